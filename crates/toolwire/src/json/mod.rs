@@ -1,0 +1,17 @@
+//! The JSON tree that every stage shares. It keeps number text, key order and spans.
+
+mod number;
+mod parse;
+mod path;
+mod public;
+mod text;
+mod value;
+mod write;
+
+pub(crate) use number::{Decimal, is_number};
+pub(crate) use parse::{Dialect, Fault, SyntaxError, parse};
+pub(crate) use path::{Path, pointer_to, unescape_step};
+pub use public::Json;
+pub(crate) use text::Text;
+pub(crate) use value::{Data, Member, Span, Value};
+pub(crate) use write::quoted;

@@ -1,0 +1,141 @@
+//! Exact arithmetic on the text of JSON numbers.
+
+use std::cmp::Ordering;
+use std::hash::{Hash, Hasher};
+
+/// How many bytes at the start of `bytes` are a JSON number, if they are one.
+pub(super) fn number_length(bytes: &[u8]) -> Option<usize> {
+    let digits_from = |start: usize| {
+        let count = bytes.get(start..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();
+        (count > 0).then_some(start + count)
+    };
+    let start = usize::from(bytes.first() == Some(&b'-'));
+    let mut end = digits_from(start)?;
+    if bytes[start] == b'0' && end > start + 1 {
+        return None;
+    }
+    if bytes.get(end) == Some(&b'.') {
+        end = digits_from(end + 1)?;
+    }
+    if matches!(bytes.get(end), Some(b'e' | b'E')) {
+        end = digits_from(end + 1 + usize::from(matches!(bytes.get(end + 1), Some(b'+' | b'-'))))?;
+    }
+    Some(end)
+}
+
+pub(crate) fn is_number(text: &str) -> bool {
+    number_length(text.as_bytes()) == Some(text.len())
+}
+
+/// A number as `digits × 10^exponent`, with no zero at either end of the digits.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Decimal<'a> {
+    negative: bool,
+    /// The digits before and after the point, kept apart so that nothing is copied.
+    digits: [&'a str; 2],
+    exponent: i128,
+}
+
+impl<'a> Decimal<'a> {
+    /// The most digits that a divisor may have: remainders are worked out in 128 bits.
+    pub(crate) const DIVISOR_DIGITS: usize = 37;
+
+    /// `text` must be a JSON number.
+    pub(crate) fn new(text: &'a str) -> Self {
+        let unsigned = text.strip_prefix('-').unwrap_or(text);
+        let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
+        let beyond = if power.starts_with('-') { i64::MIN } else { i64::MAX };
+        let mut exponent = i128::from(power.parse().unwrap_or(beyond));
+        let (mut whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let mut fraction = fraction.trim_end_matches('0');
+        exponent -= fraction.len() as i128;
+        whole = whole.trim_start_matches('0');
+        if fraction.is_empty() {
+            let trimmed = whole.trim_end_matches('0');
+            exponent += (whole.len() - trimmed.len()) as i128;
+            whole = trimmed;
+        } else if whole.is_empty() {
+            fraction = fraction.trim_start_matches('0');
+        }
+        if whole.is_empty() && fraction.is_empty() {
+            return Self { negative: false, digits: ["", ""], exponent: 0 };
+        }
+        Self { negative: text.starts_with('-'), digits: [whole, fraction], exponent }
+    }
+
+    fn digits(self) -> impl Iterator<Item = u8> + 'a {
+        self.digits.into_iter().flat_map(str::bytes).map(|digit| digit - b'0')
+    }
+
+    pub(crate) fn digit_count(self) -> usize {
+        self.digits[0].len() + self.digits[1].len()
+    }
+
+    pub(crate) fn is_integer(self) -> bool {
+        self.exponent >= 0
+    }
+
+    pub(crate) fn is_positive(self) -> bool {
+        !self.negative && self.digit_count() > 0
+    }
+
+    pub(crate) fn to_i64(self) -> Option<i64> {
+        let scale = 10_i64.checked_pow(u32::try_from(self.exponent).ok()?)?;
+        let digits = self
+            .digits()
+            .try_fold(0_i64, |sum, digit| sum.checked_mul(10)?.checked_add(digit.into()));
+        digits?.checked_mul(if self.negative { -scale } else { scale })
+    }
+
+    pub(super) fn to_count(self) -> Option<usize> {
+        let count = self.to_i64().and_then(|count| usize::try_from(count).ok());
+        (self.is_integer() && !self.negative).then(|| count.unwrap_or(usize::MAX))
+    }
+
+    /// `divisor` must be positive, with at most [`Self::DIVISOR_DIGITS`] digits.
+    pub(crate) fn is_multiple_of(self, divisor: Self) -> bool {
+        let shift = self.exponent - divisor.exponent;
+        if shift < 0 {
+            return self.digit_count() == 0;
+        }
+        let divisor = divisor.digits().fold(0, |sum, digit| sum * 10 + u128::from(digit));
+        // Further zeros only add factors of 2 and 5, and the divisor has fewer than 128 of each.
+        let zeros = std::iter::repeat_n(0, shift.min(128) as usize);
+        self.digits().chain(zeros).fold(0, |rest, digit| (rest * 10 + u128::from(digit)) % divisor)
+            == 0
+    }
+}
+
+impl Ord for Decimal<'_> {
+    fn cmp(&self, other: &Self) -> Ordering {
+        let size = |n: &Self| (n.digit_count() > 0, n.exponent + n.digit_count() as i128);
+        let magnitude =
+            size(self).cmp(&size(other)).then_with(|| self.digits().cmp(other.digits()));
+        match (self.negative, other.negative) {
+            (false, false) => magnitude,
+            (true, true) => magnitude.reverse(),
+            (mine, theirs) => theirs.cmp(&mine),
+        }
+    }
+}
+
+impl PartialOrd for Decimal<'_> {
+    fn partial_cmp(&self, other: &Self) -> Option<Ordering> {
+        Some(self.cmp(other))
+    }
+}
+
+impl PartialEq for Decimal<'_> {
+    fn eq(&self, other: &Self) -> bool {
+        self.cmp(other).is_eq()
+    }
+}
+
+impl Eq for Decimal<'_> {}
+
+impl Hash for Decimal<'_> {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        (self.negative, self.exponent).hash(state);
+        self.digits().for_each(|digit| state.write_u8(digit));
+    }
+}

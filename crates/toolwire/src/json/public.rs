@@ -1,0 +1,120 @@
+//! The face that the private tree shows to users.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::de::DeserializeOwned;
+use serde::ser::{Error as _, Serialize, Serializer};
+use serde_json::value::RawValue;
+
+use super::{Data, Decimal, Dialect, Text, Value, parse};
+use crate::{Error, ErrorCode, limits};
+
+/// A JSON value that keeps every digit of its numbers and the order of its keys.
+///
+/// Print it (`{}` is compact, `{:#}` indented), put it inside anything that `serde` serialises,
+/// or [`deserialize`](Self::deserialize) it. Copies are cheap. Two values are equal when they
+/// mean the same: `1.0` is `1`, and key order does not matter.
+///
+/// ```
+/// let json: toolwire::Json = r#"{"z": 123456789012345678901234567890, "a": 1.50}"#.parse()?;
+/// assert_eq!(json.to_string(), r#"{"z":123456789012345678901234567890,"a":1.50}"#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone, PartialEq, Eq)]
+pub struct Json(pub(crate) Value);
+
+impl Json {
+    /// Reads the value as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::TypeMismatch`] when `T` does not fit it.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        serde_json::from_str(&self.to_string())
+            .map_err(|error| Error::new(ErrorCode::TypeMismatch, error.to_string()))
+    }
+
+    /// Converts to `serde_json`'s tree, which sorts keys unless the `preserve_order` feature is on.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InexactNumber`] when that tree would round a number.
+    pub fn to_value(&self) -> Result<serde_json::Value, Error> {
+        to_serde(&self.0)
+    }
+}
+
+fn to_serde(value: &Value) -> Result<serde_json::Value, Error> {
+    Ok(match &value.data {
+        Data::Null => serde_json::Value::Null,
+        Data::Bool(flag) => (*flag).into(),
+        Data::Number(text) => exact_number(text).map(Into::into).ok_or_else(|| {
+            let message = format!("serde_json cannot hold {} exactly", value.excerpt());
+            Error::new(ErrorCode::InexactNumber, message)
+        })?,
+        Data::String(text) => text.as_str().into(),
+        Data::Array(items) => items.iter().map(to_serde).collect::<Result<Vec<_>, _>>()?.into(),
+        Data::Object(members) => serde_json::Value::Object(
+            members
+                .iter()
+                .map(|(key, member)| Ok((key.to_string(), to_serde(member)?)))
+                .collect::<Result<_, Error>>()?,
+        ),
+    })
+}
+
+fn exact_number(text: &str) -> Option<serde_json::Number> {
+    // serde_json's own reading of a float may be off by one place; the standard library's is not.
+    let candidates = [text.parse().ok(), text.parse().ok().and_then(serde_json::Number::from_f64)];
+    let is_exact = |n: &serde_json::Number| Decimal::new(&n.to_string()) == Decimal::new(text);
+    candidates.into_iter().flatten().find(is_exact)
+}
+
+impl FromStr for Json {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        limits::check_size(text)?;
+        let parsed = parse(&Text::copy(text), Dialect::Strict);
+        parsed.map(Self).map_err(|error| Error::syntax(&error, text))
+    }
+}
+
+impl fmt::Display for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+impl fmt::Debug for Json {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        fmt::Display::fmt(&self.0, f)
+    }
+}
+
+impl Serialize for Json {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        self.0.serialize(serializer)
+    }
+}
+
+impl Serialize for Value {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match &self.data {
+            Data::Null => serializer.serialize_unit(),
+            Data::Bool(flag) => serializer.serialize_bool(*flag),
+            Data::Number(text) => match exact_number(text) {
+                Some(number) => number.serialize(serializer),
+                None => RawValue::from_string(text.to_string())
+                    .map_err(S::Error::custom)?
+                    .serialize(serializer),
+            },
+            Data::String(text) => serializer.serialize_str(text),
+            Data::Array(items) => serializer.collect_seq(items.iter()),
+            Data::Object(members) => {
+                serializer.collect_map(members.iter().map(|(key, value)| (key.as_str(), value)))
+            }
+        }
+    }
+}

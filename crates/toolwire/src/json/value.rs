@@ -1,0 +1,203 @@
+//! Immutable JSON values. A copy shares its children, so it costs one counter.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::sync::Arc;
+
+use super::{Decimal, Text};
+
+/// A range of bytes in the text that was read. Values that we made have the empty span.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
+pub(crate) struct Span {
+    pub(crate) start: u32,
+    pub(crate) end: u32,
+}
+
+impl Span {
+    pub(crate) fn new(start: usize, end: usize) -> Self {
+        Self { start: start as u32, end: end as u32 }
+    }
+
+    pub(crate) fn contains(self, inner: Self) -> bool {
+        self.start <= inner.start && inner.end <= self.end
+    }
+
+    pub(crate) fn len(self) -> usize {
+        self.end.saturating_sub(self.start) as usize
+    }
+}
+
+pub(crate) type Member = (Text, Value);
+
+#[derive(Clone, Debug)]
+pub(crate) enum Data {
+    Null,
+    Bool(bool),
+    /// As it was written, so that no digit is lost.
+    Number(Text),
+    String(Text),
+    Array(Arc<[Value]>),
+    Object(Arc<[Member]>),
+}
+
+#[derive(Clone, Debug)]
+pub(crate) struct Value {
+    pub(crate) data: Data,
+    pub(crate) span: Span,
+}
+
+impl Value {
+    pub(crate) const NULL: Self = Self { data: Data::Null, span: Span { start: 0, end: 0 } };
+
+    pub(crate) fn array(items: impl IntoIterator<Item = Value>) -> Self {
+        Data::Array(items.into_iter().collect()).into()
+    }
+
+    pub(crate) fn object<K: Into<Text>>(members: impl IntoIterator<Item = (K, Value)>) -> Self {
+        Data::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect()).into()
+    }
+
+    pub(crate) fn empty_object() -> Self {
+        Self::object::<Text>([])
+    }
+
+    pub(crate) fn integer(number: impl Into<i128>) -> Self {
+        Data::Number(number.into().to_string().into()).into()
+    }
+
+    pub(crate) fn at(self, span: Span) -> Self {
+        Self { span, ..self }
+    }
+
+    pub(crate) fn is_null(&self) -> bool {
+        matches!(self.data, Data::Null)
+    }
+
+    pub(crate) fn is_container(&self) -> bool {
+        matches!(self.data, Data::Array(_) | Data::Object(_))
+    }
+
+    pub(crate) fn as_bool(&self) -> Option<bool> {
+        if let Data::Bool(flag) = self.data { Some(flag) } else { None }
+    }
+
+    pub(crate) fn as_text(&self) -> Option<&Text> {
+        if let Data::String(text) = &self.data { Some(text) } else { None }
+    }
+
+    pub(crate) fn as_str(&self) -> Option<&str> {
+        self.as_text().map(Text::as_str)
+    }
+
+    pub(crate) fn as_decimal(&self) -> Option<Decimal<'_>> {
+        if let Data::Number(text) = &self.data { Some(Decimal::new(text)) } else { None }
+    }
+
+    /// A whole number that is not negative. One too large to count saturates.
+    pub(crate) fn as_count(&self) -> Option<usize> {
+        self.as_decimal()?.to_count()
+    }
+
+    pub(crate) fn as_array(&self) -> Option<&[Value]> {
+        if let Data::Array(items) = &self.data { Some(items) } else { None }
+    }
+
+    pub(crate) fn as_object(&self) -> Option<&[Member]> {
+        if let Data::Object(members) = &self.data { Some(members) } else { None }
+    }
+
+    /// An array's items; nothing for any other value.
+    pub(crate) fn items(&self) -> &[Value] {
+        self.as_array().unwrap_or_default()
+    }
+
+    /// An object's members; nothing for any other value.
+    pub(crate) fn members(&self) -> &[Member] {
+        self.as_object().unwrap_or_default()
+    }
+
+    /// Of a repeated key the last one counts, as in most JSON readers.
+    pub(crate) fn get(&self, key: &str) -> Option<&Value> {
+        self.members().iter().rev().find(|(name, _)| *name == key).map(|(_, value)| value)
+    }
+
+    pub(crate) fn has(&self, key: &str) -> bool {
+        self.get(key).is_some()
+    }
+
+    /// This object with one member replaced, or added at the end.
+    pub(crate) fn with(&self, key: &'static str, value: Value) -> Self {
+        let mut members = self.members().to_vec();
+        match members.iter_mut().find(|(name, _)| *name == key) {
+            Some(member) => member.1 = value,
+            None => members.push((key.into(), value)),
+        }
+        Self::object(members).at(self.span)
+    }
+
+    /// Tells this value from every other one that is alive, for remembering work done on it.
+    pub(crate) fn address(&self) -> usize {
+        std::ptr::from_ref(self).addr()
+    }
+}
+
+/// JSON Schema's equality: numbers by their value, objects in any order.
+impl PartialEq for Value {
+    fn eq(&self, other: &Self) -> bool {
+        match (&self.data, &other.data) {
+            (Data::Null, Data::Null) => true,
+            (Data::Bool(a), Data::Bool(b)) => a == b,
+            (Data::Number(a), Data::Number(b)) => a == b || Decimal::new(a) == Decimal::new(b),
+            (Data::String(a), Data::String(b)) => a == b,
+            (Data::Array(a), Data::Array(b)) => a == b,
+            (Data::Object(a), Data::Object(b)) => {
+                let same_order = || a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0);
+                a.len() == b.len() && if same_order() { a == b } else { sorted(a) == sorted(b) }
+            }
+            _ => false,
+        }
+    }
+}
+
+fn sorted(members: &[Member]) -> Vec<&Member> {
+    let mut members: Vec<&Member> = members.iter().collect();
+    members.sort_by(|a, b| a.0.as_str().cmp(&b.0));
+    members
+}
+
+impl Eq for Value {}
+
+impl Hash for Value {
+    fn hash<H: Hasher>(&self, state: &mut H) {
+        match &self.data {
+            Data::Null => state.write_u8(0),
+            Data::Bool(flag) => flag.hash(state),
+            Data::Number(text) => Decimal::new(text).hash(state),
+            Data::String(text) => text.hash(state),
+            Data::Array(items) => items.hash(state),
+            // Summed, so that the order of members makes no difference.
+            Data::Object(members) => state.write_u64(members.iter().fold(0, |sum, member| {
+                let mut hasher = DefaultHasher::new();
+                member.hash(&mut hasher);
+                hasher.finish().wrapping_add(sum)
+            })),
+        }
+    }
+}
+
+impl From<Data> for Value {
+    fn from(data: Data) -> Self {
+        Self { data, span: Span::default() }
+    }
+}
+
+impl From<bool> for Value {
+    fn from(flag: bool) -> Self {
+        Data::Bool(flag).into()
+    }
+}
+
+impl<T: Into<Text>> From<T> for Value {
+    fn from(text: T) -> Self {
+        Data::String(text.into()).into()
+    }
+}

@@ -1,0 +1,61 @@
+//! Choices that the caller makes.
+
+/// What becomes of `$ref`, on a target that takes references.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Refs {
+    /// Every definition that the root can reach stays in `$defs`.
+    Keep,
+    /// Only definitions that can reach themselves stay.
+    Inline,
+}
+
+/// How to compile and decode. Whoever decodes must use the options of whoever compiled.
+///
+/// ```
+/// use toolwire::{Options, Refs};
+///
+/// let options = Options::new().refs(Refs::Inline).check_formats(true);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Options {
+    pub(crate) refs: Option<Refs>,
+    pub(crate) keep_default_null: bool,
+    pub(crate) check_formats: bool,
+    pub(crate) validate: bool,
+}
+
+impl Options {
+    /// The defaults.
+    pub fn new() -> Self {
+        Self { refs: None, keep_default_null: false, check_formats: false, validate: true }
+    }
+
+    /// Overrides the target's choice between keeping and inlining references.
+    pub fn refs(self, refs: Refs) -> Self {
+        Self { refs: Some(refs), ..self }
+    }
+
+    /// Keeps null and absence apart even under a property's own `default: null`. Off by default,
+    /// because it makes schemas longer on targets where every property is required.
+    pub fn keep_default_null(self, keep_default_null: bool) -> Self {
+        Self { keep_default_null, ..self }
+    }
+
+    /// Makes `format` a constraint. By default it is an annotation, as JSON Schema says.
+    pub fn check_formats(self, check_formats: bool) -> Self {
+        Self { check_formats, ..self }
+    }
+
+    /// With `false`, values are restored but not validated: for a server whose schema is wrong.
+    pub fn validate(self, validate: bool) -> Self {
+        Self { validate, ..self }
+    }
+}
+
+impl Default for Options {
+    fn default() -> Self {
+        Self::new()
+    }
+}

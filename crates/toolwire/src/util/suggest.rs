@@ -1,0 +1,30 @@
+//! Words for messages.
+
+use std::fmt::Display;
+
+/// Names the candidate that `found` is most likely a slip for.
+pub(crate) fn did_you_mean<'a>(
+    found: &str,
+    candidates: impl IntoIterator<Item = &'a str>,
+) -> Option<String> {
+    // Edit distance is quadratic, and nobody mistypes a name this long.
+    const LONGEST: usize = 200;
+    let found = (found.len() <= LONGEST).then(|| found.to_lowercase())?;
+    let allowed = (found.chars().count() / 3).max(1);
+    candidates
+        .into_iter()
+        .filter(|candidate| candidate.len().abs_diff(found.len()) <= 4 * allowed)
+        .map(|candidate| (strsim::osa_distance(&found, &candidate.to_lowercase()), candidate))
+        .filter(|(distance, _)| *distance <= allowed)
+        .min_by_key(|(distance, _)| *distance)
+        .map(|(_, nearest)| format!("did you mean `{nearest}`?"))
+}
+
+/// `a`, `a or b`, `a, b or c`.
+pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>, conjunction: &str) -> String {
+    let items: Vec<String> = items.into_iter().map(|item| item.to_string()).collect();
+    match items.split_last() {
+        Some((last, others @ [_, ..])) => format!("{} {conjunction} {last}", others.join(", ")),
+        _ => items.concat(),
+    }
+}

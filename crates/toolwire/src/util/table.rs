@@ -1,0 +1,98 @@
+//! An ordered map from names.
+
+use std::collections::HashMap;
+
+use crate::json::Text;
+
+/// Most objects have a handful of properties, where a scan beats hashing. The index is built
+/// only for large ones, so that no work grows with the square of their size.
+pub(crate) struct Table<T> {
+    rows: Vec<(Text, T)>,
+    #[expect(clippy::box_collection, reason = "keeps the common, unindexed table small")]
+    index: Option<Box<HashMap<Text, usize>>>,
+}
+
+const SCAN_LIMIT: usize = 24;
+
+impl<T> Table<T> {
+    pub(crate) const fn new() -> Self {
+        Self { rows: Vec::new(), index: None }
+    }
+
+    pub(crate) fn with_capacity(capacity: usize) -> Self {
+        Self { rows: Vec::with_capacity(capacity), index: None }
+    }
+
+    /// Adds a row unless the name is taken, and tells whether it did.
+    pub(crate) fn insert(&mut self, name: Text, value: T) -> bool {
+        if self.contains(&name) {
+            return false;
+        }
+        if self.rows.len() == SCAN_LIMIT {
+            self.index = Some(Box::new(self.names().cloned().zip(0..).collect()));
+        }
+        if let Some(index) = &mut self.index {
+            index.insert(name.clone(), self.rows.len());
+        }
+        self.rows.push((name, value));
+        true
+    }
+
+    pub(crate) fn position(&self, name: &str) -> Option<usize> {
+        match &self.index {
+            Some(index) => index.get(name).copied(),
+            None => self.rows.iter().position(|(key, _)| *key == name),
+        }
+    }
+
+    pub(crate) fn contains(&self, name: &str) -> bool {
+        self.position(name).is_some()
+    }
+
+    pub(crate) fn get(&self, name: &str) -> Option<&T> {
+        self.position(name).map(|row| &self.rows[row].1)
+    }
+
+    pub(crate) fn get_mut(&mut self, name: &str) -> Option<&mut T> {
+        self.position(name).map(|row| &mut self.rows[row].1)
+    }
+
+    pub(crate) fn rows(&self) -> &[(Text, T)] {
+        &self.rows
+    }
+
+    pub(crate) fn into_rows(self) -> Vec<(Text, T)> {
+        self.rows
+    }
+
+    pub(crate) fn names(&self) -> impl Iterator<Item = &Text> + Clone {
+        self.rows.iter().map(|(name, _)| name)
+    }
+
+    pub(crate) fn values(&self) -> impl Iterator<Item = &T> + Clone {
+        self.rows.iter().map(|(_, value)| value)
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        self.rows.len()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.rows.is_empty()
+    }
+}
+
+impl<T> Default for Table<T> {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl<T> FromIterator<(Text, T)> for Table<T> {
+    fn from_iter<I: IntoIterator<Item = (Text, T)>>(rows: I) -> Self {
+        let rows = rows.into_iter();
+        let mut table = Self::with_capacity(rows.size_hint().0);
+        rows.for_each(|(name, value)| _ = table.insert(name, value));
+        table
+    }
+}
