@@ -1,0 +1,148 @@
+//! The schema graph: the mended source, keyword for keyword, with references as edges.
+
+use super::{Constraint, Draft, Pattern, Types};
+use crate::json::{Member, Span, Text, Value};
+use crate::util::{Arena, Id, Table};
+
+pub(crate) type NodeId = Id<Node>;
+pub(crate) type PatternId = Id<Pattern>;
+
+pub(crate) struct Graph {
+    pub(crate) nodes: Arena<Node>,
+    pub(crate) patterns: Arena<Pattern>,
+    pub(crate) root: NodeId,
+    pub(crate) draft: Draft,
+}
+
+pub(crate) struct Node {
+    pub(crate) source: Value,
+    /// Set where a reference points.
+    pub(crate) name: Option<Name>,
+    pub(crate) description: Option<Text>,
+    pub(crate) annotations: Vec<Member>,
+    /// None at all for the schema `false`.
+    pub(crate) types: Types,
+    pub(crate) values: Option<Value>,
+    pub(crate) constant: Option<Value>,
+    pub(crate) constraints: Vec<Constraint>,
+    // Boxed, because most nodes are scalars and have none of these.
+    pub(crate) object: Option<Box<ObjectKeywords>>,
+    pub(crate) array: Option<Box<ArrayKeywords>>,
+    pub(crate) logic: Option<Box<Logic>>,
+}
+
+#[derive(Clone)]
+pub(crate) struct Name {
+    pub(crate) text: Text,
+    /// The author set it apart to be shared, rather than pointing into the middle of a schema.
+    pub(crate) is_definition: bool,
+}
+
+#[derive(Default)]
+pub(crate) struct ObjectKeywords {
+    pub(crate) properties: Table<NodeId>,
+    pub(crate) required: Table<()>,
+    pub(crate) patterns: Vec<(PatternId, NodeId)>,
+    pub(crate) additional: Option<NodeId>,
+    pub(crate) unevaluated: Option<NodeId>,
+    pub(crate) names: Option<NodeId>,
+    pub(crate) dependent_required: Vec<(Text, Vec<Text>)>,
+    pub(crate) dependent_schemas: Vec<(Text, NodeId)>,
+}
+
+#[derive(Default)]
+pub(crate) struct ArrayKeywords {
+    pub(crate) prefix: Vec<NodeId>,
+    pub(crate) rest: Option<NodeId>,
+    pub(crate) unevaluated: Option<NodeId>,
+    pub(crate) contains: Option<Contains>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Contains {
+    pub(crate) schema: NodeId,
+    pub(crate) min: usize,
+    pub(crate) max: Option<usize>,
+}
+
+/// Subschemas that apply to the same value as their parent.
+#[derive(Default)]
+pub(crate) struct Logic {
+    pub(crate) references: Vec<NodeId>,
+    pub(crate) all_of: Vec<NodeId>,
+    pub(crate) any_of: Option<Vec<NodeId>>,
+    pub(crate) one_of: Option<Vec<NodeId>>,
+    pub(crate) not: Option<NodeId>,
+    pub(crate) condition: Option<Condition>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Condition {
+    pub(crate) test: NodeId,
+    pub(crate) then: Option<NodeId>,
+    pub(crate) otherwise: Option<NodeId>,
+}
+
+impl Node {
+    pub(super) fn new(source: Value) -> Self {
+        Self {
+            source,
+            name: None,
+            description: None,
+            annotations: Vec::new(),
+            types: Types::ALL,
+            values: None,
+            constant: None,
+            constraints: Vec::new(),
+            object: None,
+            array: None,
+            logic: None,
+        }
+    }
+
+    pub(crate) fn span(&self) -> Span {
+        self.source.span
+    }
+
+    /// Whether it asks more of a value than a type, leaving [`Logic`] aside.
+    pub(crate) fn has_assertions(&self) -> bool {
+        self.values.is_some()
+            || self.constant.is_some()
+            || !self.constraints.is_empty()
+            || self.object.is_some()
+            || self.array.is_some()
+    }
+
+    pub(crate) fn is_only_types(&self) -> bool {
+        !self.has_assertions() && self.logic.is_none()
+    }
+
+    pub(crate) fn admits_everything(&self) -> bool {
+        self.is_only_types() && self.types == Types::ALL
+    }
+
+    /// Every subschema that applies, always or sometimes, to the same value as this one.
+    pub(crate) fn in_place(&self) -> Vec<NodeId> {
+        let mut found = Vec::new();
+        if let Some(logic) = &self.logic {
+            found.extend(logic.references.iter().chain(&logic.all_of));
+            found.extend(logic.any_of.iter().chain(&logic.one_of).flatten());
+            found.extend(logic.not);
+            if let Some(Condition { test, then, otherwise }) = logic.condition {
+                found.extend([Some(test), then, otherwise].into_iter().flatten());
+            }
+        }
+        if let Some(object) = &self.object {
+            found.extend(object.dependent_schemas.iter().map(|(_, schema)| schema));
+        }
+        found
+    }
+}
+
+impl std::ops::Index<NodeId> for Graph {
+    type Output = Node;
+
+    fn index(&self, id: NodeId) -> &Node {
+        &self.nodes[id]
+    }
+}

@@ -1,0 +1,87 @@
+//! What each keyword holds. Every walk over a schema's JSON goes by this one table, so a
+//! property that happens to be called `properties` is never taken for the keyword.
+
+use super::ConstraintKind;
+use crate::json::Value;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Holds {
+    Schema,
+    /// One schema, or before 2020-12 a list of them.
+    Items,
+    SchemaList,
+    SchemaMap,
+    /// Schemas that apply only where a reference points at them.
+    Definitions,
+    /// Lists of names, or schemas, by property.
+    Dependencies,
+    /// Plain data that constrains a value.
+    Assertion,
+    /// Something about the document rather than the value.
+    Identity,
+    /// Plain data that constrains nothing. So does every keyword that we do not know.
+    Annotation,
+}
+
+macro_rules! keywords {
+    ($($holds:ident: $($keyword:literal)|+,)+) => {
+        fn known(keyword: &str) -> Option<Holds> {
+            match keyword {
+                $($($keyword)|+ => Some(Holds::$holds),)+
+                _ => ConstraintKind::from_name(keyword).map(|_| Holds::Assertion),
+            }
+        }
+
+        pub(crate) fn keyword_names() -> impl Iterator<Item = &'static str> + Clone {
+            [$($($keyword),+),+].into_iter().chain(ConstraintKind::names())
+        }
+    };
+}
+
+keywords! {
+    Assertion: "type" | "required" | "enum" | "const" | "minContains" | "maxContains" | "$ref"
+        | "$dynamicRef" | "$recursiveRef",
+    Annotation: "description" | "title" | "default" | "examples" | "example" | "deprecated"
+        | "readOnly" | "writeOnly" | "$comment" | "contentEncoding" | "contentMediaType"
+        | "contentSchema" | "discriminator" | "externalDocs" | "nullable" | "propertyOrdering" | "xml",
+    SchemaMap: "properties" | "patternProperties" | "dependentSchemas",
+    Items: "items",
+    Schema: "additionalProperties" | "additionalItems" | "unevaluatedProperties"
+        | "unevaluatedItems" | "propertyNames" | "contains" | "not" | "if" | "then" | "else",
+    SchemaList: "allOf" | "anyOf" | "oneOf" | "prefixItems",
+    Definitions: "$defs" | "definitions",
+    Dependencies: "dependencies" | "dependentRequired",
+    Identity: "$schema" | "$id" | "id" | "$anchor" | "$dynamicAnchor" | "$recursiveAnchor"
+        | "$vocabulary",
+}
+
+pub(super) fn holds(keyword: &str) -> Holds {
+    known(keyword).unwrap_or(Holds::Annotation)
+}
+
+pub(super) fn constrains(keyword: &str) -> bool {
+    !matches!(holds(keyword), Holds::Annotation | Holds::Identity | Holds::Definitions)
+}
+
+/// Whether JSON Schema or OpenAPI defines this keyword.
+pub(crate) fn is_keyword(name: &str) -> bool {
+    known(name).is_some()
+}
+
+/// The schemas directly inside one, each with the keyword that holds it.
+pub(crate) fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
+    schema.members().iter().flat_map(|(keyword, value)| {
+        let (list, map) = match holds(keyword) {
+            Holds::Items | Holds::SchemaList if value.as_array().is_some() => {
+                (value.items(), &[][..])
+            }
+            Holds::Items | Holds::Schema => (std::slice::from_ref(value), &[][..]),
+            Holds::SchemaMap | Holds::Definitions | Holds::Dependencies => {
+                (&[][..], value.members())
+            }
+            _ => Default::default(),
+        };
+        let children = list.iter().chain(map.iter().map(|(_, child)| child));
+        children.filter(|child| child.as_array().is_none()).map(|child| (keyword.as_str(), child))
+    })
+}

@@ -1,0 +1,137 @@
+//! Slips that make a schema invalid in every dialect.
+
+use super::Mending;
+use crate::json::{Data, Text, Value, is_number};
+use crate::schema::keyword::is_keyword;
+use crate::schema::{ConstraintKind, Types};
+use crate::util::Table;
+
+/// Keeps the last of two values under one key, as most JSON readers do.
+pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
+    let members = node.members();
+    let repeats = |index: usize| members[..index].iter().any(|(key, _)| *key == members[index].0);
+    if members.len() <= 24 && !(1..members.len()).any(repeats) {
+        return;
+    }
+    let mut unique: Table<Value> = Table::with_capacity(members.len());
+    let mut overruled = Vec::new();
+    for (key, value) in members {
+        match unique.get_mut(key) {
+            Some(earlier) => overruled.push(std::mem::replace(earlier, value.clone()).span),
+            None => _ = unique.insert(key.clone(), value.clone()),
+        }
+    }
+    if !overruled.is_empty() {
+        *node.members_mut() = unique.into_rows();
+        overruled.into_iter().for_each(|span| node.report(span, "a key that is given again"));
+    }
+}
+
+/// Serialisers write an unset field as null.
+pub(super) fn null_keywords(node: &mut Mending<'_, '_>) {
+    let is_unset = |(key, value): &(Text, Value)| {
+        value.is_null() && is_keyword(key) && !matches!(&**key, "default" | "const" | "example")
+    };
+    while let Some(index) = node.members().iter().position(is_unset) {
+        let (key, value) = node.members_mut().remove(index);
+        node.report(value.span, format!("`{key}` is null"));
+    }
+}
+
+/// The JSON Schema type that a programming language's name stands for; `any` for no type.
+pub(super) fn type_name(name: &str) -> Option<&'static str> {
+    Some(match name.to_ascii_lowercase().as_str() {
+        "string" | "str" | "text" => "string",
+        "number" | "float" | "double" | "decimal" => "number",
+        "integer" | "int" | "long" | "int32" | "int64" => "integer",
+        "boolean" | "bool" => "boolean",
+        "array" | "list" | "tuple" => "array",
+        "object" | "dict" | "map" => "object",
+        "null" | "none" => "null",
+        "any" | "type_unspecified" | "" => "any",
+        _ => return None,
+    })
+}
+
+/// Gemini's upper case, a programming language's names, and `null` unquoted.
+pub(super) fn type_names(node: &mut Mending<'_, '_>) {
+    let Some(written) = node.get("type") else { return };
+    let names = written.as_array().unwrap_or(std::slice::from_ref(written));
+    if names.iter().all(|name| name.as_str().and_then(Types::named).is_some()) {
+        return;
+    }
+    let standard =
+        |name: &Value| if name.is_null() { Some("null") } else { type_name(name.as_str()?) };
+    let Some(names) = names.iter().map(standard).collect::<Option<Vec<_>>>() else { return };
+    let (span, fault) = (written.span, format!("the type {written}"));
+    match names.into_iter().map(Types::named).collect::<Option<Types>>() {
+        Some(types) => node.set("type", types.to_value()),
+        None => _ = node.remove("type"),
+    }
+    node.report(span, fault);
+}
+
+/// Protobuf writes 64-bit counts as strings, and templates quote whatever they are given.
+pub(super) fn quoted_values(node: &mut Mending<'_, '_>) {
+    for index in 0..node.members().len() {
+        let (key, value) = &node.members()[index];
+        let Some(text) = value.as_text() else { continue };
+        let data = match (&**key, &**text) {
+            (
+                "additionalProperties" | "uniqueItems" | "nullable" | "required",
+                "true" | "false",
+            ) => Data::Bool(*text == "true"),
+            ("pattern" | "format", _) => continue,
+            _ if is_number(text) && ConstraintKind::from_name(key).is_some() => {
+                Data::Number(text.clone())
+            }
+            _ => continue,
+        };
+        let (span, fault) = (value.span, format!("`{key}` in quotes"));
+        node.members_mut()[index].1.data = data;
+        node.report(span, fault);
+    }
+}
+
+/// `required` as a flag on the property (draft 3), as one name, as an empty map, or inside
+/// `properties`.
+pub(super) fn misplaced_required(node: &mut Mending<'_, '_>) {
+    let mut names: Vec<Value> = Vec::new();
+    if let Some(own) = node.get("required").filter(|own| own.as_array().is_none()).cloned() {
+        match &own.data {
+            // The parent has already read the flag.
+            Data::Bool(_) => {}
+            Data::Object(members) if members.is_empty() => {}
+            Data::String(_) => names.push(own.clone()),
+            _ => return,
+        }
+        node.remove("required");
+        node.report(own.span, "`required` is not a list of names");
+    }
+    if let Some(properties) = node.get("properties").cloned() {
+        let is_flagged = |schema: &Value| {
+            schema
+                .get("required")
+                .is_some_and(|f| f.as_bool() == Some(true) || f.as_str() == Some("true"))
+        };
+        let flagged = properties.members().iter().filter(|(_, schema)| is_flagged(schema));
+        names.extend(flagged.map(|(name, schema)| Value::from(name.clone()).at(schema.span)));
+        let is_names = |list: &&Value| {
+            !list.items().is_empty() && list.items().iter().all(|name| name.as_str().is_some())
+        };
+        if let Some(list) = properties.get("required").filter(is_names) {
+            names.extend_from_slice(list.items());
+            let others = properties.members().iter().filter(|(name, _)| *name != "required");
+            node.set("properties", Value::object(others.cloned()));
+            node.report(list.span, "`required` inside `properties`");
+        }
+    }
+    if !names.is_empty() {
+        let mut required = node.get("required").map(Value::items).unwrap_or_default().to_vec();
+        let listed: Table<()> =
+            required.iter().filter_map(|n| Some((n.as_text()?.clone(), ()))).collect();
+        required
+            .extend(names.into_iter().filter(|n| !n.as_str().is_some_and(|n| listed.contains(n))));
+        node.set("required", Value::array(required));
+    }
+}

@@ -1,0 +1,107 @@
+//! Corrects what generators get wrong, by position in the schema and never by key name.
+//!
+//! A fault is mended only where it has one sensible reading; the rest are errors in
+//! [`read`](super::read). Whatever moves keeps its span, and a sound schema is not copied.
+
+mod dialects;
+mod faults;
+mod mending;
+
+use std::borrow::Cow;
+
+use super::keyword::{Holds, holds};
+use super::{Draft, Types};
+use crate::json::{Data, Member, Value};
+use crate::report::{ChangeCode, Log};
+use mending::Mending;
+
+pub(crate) fn mend(schema: &Value, draft: Draft, log: &mut Log) -> Value {
+    Mender { draft, log }.schema(schema).unwrap_or_else(|| schema.clone())
+}
+
+struct Mender<'a> {
+    draft: Draft,
+    log: &'a mut Log,
+}
+
+/// Each method returns `None` when nothing changed.
+impl Mender<'_> {
+    fn schema(&mut self, value: &Value) -> Option<Value> {
+        let members = match &value.data {
+            Data::Object(members) => members,
+            Data::String(name) if faults::type_name(name).and_then(Types::named).is_some() => {
+                self.log.note(ChangeCode::Mended, value.span, "a type's name in place of a schema");
+                let schema = Value::object([("type", value.clone())]).at(value.span);
+                return Some(self.schema(&schema).unwrap_or(schema));
+            }
+            _ => return self.empty_map(value),
+        };
+        let mut node = Mending::new(members, value.span, self.log);
+        faults::repeated_keywords(&mut node);
+        dialects::protobuf_spellings(&mut node);
+        faults::null_keywords(&mut node);
+        faults::type_names(&mut node);
+        faults::quoted_values(&mut node);
+        faults::misplaced_required(&mut node);
+        dialects::quoted_enum(&mut node);
+        dialects::property_ordering(&mut node);
+        dialects::exclusive_flags(&mut node, self.draft);
+        dialects::tuple_items(&mut node, self.draft);
+        dialects::nullable(&mut node);
+        let members = node.finish();
+        let deeper =
+            replace(&members, |(key, child)| Some((key.clone(), self.keyword(key, child)?)));
+        let members: Vec<Member> = match (deeper, members) {
+            (Some(members), _) | (None, Cow::Owned(members)) => members,
+            (None, Cow::Borrowed(_)) => return None,
+        };
+        Some(Value::object(members).at(value.span))
+    }
+
+    fn keyword(&mut self, keyword: &str, value: &Value) -> Option<Value> {
+        match holds(keyword) {
+            Holds::Items | Holds::SchemaList if !value.items().is_empty() => {
+                replace(value.items(), |item| self.schema(item))
+                    .map(|s| Value::array(s).at(value.span))
+            }
+            Holds::Items | Holds::Schema => self.schema(value),
+            Holds::SchemaMap | Holds::Definitions => self.map(value, Self::schema),
+            // Here an empty list is a list of names.
+            Holds::Dependencies => self
+                .map(value, |mender, child| child.as_object().and_then(|_| mender.schema(child))),
+            // OpenAPI keeps its definitions here.
+            Holds::Annotation if keyword == "components" => {
+                Some(value.with("schemas", self.map(value.get("schemas")?, Self::schema)?))
+            }
+            _ => None,
+        }
+    }
+
+    fn map(&mut self, map: &Value, each: fn(&mut Self, &Value) -> Option<Value>) -> Option<Value> {
+        let Some(members) = map.as_object() else { return self.empty_map(map) };
+        let mut node = Mending::new(members, map.span, self.log);
+        faults::repeated_keywords(&mut node);
+        let members = node.finish();
+        let deeper = replace(&members, |(key, child)| Some((key.clone(), each(self, child)?)));
+        let changed = deeper.or_else(|| matches!(members, Cow::Owned(_)).then(|| members.to_vec()));
+        changed.map(|members| Value::object(members).at(map.span))
+    }
+
+    /// PHP cannot tell an empty map from an empty list.
+    fn empty_map(&mut self, value: &Value) -> Option<Value> {
+        value.as_array().filter(|items| items.is_empty())?;
+        self.log.note(ChangeCode::Mended, value.span, "`[]` in place of `{}`");
+        Some(Value::empty_object().at(value.span))
+    }
+}
+
+/// Copies `items` only if `change` replaces one of them.
+fn replace<T: Clone>(items: &[T], mut change: impl FnMut(&T) -> Option<T>) -> Option<Vec<T>> {
+    let mut copy: Option<Vec<T>> = None;
+    for (index, item) in items.iter().enumerate() {
+        if let Some(changed) = change(item) {
+            copy.get_or_insert_with(|| items.to_vec())[index] = changed;
+        }
+    }
+    copy
+}

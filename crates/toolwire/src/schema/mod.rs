@@ -1,0 +1,23 @@
+//! Reading one schema: mend it, resolve its references, and build its typed graph.
+
+mod constraint;
+mod draft;
+mod graph;
+mod keyword;
+mod mend;
+mod pattern;
+mod read;
+mod resolve;
+mod types;
+mod write;
+
+pub(crate) use constraint::{Constraint, ConstraintKind};
+pub(crate) use draft::Draft;
+pub(crate) use graph::{
+    ArrayKeywords, Condition, Contains, Graph, Logic, Name, Node, NodeId, ObjectKeywords, PatternId,
+};
+pub(crate) use keyword::{is_keyword, keyword_names, subschemas};
+pub(crate) use mend::mend;
+pub(crate) use pattern::{Pattern, PatternFeature};
+pub(crate) use types::Types;
+pub(crate) use write::Writer;

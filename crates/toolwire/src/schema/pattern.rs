@@ -1,0 +1,320 @@
+//! Regular expressions: JSON Schema's flavour (ECMA-262) in, the regex engine's out, and on the
+//! way a note of each feature that some provider refuses.
+
+use std::sync::OnceLock;
+
+use fancy_regex::{Regex, RegexBuilder};
+
+use crate::json::Text;
+use crate::limits;
+use crate::util::named_enum;
+
+named_enum! {
+    pub(crate) enum PatternFeature {
+        Lookaround = "lookaround",
+        Backreference = "backreference",
+        UnicodeProperty = "unicode-property",
+        WordBoundary = "word-boundary",
+        ClassEscape = "class-escape",
+        /// `^` or `$`.
+        Anchor = "anchor",
+        /// It can match a part of the string.
+        Unanchored = "unanchored",
+        /// What engines disagree about: named groups, flags, rare escapes, `[^]`, `[\w-.]`.
+        UncommonSyntax = "uncommon-syntax",
+    }
+}
+
+pub(crate) struct Pattern {
+    pub(crate) source: Text,
+    pub(crate) features: Vec<PatternFeature>,
+    /// The most copies of anything that its nested `{n,m}` ask for.
+    pub(crate) repetitions: usize,
+    translated: String,
+    regex: OnceLock<Result<Regex, String>>,
+}
+
+impl Pattern {
+    pub(super) fn new(source: &Text) -> Result<Self, String> {
+        let mut scanner = Scanner::new(source);
+        scanner.scan();
+        let Scanner { out: translated, features, groups, .. } = scanner;
+        let repetitions = groups.into_iter().max().unwrap_or(1);
+        let pattern = Self {
+            source: source.clone(),
+            features,
+            repetitions,
+            translated,
+            regex: OnceLock::new(),
+        };
+        // Building a regex costs more than compiling a whole tool, so it waits for the first call
+        // wherever parsing alone proves that it will succeed.
+        let is_small = pattern.repetitions.saturating_mul(source.len()) <= 20_000
+            && !pattern.features.contains(&PatternFeature::UnicodeProperty)
+            && !pattern.features.contains(&PatternFeature::UncommonSyntax)
+            && source.matches('(').count() < 50;
+        if !is_small || regex_syntax::parse(&pattern.translated).is_err() {
+            pattern.regex().as_ref().map_err(String::clone)?;
+        }
+        Ok(pattern)
+    }
+
+    fn regex(&self) -> &Result<Regex, String> {
+        self.regex.get_or_init(|| {
+            RegexBuilder::new(&self.translated)
+                .backtrack_limit(limits::PATTERN_BACKTRACKING)
+                .delegate_size_limit(64 << 20)
+                .build()
+                .map_err(|error| error.to_string())
+        })
+    }
+
+    /// `None` when it ran out of backtracking steps.
+    pub(crate) fn matches(&self, text: &str) -> Option<bool> {
+        self.regex().as_ref().ok()?.is_match(text).ok()
+    }
+}
+
+const DIGIT: &str = "0-9";
+const WORD: &str = "A-Za-z0-9_";
+const SPACE: &str =
+    r"\t-\r \xA0\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
+
+struct Scanner<'a> {
+    source: &'a str,
+    rest: &'a str,
+    out: String,
+    features: Vec<PatternFeature>,
+    /// For the pattern and each open group, the most repetitions seen in it.
+    groups: Vec<usize>,
+}
+
+impl<'a> Scanner<'a> {
+    fn new(source: &'a str) -> Self {
+        Self { source, rest: source, out: String::new(), features: Vec::new(), groups: vec![1] }
+    }
+
+    fn scan(&mut self) {
+        let mut is_anchored = false;
+        // The repetitions inside whatever a quantifier would apply to.
+        let mut operand: usize = 1;
+        while let Some(character) = self.next() {
+            let inside = std::mem::replace(&mut operand, 1);
+            match character {
+                '\\' => self.escape(),
+                '[' => self.class(),
+                '(' => self.group(),
+                ')' if self.groups.len() > 1 => {
+                    operand = self.groups.pop().unwrap_or(1);
+                    self.repeats(operand);
+                    self.out.push(')');
+                }
+                '{' => self.braces(inside),
+                '}' | ']' => self.literal(character),
+                // Under inline flags the engine must decide what a dot is.
+                '.' if !self.source.contains("(?s") => {
+                    self.out.push_str(r"[^\n\r\x{2028}\x{2029}]")
+                }
+                _ => {
+                    match character {
+                        '^' => self.note(PatternFeature::Anchor),
+                        '$' => {
+                            self.note(PatternFeature::Anchor);
+                            is_anchored = self.rest.is_empty() && self.source.starts_with('^');
+                        }
+                        '|' if self.groups.len() == 1 => self.note(PatternFeature::Unanchored),
+                        '*' | '+' | '?' if self.rest.starts_with(['+', '*', '{']) => {
+                            self.note(PatternFeature::UncommonSyntax);
+                        }
+                        _ => {}
+                    }
+                    self.out.push(character);
+                }
+            }
+        }
+        if !is_anchored {
+            self.note(PatternFeature::Unanchored);
+        }
+    }
+
+    fn group(&mut self) {
+        self.groups.push(1);
+        self.out.push('(');
+        if ["?=", "?!", "?<=", "?<!"].iter().any(|opening| self.rest.starts_with(opening)) {
+            self.note(PatternFeature::Lookaround);
+        } else if self.rest.starts_with('?') && !self.rest.starts_with("?:") {
+            self.note(PatternFeature::UncommonSyntax);
+        }
+    }
+
+    /// A counted repetition, or else a literal brace.
+    fn braces(&mut self, inside: usize) {
+        let length = self.rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b',').count();
+        let (counts, rest) = self.rest.split_at(length);
+        let (min, max) = counts.split_once(',').unwrap_or((counts, ""));
+        let most = if max.is_empty() { min } else { max }.parse::<usize>();
+        match (most, rest.strip_prefix('}')) {
+            (Ok(most), Some(rest)) if !min.is_empty() => {
+                self.repeats(most.saturating_mul(inside));
+                self.out.extend(["{", counts, "}"]);
+                self.rest = rest;
+            }
+            _ => {
+                self.note(PatternFeature::UncommonSyntax);
+                self.literal('{');
+            }
+        }
+    }
+
+    fn class(&mut self) {
+        for (empty, meaning) in [("]", r"[^\s\S]"), ("^]", r"[\s\S]")] {
+            if self.takes(empty) {
+                self.note(PatternFeature::UncommonSyntax);
+                return self.out.push_str(meaning);
+            }
+        }
+        let opening = if self.takes("^") { "[^" } else { "[" };
+        self.out.push_str(opening);
+        while !self.rest.is_empty() {
+            if self.takes("]") {
+                return self.out.push(']');
+            }
+            let starts_with_set = self.at_set();
+            self.class_member();
+            if !self.rest.starts_with("-]") && self.takes("-") {
+                // Beside a set such as `\w`, a hyphen is only a hyphen.
+                if starts_with_set || self.at_set() {
+                    self.note(PatternFeature::UncommonSyntax);
+                    self.out.push('\\');
+                }
+                self.out.push('-');
+                self.class_member();
+            }
+        }
+    }
+
+    fn at_set(&self) -> bool {
+        self.rest
+            .strip_prefix('\\')
+            .is_some_and(|rest| rest.starts_with(|c| "dDwWsSpP".contains(c)))
+    }
+
+    fn class_member(&mut self) {
+        if self.takes(r"\b") {
+            self.note(PatternFeature::UncommonSyntax);
+            return self.literal('\u{8}');
+        }
+        match self.next() {
+            Some('\\') => self.escape(),
+            Some(character) => self.literal(character),
+            None => {}
+        }
+    }
+
+    fn escape(&mut self) {
+        let Some(character) = self.next() else { return self.out.push('\\') };
+        let feature = match character {
+            'd' | 'D' | 'w' | 'W' | 's' | 'S' => return self.set(character),
+            'u' | 'x' => return self.code_point(character),
+            'n' | 'r' | 't' | 'f' | 'v' => return self.out.extend(['\\', character]),
+            'b' | 'B' => PatternFeature::WordBoundary,
+            'p' | 'P' => PatternFeature::UnicodeProperty,
+            '1'..='9' | 'k' => PatternFeature::Backreference,
+            // Not ECMA-262, but Python and Go authors write them and mean anchors.
+            'A' | 'z' | 'Z' => PatternFeature::UncommonSyntax,
+            _ if !character.is_ascii_alphanumeric() => return self.literal(character),
+            _ => return self.rare_escape(character),
+        };
+        self.note(feature);
+        self.out.extend(['\\', if character == 'Z' { 'z' } else { character }]);
+        if feature == PatternFeature::UnicodeProperty && self.rest.starts_with('{') {
+            let (name, rest) = self.rest.split_at(self.rest.find('}').map_or(1, |end| end + 1));
+            self.out.push_str(name);
+            self.rest = rest;
+        }
+    }
+
+    /// The engine's own `\d` and `\w` take all of Unicode; ECMA-262's take only ASCII.
+    fn set(&mut self, letter: char) {
+        self.note(PatternFeature::ClassEscape);
+        let members = match letter.to_ascii_lowercase() {
+            'd' => DIGIT,
+            'w' => WORD,
+            _ => SPACE,
+        };
+        self.out.extend([if letter.is_ascii_uppercase() { "[^" } else { "[" }, members, "]"]);
+    }
+
+    fn rare_escape(&mut self, character: char) {
+        self.note(PatternFeature::UncommonSyntax);
+        match (character, self.rest.bytes().next()) {
+            ('0', _) => self.literal('\0'),
+            ('c', Some(letter)) if letter.is_ascii_alphabetic() => {
+                self.next();
+                self.literal(char::from(letter % 32));
+            }
+            _ => self.literal(character),
+        }
+    }
+
+    fn code_point(&mut self, letter: char) {
+        let code = if self.takes("{") {
+            self.note(PatternFeature::UncommonSyntax);
+            let code = self.hexadecimal(self.rest.find('}').unwrap_or_default());
+            code.filter(|_| self.takes("}"))
+        } else {
+            self.hexadecimal(if letter == 'u' { 4 } else { 2 })
+        };
+        let Some(mut code) = code else { return self.rare_escape(letter) };
+        if (0xD800..0xDC00).contains(&code) && self.takes(r"\u") {
+            let low = self.hexadecimal(4).unwrap_or_default();
+            code = 0x10000 + ((code - 0xD800) << 10) + (low & 0x3FF);
+        }
+        if (0xD800..0xE000).contains(&code) || code > 0xFFFF {
+            self.note(PatternFeature::UncommonSyntax);
+        }
+        // No string holds half a pair. Its nearest neighbour keeps a range around it in order.
+        self.literal(char::from_u32(code).unwrap_or(if code < 0xDC00 {
+            '\u{D7FF}'
+        } else {
+            '\u{E000}'
+        }));
+    }
+
+    fn hexadecimal(&mut self, length: usize) -> Option<u32> {
+        let (digits, rest) = self.rest.split_at_checked(length)?;
+        let code = u32::from_str_radix(digits, 16).ok()?;
+        self.rest = rest;
+        Some(code)
+    }
+
+    fn literal(&mut self, character: char) {
+        if character.is_ascii_alphanumeric() {
+            self.out.push(character);
+        } else {
+            self.out.push_str(&format!(r"\x{{{:X}}}", u32::from(character)));
+        }
+    }
+
+    fn repeats(&mut self, count: usize) {
+        if let Some(most) = self.groups.last_mut() {
+            *most = count.max(*most);
+        }
+    }
+
+    fn note(&mut self, feature: PatternFeature) {
+        if !self.features.contains(&feature) {
+            self.features.push(feature);
+        }
+    }
+
+    fn takes(&mut self, prefix: &str) -> bool {
+        self.rest.strip_prefix(prefix).map(|rest| self.rest = rest).is_some()
+    }
+
+    fn next(&mut self) -> Option<char> {
+        let character = self.rest.chars().next()?;
+        self.rest = &self.rest[character.len_utf8()..];
+        Some(character)
+    }
+}

@@ -1,0 +1,116 @@
+//! Sets of JSON types.
+
+use std::ops::{BitAnd, BitOr, Sub};
+
+use crate::json::{Data, Value};
+
+/// `number` is two members, so that intersecting it with `integer` needs no special case.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub(crate) struct Types(u8);
+
+impl Types {
+    pub(crate) const NONE: Self = Self(0);
+    pub(crate) const NULL: Self = Self(1);
+    pub(crate) const BOOLEAN: Self = Self(2);
+    pub(crate) const INTEGER: Self = Self(4);
+    pub(crate) const FRACTION: Self = Self(8);
+    pub(crate) const NUMBER: Self = Self(4 | 8);
+    pub(crate) const STRING: Self = Self(16);
+    pub(crate) const ARRAY: Self = Self(32);
+    pub(crate) const OBJECT: Self = Self(64);
+    pub(crate) const ALL: Self = Self(127);
+
+    pub(crate) const NAMED: [(&str, Self); 7] = [
+        ("string", Self::STRING),
+        ("number", Self::NUMBER),
+        ("integer", Self::INTEGER),
+        ("boolean", Self::BOOLEAN),
+        ("array", Self::ARRAY),
+        ("object", Self::OBJECT),
+        ("null", Self::NULL),
+    ];
+
+    pub(crate) fn named(name: &str) -> Option<Self> {
+        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, types)| *types)
+    }
+
+    pub(crate) fn of(value: &Value) -> Self {
+        match &value.data {
+            Data::Null => Self::NULL,
+            Data::Bool(_) => Self::BOOLEAN,
+            Data::Number(_) if value.as_decimal().is_some_and(|n| n.is_integer()) => Self::INTEGER,
+            Data::Number(_) => Self::FRACTION,
+            Data::String(_) => Self::STRING,
+            Data::Array(_) => Self::ARRAY,
+            Data::Object(_) => Self::OBJECT,
+        }
+    }
+
+    pub(crate) fn admits(self, value: &Value) -> bool {
+        match value.data {
+            Data::Number(_) if self.contains(Self::NUMBER) => true,
+            _ => self.overlaps(Self::of(value)),
+        }
+    }
+
+    pub(crate) fn contains(self, other: Self) -> bool {
+        self & other == other
+    }
+
+    pub(crate) fn overlaps(self, other: Self) -> bool {
+        self & other != Self::NONE
+    }
+
+    /// The fewest JSON Schema types that cover this set, with their names.
+    pub(crate) fn each(self) -> impl Iterator<Item = (&'static str, Self)> {
+        let has_fractions = self.overlaps(Self::FRACTION);
+        Self::NAMED.into_iter().filter(move |&(_, one)| match one {
+            Self::NUMBER => has_fractions,
+            Self::INTEGER => self.overlaps(one) && !has_fractions,
+            _ => self.overlaps(one),
+        })
+    }
+
+    pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
+        self.each().map(|(name, _)| name)
+    }
+
+    /// The value of a `type` keyword.
+    pub(crate) fn to_value(self) -> Value {
+        let mut names = self.names();
+        match (names.next(), names.next()) {
+            (Some(only), None) => only.into(),
+            _ => Value::array(self.names().map(Value::from)),
+        }
+    }
+}
+
+impl BitAnd for Types {
+    type Output = Self;
+
+    fn bitand(self, other: Self) -> Self {
+        Self(self.0 & other.0)
+    }
+}
+
+impl BitOr for Types {
+    type Output = Self;
+
+    fn bitor(self, other: Self) -> Self {
+        Self(self.0 | other.0)
+    }
+}
+
+impl Sub for Types {
+    type Output = Self;
+
+    fn sub(self, other: Self) -> Self {
+        Self(self.0 & !other.0)
+    }
+}
+
+impl FromIterator<Self> for Types {
+    fn from_iter<I: IntoIterator<Item = Self>>(sets: I) -> Self {
+        sets.into_iter().fold(Self::NONE, BitOr::bitor)
+    }
+}

@@ -1,0 +1,52 @@
+//! Bytes to text, however an editor or a shell saved them.
+
+use crate::json::Text;
+use crate::{Error, ErrorCode, limits};
+
+/// Reads bytes as toolwire reads a source: UTF-8, UTF-16 or UTF-32, with or without a byte order
+/// mark.
+///
+/// # Errors
+///
+/// [`ErrorCode::InvalidEncoding`] for anything else.
+pub fn decode_text(bytes: impl AsRef<[u8]>) -> Result<String, Error> {
+    read_text(bytes.as_ref()).map(|text| text.to_string())
+}
+
+pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
+    limits::check_size(bytes)?;
+    // Without a byte order mark, the zeros beside the first character tell: it is always ASCII.
+    let wide = match bytes {
+        [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
+        [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, _, ..] => utf32(bytes, u32::from_be_bytes),
+        [0xFF, 0xFE, ..] | [_, 0, ..] => utf16(bytes, u16::from_le_bytes),
+        [0xFE, 0xFF, ..] | [0, _, ..] => utf16(bytes, u16::from_be_bytes),
+        _ => return utf8(bytes).map(without_mark),
+    };
+    let message = "the text starts as UTF-16 or UTF-32, but does not go on so";
+    wide.map(|text| without_mark(&text))
+        .ok_or_else(|| Error::new(ErrorCode::InvalidEncoding, message))
+}
+
+fn without_mark(text: &str) -> Text {
+    Text::copy(text.trim_start_matches('\u{FEFF}'))
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str, Error> {
+    str::from_utf8(bytes).map_err(|error| {
+        let before = String::from_utf8_lossy(&bytes[..error.valid_up_to()]);
+        Error::new(ErrorCode::InvalidEncoding, "this byte is not UTF-8")
+            .at_offset(&before, before.len())
+            .suggest("save the file as UTF-8".to_owned())
+    })
+}
+
+fn utf16(bytes: &[u8], unit: fn([u8; 2]) -> u16) -> Option<String> {
+    let (units, []) = bytes.as_chunks() else { return None };
+    char::decode_utf16(units.iter().copied().map(unit)).collect::<Result<_, _>>().ok()
+}
+
+fn utf32(bytes: &[u8], unit: fn([u8; 4]) -> u32) -> Option<String> {
+    let (units, []) = bytes.as_chunks() else { return None };
+    units.iter().map(|&bytes| char::from_u32(unit(bytes))).collect()
+}

@@ -1,0 +1,178 @@
+//! Reading a source: bytes to text, text to JSON, and JSON to a schema or to tools.
+
+mod declarations;
+mod detect;
+mod encoding;
+mod plist;
+mod shorthand;
+#[cfg(feature = "yaml")]
+mod yaml;
+
+use serde::Serialize;
+
+use crate::json::{self, Dialect, Span, Text, Value};
+use crate::util::named_enum;
+use crate::{Error, ErrorCode, Schema, Tools, limits};
+pub(crate) use declarations::{Declaration, Family, Foreign, Function};
+pub use encoding::decode_text;
+pub(crate) use encoding::read_text;
+
+named_enum! {
+    /// The notation that a source is written in.
+    #[non_exhaustive]
+    pub enum Syntax {
+        /// JSON. Comments and trailing commas are allowed.
+        Json = "json",
+        /// YAML 1.2. Needs the `yaml` feature.
+        Yaml = "yaml",
+        /// An Emacs Lisp property list, as gptel takes: `(:type object :properties (…))`.
+        Plist = "plist",
+        /// The shorthand of gptel and llm: `name, age int`.
+        Shorthand = "shorthand",
+    }
+}
+
+/// A parsed document that holds a schema or tools.
+///
+/// [`Schema::parse`] and [`Tools::parse`] are the short ways. Use this to name the syntax, or
+/// when either kind may come.
+///
+/// ```
+/// use toolwire::{Source, Syntax};
+///
+/// let source = Source::parse_as("city, nights int", Syntax::Shorthand)?;
+/// assert!(!source.holds_tools());
+/// let schema = source.schema()?;
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Source {
+    root: Value,
+    /// What the spans index, if that is what the author wrote.
+    text: Option<Text>,
+    /// The caller's word, in place of detection.
+    holds_tools: Option<bool>,
+}
+
+impl Source {
+    /// Reads UTF-8, UTF-16 or UTF-32 text, and detects its syntax.
+    ///
+    /// # Errors
+    ///
+    /// When the text is malformed. The error has the line and column.
+    pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, Error> {
+        let text = read_text(input.as_ref())?;
+        Self::from_text(detect::syntax(&text), text)
+    }
+
+    /// Like [`parse`](Self::parse), for a known syntax.
+    ///
+    /// # Errors
+    ///
+    /// When the text is malformed. The error has the line and column.
+    pub fn parse_as(input: impl AsRef<[u8]>, syntax: Syntax) -> Result<Self, Error> {
+        Self::from_text(syntax, read_text(input.as_ref())?)
+    }
+
+    fn from_text(syntax: Syntax, text: Text) -> Result<Self, Error> {
+        let root = match syntax {
+            Syntax::Shorthand if !text.trim_start().starts_with('{') => {
+                return Self::from_generated(shorthand::parse(&text)?.to_string());
+            }
+            Syntax::Json | Syntax::Shorthand => parse_json(&text)?,
+            Syntax::Plist => plist::parse(&text)?,
+            #[cfg(feature = "yaml")]
+            Syntax::Yaml => yaml::parse(&text)?,
+            #[cfg(not(feature = "yaml"))]
+            Syntax::Yaml => {
+                let message = "reading YAML needs toolwire's `yaml` feature";
+                return Err(Error::new(ErrorCode::UnsupportedSource, message));
+            }
+        };
+        Ok(Self { root, text: Some(text), holds_tools: None })
+    }
+
+    pub(crate) fn from_value(value: &impl Serialize) -> Result<Self, Error> {
+        let json = serde_json::to_string(value);
+        Self::from_generated(
+            json.map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))?,
+        )
+    }
+
+    /// Parses JSON that nobody wrote: it gets spans for paths, but has no lines worth naming.
+    fn from_generated(json: String) -> Result<Self, Error> {
+        limits::check_size(&json)?;
+        Ok(Self { root: parse_json(&json.into())?, text: None, holds_tools: None })
+    }
+
+    /// Whether it holds tool declarations rather than a bare schema.
+    pub fn holds_tools(&self) -> bool {
+        self.holds_tools.unwrap_or_else(|| declarations::looks_like_tools(&self.root))
+    }
+
+    /// Overrides detection: the document is tools, or with `false` a bare schema.
+    #[must_use]
+    pub fn holding_tools(self, holds_tools: bool) -> Self {
+        Self { holds_tools: Some(holds_tools), ..self }
+    }
+
+    /// The source as a schema: a bare one, or the one in a structured-output envelope or request.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnsupportedSource`] when it holds tools instead.
+    pub fn schema(&self) -> Result<Schema, Error> {
+        declarations::schema(self)
+    }
+
+    /// The source as tools. A bare schema becomes one tool, named after its title or else `tool`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnsupportedSource`] when it is neither. A fault in one tool is no error here:
+    /// that tool is set aside when the others are compiled.
+    pub fn tools(&self) -> Result<Tools, Error> {
+        declarations::read(self).map(Tools::from_declarations)
+    }
+
+    pub(crate) fn root(&self) -> &Value {
+        &self.root
+    }
+
+    /// A part of this source, from which paths start anew.
+    fn part(&self, root: &Value) -> Self {
+        Self { root: root.clone(), text: self.text.clone(), holds_tools: None }
+    }
+
+    pub(crate) fn path_to(&self, span: Span) -> String {
+        json::pointer_to(&self.root, span)
+    }
+
+    /// Turns the error's span into a path, a line and a column.
+    pub(crate) fn locate(&self, error: Error) -> Error {
+        let span = error.span().unwrap_or_default();
+        self.locate_at(error, span)
+    }
+
+    pub(crate) fn locate_at(&self, error: Error, span: Span) -> Error {
+        let span = if span.len() == 0 { self.root.span } else { span };
+        let error = error.at_path(self.path_to(span));
+        match &self.text {
+            Some(text) => error.at_offset(text, span.start as usize),
+            None => error,
+        }
+    }
+
+    pub(crate) fn with_text(root: Value, text: Text) -> Self {
+        Self { root, text: Some(text), holds_tools: None }
+    }
+}
+
+fn parse_json(text: &Text) -> Result<Value, Error> {
+    json::parse(text, Dialect::File).map_err(|error| Error::syntax(&error, text))
+}
+
+fn too_deep(text: &str, offset: usize) -> Error {
+    let message = format!("nesting exceeds the limit of {} levels", limits::SOURCE_NESTING);
+    Error::new(ErrorCode::LimitExceeded, message).at_offset(text, offset)
+}
