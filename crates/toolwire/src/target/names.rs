@@ -1,0 +1,108 @@
+//! Which names a target takes, and legal stand-ins for the rest.
+
+use std::collections::HashSet;
+use std::ops::RangeInclusive;
+
+use crate::json::Text;
+
+/// Characters, written as in a regex class: `A-Za-z0-9_-`.
+#[derive(Clone)]
+pub(super) struct Class(Vec<RangeInclusive<char>>);
+
+impl Class {
+    pub(super) fn parse(text: &str) -> Self {
+        let characters: Vec<char> = text.chars().collect();
+        let (mut ranges, mut rest) = (Vec::new(), &characters[..]);
+        while let [low, '-', high, after @ ..] | [low @ high, after @ ..] = rest {
+            ranges.push(*low..=*high);
+            rest = after;
+        }
+        Self(ranges)
+    }
+
+    fn contains(&self, character: char) -> bool {
+        self.0.iter().any(|range| range.contains(&character))
+    }
+}
+
+#[derive(Clone, Default)]
+pub(crate) struct NameRule {
+    pub(super) characters: Option<Class>,
+    pub(super) first: Option<Class>,
+    pub(super) refused: String,
+    pub(super) length: Option<usize>,
+    pub(super) reserved: Vec<String>,
+}
+
+impl NameRule {
+    /// The room that a name needs for a suffix that tells it from another.
+    pub(super) const SHORTEST: usize = 16;
+
+    pub(crate) fn takes(&self, name: &str) -> bool {
+        let starts_well = |class: &Class| name.starts_with(|c| class.contains(c));
+        self.first.as_ref().or(self.characters.as_ref()).is_none_or(starts_well)
+            && name.chars().all(|character| self.takes_character(character))
+            && self.length.is_none_or(|length| name.chars().count() <= length)
+            && !self.reserved.iter().any(|reserved| reserved == name)
+    }
+
+    pub(crate) fn takes_character(&self, character: char) -> bool {
+        self.characters.as_ref().is_none_or(|class| class.contains(character))
+            && !self.refused.contains(character)
+    }
+
+    /// A legal name for each of `names`, which must differ from each other and from `reserved`.
+    ///
+    /// A legal name is never changed. A stand-in depends on the others only when it collides
+    /// with one, and then gets a suffix that depends on nothing but its own name.
+    pub(crate) fn assign(&self, names: &[Text], reserved: &[Text], filler: &str) -> Vec<Text> {
+        let keeps = |name: &Text| self.takes(name) && !reserved.contains(name);
+        if names.iter().all(keeps) {
+            return names.to_vec();
+        }
+        let plain = |name: &Text| {
+            if keeps(name) { name.clone() } else { self.respell(name, filler).into() }
+        };
+        let proposals: Vec<Text> = names.iter().map(plain).collect();
+        let mut taken: HashSet<Text> = reserved.iter().cloned().collect();
+        let contested: HashSet<&Text> =
+            proposals.iter().filter(|name| !taken.insert((*name).clone())).collect();
+        let mut settle = |(name, proposal): (&Text, &Text)| {
+            if keeps(name) || (self.takes(proposal) && !contested.contains(proposal)) {
+                return proposal.clone();
+            }
+            let mut candidates =
+                (0..).map(|salt| Text::from(self.with_suffix(proposal, name, salt)));
+            candidates
+                .find(|candidate| taken.insert(candidate.clone()))
+                .unwrap_or_else(|| proposal.clone())
+        };
+        names.iter().zip(&proposals).map(&mut settle).collect()
+    }
+
+    /// Transliterates, and puts one `_` for each run of illegal characters.
+    fn respell(&self, name: &str, filler: &str) -> String {
+        let ascii =
+            if self.characters.is_some() { deunicode::deunicode(name) } else { name.to_owned() };
+        let words: Vec<&str> =
+            ascii.split(|c| !self.takes_character(c)).filter(|w| !w.is_empty()).collect();
+        let spelt = words.join("_");
+        let starts_well =
+            self.first.as_ref().is_none_or(|class| spelt.starts_with(|c| class.contains(c)));
+        match spelt.trim_start_matches('_') {
+            "" => filler.to_owned(),
+            _ if self.reserved.contains(&spelt) => format!("{spelt}_"),
+            _ if starts_well => spelt,
+            rest => format!("{filler}_{rest}"),
+        }
+    }
+
+    fn with_suffix(&self, proposal: &str, original: &str, salt: u32) -> String {
+        // FNV-1a: the standard library's hasher may change between releases.
+        let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
+        let hash = original.bytes().fold(0x811C_9DC5 ^ salt, step);
+        let suffix = format!("_{:06x}", (hash >> 8) ^ (hash & 0xFF));
+        let room = self.length.unwrap_or(usize::MAX) - suffix.len();
+        proposal.chars().take(room).chain(suffix.chars()).collect()
+    }
+}

@@ -1,0 +1,180 @@
+//! The questions that lowering may ask of a target.
+
+use super::NameRule;
+use crate::Refs;
+use crate::schema::{PatternFeature, is_keyword};
+use crate::util::named_enum;
+
+named_enum! {
+    pub(crate) enum Verdict {
+        /// Decoding is constrained by it.
+        Enforced = "enforced",
+        /// The model sees it, and may still get it wrong.
+        Hint = "hint",
+        /// The request succeeds, but it has no effect.
+        Dropped = "dropped",
+        /// The request fails.
+        Rejected = "rejected",
+    }
+}
+
+impl Verdict {
+    fn is_taken(self) -> bool {
+        matches!(self, Self::Enforced | Self::Hint)
+    }
+}
+
+named_enum! {
+    /// Things that a schema can have, other than single keywords. `docs/targets.md` explains each.
+    pub(crate) enum Structure {
+        OptionalProperty = "optional-property",
+        AllOptionalObject = "all-optional-object",
+        OpenObject = "open-object",
+        ImplicitlyOpenObject = "implicitly-open-object",
+        EmptyObject = "empty-object",
+        EmptyRoot = "empty-root",
+        ObjectWithoutProperties = "object-without-properties",
+        ObjectWithoutRequired = "object-without-required",
+        UndeclaredRequired = "undeclared-required",
+        ArrayWithoutItems = "array-without-items",
+        UntypedNode = "untyped-node",
+        BooleanSchema = "boolean-schema",
+        TypeList = "type-list",
+        NullType = "null-type",
+        AnnotatedUnion = "annotated-union",
+        TypedUnion = "typed-union",
+        SharedFirstKey = "shared-first-key",
+        AnnotatedRef = "annotated-ref",
+        Recursion = "recursion",
+        RequiredRecursion = "required-recursion",
+        NumberEnum = "number-enum",
+        BooleanEnum = "boolean-enum",
+        CompositeEnum = "composite-enum",
+        CaseVariantEnum = "case-variant-enum",
+        EmptyStringEnum = "empty-string-enum",
+    }
+}
+
+named_enum! {
+    /// `docs/targets.md` explains each.
+    pub(crate) enum Limit {
+        ObjectDepth = "object-depth",
+        SchemaDepth = "schema-depth",
+        Properties = "properties",
+        Characters = "characters",
+        EnumValues = "enum-values",
+        EnumCharacters = "enum-characters",
+        UnionBranches = "union-branches",
+        MinItems = "min-items",
+        Repetitions = "repetitions",
+        DescriptionLength = "description-length",
+        Tools = "tools",
+        StrictTools = "strict-tools",
+        OptionalParameters = "optional-parameters",
+        UnionParameters = "union-parameters",
+    }
+}
+
+named_enum! {
+    pub(crate) enum OutputMode {
+        /// The request has a field for the schema.
+        Schema = "schema",
+        /// It has, and decoding obeys it, but the model never reads it.
+        Grammar = "grammar",
+        /// The request can only ask for JSON of any shape.
+        Json = "json",
+    }
+}
+
+/// Anything that a file does not mention is taken, and has no limit.
+#[derive(Clone)]
+pub(crate) struct Rules {
+    pub(crate) strict: bool,
+    /// The target for a tool that is past a limit of strict mode.
+    pub(crate) fallback: Option<String>,
+    /// Goes in Gemini's protobuf fields rather than its JSON Schema ones.
+    pub(crate) classic: bool,
+    pub(crate) refs: Refs,
+    pub(crate) mode: OutputMode,
+    pub(crate) tool_names: NameRule,
+    pub(crate) property_names: NameRule,
+    pub(crate) enum_strings: NameRule,
+    /// Sorted by keyword.
+    pub(super) keywords: Vec<(String, Verdict)>,
+    pub(super) other_keywords: Verdict,
+    pub(super) unknown_keywords: Verdict,
+    pub(super) formats: Option<Vec<String>>,
+    pub(super) structures: [Verdict; Structure::ALL.len()],
+    pub(super) patterns: [Verdict; PatternFeature::ALL.len()],
+    pub(super) limits: [usize; Limit::ALL.len()],
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            strict: false,
+            fallback: None,
+            classic: false,
+            refs: Refs::Keep,
+            mode: OutputMode::Schema,
+            tool_names: NameRule::default(),
+            property_names: NameRule::default(),
+            enum_strings: NameRule::default(),
+            keywords: Vec::new(),
+            other_keywords: Verdict::Hint,
+            unknown_keywords: Verdict::Hint,
+            formats: None,
+            structures: [Verdict::Hint; Structure::ALL.len()],
+            patterns: [Verdict::Hint; PatternFeature::ALL.len()],
+            limits: [usize::MAX; Limit::ALL.len()],
+        }
+    }
+}
+
+impl Rules {
+    pub(crate) fn takes(&self, structure: Structure) -> bool {
+        self.structures[structure as usize].is_taken()
+    }
+
+    pub(crate) fn takes_keyword(&self, keyword: &str) -> bool {
+        self.verdict(keyword).is_taken()
+    }
+
+    pub(crate) fn enforces(&self, keyword: &str) -> bool {
+        self.verdict(keyword) == Verdict::Enforced
+    }
+
+    /// A target that lists its formats takes each only on the type that it is meant for.
+    pub(crate) fn takes_format(&self, format: &str, suits_type: bool) -> bool {
+        self.formats
+            .as_ref()
+            .is_none_or(|formats| suits_type && formats.iter().any(|known| known == format))
+    }
+
+    pub(crate) fn takes_pattern(&self, features: &[PatternFeature]) -> bool {
+        features.iter().all(|feature| self.patterns[*feature as usize].is_taken())
+    }
+
+    pub(crate) fn limit(&self, limit: Limit) -> usize {
+        self.limits[limit as usize]
+    }
+
+    fn verdict(&self, keyword: &str) -> Verdict {
+        match self.position(keyword) {
+            Ok(index) => self.keywords[index].1,
+            Err(_) if is_keyword(keyword) => self.other_keywords,
+            Err(_) => self.unknown_keywords,
+        }
+    }
+
+    pub(super) fn set_keyword(&mut self, keyword: &str, verdict: Verdict) {
+        match self.position(keyword) {
+            Ok(index) => self.keywords[index].1 = verdict,
+            Err(index) => self.keywords.insert(index, (keyword.to_owned(), verdict)),
+        }
+    }
+
+    fn position(&self, keyword: &str) -> Result<usize, usize> {
+        self.keywords.binary_search_by(|(known, _)| known.as_str().cmp(keyword))
+    }
+}
