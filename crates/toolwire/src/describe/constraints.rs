@@ -1,0 +1,92 @@
+//! Bounds, patterns and formats.
+
+use std::cmp::Ordering;
+
+use crate::json::Decimal;
+use crate::schema::{Constraint, ConstraintKind, Types};
+
+/// `constraints` must all be on one type. A format stands for a long pattern beside it, so
+/// `has_format` tells whether the model is shown one.
+pub(crate) fn describe_constraints(constraints: &[&Constraint], has_format: bool) -> Vec<String> {
+    let telling = || {
+        constraints
+            .iter()
+            .copied()
+            .filter(|constraint| !goes_without_saying(constraint, has_format))
+    };
+    let bounds = |side| telling().filter(move |constraint| constraint.kind.side() == Some(side));
+    let (lows, highs): (Vec<_>, Vec<_>) =
+        (bounds(Ordering::Greater).collect(), bounds(Ordering::Less).collect());
+    let range = match (&lows[..], &highs[..]) {
+        ([low], [high]) if !low.kind.is_exclusive() && !high.kind.is_exclusive() => {
+            Some(if low.value == high.value {
+                format!("Exactly {}.", amount(high))
+            } else {
+                format!("From {} to {}.", low.value, amount(high))
+            })
+        }
+        _ => None,
+    };
+    let is_told = |constraint: &&Constraint| range.is_some() && constraint.kind.side().is_some();
+    let others: Vec<String> =
+        telling().filter(|constraint| !is_told(constraint)).map(sentence).collect();
+    range.into_iter().chain(others).collect()
+}
+
+/// Formats that only name a machine's number type.
+pub(crate) fn is_machine_format(format: &str) -> bool {
+    let name = format.trim_end_matches(|c: char| c.is_ascii_digit());
+    matches!(name, "int" | "uint" | "float" | "double")
+}
+
+fn goes_without_saying(constraint: &Constraint, has_format: bool) -> bool {
+    // Generators bound every integer by what JavaScript, or 32 or 64 bits, can hold.
+    const MACHINE_LIMITS: [&str; 7] = [
+        "9007199254740991",
+        "-9007199254740991",
+        "2147483647",
+        "-2147483648",
+        "9223372036854775807",
+        "-9223372036854775808",
+        "18446744073709551615",
+    ];
+    let text = constraint.value.as_str().unwrap_or_default();
+    match constraint.kind {
+        ConstraintKind::Pattern => has_format && text.len() > 60,
+        ConstraintKind::Format => is_machine_format(text),
+        kind if kind.is_size() && kind.side() == Some(Ordering::Greater) => constraint.count() == 0,
+        _ => MACHINE_LIMITS
+            .iter()
+            .any(|limit| constraint.value.as_decimal() == Some(Decimal::new(limit))),
+    }
+}
+
+fn sentence(constraint: &Constraint) -> String {
+    use ConstraintKind::*;
+    let text = constraint.value.as_str().unwrap_or_default();
+    match constraint.kind {
+        MinLength | MinItems | MinProperties if constraint.count() == 1 => "Not empty.".to_owned(),
+        Minimum | MinLength | MinItems | MinProperties => {
+            format!("At least {}.", amount(constraint))
+        }
+        Maximum | MaxLength | MaxItems | MaxProperties => {
+            format!("At most {}.", amount(constraint))
+        }
+        ExclusiveMinimum => format!("More than {}.", constraint.value),
+        ExclusiveMaximum => format!("Less than {}.", constraint.value),
+        MultipleOf => format!("A multiple of {}.", constraint.value),
+        Pattern => format!("Must match /{text}/."),
+        Format => format!("Format: {text}."),
+        UniqueItems => "No duplicates.".to_owned(),
+    }
+}
+
+fn amount(bound: &Constraint) -> String {
+    let unit = match bound.kind.applies_to() {
+        Types::STRING => "character",
+        Types::ARRAY => "item",
+        Types::OBJECT => "key",
+        _ => return bound.value.to_string(),
+    };
+    format!("{} {unit}{}", bound.value, if bound.count() == 1 { "" } else { "s" })
+}

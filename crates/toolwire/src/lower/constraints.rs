@@ -1,0 +1,125 @@
+//! Constraints and enums: kept where the target takes them, and otherwise put into words.
+
+use super::{Depth, Lowering};
+use crate::describe::{describe_constraints, is_machine_format};
+use crate::json::{Span, Value};
+use crate::plan::{Choice, Form, Wire};
+use crate::report::ChangeCode;
+use crate::schema::{Constraint, ConstraintKind, Types};
+use crate::shape::Plain;
+use crate::target::{Limit, Structure};
+
+impl Lowering<'_> {
+    /// For a node whose value has the same type on the wire as in the source.
+    pub(super) fn constrain(&mut self, wire: &mut Wire, plain: &Plain, one: Types, depth: Depth) {
+        let mut left = Vec::new();
+        for constraint in plain.constraints_on(one) {
+            if !wire.has_keyword(constraint.kind.as_str()) && self.takes(constraint, one, depth) {
+                wire.keywords.push((constraint.kind.as_str().into(), constraint.value.clone()));
+            } else if let Some((kind, bound)) = self.as_inclusive(constraint, plain, one) {
+                self.log.note(
+                    ChangeCode::Described,
+                    constraint.value.span,
+                    format!("{} as {kind}", constraint.kind),
+                );
+                wire.keywords.push((kind.as_str().into(), bound));
+            } else {
+                left.push(constraint);
+            }
+        }
+        self.restate(wire, &left);
+    }
+
+    pub(super) fn restate(&mut self, wire: &mut Wire, constraints: &[&Constraint]) {
+        if constraints.is_empty() {
+            return;
+        }
+        for constraint in constraints {
+            self.log.note(ChangeCode::Described, constraint.value.span, constraint.kind.as_str());
+        }
+        let has_format = wire.has_keyword("format")
+            || constraints.iter().any(|c| c.kind == ConstraintKind::Format);
+        describe_constraints(constraints, has_format)
+            .into_iter()
+            .for_each(|sentence| wire.note(sentence));
+    }
+
+    fn takes(&self, constraint: &Constraint, one: Types, depth: Depth) -> bool {
+        let (rules, keyword) = (self.rules, constraint.kind.as_str());
+        let is_small = |count: usize| {
+            count.saturating_mul(depth.repetitions) <= rules.limit(Limit::Repetitions)
+                || !rules.enforces(keyword)
+        };
+        rules.takes_keyword(keyword)
+            && match (constraint.kind, constraint.pattern) {
+                (_, Some(pattern)) => {
+                    let pattern = &self.graph.patterns[pattern];
+                    rules.takes_pattern(&pattern.features) && is_small(pattern.repetitions)
+                }
+                (ConstraintKind::Format, _) => {
+                    let format = constraint.value.as_str().unwrap_or_default();
+                    rules.takes_format(format, is_machine_format(format) == (one != Types::STRING))
+                }
+                (ConstraintKind::MinItems, _)
+                    if constraint.count() > rules.limit(Limit::MinItems) =>
+                {
+                    false
+                }
+                (kind, _) => !kind.is_size() || is_small(constraint.count()),
+            }
+    }
+
+    /// Among integers, more than 0 is at least 1.
+    fn as_inclusive(
+        &self,
+        constraint: &Constraint,
+        plain: &Plain,
+        one: Types,
+    ) -> Option<(ConstraintKind, Value)> {
+        let (kind, step) = match constraint.kind {
+            ConstraintKind::ExclusiveMinimum => (ConstraintKind::Minimum, 1),
+            ConstraintKind::ExclusiveMaximum => (ConstraintKind::Maximum, -1),
+            _ => return None,
+        };
+        let is_free = one == Types::INTEGER
+            && plain.bound(kind).is_none()
+            && self.rules.takes_keyword(kind.as_str());
+        let bound = constraint.value.as_decimal().filter(|_| is_free)?.to_i64()?;
+        Some((kind, Value::integer(i128::from(bound) + step)))
+    }
+
+    /// One enum for each type, since few targets take a mixed one. Values that the target takes
+    /// in no enum go with the strings, and get their aliases later.
+    pub(super) fn choices(&mut self, values: &[Value], plain: &Plain, span: Span) -> Vec<Wire> {
+        let mut groups: Vec<Choice> = Vec::with_capacity(1);
+        for value in values {
+            let types = match Types::of(value) {
+                Types::INTEGER | Types::FRACTION if !self.rules.takes(Structure::NumberEnum) => {
+                    Types::STRING
+                }
+                Types::INTEGER if plain.is_typed => plain.types & Types::NUMBER,
+                Types::FRACTION => Types::NUMBER,
+                Types::ARRAY | Types::OBJECT if !self.rules.takes(Structure::CompositeEnum) => {
+                    Types::STRING
+                }
+                types => types,
+            };
+            match groups.iter_mut().find(|group| group.types.overlaps(types)) {
+                Some(group) => {
+                    group.types = group.types | types;
+                    group.values.push(value.clone());
+                }
+                None => groups.push(Choice {
+                    types,
+                    values: vec![value.clone()],
+                    aliases: None,
+                    is_const: plain.is_const,
+                }),
+            }
+        }
+        let form = |group: Choice| {
+            if group.types == Types::NULL { Form::Typed(Types::NULL) } else { Form::Choice(group) }
+        };
+        groups.into_iter().map(|group| Wire::new(form(group), span)).collect()
+    }
+}

@@ -1,0 +1,115 @@
+//! Lowers, measures, and gives up the least that brings the result within the target's limits.
+
+use super::passes::{self, Usage};
+use super::{Job, Lowering, Progress};
+use crate::json::{Text, Value};
+use crate::limits;
+use crate::plan::Plan;
+use crate::report::Log;
+use crate::target::Limit;
+
+pub(crate) struct Lowered {
+    pub(crate) plan: Plan,
+    pub(crate) log: Log,
+    pub(crate) usage: Usage,
+    /// A limit that the plan is over. Set only if the caller has a fallback, or nothing helped.
+    pub(crate) exceeded: Option<Limit>,
+}
+
+/// Each field only ever moves towards a smaller plan, so the attempts come to an end.
+#[derive(Clone, Copy)]
+pub(super) struct Attempt {
+    /// Copies of a recursive shape inside one another, on a target without recursion.
+    pub(super) copies: usize,
+    pub(super) containers: usize,
+    pub(super) objects: usize,
+    pub(super) enum_values: usize,
+    /// Every reference stays one.
+    pub(super) shares_everything: bool,
+    /// `not`, `if` and the like may stay keywords.
+    pub(super) keeps_subschemas: bool,
+    source_bytes: usize,
+}
+
+impl Attempt {
+    /// The most bytes that the plan may come to. Repeating a recursion is a convenience, and
+    /// gets less room than showing everything once.
+    pub(super) fn size(&self, has_unrolled: bool) -> usize {
+        match self.containers {
+            0 => usize::MAX,
+            _ if has_unrolled && self.copies > 1 => self.source_bytes + limits::UNROLLED_BYTES,
+            _ => 2 * self.source_bytes + limits::INLINED_BYTES,
+        }
+    }
+
+    /// Tells whether there was anything left to give up.
+    fn shrink(&mut self, progress: Progress, can_share: bool) -> bool {
+        if progress.has_unrolled && self.copies > 1 {
+            self.copies -= 1;
+        } else if can_share && !self.shares_everything {
+            self.shares_everything = true;
+        } else if self.containers > 0 {
+            self.containers = self.containers.min(progress.deepest) * 3 / 4;
+        } else {
+            return false;
+        }
+        true
+    }
+}
+
+/// Roughly what a node costs once it is written. It does not go by spans, because the same
+/// schema must compile the same however it is indented.
+pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> usize {
+    let value = |value: &Value| 4 + value.as_str().map_or(4, str::len);
+    40 + description.map_or(0, |text| text.len())
+        + values.unwrap_or_default().iter().map(value).sum::<usize>()
+}
+
+pub(crate) fn lower(job: Job<'_>, has_fallback: bool) -> Lowered {
+    let Job { graph, rules, .. } = job;
+    let nodes = graph.nodes.ids().map(|id| &graph[id]);
+    let mut attempt = Attempt {
+        copies: 3,
+        containers: limits::COMPILED_NESTING,
+        objects: rules.limit(Limit::ObjectDepth),
+        enum_values: rules.limit(Limit::EnumValues),
+        shares_everything: false,
+        keeps_subschemas: true,
+        source_bytes: nodes
+            .map(|node| weight(node.description.as_ref(), node.values.as_ref().map(Value::items)))
+            .sum(),
+    };
+    loop {
+        let (outcome, progress) = Lowering::new(job, attempt).run(job.role);
+        let Some((mut plan, mut log)) = outcome else {
+            attempt.shrink(progress, rules.takes_keyword("$ref"));
+            continue;
+        };
+        passes::run(&mut plan, rules, attempt.enum_values, &mut log);
+        let usage = Usage::of(&plan);
+        let exceeded = usage.exceeded(rules);
+        let tries_again = match exceeded {
+            _ if usage.has_stale_subschemas => std::mem::take(&mut attempt.keeps_subschemas),
+            None => false,
+            // Tags and wrappers add levels that lowering could not foresee.
+            Some(Limit::ObjectDepth) => decrease(&mut attempt.objects),
+            Some(Limit::SchemaDepth) => {
+                attempt.containers = attempt.containers.min(progress.deepest);
+                decrease(&mut attempt.containers)
+            }
+            Some(Limit::EnumValues) => {
+                attempt.enum_values = usage.largest_enum * 3 / 4;
+                true
+            }
+            Some(_) if has_fallback && !(progress.has_unrolled && attempt.copies > 1) => false,
+            Some(_) => attempt.shrink(progress, false),
+        };
+        if !tries_again {
+            return Lowered { plan, log, usage, exceeded };
+        }
+    }
+}
+
+fn decrease(count: &mut usize) -> bool {
+    count.checked_sub(1).map(|fewer| *count = fewer).is_some()
+}

@@ -1,0 +1,353 @@
+//! Shapes to a [`Plan`], for one target.
+//!
+//! [`Lowering`] walks the shapes once and picks a form for each. The passes in [`passes`] then
+//! settle what needs the whole plan. [`fit`] repeats both until the result is within the target's
+//! limits. All of them ask the target for a capability, and none knows a provider.
+
+mod arrays;
+mod constraints;
+mod fit;
+mod objects;
+mod passes;
+mod rules;
+mod unions;
+
+use std::collections::HashMap;
+
+use crate::describe::Notation;
+use crate::json::{Span, Text};
+use crate::plan::{Form, Object, Plan, Style, Wire, WireId, Words};
+use crate::report::{ChangeCode, Log};
+use crate::schema::{Graph, Types};
+use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes};
+use crate::target::{Rules, Structure};
+use crate::util::{Arena, Cycles};
+use crate::{Options, Refs};
+use fit::Attempt;
+pub(crate) use fit::{Lowered, lower};
+pub(crate) use passes::Usage;
+
+/// What stays the same from one attempt to the next.
+#[derive(Clone, Copy)]
+pub(crate) struct Job<'a> {
+    pub(crate) graph: &'a Graph,
+    pub(crate) shapes: &'a Shapes,
+    pub(crate) rules: &'a Rules,
+    pub(crate) options: &'a Options,
+    pub(crate) role: Role,
+}
+
+/// How far inside the root, or inside a definition, a node is.
+#[derive(Clone, Copy)]
+struct Depth {
+    containers: usize,
+    objects: usize,
+    /// Shapes of any kind, which is what deepens our own stack.
+    shapes: usize,
+    /// The product of the array bounds around it, which a grammar spells out.
+    repetitions: usize,
+}
+
+impl Depth {
+    const TOP: Self = Self { containers: 0, objects: 0, shapes: 0, repetitions: 1 };
+
+    fn in_list(self) -> Self {
+        Self { containers: self.containers + 1, ..self }
+    }
+
+    fn in_object(self) -> Self {
+        Self { objects: self.objects + 1, ..self.in_list() }
+    }
+}
+
+struct Lowering<'a> {
+    graph: &'a Graph,
+    shapes: &'a Shapes,
+    rules: &'a Rules,
+    options: &'a Options,
+    attempt: Attempt,
+    nodes: Arena<Wire>,
+    log: Log,
+    notation: Notation<'a>,
+    definitions: Vec<(ShapeId, WireId)>,
+    defined: HashMap<ShapeId, WireId>,
+    /// The recursive shapes that are being inlined, outermost first.
+    unrolling: Vec<ShapeId>,
+    /// Set on a target that refuses a recursion through required properties.
+    required_cycles: Cycles,
+    progress: Progress,
+}
+
+/// What an attempt has done, from which [`fit`] learns how to shrink the next.
+#[derive(Clone, Copy, Default)]
+struct Progress {
+    bytes: usize,
+    deepest: usize,
+    has_unrolled: bool,
+}
+
+impl<'a> Lowering<'a> {
+    fn new(job: Job<'a>, attempt: Attempt) -> Self {
+        let Job { graph, shapes, rules, options, .. } = job;
+        let must_relax = rules.takes(Structure::Recursion)
+            && !rules.takes(Structure::RequiredRecursion)
+            && !shapes.cycles.is_empty();
+        Self {
+            graph,
+            shapes,
+            rules,
+            options,
+            attempt,
+            nodes: Arena::with_capacity(shapes.arena.len() + 4),
+            log: Log::default(),
+            notation: Notation::new(shapes, graph),
+            definitions: Vec::new(),
+            defined: HashMap::new(),
+            unrolling: Vec::new(),
+            required_cycles: if must_relax { shapes.required_cycles() } else { Cycles::default() },
+            progress: Progress::default(),
+        }
+    }
+
+    /// No plan comes back if it would be over the attempt's size.
+    fn run(mut self, role: Role) -> (Option<(Plan, Log)>, Progress) {
+        let root = self.root(role);
+        let root = self.nodes.add(root);
+        let mut next = 0;
+        while let Some(&(shape, node)) = self.definitions.get(next) {
+            self.nodes[node] = self.inline(shape, Depth::TOP);
+            next += 1;
+        }
+        if self.is_too_large() {
+            return (None, self.progress);
+        }
+        let definitions = self
+            .definitions
+            .iter()
+            .map(|&(shape, node)| (self.notation.name(shape), node))
+            .collect();
+        (Some((Plan { nodes: self.nodes, root, definitions }, self.log)), self.progress)
+    }
+
+    fn is_too_large(&self) -> bool {
+        self.progress.bytes > self.attempt.size(self.progress.has_unrolled)
+    }
+
+    fn root(&mut self, role: Role) -> Wire {
+        let id = self.shapes.root;
+        let shape = &self.shapes[id];
+        let object =
+            shape.plain().filter(|plain| plain.types == Types::OBJECT && plain.values.is_none());
+        // Only a tool may be closed without declaring anything.
+        let can_stay = |plain: &&Plain| {
+            role == Role::Tool
+                || self.rules.takes(Structure::OpenObject)
+                || plain.object().declares_names()
+                || plain.object().others != Others::Silent
+        };
+        if let Some(plain) =
+            object.filter(can_stay).filter(|_| self.has_room_for_object(Depth::TOP))
+        {
+            let mut wire = self.record(id, plain, Depth::TOP);
+            self.add_rules(&mut wire, plain, rules::Place::Root);
+            return self.with_words(wire, shape);
+        }
+        let is_list = shape.plain().is_some_and(|plain| plain.types == Types::ARRAY);
+        let name = if is_list { "items" } else { "value" };
+        self.log.note(ChangeCode::WrappedRoot, shape.span, name);
+        let content = if self.attempt.containers == 0 {
+            let notation = self.notation.of_shape(id, &[]);
+            self.text(&notation, shape.span)
+        } else {
+            self.inline(id, Depth::TOP.in_object())
+        };
+        Wire::new(Form::Object(Object::wrapper(name.into(), self.nodes.add(content))), shape.span)
+    }
+
+    fn shape(&mut self, id: ShapeId, depth: Depth) -> Wire {
+        const DEEPEST: usize = 100;
+        let shape = &self.shapes[id];
+        let is_recursive = shape.name.is_some() && self.shapes.cycles.contains(id);
+        if self.is_too_large() {
+            return Wire::default();
+        }
+        if self.stays_a_reference(shape, is_recursive) {
+            return self.reference(id);
+        }
+        let copies = self.unrolling.iter().filter(|open| **open == id).count();
+        if depth.shapes == DEEPEST || copies == self.attempt.copies {
+            let notation = self.notation.of_shape(id, &self.unrolling);
+            return self.text(&notation, shape.span);
+        }
+        if shape.name.is_some() {
+            self.log.note(ChangeCode::InlinedRef, shape.span, "");
+        }
+        self.progress.has_unrolled |= is_recursive;
+        self.unrolling.extend(is_recursive.then_some(id));
+        let wire = self.inline(id, Depth { shapes: depth.shapes + 1, ..depth });
+        self.unrolling.truncate(self.unrolling.len() - usize::from(is_recursive));
+        wire
+    }
+
+    fn stays_a_reference(&mut self, shape: &Shape, is_recursive: bool) -> bool {
+        let Some(name) = shape.name.as_ref().filter(|_| self.rules.takes_keyword("$ref")) else {
+            return false;
+        };
+        if is_recursive {
+            return self.rules.takes(Structure::Recursion);
+        }
+        let is_wanted =
+            name.is_definition && self.options.refs.unwrap_or(self.rules.refs) == Refs::Keep;
+        if !is_wanted && self.attempt.shares_everything {
+            self.log.note(ChangeCode::KeptRef, shape.span, "");
+        }
+        is_wanted || self.attempt.shares_everything
+    }
+
+    fn reference(&mut self, id: ShapeId) -> Wire {
+        let node = *self.defined.entry(id).or_insert_with(|| {
+            let node = self.nodes.add(Wire::default());
+            self.definitions.push((id, node));
+            node
+        });
+        Wire {
+            sources: self.shapes[id].sources.clone(),
+            ..Wire::new(Form::Ref(node), self.shapes[id].span)
+        }
+    }
+
+    fn inline(&mut self, id: ShapeId, depth: Depth) -> Wire {
+        let shape = &self.shapes[id];
+        self.progress.bytes += fit::weight(
+            shape.description.as_ref(),
+            shape.plain().and_then(|plain| plain.values.as_deref()),
+        );
+        let wire = match &shape.kind {
+            Kind::Alias(target) => self.shape(*target, depth),
+            Kind::Union { branches, is_exclusive } => {
+                let branches = branches.iter().map(|&branch| self.shape(branch, depth)).collect();
+                self.union(
+                    branches,
+                    if *is_exclusive { Style::OneOf } else { Style::AnyOf },
+                    shape.span,
+                )
+            }
+            Kind::Plain(plain) => self.plain(id, plain, depth),
+            Kind::Never => self.any(Types::ALL, shape.span),
+        };
+        self.with_words(wire, shape)
+    }
+
+    fn with_words(&self, mut wire: Wire, shape: &Shape) -> Wire {
+        let inner = std::mem::take(&mut wire.words);
+        wire.words = Words {
+            description: shape.description.clone(),
+            notes: Vec::new(),
+            annotations: shape.annotations.clone(),
+        };
+        wire.words.absorb(inner);
+        wire
+    }
+
+    fn plain(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
+        let Shape { span, sources, .. } = &self.shapes[id];
+        if let Some(values) = &plain.values {
+            let branches = self.choices(values, plain, *span);
+            return self.union(branches, Style::AnyOf, *span);
+        }
+        let (listed, rest) = self.split_types(plain, *span);
+        let branch = |lowering: &mut Self, one| Wire {
+            sources: sources.clone(),
+            ..lowering.typed(id, plain, one, depth)
+        };
+        let mut wire = match (listed.each().count(), rest) {
+            (1, Types::NONE) => branch(self, listed),
+            _ => {
+                let mut branches: Vec<Wire> =
+                    listed.each().map(|(_, one)| branch(self, one)).collect();
+                branches.extend((rest != Types::NONE).then(|| self.any(rest, *span)));
+                let style = if rest == Types::NONE { Style::TypeList } else { Style::Untyped };
+                self.union(branches, style, *span)
+            }
+        };
+        self.add_rules(&mut wire, plain, rules::Place::Nested);
+        wire
+    }
+
+    /// The types that get a form of their own, and those that are admitted without a word.
+    fn split_types(&mut self, plain: &Plain, span: Span) -> (Types, Types) {
+        if plain.is_typed {
+            return (plain.types, Types::NONE);
+        }
+        let has_items = plain.array().rest.is_some() || !plain.array().prefix.is_empty();
+        let has_properties = plain
+            .object()
+            .properties
+            .values()
+            .any(|property| !self.shapes[property.shape].sources.is_empty());
+        let evident = [(has_properties, Types::OBJECT), (has_items, Types::ARRAY)];
+        let evident = evident
+            .into_iter()
+            .filter_map(|(is_evident, one)| is_evident.then_some(one))
+            .collect::<Types>()
+            & plain.types;
+        if evident != Types::NONE && !self.rules.takes(Structure::UntypedNode) {
+            evident.names().for_each(|name| self.log.note(ChangeCode::AssumedType, span, name));
+            return (evident, Types::NONE);
+        }
+        (plain.constrained_types(), plain.types - plain.constrained_types())
+    }
+
+    fn typed(&mut self, id: ShapeId, plain: &Plain, one: Types, depth: Depth) -> Wire {
+        let span = self.shapes[id].span;
+        let structured = match one {
+            Types::OBJECT => self.object(id, plain, depth),
+            Types::ARRAY => self.array(plain, span, depth),
+            _ => {
+                let mut wire = Wire::new(Form::Typed(one), span);
+                self.constrain(&mut wire, plain, one, depth);
+                Some(wire)
+            }
+        };
+        structured.unwrap_or_else(|| {
+            let notation = self.notation.of_type(plain, one, &self.unrolling);
+            self.text(&notation, span)
+        })
+    }
+
+    /// Any value of these types.
+    fn any(&mut self, types: Types, span: Span) -> Wire {
+        if self.rules.takes(Structure::UntypedNode) {
+            Wire::new(Form::Any(types), span)
+        } else if self.rules.takes(Structure::OpenObject)
+            && self.rules.takes(Structure::ArrayWithoutItems)
+        {
+            let branches = types.each().map(|(_, one)| Wire::new(Form::Typed(one), span)).collect();
+            self.union(branches, Style::TypeList, span)
+        } else {
+            self.text("any", span)
+        }
+    }
+
+    fn text(&mut self, notation: &str, span: Span) -> Wire {
+        self.log.note(ChangeCode::JsonText, span, "");
+        self.progress.bytes += notation.len();
+        let mut wire = Wire::new(Form::Text, span);
+        wire.note(match notation {
+            "any" => Text::from("Any value as JSON text, so a string in double quotes."),
+            "object" => "An object as JSON text.".into(),
+            _ => format!("JSON text of {notation}.").into(),
+        });
+        wire
+    }
+
+    fn has_room_for_list(&mut self, depth: Depth) -> bool {
+        let has_room = depth.containers < self.attempt.containers;
+        self.progress.deepest = self.progress.deepest.max(depth.containers + usize::from(has_room));
+        has_room
+    }
+
+    fn has_room_for_object(&mut self, depth: Depth) -> bool {
+        depth.objects < self.attempt.objects && self.has_room_for_list(depth)
+    }
+}

@@ -1,0 +1,266 @@
+//! Objects and maps.
+
+use super::{Depth, Lowering};
+use crate::json::{Span, Text, Value, quoted};
+use crate::plan::{
+    Choice, ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, StandsFor,
+    Style, Wire,
+};
+use crate::report::ChangeCode;
+use crate::schema::{ConstraintKind, Types};
+use crate::shape::{ObjectShape, Others, Plain, Property, ShapeId};
+use crate::target::Structure;
+use crate::util::{Table, listed};
+
+impl Lowering<'_> {
+    /// `None` when it must travel as JSON text.
+    pub(super) fn object(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Option<Wire> {
+        let (object, span) = (plain.object(), self.shapes[id].span);
+        if object.declares_names() || self.rules.takes(Structure::OpenObject) {
+            return self.has_room_for_object(depth).then(|| self.record(id, plain, depth));
+        }
+        match object.others {
+            _ if !object.patterns.is_empty() => {}
+            Others::Open(others) if !self.shapes[others].is_blank() => {}
+            Others::Closed
+                if self.rules.takes(Structure::EmptyObject) && self.has_room_for_object(depth) =>
+            {
+                return Some(self.record(id, plain, depth));
+            }
+            _ => return None,
+        }
+        let mut wire =
+            self.has_room_for_object(depth).then(|| self.entries(object, span, depth))?;
+        self.restate(&mut wire, &plain.constraints_on(Types::OBJECT).collect::<Vec<_>>());
+        Some(wire)
+    }
+
+    /// An object that is one on the wire too.
+    pub(super) fn record(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
+        let (object, span, inside) = (plain.object(), self.shapes[id].span, depth.in_object());
+        let can_be_open = self.rules.takes(Structure::OpenObject);
+        let mut wire = Wire::new(Form::Absent, span);
+        let mut fields = self.fields(id, plain, inside);
+        let has_others = !object.patterns.is_empty() || object.open_others().is_some();
+        let extras =
+            if can_be_open { self.open_extras(&mut wire, plain, inside) } else { Extras::Closed };
+        if !can_be_open && has_others {
+            let mut name =
+                String::from(if fields.is_empty() { "entries" } else { "other_properties" });
+            while fields.contains(&name) {
+                name.push('_');
+            }
+            let entries = if self.has_room_for_object(inside) {
+                self.entries(object, span, inside)
+            } else {
+                let notation = self.notation.of_other_keys(plain, &self.unrolling);
+                self.text(&notation, span)
+            };
+            fields.insert(name.into(), self.overflow_field(entries, Holds::OtherProperties));
+        } else if !can_be_open && object.others == Others::Silent {
+            self.log.note(ChangeCode::ClosedObject, span, "");
+        } else if object.others == Others::Closed
+            && !self.rules.takes_keyword("additionalProperties")
+        {
+            self.log.note(ChangeCode::DroppedKeyword, span, "additionalProperties");
+        }
+        if fields.is_empty() && !self.rules.takes(Structure::EmptyRoot) && id == self.shapes.root {
+            fields.insert("arguments".into(), self.placeholder(span));
+        }
+        if !object.forbidden.is_empty() && (extras != Extras::Closed || has_others) {
+            wire.note(format!("Do not give {}.", listed(&object.forbidden, "or")));
+        }
+        // A count of keys means something else once absent ones are sent as null.
+        if self.rules.takes(Structure::OptionalProperty) && (can_be_open || !has_others) {
+            self.constrain(&mut wire, plain, Types::OBJECT, depth);
+        } else {
+            self.restate(&mut wire, &plain.constraints_on(Types::OBJECT).collect::<Vec<_>>());
+        }
+        wire.form = Form::Object(Object { stands_for: StandsFor::Object, fields, extras });
+        wire
+    }
+
+    fn fields(&mut self, owner: ShapeId, plain: &Plain, depth: Depth) -> Table<Field> {
+        let object = plain.object();
+        let conditional =
+            if self.rules.takes(Structure::OpenObject) { &[] } else { &object.conditional[..] };
+        let properties = || object.properties.rows().iter().chain(conditional);
+        let names: Vec<Text> = properties().map(|(name, _)| name.clone()).collect();
+        let wire_names = self.rules.property_names.assign(&names, &[], "field");
+        let none_is_required = !properties().any(|(_, property)| property.is_required);
+        // A rule or a count may tell null from absence.
+        let presence_matters =
+            !plain.rules.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
+
+        let mut fields = Table::with_capacity(names.len());
+        for ((name, property), wire_name) in properties().zip(wire_names) {
+            let Property { shape, mut is_required } = *property;
+            let (span, mut wire) = (self.shapes[shape].span, self.shape(shape, depth));
+            if wire_name != *name {
+                self.log.note(ChangeCode::RenamedProperty, span, wire_name.clone());
+                if name.replace(['-', '.', ' '], "_") != *wire_name {
+                    wire.note(format!("Stands for {}.", quoted(name)));
+                }
+            }
+            self.drop_obvious_title(&mut wire, name);
+            if is_required && self.required_cycles.joins(owner, shape) {
+                self.log.note(ChangeCode::RelaxedRequired, span, "");
+                wire.note("Required.");
+                is_required = false;
+            }
+            let is_only_hope = none_is_required && fields.is_empty();
+            let null_is_absent = !is_required
+                && self.must_require(is_only_hope)
+                && !(self.options.keep_default_null || presence_matters)
+                && self.shapes[shape].annotation("default").is_some_and(Value::is_null)
+                && self.remove_null(&mut wire);
+            if null_is_absent {
+                self.log.note(ChangeCode::NullIsAbsent, span, "");
+            }
+            let field = self.field(wire, Holds::Property(name.clone()), is_required, is_only_hope);
+            fields.insert(wire_name, Field { null_is_absent, ..field });
+        }
+        fields
+    }
+
+    /// `is_only_hope` marks the first field of an object in which none is required.
+    fn must_require(&self, is_only_hope: bool) -> bool {
+        !self.rules.takes(Structure::OptionalProperty)
+            || (is_only_hope && !self.rules.takes(Structure::AllOptionalObject))
+    }
+
+    pub(super) fn field(
+        &mut self,
+        mut wire: Wire,
+        holds: Holds,
+        mut is_required: bool,
+        is_only_hope: bool,
+    ) -> Field {
+        if !is_required && self.must_require(is_only_hope) {
+            self.log.note(ChangeCode::NullForAbsent, wire.span, "");
+            wire = self.or_absent(wire);
+            is_required = true;
+        }
+        Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
+    }
+
+    /// An empty one says that there is nothing more, so it never needs null.
+    pub(super) fn overflow_field(&mut self, wire: Wire, holds: Holds) -> Field {
+        let is_required = self.rules.strict || self.must_require(true);
+        Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
+    }
+
+    fn placeholder(&mut self, span: Span) -> Field {
+        self.log.note(ChangeCode::AddedPlaceholder, span, "");
+        let none = Choice {
+            types: Types::STRING,
+            values: vec![PLACEHOLDER.into()],
+            aliases: None,
+            is_const: false,
+        };
+        Field::required(self.nodes.add(Wire::new(Form::Choice(none), span)), Holds::Nothing)
+    }
+
+    /// Generators make a title of every name, which tells the model nothing.
+    fn drop_obvious_title(&mut self, wire: &mut Wire, name: &str) {
+        let letters = |text: &str| {
+            text.chars()
+                .filter(|c| c.is_alphanumeric())
+                .flat_map(char::to_lowercase)
+                .collect::<String>()
+        };
+        let is_obvious = |(key, title): &mut (Text, Value)| {
+            *key == "title" && title.as_str().map(letters) == Some(letters(name))
+        };
+        if !self.rules.takes_keyword("title") {
+            for (key, title) in wire.words.annotations.extract_if(.., is_obvious) {
+                self.log.note(ChangeCode::DroppedKeyword, title.span, key);
+            }
+        }
+    }
+
+    /// Undeclared keys, on a target that takes them as keys.
+    fn open_extras(&mut self, wire: &mut Wire, plain: &Plain, depth: Depth) -> Extras {
+        let (object, span) = (plain.object(), wire.span);
+        if object.patterns_from.is_some_and(|holder| self.keep_patterns(wire, holder)) {
+            return Extras::Open { is_stated: false };
+        }
+        let must_state = !self.rules.takes(Structure::ImplicitlyOpenObject);
+        match object.others {
+            _ if !object.patterns.is_empty() => {
+                self.log.note(ChangeCode::Described, span, "patternProperties")
+            }
+            Others::Closed => return Extras::Closed,
+            Others::Silent => return Extras::Open { is_stated: must_state },
+            Others::Open(others) if self.shapes[others].is_blank() => {
+                return Extras::Open { is_stated: true };
+            }
+            Others::Open(_) => {}
+        }
+        let takes_keyword = self.rules.takes_keyword("additionalProperties");
+        if !takes_keyword
+            || (!object.patterns.is_empty()
+                && object.open_others().is_some_and(|others| self.shapes[others].is_blank()))
+        {
+            self.log.note(ChangeCode::Described, span, "additionalProperties");
+            let (lead, keys) = (
+                if object.declares_names() { "Also" } else { "A map:" },
+                self.notation.of_other_keys(plain, &self.unrolling),
+            );
+            wire.note(format!("{lead} {keys}."));
+            return Extras::Open { is_stated: true };
+        }
+        if object.others == Others::Closed {
+            wire.note(format!("Keys must match {}.", self.key_patterns(object)));
+        }
+        let values = self.other_values(object, span, depth);
+        Extras::Each(self.nodes.add(values))
+    }
+
+    fn entries(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
+        self.log.note(ChangeCode::MapAsEntries, span, "");
+        let inside = depth.in_object();
+        let mut key = match object.keys {
+            Some(keys) => self.shape(keys, inside),
+            None => Wire::new(Form::Typed(Types::STRING), span),
+        };
+        if object.others == Others::Closed {
+            key.note(format!("Must match {}.", self.key_patterns(object)));
+        }
+        let value = self.other_values(object, span, inside);
+        let field = |(name, wire): (&'static str, Wire)| {
+            (name.into(), Field::required(self.nodes.add(wire), Holds::Property(name.into())))
+        };
+        let fields = [(ENTRY_KEY, key), (ENTRY_VALUE, value)].into_iter().map(field).collect();
+        let entry = Object { stands_for: StandsFor::Object, fields, extras: Extras::Closed };
+        let mut wire =
+            Wire::new(Form::Entries(self.nodes.add(Wire::new(Form::Object(entry), span))), span);
+        wire.note(if object.declares_names() {
+            "Any further properties, each key once."
+        } else {
+            "A map, each key once."
+        });
+        wire
+    }
+
+    fn other_values(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
+        let is_one_kind = object.patterns.len() + usize::from(object.open_others().is_some()) == 1;
+        let mut branches = Vec::new();
+        for &(pattern, shape) in &object.patterns {
+            let mut wire = self.shape(shape, depth);
+            if !is_one_kind {
+                wire.note(format!("For keys matching /{}/.", self.graph.patterns[pattern].source));
+            }
+            branches.push(wire);
+        }
+        branches.extend(object.open_others().map(|others| self.shape(others, depth)));
+        self.union(branches, Style::AnyOf, span)
+    }
+
+    fn key_patterns(&self, object: &ObjectShape) -> String {
+        listed(
+            object.patterns.iter().map(|(id, _)| format!("/{}/", self.graph.patterns[*id].source)),
+            "or",
+        )
+    }
+}

@@ -1,0 +1,102 @@
+//! Keeps each annotation as a keyword, puts it into words, or drops it.
+
+use crate::json::{Data, Text, Value};
+use crate::plan::{Form, Plan, Wire, WireId};
+use crate::report::{ChangeCode, Log};
+use crate::schema::is_keyword;
+use crate::target::{Rules, Structure};
+use crate::util::listed;
+
+pub(super) fn place(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+    for &id in order {
+        if plan[id].words.annotations.is_empty() {
+            continue;
+        }
+        let has_room = has_room_for_keywords(plan, &plan[id], rules);
+        let is_top = id == plan.root || is_definition(plan, id);
+        let wire = &mut plan[id];
+        for (keyword, value) in std::mem::take(&mut wire.words.annotations) {
+            let shows_values = matches!(&*keyword, "default" | "example" | "examples");
+            if has_room
+                && rules.takes_keyword(&keyword)
+                && can_be_copied(&keyword, &value)
+                && (wire.is_verbatim || !shows_values)
+            {
+                wire.words.annotations.push((keyword, value));
+            } else if let Some(sentence) =
+                in_words(&keyword, &value, wire.words.description.is_none() && !is_top)
+            {
+                log.note(ChangeCode::Described, value.span, keyword.clone());
+                if keyword == "title" {
+                    wire.words.description = Some(sentence);
+                } else {
+                    wire.note(sentence);
+                }
+            } else {
+                log.note(ChangeCode::DroppedKeyword, value.span, keyword);
+            }
+        }
+    }
+}
+
+fn is_definition(plan: &Plan, id: WireId) -> bool {
+    // Their nodes were set aside in this order.
+    plan.definitions.binary_search_by_key(&id.index(), |(_, node)| node.index()).is_ok()
+}
+
+/// A default for the whole union must not end up on a branch that it does not fit.
+fn has_room_for_keywords(plan: &Plan, wire: &Wire, rules: &Rules) -> bool {
+    let Form::Union(union) = &wire.form else { return true };
+    let written = union
+        .branches
+        .iter()
+        .filter(|&&branch| rules.takes(Structure::NullType) || !plan[branch].is_null());
+    rules.takes(Structure::AnnotatedUnion) || written.count() == 1
+}
+
+fn can_be_copied(keyword: &str, value: &Value) -> bool {
+    match keyword {
+        "title" | "$comment" | "contentEncoding" | "contentMediaType" => value.as_text().is_some(),
+        "deprecated" | "readOnly" | "writeOnly" => value.as_bool().is_some(),
+        "examples" => value.as_array().is_some(),
+        // These point at definitions and names that may no longer be there. A description that
+        // is still here is not a string.
+        "discriminator" | "contentSchema" | "description" => false,
+        // An unknown keyword that holds an object is most likely a store of definitions.
+        _ => {
+            !has_reference(value)
+                && (is_keyword(keyword) || keyword.starts_with("x-") || value.as_object().is_none())
+        }
+    }
+}
+
+fn has_reference(value: &Value) -> bool {
+    value.members().iter().any(|(key, member)| *key == "$ref" || has_reference(member))
+        || value.items().iter().any(has_reference)
+}
+
+fn in_words(keyword: &str, value: &Value, wants_title: bool) -> Option<Text> {
+    const LONGEST_EXAMPLES: usize = 200;
+    let examples = |values: &[Value]| {
+        Some(format!("For example {}.", listed(values.iter().take(3), "or")))
+            .filter(|text| text.len() <= LONGEST_EXAMPLES)
+    };
+    let sentence = match (keyword, &value.data) {
+        ("default", Data::Null) => return None,
+        ("default", _) => format!("Default: {value}."),
+        ("examples", Data::Array(values)) if !values.is_empty() => examples(values)?,
+        ("example", _) => examples(std::slice::from_ref(value))?,
+        ("title", Data::String(title)) if wants_title && !title.is_empty() => {
+            return Some(title.clone());
+        }
+        ("description", Data::Array(lines)) => {
+            lines.iter().filter_map(Value::as_str).collect::<Vec<_>>().join(" ")
+        }
+        ("deprecated", Data::Bool(true)) => "Deprecated.".to_owned(),
+        ("readOnly", Data::Bool(true)) => "Read-only.".to_owned(),
+        ("contentEncoding", Data::String(encoding)) => format!("Encoding: {encoding}."),
+        ("contentMediaType", Data::String(media)) => format!("Media type: {media}."),
+        _ => return None,
+    };
+    Some(sentence.into())
+}

@@ -1,0 +1,109 @@
+//! Gives each enum a spelling that the target takes.
+
+use std::collections::HashSet;
+
+use crate::json::{Text, Value};
+use crate::plan::{Choice, Form, Plan, Wire, WireId};
+use crate::report::{ChangeCode, Log};
+use crate::schema::Types;
+use crate::target::{Limit, Rules, Structure};
+use crate::util::listed;
+
+pub(super) fn spell(
+    plan: &mut Plan,
+    order: &[WireId],
+    rules: &Rules,
+    most_values: usize,
+    log: &mut Log,
+) {
+    for &id in order {
+        let wire = &mut plan[id];
+        let Form::Choice(choice) = &mut wire.form else { continue };
+        choice.is_const &= choice.values.len() == 1;
+        if choice.is_const && !rules.takes_keyword("const") {
+            log.note(ChangeCode::RewrittenEnum, wire.span, "const");
+            choice.is_const = false;
+        }
+        if choice.types == Types::BOOLEAN && choice.values.len() == 2 {
+            wire.form = Form::Typed(Types::BOOLEAN);
+        } else if !can_be_listed(choice, rules, most_values) {
+            describe(wire, log);
+        } else if choice.types == Types::STRING
+            && let Some(aliases) = aliases(&choice.values, rules)
+        {
+            log.note(ChangeCode::AliasedEnum, wire.span, "");
+            // An alias that is the value's own JSON explains itself.
+            let unclear = aliases.iter().zip(&choice.values).filter(|(alias, value)| {
+                alias != value && alias.as_str() != Some(&value.to_string())
+            });
+            let legend: Vec<String> =
+                unclear.map(|(alias, value)| format!("{alias} means {value}")).collect();
+            choice.aliases = Some(aliases);
+            wire.words
+                .notes
+                .extend((!legend.is_empty()).then(|| format!("{}.", legend.join(", ")).into()));
+        }
+    }
+}
+
+fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
+    let characters: usize = choice.values.iter().filter_map(Value::as_str).map(str::len).sum();
+    choice.values.len() <= most_values
+        && characters <= rules.limit(Limit::EnumCharacters)
+        && rules.takes_keyword("enum")
+        && (choice.types != Types::BOOLEAN || rules.takes(Structure::BooleanEnum))
+}
+
+fn describe(wire: &mut Wire, log: &mut Log) {
+    let Form::Choice(Choice { types, values, .. }) = std::mem::take(&mut wire.form) else { return };
+    log.note(ChangeCode::Described, wire.span, "enum");
+    if values.iter().all(|value| types.admits(value) && !value.is_container()) {
+        wire.form = Form::Typed(types);
+        wire.note(format!("Must be {}.", listed(values, "or")));
+    } else {
+        wire.form = Form::Text;
+        wire.note(format!("JSON text of {}.", listed(values, "or")));
+    }
+}
+
+/// `None` when every value can go as it is.
+fn aliases(values: &[Value], rules: &Rules) -> Option<Vec<Value>> {
+    let ignores_case = !rules.takes(Structure::CaseVariantEnum);
+    let is_legal = |text: &&str| {
+        rules.enum_strings.takes(text)
+            && (!text.is_empty() || rules.takes(Structure::EmptyStringEnum))
+    };
+    if !ignores_case && values.iter().all(|value| value.as_str().filter(is_legal).is_some()) {
+        return None;
+    }
+    let mut taken = HashSet::new();
+    let mut claim =
+        |text: &str| taken.insert(if ignores_case { text.to_lowercase() } else { text.to_owned() });
+    let stays: Vec<bool> = values
+        .iter()
+        .map(|value| value.as_str().filter(is_legal).is_some_and(&mut claim))
+        .collect();
+    let mut alias = |value: &Value| {
+        let stem = match value.as_str() {
+            Some("") => "(empty)".to_owned(),
+            Some(text) => text.to_owned(),
+            None => value.to_string(),
+        };
+        let substitute = |c: char| {
+            [c, if c == '"' { '\'' } else { '_' }]
+                .into_iter()
+                .find(|c| rules.enum_strings.takes_character(*c))
+        };
+        let stem: String = stem.chars().filter_map(substitute).collect();
+        let mut candidates =
+            [stem.clone()].into_iter().chain((2..).map(|number| format!("{stem}_{number}")));
+        Value::from(Text::from(candidates.find(|candidate| claim(candidate)).unwrap_or_default()))
+    };
+    stays.contains(&false).then(|| {
+        values
+            .iter()
+            .zip(&stays)
+            .map(|(value, stays)| if *stays { value.clone() } else { alias(value) })
+            .collect()
+    })
+}

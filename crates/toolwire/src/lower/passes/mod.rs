@@ -1,0 +1,21 @@
+//! What can be settled only once the whole plan is there.
+
+mod annotations;
+mod enums;
+mod overlap;
+mod tags;
+mod unions;
+mod usage;
+
+use crate::plan::Plan;
+use crate::report::Log;
+use crate::target::Rules;
+pub(crate) use usage::Usage;
+
+pub(super) fn run(plan: &mut Plan, rules: &Rules, enum_values: usize, log: &mut Log) {
+    let mut order = plan.walk();
+    enums::spell(plan, &order, rules, enum_values, log);
+    tags::separate(plan, &mut order, log);
+    unions::settle(plan, &order, rules, log);
+    annotations::place(plan, &order, rules, log);
+}

@@ -1,0 +1,105 @@
+//! Decides how each union is written.
+
+use super::overlap::Overlap;
+use crate::plan::{Form, Plan, Style, WireId};
+use crate::report::{ChangeCode, Log};
+use crate::schema::Types;
+use crate::target::{Rules, Structure};
+
+pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+    let mut overlap = Overlap::new(plan);
+    let mut restyled = Vec::new();
+    let mut reordered = Vec::new();
+    for &id in order {
+        let Form::Union(union) = &plan[id].form else { continue };
+        let (branches, span) = (&union.branches[..], plan[id].span);
+        match union.style {
+            Style::OneOf => {
+                // A lowered branch may admit more than its source, so `oneOf` needs proof.
+                let is_proven = pairs(branches).all(|(a, b)| {
+                    plan[a].is_null() || plan[b].is_null() || overlap.are_disjoint(a, b)
+                });
+                let has_one_null = branches.iter().all(|&a| {
+                    !plan[a].is_null()
+                        || branches.iter().all(|&b| a == b || overlap.are_disjoint(a, b))
+                });
+                if !(is_proven && has_one_null && rules.takes_keyword("oneOf")) {
+                    log.note(ChangeCode::RewrittenUnion, span, "oneOf");
+                    restyled.push((id, !is_proven));
+                }
+            }
+            Style::TypeList | Style::Untyped
+                if !can_be_one_node(plan, branches, union.style, rules) =>
+            {
+                if !branches.iter().any(|&branch| matches!(plan[branch].form, Form::Absent)) {
+                    log.note(ChangeCode::RewrittenUnion, span, "type");
+                }
+                restyled.push((id, false));
+            }
+            _ => {}
+        }
+        if !rules.takes(Structure::SharedFirstKey)
+            && pairs(branches).any(|(a, b)| start_alike(plan, a, b, &mut overlap))
+        {
+            reordered.extend(branches.iter().map(|&branch| plan.resolve(branch)));
+        }
+    }
+    for (id, loses_exclusivity) in restyled {
+        if let Form::Union(union) = &mut plan[id].form {
+            union.style = Style::AnyOf;
+        }
+        plan[id]
+            .words
+            .notes
+            .extend(loses_exclusivity.then(|| "Must fit exactly one alternative.".into()));
+    }
+    reordered.into_iter().for_each(|object| discriminator_first(plan, object, log));
+}
+
+fn pairs(branches: &[WireId]) -> impl Iterator<Item = (WireId, WireId)> {
+    branches
+        .iter()
+        .enumerate()
+        .flat_map(|(index, &b)| branches[..index].iter().map(move |&a| (a, b)))
+}
+
+/// Whether each keyword would still apply to its own branch alone.
+fn can_be_one_node(plan: &Plan, branches: &[WireId], style: Style, rules: &Rules) -> bool {
+    let mut seen = Types::NONE;
+    let has_own_type = |&branch: &WireId| {
+        let wire = &plan[branch];
+        let is_joinable = match wire.form {
+            Form::Choice(_) | Form::Union(_) | Form::Ref(_) => false,
+            Form::Any(_) => style == Style::Untyped,
+            _ => !wire.is_wrapper() && !wire.has_keyword("not"),
+        };
+        let is_new = !seen.overlaps(wire.types());
+        seen = seen | wire.types();
+        is_joinable && is_new
+    };
+    rules.takes(if style == Style::Untyped { Structure::UntypedNode } else { Structure::TypeList })
+        && branches.iter().all(has_own_type)
+}
+
+fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> bool {
+    let first = |id: WireId| match &plan[plan.resolve(id)].form {
+        Form::Object(object) => object.fields.rows().first(),
+        _ => None,
+    };
+    first(a)
+        .zip(first(b))
+        .is_some_and(|(a, b)| a.0 == b.0 && !overlap.are_disjoint(a.1.node, b.1.node))
+}
+
+fn discriminator_first(plan: &mut Plan, id: WireId, log: &mut Log) {
+    let Form::Object(object) = &plan[id].form else { return };
+    let is_constant = |node: WireId| matches!(&plan[plan.resolve(node)].form, Form::Choice(choice) if choice.values.len() == 1);
+    let position = object.fields.values().position(|field| is_constant(field.node));
+    let span = plan[id].span;
+    if let (Some(position @ 1..), Form::Object(object)) = (position, &mut plan[id].form) {
+        let mut rows = std::mem::take(&mut object.fields).into_rows();
+        rows[..=position].rotate_right(1);
+        log.note(ChangeCode::ReorderedProperties, span, rows[0].0.clone());
+        object.fields = rows.into_iter().collect();
+    }
+}

@@ -1,0 +1,73 @@
+//! Counts what providers put limits on.
+
+use crate::json::Value;
+use crate::plan::{Form, Plan, Style, WireId};
+use crate::target::{Limit, Rules};
+
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Usage {
+    object_depth: usize,
+    schema_depth: usize,
+    properties: usize,
+    characters: usize,
+    enum_values: usize,
+    pub(in crate::lower) largest_enum: usize,
+    pub(crate) optional_parameters: usize,
+    pub(crate) union_parameters: usize,
+    /// A subschema that was kept as written speaks of values that look different on the wire.
+    pub(in crate::lower) has_stale_subschemas: bool,
+}
+
+impl Usage {
+    pub(in crate::lower) fn of(plan: &Plan) -> Self {
+        let mut usage = Self::default();
+        usage.characters = plan.definitions.iter().map(|(name, _)| name.len()).sum();
+        plan.tops().for_each(|top| usage.visit(plan, top, 0, 1));
+        usage
+    }
+
+    fn visit(&mut self, plan: &Plan, id: WireId, mut objects: usize, depth: usize) {
+        let wire = &plan[id];
+        match &wire.form {
+            Form::Choice(choice) => {
+                self.enum_values += choice.values.len();
+                self.largest_enum = self.largest_enum.max(choice.values.len());
+                self.characters +=
+                    choice.on_wire().iter().filter_map(Value::as_str).map(str::len).sum::<usize>();
+            }
+            Form::Object(object) => {
+                objects += 1;
+                self.properties += object.fields.len();
+                for (name, field) in object.fields.rows() {
+                    self.characters += name.len();
+                    self.optional_parameters += usize::from(!field.is_required);
+                }
+            }
+            Form::Union(union) => {
+                self.union_parameters += usize::from(union.style != Style::Untyped)
+            }
+            _ => {}
+        }
+        self.object_depth = self.object_depth.max(objects);
+        self.schema_depth = self.schema_depth.max(depth);
+        self.has_stale_subschemas |= wire.has_raw_subschemas && !wire.is_verbatim;
+        wire.children().for_each(|child| self.visit(plan, child, objects, depth + 1));
+    }
+
+    /// The first limit that this is over. Those that giving up little can mend come first.
+    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Limit> {
+        let counts = [
+            (Limit::ObjectDepth, self.object_depth),
+            (Limit::SchemaDepth, self.schema_depth),
+            (Limit::EnumValues, self.enum_values),
+            (Limit::Properties, self.properties),
+            (Limit::Characters, self.characters),
+            (Limit::OptionalParameters, self.optional_parameters),
+            (Limit::UnionParameters, self.union_parameters),
+        ];
+        counts
+            .into_iter()
+            .find(|&(limit, count)| count > rules.limit(limit))
+            .map(|(limit, _)| limit)
+    }
+}

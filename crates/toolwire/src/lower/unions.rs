@@ -1,0 +1,149 @@
+//! Unions: flat, and with branches that look the same folded into one.
+
+use std::collections::HashSet;
+use std::mem;
+
+use super::Lowering;
+use crate::json::{Span, Value};
+use crate::plan::{Form, Style, Union, Wire, Words};
+use crate::report::ChangeCode;
+use crate::schema::Types;
+use crate::target::Limit;
+use crate::util::listed;
+
+impl Lowering<'_> {
+    pub(super) fn union(&mut self, branches: Vec<Wire>, mut style: Style, span: Span) -> Wire {
+        let mut words = Words::default();
+        let is_alone = branches.iter().filter(|branch| !branch.is_null()).count() == 1;
+        let mut flat: Vec<Wire> = Vec::with_capacity(branches.len());
+        for mut branch in branches {
+            let Form::Union(inner) = &branch.form else {
+                flat.push(branch);
+                continue;
+            };
+            if branch.has_raw_subschemas {
+                flat.push(branch);
+                continue;
+            }
+            let first = flat.len();
+            flat.extend(inner.branches.iter().map(|&id| mem::take(&mut self.nodes[id])));
+            style =
+                if is_alone && inner.style != Style::Untyped { inner.style } else { Style::AnyOf };
+            // What the inner union says goes to the outer one if that adds only null.
+            let heir = if is_alone { &mut words } else { &mut flat[first].words };
+            branch.words.absorb(mem::take(heir));
+            *heir = branch.words;
+        }
+        let mut flat = self.fold(flat, span);
+        if flat.len() > self.rules.limit(Limit::UnionBranches) {
+            flat = vec![self.any(Types::ALL, span)];
+        }
+        match <[Wire; 1]>::try_from(flat) {
+            Ok([mut only]) => {
+                words.absorb(mem::take(&mut only.words));
+                Wire { words, ..only }
+            }
+            Err(flat) => {
+                let branches = flat.into_iter().map(|branch| self.nodes.add(branch)).collect();
+                Wire { words, ..Wire::new(Form::Union(Union { branches, style }), span) }
+            }
+        }
+    }
+
+    /// Adds a branch for a property that is not there.
+    pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
+        let (span, mut words) = (wire.span, mem::take(&mut wire.words));
+        let mut union =
+            self.union(vec![wire, Wire::new(Form::Absent, span)], Style::TypeList, span);
+        words.absorb(union.words);
+        union.words = words;
+        union
+    }
+
+    /// Takes null out of a union, and tells whether it was there.
+    pub(super) fn remove_null(&mut self, wire: &mut Wire) -> bool {
+        let Form::Union(union) = &mut wire.form else { return false };
+        let Some(index) = union.branches.iter().position(|&branch| self.nodes[branch].is_null())
+        else {
+            return false;
+        };
+        wire.words.absorb(mem::take(&mut self.nodes[union.branches.remove(index)].words));
+        if let [only] = union.branches[..] {
+            let mut only = mem::take(&mut self.nodes[only]);
+            wire.words.absorb(mem::take(&mut only.words));
+            *wire = Wire { words: mem::take(&mut wire.words), ..only };
+        }
+        true
+    }
+
+    fn fold(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
+        let mut groups: Vec<Vec<Wire>> = Vec::with_capacity(branches.len());
+        // Only a few groups can take more members, however many branches there are.
+        let mut foldable: Vec<usize> = Vec::new();
+        for branch in branches {
+            match foldable.iter().find(|&&group| folds_with(&groups[group][0], &branch)) {
+                Some(&group) => groups[group].push(branch),
+                None => {
+                    foldable.extend(folds_with(&branch, &branch).then_some(groups.len()));
+                    groups.push(vec![branch]);
+                }
+            }
+        }
+        let mut folded: Vec<Wire> =
+            groups.into_iter().filter_map(|group| self.merge(group, span)).collect();
+        // Encoding takes the first branch that can carry a value, and JSON text is the last resort.
+        if let Some(text) = folded.iter().position(|branch| matches!(branch.form, Form::Text)) {
+            let last = folded.iter().rposition(|branch| !branch.is_null()).unwrap_or(text);
+            folded[text..=last].rotate_left(1);
+        }
+        folded
+    }
+
+    fn merge(&mut self, mut group: Vec<Wire>, span: Span) -> Option<Wire> {
+        if group.len() == 1 {
+            return group.pop();
+        }
+        let say_the_same = group.iter().all(|wire| {
+            wire.words.description == group[0].words.description && wire.words.description.is_some()
+        });
+        let mut seen = HashSet::new();
+        let mut merged = Wire::new(Form::Absent, span);
+        for (index, mut wire) in group.into_iter().enumerate() {
+            if let Form::Choice(choice) = &mut wire.form {
+                if !say_the_same {
+                    label(&mut wire.words, &choice.values);
+                }
+                choice.values.retain(|value| seen.insert(value.clone()));
+            }
+            merged.words.absorb(wire.words);
+            match (&mut merged.form, wire.form) {
+                (first, form) if index == 0 => *first = form,
+                (Form::Choice(all), Form::Choice(more)) => {
+                    self.log.note(ChangeCode::RewrittenEnum, span, "a union of constants");
+                    all.types = all.types | more.types;
+                    all.values.extend(more.values);
+                }
+                _ => {}
+            }
+        }
+        Some(merged)
+    }
+}
+
+fn folds_with(a: &Wire, b: &Wire) -> bool {
+    let is_bare = |wire: &Wire| wire.keywords.is_empty() && wire.words.notes.is_empty();
+    match (&a.form, &b.form) {
+        (Form::Text, Form::Text) => true,
+        (Form::Choice(a), Form::Choice(b)) => a.types.overlaps(b.types),
+        (Form::Typed(one), Form::Typed(other)) => one == other && is_bare(a) && is_bare(b),
+        _ => false,
+    }
+}
+
+/// What a branch says about its constants must still name them once they are one enum.
+fn label(words: &mut Words, values: &[Value]) {
+    let title = words.take_annotation("title").and_then(|title| title.as_text().cloned());
+    if let Some(text) = words.description.take().or(title) {
+        words.notes.insert(0, format!("\n{}: {text}", listed(values, "or")).into());
+    }
+}
