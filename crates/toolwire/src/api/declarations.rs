@@ -1,0 +1,161 @@
+//! How each API declares tools.
+
+use super::Api;
+use crate::json::{Member, Text, Value};
+use crate::source::{Family, Foreign};
+use crate::{Error, ErrorCode};
+
+#[derive(Clone, Debug)]
+pub(crate) struct FunctionDeclaration {
+    pub(crate) name: Text,
+    pub(crate) description: Option<Text>,
+    pub(crate) schema: Value,
+    pub(crate) is_strict: bool,
+    pub(crate) is_classic: bool,
+    pub(crate) fields: Vec<Member>,
+    pub(crate) namespace: Option<Value>,
+}
+
+pub(crate) enum Declared<'a> {
+    Function(&'a FunctionDeclaration),
+    Foreign(&'a Value),
+}
+
+impl Api {
+    pub(crate) fn tool_list<'a>(self, tools: impl Iterator<Item = Declared<'a>>) -> Value {
+        // Each slot is one element of the list: a tool alone, or a group with its functions.
+        let mut slots: Vec<(Value, Vec<Value>)> = Vec::new();
+        let mut groups: Vec<usize> = Vec::new();
+        for tool in tools {
+            let function = match tool {
+                Declared::Function(function) => function,
+                Declared::Foreign(declaration) => {
+                    slots.push((declaration.clone(), Vec::new()));
+                    continue;
+                }
+            };
+            let Some(head) = self.group_of(function) else {
+                slots.push((self.declare(function), Vec::new()));
+                continue;
+            };
+            let slot =
+                groups.iter().copied().find(|&slot| slots[slot].0 == head).unwrap_or_else(|| {
+                    groups.push(slots.len());
+                    slots.push((head, Vec::new()));
+                    slots.len() - 1
+                });
+            slots[slot].1.push(self.declare(function));
+        }
+        let key = if self == Self::Gemini { "functionDeclarations" } else { "tools" };
+        let list =
+            Value::array(slots.into_iter().map(|(head, functions)| match &functions[..] {
+                [] => head,
+                _ => head.with(
+                    key,
+                    Value::array(functions.into_iter().chain(
+                        head.get(key).map(Value::items).unwrap_or_default().iter().cloned(),
+                    )),
+                ),
+            }));
+        if self == Self::Mcp { Value::object([("tools", list)]) } else { list }
+    }
+
+    fn group_of(self, function: &FunctionDeclaration) -> Option<Value> {
+        match self {
+            Self::Gemini => Some(Value::empty_object()),
+            Self::OpenAiResponses => function.namespace.clone(),
+            _ => None,
+        }
+    }
+
+    fn declare(self, function: &FunctionDeclaration) -> Value {
+        let schema = function.schema.clone();
+        let has_parameters =
+            schema.get("properties").is_some_and(|properties| !properties.members().is_empty());
+        let schema = match self {
+            Self::Anthropic => Some(("input_schema", schema)),
+            Self::Mcp => Some(("inputSchema", schema)),
+            Self::Bedrock => Some(("inputSchema", Value::object([("json", schema)]))),
+            // The classic field refuses an object without properties.
+            Self::Gemini if function.is_classic => has_parameters.then_some(("parameters", schema)),
+            Self::Gemini => Some(("parametersJsonSchema", schema)),
+            _ => Some(("parameters", schema)),
+        };
+        let states_strict = match self {
+            // Left out, it would try strict mode and make every optional property required.
+            Self::OpenAiResponses => true,
+            Self::OpenAiChat | Self::Anthropic | Self::Bedrock | Self::Mistral => {
+                function.is_strict
+            }
+            _ => false,
+        };
+        let is_flat = matches!(self, Self::OpenAiResponses | Self::GeminiInteractions);
+        let own = [
+            is_flat.then(|| ("type", "function".into())),
+            Some(("name", function.name.clone().into())),
+            function.description.clone().map(|text| ("description", text.into())),
+            schema,
+            states_strict.then(|| ("strict", function.is_strict.into())),
+        ];
+        let own = own.into_iter().flatten().map(|(key, value)| (Text::from(key), value));
+        let fields = function.fields.iter().cloned();
+        match self {
+            Self::OpenAiChat | Self::Ollama | Self::Mistral | Self::Cohere => {
+                // Routers read it beside `function`, not inside.
+                let (outer, inner): (Vec<Member>, Vec<Member>) =
+                    fields.partition(|(key, _)| *key == "cache_control");
+                let envelope = [
+                    ("type".into(), "function".into()),
+                    ("function".into(), Value::object(own.chain(inner))),
+                ];
+                Value::object(envelope.into_iter().chain(outer))
+            }
+            Self::Bedrock => Value::object([("toolSpec", Value::object(own.chain(fields)))]),
+            _ => Value::object(own.chain(fields)),
+        }
+    }
+
+    /// Whether a tool's other field has a place here. One that we do not know has a place in the
+    /// API that it came from, and in MCP, whose clients ignore what they do not know.
+    pub(crate) fn carries(self, field: &str, origin: Option<Self>) -> bool {
+        let known: &[&str] = match self {
+            Self::Mcp => return true,
+            Self::OpenAiResponses => &["output_schema", "defer_loading", "async"],
+            Self::Anthropic => {
+                &["cache_control", "input_examples", "defer_loading", "eager_input_streaming"]
+            }
+            Self::Gemini => &["behavior", "response", "responseJsonSchema"],
+            Self::Copilot => &[
+                "overridesBuiltInTool",
+                "skipPermission",
+                "defer",
+                "isTerminal",
+                "metadata",
+                "namespace",
+            ],
+            _ => &[],
+        };
+        // Several APIs share one form, so the form alone cannot tell them apart.
+        let form = match self {
+            Self::Ollama | Self::Mistral | Self::Cohere => Some(Self::OpenAiChat),
+            Self::Copilot => None,
+            _ => Some(self),
+        };
+        known.contains(&field) || origin == form
+    }
+
+    pub(crate) fn check_foreign(self, tool: &Foreign) -> Result<(), Error> {
+        let family = match self {
+            Self::Anthropic => Some(Family::Anthropic),
+            Self::Gemini => Some(Family::Gemini),
+            Self::Bedrock => Some(Family::Bedrock),
+            Self::Mcp | Self::Copilot => None,
+            _ => Some(Family::Typed),
+        };
+        if family == Some(tool.family) {
+            return Ok(());
+        }
+        let message = format!("it is not a function, and the {self} API has no such kind of tool");
+        Err(Error::new(ErrorCode::ForeignTool, message).in_tool(&tool.name))
+    }
+}

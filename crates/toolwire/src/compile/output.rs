@@ -1,0 +1,89 @@
+//! Structured output.
+
+use super::compiled::Prepared;
+use crate::api::OutputFormat;
+use crate::json::Text;
+use crate::shape::Role;
+use crate::target::OutputMode;
+use crate::{Api, Compiled, Decoded, Error, Json, Options, Schema, Target};
+
+/// A schema compiled as a structured output.
+///
+/// ```
+/// use toolwire::{Api, Schema, Target};
+///
+/// let output = Schema::parse("[title, year int]")?.output(&Target::named("anthropic")?)?;
+/// let fields = output.fields(Api::Anthropic); // merge these into the request
+///
+/// let films = output.decode(r#"{"items": [{"title": "Stalker", "year": 1979}]}"#)?;
+/// assert_eq!(films.value().to_string(), r#"[{"title":"Stalker","year":1979}]"#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Output {
+    compiled: Compiled,
+    name: Text,
+    mode: OutputMode,
+    is_classic: bool,
+}
+
+impl Output {
+    pub(super) fn new(schema: &Schema, target: &Target, options: &Options) -> Result<Self, Error> {
+        let rules = target.output_rules();
+        let name = schema.name.clone().unwrap_or("response_schema".into());
+        Ok(Self {
+            compiled: Prepared::new(schema, Role::Output, options)?.compile(rules, |_| None)?,
+            name: target.tool_rules().tool_names.assign(&[name], &[], "schema").remove(0),
+            mode: rules.mode,
+            is_classic: rules.classic,
+        })
+    }
+
+    /// The compiled schema, with its report.
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
+
+    /// An object of the fields to add to the request.
+    ///
+    /// For a provider with only a plain JSON mode they ask for that, and [`prompt`](Self::prompt)
+    /// must go into the request too.
+    pub fn fields(&self, api: Api) -> Json {
+        Json(api.output_fields(&OutputFormat {
+            name: &self.name,
+            schema: &self.compiled.schema().0,
+            is_json_mode: self.mode == OutputMode::Json,
+            is_strict: self.compiled.is_strict(),
+            is_classic: self.is_classic,
+        }))
+    }
+
+    /// Text that states the schema, on a target where the model would otherwise never see it.
+    pub fn prompt(&self) -> Option<String> {
+        let schema = self.compiled.schema();
+        (self.mode != OutputMode::Schema).then(|| format!("Answer with one JSON object and nothing else. It must satisfy this JSON Schema:\n{schema}"))
+    }
+
+    /// Like [`fields`](Self::fields), but in a plain JSON mode also with the prompt, as the
+    /// request's system text.
+    pub fn fields_with_prompt(&self, api: Api) -> Json {
+        let fields = self.fields(api);
+        match self
+            .prompt()
+            .filter(|_| self.mode == OutputMode::Json)
+            .and_then(|prompt| api.system_text(prompt))
+        {
+            Some((key, text)) => Json(fields.0.with(key, text)),
+            None => fields,
+        }
+    }
+
+    /// Unwraps, restores and validates the model's answer.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Compiled::decode`].
+    pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
+        self.compiled.decode(text)
+    }
+}

@@ -1,0 +1,167 @@
+//! A schema as its author wrote it.
+
+use std::str::FromStr;
+
+use serde::Serialize;
+
+use super::compiled::Prepared;
+use crate::json::{Dialect, Span, Text, Value, parse};
+use crate::report::{ChangeCode, Log};
+use crate::schema::{Draft, Graph, mend};
+use crate::shape::Role;
+use crate::source::Function;
+use crate::{Change, Compiled, Error, Json, Options, Output, Source, Target};
+
+/// One schema, not yet compiled: a tool's parameters, or the shape of a structured output.
+///
+/// ```
+/// use toolwire::{Schema, Target};
+///
+/// let schema = Schema::parse("city, nights? int")?;
+/// let compiled = schema.compile(&Target::named("openai-strict")?)?;
+///
+/// let decoded = compiled.decode(r#"{"city": "Oslo", "nights": null}"#)?;
+/// assert_eq!(decoded.value().to_string(), r#"{"city":"Oslo"}"#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Schema {
+    written: Value,
+    /// Where paths start: the tool, or else the whole document.
+    source: Source,
+    /// The name that came with it, for APIs that want one for a structured output.
+    pub(super) name: Option<Text>,
+}
+
+impl Schema {
+    /// Reads JSON Schema, an OpenAPI or Gemini schema object, the shorthand, or a plist.
+    ///
+    /// # Errors
+    ///
+    /// When the text is malformed. Faults in the schema itself show when it is compiled.
+    pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, Error> {
+        Source::parse(input)?.schema()
+    }
+
+    /// Takes a `serde_json::Value`, or anything else that serialises as a schema.
+    ///
+    /// # Errors
+    ///
+    /// When it does not serialise as JSON.
+    pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
+        let source = Source::from_value(value)?;
+        Ok(Self::in_source(source.root(), &source))
+    }
+
+    /// Compiles it as a tool's parameters.
+    ///
+    /// # Errors
+    ///
+    /// When the schema is invalid, admits nothing, has a reference that leads nowhere, or is past
+    /// a limit. No such fault waits for the first call.
+    pub fn compile(&self, target: &Target) -> Result<Compiled, Error> {
+        self.compile_with(target, &Options::new())
+    }
+
+    /// Like [`compile`](Self::compile), with options.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compile`](Self::compile).
+    pub fn compile_with(&self, target: &Target, options: &Options) -> Result<Compiled, Error> {
+        Prepared::new(self, Role::Tool, options)?.compile(target.tool_rules(), |_| None)
+    }
+
+    /// Compiles it as a structured output, for which some providers have narrower rules.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compile`](Self::compile).
+    pub fn output(&self, target: &Target) -> Result<Output, Error> {
+        self.output_with(target, &Options::new())
+    }
+
+    /// Like [`output`](Self::output), with options.
+    ///
+    /// # Errors
+    ///
+    /// As for [`compile`](Self::compile).
+    pub fn output_with(&self, target: &Target, options: &Options) -> Result<Output, Error> {
+        Output::new(self, target, options)
+    }
+
+    /// The schema as it is understood, with its generator's faults corrected.
+    ///
+    /// # Errors
+    ///
+    /// When it is invalid in a way that has no single correction.
+    pub fn mended(&self) -> Result<(Json, Vec<Change>), Error> {
+        let mut log = Log::default();
+        self.graph(&mut log)?;
+        let value = self.value(&mut Log::default());
+        let mended = mend(&value, Draft::of(&value), &mut Log::default());
+        Ok((Json(mended), log.changes(|span| self.path_to(span))))
+    }
+
+    pub(crate) fn in_source(written: &Value, source: &Source) -> Self {
+        Self { written: written.clone(), source: source.clone(), name: None }
+    }
+
+    pub(crate) fn named(self, name: Option<&Text>) -> Self {
+        Self { name: name.cloned(), ..self }
+    }
+
+    pub(crate) fn into_function(self) -> Function {
+        let title =
+            self.written.get("title").and_then(Value::as_text).filter(|title| !title.is_empty());
+        Function {
+            name: self.name.as_ref().or(title).cloned().unwrap_or("tool".into()),
+            prefix: None,
+            description: None,
+            fields: Vec::new(),
+            origin: None,
+            namespace: None,
+            source: self.source.clone(),
+            parameters: self,
+        }
+    }
+
+    pub(super) fn graph(&self, log: &mut Log) -> Result<Graph, Error> {
+        Graph::read(&self.value(log), log).map_err(|error| self.locate(error))
+    }
+
+    /// Some clients store a schema as a string of JSON.
+    fn value(&self, log: &mut Log) -> Value {
+        let inner = self
+            .written
+            .as_text()
+            .and_then(|text| parse(text, Dialect::File).ok())
+            .filter(Value::is_container);
+        if inner.is_some() {
+            log.note(ChangeCode::Mended, Span::default(), "the schema is JSON text");
+        }
+        inner.unwrap_or_else(|| self.written.clone())
+    }
+
+    /// Spans inside a schema that came as a string do not index the source.
+    fn own_span(&self, span: Span) -> Span {
+        if span.len() == 0 || self.written.as_text().is_some() { self.written.span } else { span }
+    }
+
+    pub(super) fn path_to(&self, span: Span) -> String {
+        self.source.path_to(self.own_span(span))
+    }
+
+    pub(super) fn locate(&self, error: Error) -> Error {
+        let span = self.own_span(error.span().unwrap_or_default());
+        self.source.locate_at(error, span)
+    }
+}
+
+impl FromStr for Schema {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self, Error> {
+        Self::parse(text)
+    }
+}

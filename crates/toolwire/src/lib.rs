@@ -1,0 +1,82 @@
+//! Write a tool once, and every model can call it.
+//!
+//! Each LLM provider takes its own subset of JSON Schema. toolwire compiles a schema into what a
+//! [`Target`] takes, remembers each step, turns the model's answer back into the shape that the
+//! author declared, and validates it against what the author wrote.
+//!
+//! ```
+//! use toolwire::{Schema, Target};
+//!
+//! // OpenAI's strict mode has no maps and no optional properties.
+//! let schema = Schema::parse(r#"{
+//!     "type": "object",
+//!     "properties": {
+//!         "labels": {"type": "object", "additionalProperties": {"type": "string"}},
+//!         "limit": {"type": "integer", "maximum": 50}
+//!     },
+//!     "required": ["labels"]
+//! }"#)?;
+//! let compiled = schema.compile(&Target::named("openai-strict")?)?;
+//! println!("{:#}", compiled.schema()); // send this to the provider
+//!
+//! let decoded = compiled.decode(r#"{"labels": [{"key": "team", "value": "core"}], "limit": null}"#)?;
+//! assert_eq!(decoded.value().to_string(), r#"{"labels":{"team":"core"}}"#);
+//!
+//! let error = compiled.decode(r#"{"labels": [], "limit": 80}"#).unwrap_err();
+//! assert_eq!(error.to_string(), "/limit: expected at most 50, got 80");
+//! # Ok::<(), toolwire::Error>(())
+//! ```
+//!
+//! | To compile | Start from | And get |
+//! |---|---|---|
+//! | one tool's parameters | [`Schema::compile`] | [`Compiled`] |
+//! | a structured output | [`Schema::output`] | [`Output`] |
+//! | a request's tools, in an API's envelope | [`Tools::compile`] | [`CompiledTools`] |
+//!
+//! The library opens no file or socket, and never fetches a `$ref`.
+//!
+//! # Features
+//!
+//! - `yaml`: read sources written in YAML.
+//! - `preserve_order`: keep key order in [`Json::to_value`]. It turns on the feature of that name
+//!   in `serde_json`, for every crate in the build.
+
+// The way there.
+mod source;
+
+mod schema;
+
+mod shape;
+
+mod lower;
+
+mod emit;
+
+mod api;
+
+// The way back.
+mod codec;
+mod validate;
+
+// What both read.
+mod describe;
+mod json;
+mod limits;
+mod plan;
+mod target;
+mod util;
+
+// What users hold.
+mod compile;
+mod error;
+mod options;
+mod report;
+
+pub use api::Api;
+pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
+pub use error::{Error, ErrorCode, Problem};
+pub use json::Json;
+pub use options::{Options, Refs};
+pub use report::{Change, ChangeCode};
+pub use source::{Source, Syntax, decode_text};
+pub use target::Target;
