@@ -1,0 +1,182 @@
+//! The command line's grammar.
+
+use std::path::PathBuf;
+
+use clap::{Args, Parser, Subcommand, ValueEnum};
+use toolwire::{Options, Refs};
+
+/// Write a tool once, and every model can call it.
+///
+/// Exit status: 0 done; 1 done, but a tool or a call failed; 2 unusable input or usage.
+#[derive(Parser)]
+#[command(name = "toolwire", version)]
+pub(crate) struct Cli {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Print the request's `tools` field for a target
+    Compile(CompileArgs),
+    /// Print one schema: mended, compiled (with -t), or as structured-output fields (with --api)
+    Schema(SchemaArgs),
+    /// Restore and validate calls: one line of {"name", "arguments"} in, one line out
+    Decode(DecodeArgs),
+    /// The reverse of decode: write calls as a model would have sent them
+    Encode(DecodeArgs),
+    /// Restore and validate a structured output, read from standard input
+    Extract(ExtractArgs),
+    /// List the targets, or print one's file
+    Targets(TargetsArgs),
+}
+
+#[derive(Args)]
+pub(crate) struct CompileArgs {
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) emit: EmitArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct SchemaArgs {
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+    /// Take the parameters of this tool
+    #[arg(long, value_name = "NAME")]
+    pub(crate) tool: Option<String>,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) emit: EmitArgs,
+    /// Print only the prompt that states the schema, for a target whose model never sees it
+    #[arg(long, conflicts_with = "api")]
+    pub(crate) prompt: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct DecodeArgs {
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) checks: CheckArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ExtractArgs {
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+    /// Take the parameters of this tool as the schema
+    #[arg(long, value_name = "NAME")]
+    pub(crate) tool: Option<String>,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) checks: CheckArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct TargetsArgs {
+    /// The target whose file to print
+    pub(crate) name: Option<String>,
+    /// Print the name of the target that serves this model
+    #[arg(long, value_name = "NAME", conflicts_with = "name")]
+    pub(crate) model: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct SourceArgs {
+    /// A file of tools or a schema, or - for standard input. Several are joined; PREFIX=FILE puts
+    /// one's tools under a prefix
+    #[arg(value_name = "SOURCE", required_unless_present = "expr")]
+    pub(crate) sources: Vec<PathBuf>,
+    /// The source's text, in place of a file
+    #[arg(
+        short,
+        long,
+        value_name = "TEXT",
+        conflicts_with = "sources",
+        allow_hyphen_values = true
+    )]
+    pub(crate) expr: Option<String>,
+    /// What the source is, if detection gets it wrong
+    #[arg(long, value_name = "KIND")]
+    pub(crate) from: Option<Kind>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Kind {
+    Json,
+    Yaml,
+    Plist,
+    Shorthand,
+    /// A bare schema in any syntax, even if it looks like a tool
+    Schema,
+    /// Tools in any syntax
+    Tools,
+}
+
+/// What shapes the wire form. Use the same on every command.
+#[derive(Args)]
+pub(crate) struct WireArgs {
+    /// A target's name (see `toolwire targets`), or a target file
+    #[arg(short, long)]
+    pub(crate) target: Option<String>,
+    /// Pick the target from a model's name
+    #[arg(long, value_name = "NAME", conflicts_with = "target")]
+    pub(crate) model: Option<String>,
+    /// Keep every reachable definition, or only recursive ones [default: the target's choice]
+    #[arg(long)]
+    refs: Option<RefsArg>,
+    /// Keep null and absence apart even under `default: null`
+    #[arg(long)]
+    keep_default_null: bool,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+enum RefsArg {
+    Keep,
+    Inline,
+}
+
+#[derive(Args)]
+pub(crate) struct EmitArgs {
+    /// The request format, such as openai-chat, anthropic or mcp
+    #[arg(long)]
+    pub(crate) api: Option<String>,
+    /// Write every rewrite and loss to this file, as JSON
+    #[arg(long, value_name = "FILE")]
+    pub(crate) report: Option<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct CheckArgs {
+    /// Do not validate against the source schema
+    #[arg(long)]
+    no_validate: bool,
+    /// Treat `format` as a constraint
+    #[arg(long, conflicts_with = "no_validate")]
+    check_formats: bool,
+}
+
+impl WireArgs {
+    pub(crate) fn options(&self) -> Options {
+        let options = Options::new().keep_default_null(self.keep_default_null);
+        match self.refs {
+            Some(RefsArg::Keep) => options.refs(Refs::Keep),
+            Some(RefsArg::Inline) => options.refs(Refs::Inline),
+            None => options,
+        }
+    }
+}
+
+impl CheckArgs {
+    pub(crate) fn apply(&self, options: Options) -> Options {
+        options.validate(!self.no_validate).check_formats(self.check_formats)
+    }
+}

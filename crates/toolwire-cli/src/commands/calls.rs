@@ -1,0 +1,192 @@
+//! `toolwire decode` and `toolwire encode`: one line out for each line in, as soon as it is in.
+
+use std::io::{self, BufRead, Read};
+
+use indexmap::IndexMap;
+use serde::Serialize;
+use serde_json::value::RawValue;
+use toolwire::{CompiledTool, CompiledTools, Error};
+
+use super::print;
+use crate::args::DecodeArgs;
+use crate::failure::{Failure, Status};
+
+/// Values stay as they were written, so that no digit of an id or an argument is lost.
+type Line = IndexMap<String, Box<RawValue>>;
+
+#[derive(Serialize)]
+struct Refusal {
+    code: &'static str,
+    message: String,
+    problems: Vec<ProblemRow>,
+}
+
+#[derive(Serialize)]
+struct ProblemRow {
+    path: String,
+    message: String,
+}
+
+pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
+    serve(args, |tools, call, answer| {
+        let name = call.name.as_deref();
+        set(answer, "name", &name);
+        set(answer, "called_as", &name);
+        let tool = name.map_or_else(|| only_tool(tools), |name| Ok(tools.called(name)?))?;
+        set(answer, "name", &tool.name());
+        set(answer, "called_as", &tool.wire_name());
+        tool.prefix().inspect(|prefix| set(answer, "prefix", prefix));
+        if call.is_incomplete {
+            return Err(Refusal::new("truncated", "the call was cut off before it was finished"));
+        }
+        // A string is the model's raw text; anything else is the value itself.
+        let raw_text = call
+            .arguments
+            .starts_with('"')
+            .then(|| serde_json::from_str::<String>(&call.arguments))
+            .transpose()?;
+        let decoded = tool.decode(raw_text.as_deref().unwrap_or(&call.arguments))?;
+        set_json(answer, "arguments", decoded.value().to_string())?;
+        set_json(answer, "repairs", "[]".to_owned())
+    })
+}
+
+pub(crate) fn encode(args: &DecodeArgs) -> Result<Status, Failure> {
+    serve(args, |tools, call, answer| {
+        set(answer, "name", &call.name);
+        let tool = match (&call.prefix, &call.name) {
+            (Some(prefix), Some(name)) => tools.get(&format!("{prefix}__{name}"))?,
+            (None, Some(name)) => tools.get(name)?,
+            (_, None) => only_tool(tools)?,
+        };
+        let encoded = tool.encode(&call.arguments)?;
+        set(answer, "name", &tool.wire_name());
+        set_json(answer, "arguments", encoded.to_string())
+    })
+}
+
+struct Call {
+    name: Option<String>,
+    prefix: Option<String>,
+    /// JSON text.
+    arguments: String,
+    is_incomplete: bool,
+}
+
+impl Call {
+    /// Leaves in `line` the keys that are only copied through.
+    fn take_from(line: &mut Line) -> Result<Self, Refusal> {
+        let mut text = |key: &str| {
+            let parsed = line
+                .shift_remove(key)
+                .map(|raw| serde_json::from_str::<Option<String>>(raw.get()))
+                .transpose();
+            parsed
+                .map(Option::flatten)
+                .map_err(|_| Refusal::new("invalid-line", format!("`{key}` must be a string")))
+        };
+        let (name, prefix) = (text("name")?, text("prefix")?);
+        let arguments =
+            line.shift_remove("arguments").map_or("{}".to_owned(), |raw| raw.get().to_owned());
+        line.retain(|key, _| !matches!(key.as_str(), "called_as" | "repairs" | "error"));
+        Ok(Self {
+            name,
+            prefix,
+            arguments,
+            is_incomplete: line.get("incomplete").is_some_and(|flag| flag.get() == "true"),
+        })
+    }
+}
+
+fn serve(
+    args: &DecodeArgs,
+    respond: impl Fn(&CompiledTools, &Call, &mut Line) -> Result<(), Refusal>,
+) -> Result<Status, Failure> {
+    args.source.leave_stdin("the calls")?;
+    let target = args.wire.target()?;
+    let tools = args.source.tools()?.compile_with(
+        &target,
+        target.api(),
+        &args.checks.apply(args.wire.options()),
+    );
+    let mut something_failed = false;
+    for line in lines()? {
+        let line = line.map_err(|error| Failure::io("standard input", &error))?;
+        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii();
+        if line.is_empty() {
+            continue;
+        }
+        let mut answer = Line::new();
+        let outcome = serde_json::from_slice(line).map_err(Refusal::from).and_then(|parsed| {
+            answer = parsed;
+            respond(&tools, &Call::take_from(&mut answer)?, &mut answer)
+        });
+        if let Err(refusal) = outcome {
+            something_failed = true;
+            set(&mut answer, "error", &refusal);
+        }
+        print(serde_json::to_string(&answer).map_err(io::Error::from)?)?;
+    }
+    Ok(Status::unless(something_failed))
+}
+
+/// UTF-8 is read line by line. UTF-16 comes from a file that PowerShell wrote, and is read whole.
+fn lines() -> Result<io::Split<Box<dyn BufRead>>, Failure> {
+    let failure = |error| Failure::io("standard input", &error);
+    let mut stdin = io::stdin().lock();
+    let reader: Box<dyn BufRead> = match stdin.fill_buf().map_err(failure)? {
+        [0xFF | 0xFE | 0, ..] | [_, 0, ..] => {
+            let mut bytes = Vec::new();
+            stdin.read_to_end(&mut bytes).map_err(failure)?;
+            Box::new(io::Cursor::new(toolwire::decode_text(bytes)?))
+        }
+        _ => Box::new(stdin),
+    };
+    Ok(reader.split(b'\n'))
+}
+
+fn only_tool(tools: &CompiledTools) -> Result<&CompiledTool, Refusal> {
+    let mut all = tools.iter();
+    match (all.next(), all.next(), tools.errors()) {
+        (Some(only), None, []) => Ok(only),
+        (None, _, [cause]) => Err(cause.clone().into()),
+        _ => Err(Refusal::new("invalid-line", "the line has no `name`")),
+    }
+}
+
+fn set(line: &mut Line, key: &str, value: &impl Serialize) {
+    // Strings and lists of them always serialise.
+    line.extend(serde_json::value::to_raw_value(value).map(|raw| (key.to_owned(), raw)));
+}
+
+fn set_json(line: &mut Line, key: &str, json: String) -> Result<(), Refusal> {
+    line.insert(key.to_owned(), RawValue::from_string(json)?);
+    Ok(())
+}
+
+impl Refusal {
+    fn new(code: &'static str, message: impl Into<String>) -> Self {
+        Self { code, message: message.into(), problems: Vec::new() }
+    }
+}
+
+impl From<Error> for Refusal {
+    fn from(error: Error) -> Self {
+        let problems = error.problems().iter().map(|problem| ProblemRow {
+            path: problem.path().to_owned(),
+            message: problem.message().to_owned(),
+        });
+        let message = if error.problems().is_empty() {
+            error.to_string()
+        } else {
+            error.message().to_owned()
+        };
+        Self { code: error.code().as_str(), message, problems: problems.collect() }
+    }
+}
+
+impl From<serde_json::Error> for Refusal {
+    fn from(error: serde_json::Error) -> Self {
+        Self::new("invalid-line", format!("expected one JSON object on the line: {error}"))
+    }
+}

@@ -1,0 +1,45 @@
+//! `toolwire compile`.
+
+use toolwire::{Change, ChangeCode, CompiledTools, Target};
+
+use super::print;
+use crate::args::CompileArgs;
+use crate::failure::{Failure, Status, say};
+use crate::report;
+
+pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
+    let target = args.wire.target()?;
+    let api = args.emit.api.as_deref().map_or(Ok(target.api()), str::parse)?;
+    let tools = args.source.tools()?.compile_with(&target, api, &args.wire.options());
+    let changes = tools.report();
+    if let Some(file) = &args.emit.report {
+        report::write(file, &changes, tools.errors())?;
+    }
+    print(format_args!("{:#}", tools.declarations()))?;
+    tools.errors().iter().for_each(|error| Failure::from(error.clone()).print());
+    say(summary(&tools, &target, &changes));
+    Ok(Status::unless(!tools.errors().is_empty()))
+}
+
+fn summary(tools: &CompiledTools, target: &Target, changes: &[Change]) -> String {
+    let counted =
+        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
+    let with_code = |code| changes.iter().filter(|change| change.code() == code).count();
+    let mut text = format!("{} for {}", counted(tools.iter().count(), "tool"), target.name());
+    let remarks = [
+        (with_code(ChangeCode::NotStrict), "not strict"),
+        (with_code(ChangeCode::PassedThrough), "more passed through"),
+        (tools.errors().iter().filter(|error| error.tool().is_some()).count(), "more set aside"),
+    ];
+    for (count, remark) in remarks.into_iter().filter(|(count, _)| *count > 0) {
+        text += &format!(", {count} {remark}");
+    }
+    if !changes.is_empty() {
+        let narrowing = changes.iter().filter(|change| change.narrows()).count();
+        text += &format!(
+            "; {}, {narrowing} of them narrowing (--report lists them)",
+            counted(changes.len(), "change")
+        );
+    }
+    text
+}

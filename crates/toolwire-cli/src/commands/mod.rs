@@ -1,0 +1,22 @@
+//! One function for each command.
+
+mod calls;
+mod compile;
+mod schema;
+mod targets;
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use crate::failure::Failure;
+pub(crate) use calls::{decode, encode};
+pub(crate) use compile::compile;
+pub(crate) use schema::{extract, schema};
+pub(crate) use targets::targets;
+
+/// Writes a line and flushes it, so that a program at the other end of a pipe need not wait.
+fn print(data: impl Display) -> Result<(), Failure> {
+    let mut stdout = io::stdout().lock();
+    stdout.write_all(format!("{data}\n").as_bytes())?;
+    Ok(stdout.flush()?)
+}

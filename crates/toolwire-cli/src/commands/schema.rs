@@ -1,0 +1,63 @@
+//! `toolwire schema` and its way back, `toolwire extract`.
+
+use toolwire::{Api, Change, Json};
+
+use super::print;
+use crate::args::{ExtractArgs, SchemaArgs};
+use crate::failure::{Failure, Status, say};
+use crate::input::{Selected, read_stdin};
+use crate::report;
+
+pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
+    let api: Option<Api> = args.emit.api.as_deref().map(str::parse).transpose()?;
+    let is_output = api.is_some() || args.prompt;
+    let target = if is_output { Some(args.wire.target()?) } else { args.wire.optional_target()? };
+    let Selected { schema, is_parameters } = args.source.schema(args.tool.as_deref())?;
+    let options = args.wire.options();
+    let indented = |json: &Json| format!("{json:#}");
+    let (text, changes): (String, Vec<Change>) = match target {
+        None => schema.mended().map(|(json, changes)| (indented(&json), changes))?,
+        Some(target) if is_parameters && !is_output => {
+            let compiled = schema.compile_with(&target, &options)?;
+            (indented(compiled.schema()), compiled.report())
+        }
+        Some(target) => {
+            let output = schema.output_with(&target, &options)?;
+            let text = match (api, output.prompt()) {
+                (None, prompt) if args.prompt => prompt.unwrap_or_default(),
+                (None, _) => indented(output.compiled().schema()),
+                (Some(api), prompt) => {
+                    let fields = output.fields_with_prompt(api);
+                    if prompt.is_some() && fields == output.fields(api) {
+                        say(format_args!(
+                            "note: on {} the model never reads this schema; --prompt prints text that states it",
+                            target.name()
+                        ));
+                    }
+                    indented(&fields)
+                }
+            };
+            (text, output.compiled().report())
+        }
+    };
+    if let Some(file) = &args.emit.report {
+        report::write(file, &changes, &[])?;
+    }
+    print(text)?;
+    Ok(Status::Done)
+}
+
+pub(crate) fn extract(args: &ExtractArgs) -> Result<Status, Failure> {
+    args.source.leave_stdin("the model's text")?;
+    let target = args.wire.target()?;
+    let schema = args.source.schema(args.tool.as_deref())?.schema;
+    let output = schema.output_with(&target, &args.checks.apply(args.wire.options()))?;
+    let text = toolwire::decode_text(read_stdin()?)?;
+    match output.decode(&text) {
+        Ok(decoded) => print(decoded.value()).map(|()| Status::Done),
+        Err(error) => {
+            Failure::from(error).print();
+            Ok(Status::SomethingFailed)
+        }
+    }
+}

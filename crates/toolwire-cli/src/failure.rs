@@ -1,0 +1,91 @@
+//! How a command ends, and what it says on standard error.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+pub(crate) enum Status {
+    Done,
+    /// The output is there, but a tool or a call in it failed.
+    SomethingFailed,
+}
+
+impl Status {
+    pub(crate) fn unless(something_failed: bool) -> Self {
+        if something_failed { Self::SomethingFailed } else { Self::Done }
+    }
+}
+
+pub(crate) enum Failure {
+    /// `excerpt` shows the place in the input, and may be empty.
+    Message { code: &'static str, message: String, excerpt: String },
+    /// The reader has what it wanted, as with `| head`.
+    ClosedPipe,
+}
+
+impl Failure {
+    pub(crate) fn usage(message: impl Display) -> Self {
+        Self::Message { code: "usage", message: message.to_string(), excerpt: String::new() }
+    }
+
+    pub(crate) fn io(subject: impl Display, error: &io::Error) -> Self {
+        Self::Message { code: "io", message: format!("{subject}: {error}"), excerpt: String::new() }
+    }
+
+    /// An error in the input called `name`, with its line underlined.
+    pub(crate) fn in_input(error: &toolwire::Error, name: &str, bytes: &[u8]) -> Self {
+        let excerpt = error
+            .line()
+            .zip(error.column())
+            .and_then(|(line, column)| underline(bytes, line, column));
+        Self::Message {
+            code: error.code().as_str(),
+            message: format!("{name}: {error}"),
+            excerpt: excerpt.unwrap_or_default(),
+        }
+    }
+
+    pub(crate) fn print(&self) {
+        if let Self::Message { code, message, excerpt } = self {
+            say(format_args!("error[{code}]: {message}{excerpt}"));
+        }
+    }
+}
+
+impl From<toolwire::Error> for Failure {
+    fn from(error: toolwire::Error) -> Self {
+        Self::Message {
+            code: error.code().as_str(),
+            message: error.to_string(),
+            excerpt: String::new(),
+        }
+    }
+}
+
+/// For a failed write to standard output.
+impl From<io::Error> for Failure {
+    fn from(error: io::Error) -> Self {
+        if error.kind() == io::ErrorKind::BrokenPipe {
+            Self::ClosedPipe
+        } else {
+            Self::io("standard output", &error)
+        }
+    }
+}
+
+/// Unlike `eprintln!`, this does not panic when nobody listens.
+pub(crate) fn say(message: impl Display) {
+    _ = writeln!(io::stderr(), "{message}");
+}
+
+fn underline(bytes: &[u8], line: usize, column: usize) -> Option<String> {
+    const CONTEXT: usize = 50;
+    let text = str::from_utf8(bytes)
+        .ok()
+        .filter(|text| !text.contains('\0'))?
+        .trim_start_matches('\u{FEFF}');
+    let skipped = (column - 1).saturating_sub(CONTEXT);
+    let shown = text.lines().nth(line - 1)?.chars().skip(skipped).take(2 * CONTEXT);
+    let shown: String =
+        shown.map(|character| if character.is_control() { ' ' } else { character }).collect();
+    Some(format!("\n  {shown}\n  {}^", " ".repeat(column - 1 - skipped)))
+}

@@ -1,0 +1,172 @@
+//! Sources and targets, from files, standard input and arguments.
+
+use std::fs;
+use std::io::{self, Read};
+use std::path::Path;
+
+use toolwire::{Schema, Source, Syntax, Target, Tools};
+
+use crate::args::{Kind, SourceArgs, WireArgs};
+use crate::failure::Failure;
+
+struct Input {
+    name: String,
+    prefix: Option<String>,
+    bytes: Vec<u8>,
+    syntax: Option<Syntax>,
+}
+
+/// One schema, and where it came from.
+pub(crate) struct Selected {
+    pub(crate) schema: Schema,
+    pub(crate) is_parameters: bool,
+}
+
+impl SourceArgs {
+    pub(crate) fn tools(&self) -> Result<Tools, Failure> {
+        self.inputs()?.iter().try_fold(Tools::new(), |all, input| {
+            let source = self.parse(input)?;
+            let tools = source.tools().map_err(|error| input.failure(&error))?;
+            Ok(all.join(match &input.prefix {
+                Some(prefix) => tools.with_prefix(prefix),
+                None => tools,
+            }))
+        })
+    }
+
+    pub(crate) fn schema(&self, tool: Option<&str>) -> Result<Selected, Failure> {
+        let [input] = &self.inputs()?[..] else { return Err(Failure::usage("give one source")) };
+        let source = self.parse(input)?;
+        let schema = match (source.schema(), tool) {
+            (Ok(schema), None) => return Ok(Selected { schema, is_parameters: false }),
+            (Err(error), _) if !source.holds_tools() => Err(error),
+            _ => source.tools().and_then(|tools| tools.parameters(tool).cloned()),
+        };
+        match schema {
+            Err(error) if tool.is_none() && source.holds_tools() => {
+                Err(Failure::usage(format!("{}: {error}; choose one with --tool", input.name)))
+            }
+            _ => Ok(Selected {
+                schema: schema.map_err(|error| input.failure(&error))?,
+                is_parameters: true,
+            }),
+        }
+    }
+
+    /// For commands that read their own data from there.
+    pub(crate) fn leave_stdin(&self, data: &str) -> Result<(), Failure> {
+        if self.sources.iter().any(|source| split_prefix(source).1 == Path::new("-")) {
+            return Err(Failure::usage(format!(
+                "standard input holds {data}, so SOURCE must be a file or --expr"
+            )));
+        }
+        Ok(())
+    }
+
+    fn parse(&self, input: &Input) -> Result<Source, Failure> {
+        let syntax = match self.from {
+            Some(Kind::Json) => Some(Syntax::Json),
+            Some(Kind::Yaml) => Some(Syntax::Yaml),
+            Some(Kind::Plist) => Some(Syntax::Plist),
+            Some(Kind::Shorthand) => Some(Syntax::Shorthand),
+            Some(Kind::Schema | Kind::Tools) | None => input.syntax,
+        };
+        let source = match syntax {
+            Some(syntax) => Source::parse_as(&input.bytes, syntax),
+            None => Source::parse(&input.bytes),
+        };
+        let source = source.map_err(|error| input.failure(&error))?;
+        match self.from {
+            Some(Kind::Schema) => Ok(source.holding_tools(false)),
+            Some(Kind::Tools) => Ok(source.holding_tools(true)),
+            _ => Ok(source),
+        }
+    }
+
+    fn inputs(&self) -> Result<Vec<Input>, Failure> {
+        if let Some(text) = &self.expr {
+            // In a file `[]` is PHP's empty schema. Typed by hand, it is a list without fields.
+            let syntax = (text.trim() == "[]").then_some(Syntax::Shorthand);
+            return Ok(vec![Input {
+                name: "--expr".into(),
+                prefix: None,
+                bytes: text.clone().into_bytes(),
+                syntax,
+            }]);
+        }
+        self.sources.iter().map(|source| Input::read(source)).collect()
+    }
+}
+
+impl Input {
+    fn read(source: &Path) -> Result<Self, Failure> {
+        let (prefix, path) = split_prefix(source);
+        let prefix = prefix.map(str::to_owned);
+        if path == Path::new("-") {
+            return Ok(Self {
+                name: "standard input".into(),
+                prefix,
+                bytes: read_stdin()?,
+                syntax: None,
+            });
+        }
+        let syntax = match path
+            .extension()
+            .and_then(|extension| extension.to_str())
+            .map(str::to_lowercase)
+            .as_deref()
+        {
+            Some("yaml" | "yml") => Some(Syntax::Yaml),
+            Some("json" | "jsonc" | "jsonl") => Some(Syntax::Json),
+            _ => None,
+        };
+        let bytes = fs::read(path).map_err(|error| Failure::io(path.display(), &error))?;
+        Ok(Self { name: path.display().to_string(), prefix, bytes, syntax })
+    }
+
+    fn failure(&self, error: &toolwire::Error) -> Failure {
+        Failure::in_input(error, &self.name, &self.bytes)
+    }
+}
+
+/// `PREFIX=FILE`, unless a file has that whole name.
+fn split_prefix(source: &Path) -> (Option<&str>, &Path) {
+    match source.to_str().and_then(|text| text.split_once('=')) {
+        Some((prefix, file)) if !prefix.is_empty() && !source.exists() => {
+            (Some(prefix), Path::new(file))
+        }
+        _ => (None, source),
+    }
+}
+
+pub(crate) fn read_stdin() -> Result<Vec<u8>, Failure> {
+    let mut bytes = Vec::new();
+    io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::io("standard input", &error))?;
+    Ok(bytes)
+}
+
+impl WireArgs {
+    pub(crate) fn optional_target(&self) -> Result<Option<Target>, Failure> {
+        match (&self.target, &self.model) {
+            (Some(name), _) => load_target(name).map(Some),
+            (_, model) => Ok(model.as_deref().map(Target::for_model)),
+        }
+    }
+
+    pub(crate) fn target(&self) -> Result<Target, Failure> {
+        self.optional_target()?.ok_or_else(|| {
+            Failure::usage("give --target or --model; `toolwire targets` lists the targets")
+        })
+    }
+}
+
+/// A built-in name wins, so that a stray file cannot change what `-t openai` means.
+pub(crate) fn load_target(name: &str) -> Result<Target, Failure> {
+    match Target::named(name) {
+        Err(_) if name.contains(['/', '\\', '.']) || Path::new(name).is_file() => {
+            let bytes = fs::read(name).map_err(|error| Failure::io(name, &error))?;
+            Target::parse(&bytes).map_err(|error| Failure::in_input(&error, name, &bytes))
+        }
+        outcome => Ok(outcome?),
+    }
+}

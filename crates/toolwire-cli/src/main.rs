@@ -1,0 +1,49 @@
+//! The `toolwire` command. It only adapts the library to files, pipes and exit codes.
+
+mod args;
+mod commands;
+mod failure;
+mod input;
+mod report;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use failure::{Failure, Status};
+
+fn main() -> ExitCode {
+    let outcome = match Cli::try_parse() {
+        Ok(cli) => run(cli.command),
+        Err(error)
+            if !error.use_stderr()
+                || error.kind()
+                    == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            error.exit()
+        }
+        Err(error) => {
+            Err(Failure::usage(error.to_string().trim_start_matches("error: ").trim_end()))
+        }
+    };
+    match outcome {
+        Ok(Status::Done) | Err(Failure::ClosedPipe) => ExitCode::SUCCESS,
+        Ok(Status::SomethingFailed) => ExitCode::from(1),
+        Err(failure) => {
+            failure.print();
+            ExitCode::from(2)
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Status, Failure> {
+    match command {
+        Command::Compile(args) => commands::compile(&args),
+        Command::Schema(args) => commands::schema(&args),
+        Command::Decode(args) => commands::decode(&args),
+        Command::Encode(args) => commands::encode(&args),
+        Command::Extract(args) => commands::extract(&args),
+        Command::Targets(args) => commands::targets(&args),
+    }
+}
