@@ -1,7 +1,7 @@
 //! Keeps each annotation as a keyword, puts it into words, or drops it.
 
 use crate::json::{Data, Text, Value};
-use crate::plan::{Form, Plan, Wire, WireId};
+use crate::plan::{Form, Plan, Wire, WireId, Words};
 use crate::report::{ChangeCode, Log};
 use crate::schema::is_keyword;
 use crate::target::{Rules, Structure};
@@ -23,6 +23,8 @@ pub(super) fn place(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut 
                 && (wire.is_verbatim || !shows_values)
             {
                 wire.words.annotations.push((keyword, value));
+            } else if keyword == "default" && states_default(&wire.words, &value) {
+                log.note(ChangeCode::Described, value.span, keyword);
             } else if let Some(sentence) =
                 in_words(&keyword, &value, wire.words.description.is_none() && !is_top)
             {
@@ -73,6 +75,19 @@ fn can_be_copied(keyword: &str, value: &Value) -> bool {
 fn has_reference(value: &Value) -> bool {
     value.members().iter().any(|(key, member)| *key == "$ref" || has_reference(member))
         || value.items().iter().any(has_reference)
+}
+
+/// Whether the author has already written something like "defaults to 60".
+fn states_default(words: &Words, value: &Value) -> bool {
+    let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned).to_lowercase();
+    let description = words.description.as_deref().unwrap_or_default().to_lowercase();
+    let is_next = |after: &str| {
+        let words =
+            after.split_whitespace().map(|word| word.trim_matches(|c| "'\"`():=.,;".contains(c)));
+        let mut words = words.filter(|word| !matches!(*word, "" | "s" | "to" | "is" | "value"));
+        words.next() == Some(&written)
+    };
+    description.split("default").skip(1).any(is_next)
 }
 
 fn in_words(keyword: &str, value: &Value, wants_title: bool) -> Option<Text> {

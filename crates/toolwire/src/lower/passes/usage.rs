@@ -20,8 +20,8 @@ pub(crate) struct Usage {
 
 impl Usage {
     pub(in crate::lower) fn of(plan: &Plan) -> Self {
-        let mut usage = Self::default();
-        usage.characters = plan.definitions.iter().map(|(name, _)| name.len()).sum();
+        let characters = plan.definitions.iter().map(|(name, _)| name.len()).sum();
+        let mut usage = Self { characters, ..Self::default() };
         plan.tops().for_each(|top| usage.visit(plan, top, 0, 1));
         usage
     }
