@@ -1,0 +1,101 @@
+//! Hostile input ends in a result or a clear error, on a test thread's 2 MB stack.
+
+use serde_json::{Value, json};
+use toolwire::{ErrorCode, Schema, Target};
+
+use crate::support::{compile, decode, parameter, try_compile};
+
+fn chain(levels: usize, link: impl Fn(Value) -> Value) -> Value {
+    let definition =
+        |n: usize| (format!("d{n}"), link(json!({"$ref": format!("#/$defs/d{}", n + 1)})));
+    let mut schema = parameter(json!({"$ref": "#/$defs/d0"}));
+    schema["$defs"] = (0..levels).map(definition).collect();
+    schema["$defs"][format!("d{levels}")] = json!({"type": "integer"});
+    schema
+}
+
+#[test]
+fn doubling_references_compile_to_a_bounded_size() {
+    let schema = chain(30, |next| json!({"type": "object", "properties": {"a": next, "b": next}}));
+    for target in Target::all() {
+        let size = compile(&schema, target.name()).schema().to_string().len();
+        assert!(size < 500_000, "{size} bytes on {target:?}");
+    }
+}
+
+#[test]
+fn doubling_combinators_validate() {
+    for keyword in ["allOf", "anyOf"] {
+        for target in ["anthropic", "gemini-openapi"] {
+            let compiled = compile(&chain(30, |next| json!({keyword: [next, next]})), target);
+            assert!(decode(&compiled, &json!({"v": true})).is_err());
+            assert!(compiled.encode(r#"{"v": 1}"#).is_ok());
+        }
+    }
+}
+
+#[test]
+fn a_long_chain_of_references_does_not_deepen_the_stack() {
+    let schema = chain(3000, |next| json!({"type": "array", "items": next}));
+    for target in ["anthropic", "gemini", "gemini-openapi"] {
+        assert!(compile(&schema, target).encode(r#"{"v": [[[]]]}"#).is_ok());
+    }
+    let error = try_compile(&chain(3000, |next| next), "anthropic").unwrap_err();
+    assert_eq!(error.code(), ErrorCode::LimitExceeded);
+}
+
+#[test]
+fn deep_nesting_is_refused_in_every_syntax() {
+    let deep = |open: &str, close: &str| open.repeat(10_000) + "null" + &close.repeat(10_000);
+    for text in [deep(r#"{"items":"#, "}"), deep("a {", "}"), deep("(:items ", ")")] {
+        assert_eq!(Schema::parse(text).unwrap_err().code(), ErrorCode::LimitExceeded);
+    }
+    let error = compile(&json!({}), "anthropic").decode(&deep(r#"{"a":"#, "}")).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::LimitExceeded);
+}
+
+#[test]
+fn the_deepest_input_that_is_allowed_fits_the_stack() {
+    let schema = (0..180).fold(json!({}), |inner, _| json!({"type": "array", "items": inner}));
+    let recursive = json!({"type": "object", "properties": {"v": {"anyOf": [{"$ref": "#"}, {"type": "null"}]}}});
+    let nested = |open: &str, close: &str| open.repeat(60) + "null" + &close.repeat(60);
+    for target in Target::all() {
+        let lists = compile(&parameter(schema.clone()), target.name());
+        assert!(
+            lists.encode(&format!(r#"{{"v":{}}}"#, nested("[", "]").replace("null", ""))).is_ok()
+        );
+        let objects = compile(&recursive, target.name());
+        let wire = objects.encode(&nested(r#"{"v":"#, "}")).unwrap();
+        assert!(objects.decode(&wire.to_string()).is_ok());
+    }
+}
+
+#[test]
+fn all_of_over_many_unions_is_not_multiplied_out() {
+    let has =
+        |name: String| json!({"properties": {&name: {"type": "integer"}}, "required": [name]});
+    let unions: Value =
+        (0..20).map(|n| json!({"anyOf": [has(format!("a{n}")), has(format!("b{n}"))]})).collect();
+    let schema = parameter(json!({"type": "object", "allOf": unions}));
+    let members: Value = (0..20).map(|n| (format!("a{n}"), n)).collect();
+    for target in ["anthropic", "openai-strict"] {
+        assert!(compile(&schema, target).encode(&json!({"v": members}).to_string()).is_ok());
+    }
+}
+
+#[test]
+fn a_catastrophic_pattern_gives_up() {
+    let call = json!({"v": "a".repeat(60) + "!"});
+    let outcome =
+        |pattern| decode(&compile(&parameter(json!({"pattern": pattern})), "anthropic"), &call);
+    assert_eq!(outcome("^(a+)+$").unwrap_err().code(), ErrorCode::InvalidArguments);
+    assert_eq!(outcome(r"^(a+)+\1$").unwrap_err().code(), ErrorCode::LimitExceeded);
+}
+
+#[cfg(feature = "yaml")]
+#[test]
+fn yaml_aliases_that_multiply_are_refused() {
+    let level = |n: usize| format!("l{}: &l{0} [*l{n}, *l{n}, *l{n}, *l{n}]\n", n + 1);
+    let yaml = format!("type: object\nl0: &l0 [1]\n{}", (0..30).map(level).collect::<String>());
+    assert_eq!(Schema::parse(yaml).unwrap_err().code(), ErrorCode::LimitExceeded);
+}

@@ -1,0 +1,30 @@
+//! The JSON tree, against serde_json.
+
+use proptest::prelude::*;
+use serde_json::Value;
+use toolwire::{ErrorCode, Json};
+
+use crate::support::generate::{json_value, seeded};
+
+#[test]
+fn a_number_that_serde_json_would_round_is_kept_and_not_converted() {
+    let json: Json = "[0.10000000000000000001,1e400]".parse().unwrap();
+    assert_eq!(serde_json::to_string(&json).unwrap(), "[0.10000000000000000001,1e400]");
+    assert_eq!(json.to_value().unwrap_err().code(), ErrorCode::InexactNumber);
+}
+
+proptest! {
+    #![proptest_config(seeded(500))]
+
+    #[test]
+    fn valid_json_reads_and_prints_as_in_serde_json(value in json_value()) {
+        let json: Json = format!("{value:#}").parse()?;
+        prop_assert_eq!(json.to_value()?, value.clone());
+        prop_assert_eq!(serde_json::from_str::<Value>(&format!("{json:#}"))?, value);
+    }
+
+    #[test]
+    fn both_refuse_the_same_texts(text in r#"([\[\]{},:" \\\n.0-]|1|u00e9|ud83d|true|null|"a":){0,8}"#) {
+        prop_assert_eq!(text.parse::<Json>().is_ok(), serde_json::from_str::<Value>(&text).is_ok());
+    }
+}

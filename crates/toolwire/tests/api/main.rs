@@ -1,0 +1,17 @@
+//! The library's behaviour, through its public API. One binary, because linking is the slow part.
+
+#![allow(clippy::unwrap_used, reason = "a helper's panic is its test's failure")]
+
+mod support;
+
+mod apis;
+mod bounded;
+mod json;
+mod laws;
+mod lowerings;
+mod reported_schemas;
+mod schemas;
+mod shorthand;
+mod targets;
+mod tools;
+mod validation;

@@ -1,0 +1,153 @@
+//! Reading schemas: dialects, references, generators' faults, and errors.
+
+use serde_json::{Value, json};
+use toolwire::{ErrorCode, Schema};
+
+use crate::support::{compile, decode, lines, parameter, target, try_compile, value};
+
+fn mended(text: impl AsRef<[u8]>) -> Value {
+    value(&Schema::parse(text).unwrap().mended().unwrap().0)
+}
+
+#[test]
+fn php_empty_lists_are_mended_by_position() {
+    for case in lines(include_str!("fixtures/empty-maps.jsonl")) {
+        assert_eq!(mended(case["input"].to_string()), case["expect"]);
+    }
+}
+
+#[test]
+fn generators_faults_are_mended_and_reported() {
+    let cases = json!([
+        [{"type": "STRING", "nullable": true}, {"type": ["string", "null"]}],
+        [{"type": "int"}, {"type": "integer"}],
+        [{"minimum": 0, "exclusiveMinimum": true}, {"exclusiveMinimum": 0}],
+        [{"type": "array", "max_items": "3"}, {"type": "array", "maxItems": 3}],
+        [{"type": "integer", "enum": ["1", "2"]}, {"type": "integer", "enum": [1, 2]}],
+        [{"type": "string", "description": null}, {"type": "string"}],
+        [{"items": [{}], "additionalItems": false}, {"prefixItems": [{}], "items": false}],
+        [{"properties": {"a": {"required": true}}}, {"properties": {"a": {}}, "required": ["a"]}],
+        [{"properties": {"a": {}, "required": ["a"]}}, {"properties": {"a": {}}, "required": ["a"]}],
+        [{"properties": {"a": "string"}}, {"properties": {"a": {"type": "string"}}}],
+    ]);
+    for case in cases.as_array().unwrap() {
+        let (schema, changes) = Schema::from_value(&case[0]).unwrap().mended().unwrap();
+        assert_eq!(value(&schema), case[1]);
+        assert!(!changes.is_empty(), "{}", case[0]);
+    }
+}
+
+#[test]
+fn data_that_looks_like_a_fault_is_left_alone() {
+    let schema = json!({"properties": {"nullable": {"type": "boolean"}, "required": {"type": "array"}},
+        "default": {"type": "STRING", "properties": []}, "enum": [{"nullable": true}]});
+    assert_eq!(mended(schema.to_string()), schema);
+}
+
+#[test]
+fn every_kind_of_local_reference_resolves() {
+    let references = [
+        "#/$defs/a~1b",
+        "#/$defs/a%20b",
+        "#/x-store/0",
+        "#small",
+        "part.json",
+        "part.json#",
+        "https://example.org/tool.json#/$defs/a~1b",
+    ];
+    for reference in references {
+        let small = json!({"type": "integer", "maximum": 5});
+        let schema = json!({"$id": "https://example.org/tool.json", "type": "object",
+            "properties": {"v": {"$ref": reference}}, "x-store": [small],
+            "$defs": {"a/b": small, "a b": small,
+                "c": {"$anchor": "small", "allOf": [small]}, "d": {"$id": "part.json", "allOf": [small]}}});
+        let compiled = compile(&schema, "openai-strict");
+        assert!(decode(&compiled, &json!({"v": 5})).is_ok(), "{reference}");
+        assert!(decode(&compiled, &json!({"v": 6})).is_err(), "{reference}");
+    }
+}
+
+#[test]
+fn beside_a_reference_only_newer_drafts_constrain() {
+    let mut schema =
+        parameter(json!({"$ref": "#/definitions/n", "maximum": 5, "description": "Size."}));
+    schema["definitions"] = json!({"n": {"type": "integer"}});
+    assert!(decode(&compile(&schema, "gemini"), &json!({"v": 6})).is_err());
+
+    schema["$schema"] = json!("http://json-schema.org/draft-07/schema#");
+    let older = compile(&schema, "gemini");
+    assert!(decode(&older, &json!({"v": 6})).is_ok());
+    assert_eq!(value(older.schema())["properties"]["v"]["description"], "Size.");
+}
+
+#[test]
+fn a_fault_is_found_when_compiling_and_has_a_place() {
+    let cases = [
+        (json!({"$ref": "#/$defs/gone"}), ErrorCode::DanglingRef, "/properties/v/$ref"),
+        (json!({"$ref": "https://example.org/a.json"}), ErrorCode::RemoteRef, "/properties/v/$ref"),
+        (json!({"$ref": "#/properties/v"}), ErrorCode::CircularRef, "/properties/v"),
+        (json!({"pattern": "(a"}), ErrorCode::InvalidPattern, "/properties/v/pattern"),
+        (json!({"type": "strng"}), ErrorCode::UnknownType, "/properties/v/type"),
+        (json!({"minLength": -1}), ErrorCode::InvalidSchema, "/properties/v/minLength"),
+        (
+            json!({"type": "integer", "minimum": 2, "maximum": 1}),
+            ErrorCode::Unsatisfiable,
+            "/properties/v",
+        ),
+    ];
+    for (schema, code, path) in cases {
+        let error = try_compile(&parameter(schema), "anthropic").unwrap_err();
+        assert_eq!((error.code(), error.path()), (code, Some(path)), "{error}");
+    }
+}
+
+#[test]
+fn errors_give_the_line_and_a_suggestion() {
+    let text =
+        "{\"$defs\": {\"Dock\": {}},\n \"properties\": {\"to\": {\"$ref\": \"#/$defs/Dok\"}}}";
+    let error = Schema::parse(text).unwrap().compile(&target("openai")).unwrap_err();
+    assert_eq!((error.line(), error.column()), (Some(2), Some(32)));
+    assert!(error.suggestion().unwrap().contains("Dock"));
+
+    let error = Schema::parse("{\n  \"type\" \"object\"}").unwrap_err();
+    assert_eq!(error.to_string(), "expected `:` (line 2, column 10)");
+}
+
+#[test]
+fn files_as_people_save_them_read_as_the_clean_one() {
+    let saved =
+        "\u{FEFF}// made by hand\r\n{\"type\": \"string\", /* why */ \"title\": \"Größe\",}\r\n";
+    let utf16 =
+        |bytes: fn(u16) -> [u8; 2]| saved.encode_utf16().flat_map(bytes).collect::<Vec<u8>>();
+    for file in [saved.into(), utf16(u16::to_le_bytes), utf16(u16::to_be_bytes)] {
+        assert_eq!(mended(file), json!({"type": "string", "title": "Größe"}));
+    }
+    assert_eq!(
+        Schema::parse(b"{\"title\": \"\xFF\"}").unwrap_err().code(),
+        ErrorCode::InvalidEncoding
+    );
+}
+
+#[test]
+fn a_plist_reads_as_its_json() {
+    let plist = r#"(:type object ; a comment
+        :properties (:tags (:type array :items (:type "string") :uniqueItems t))
+        :required ["tags"] :additionalProperties :json-false)"#;
+    let tags = json!({"type": "array", "items": {"type": "string"}, "uniqueItems": true});
+    let expected = json!({"type": "object", "properties": {"tags": tags}, "required": ["tags"],
+        "additionalProperties": false});
+    assert_eq!(mended(plist), expected);
+    assert_eq!(Schema::parse("(:type object").unwrap_err().code(), ErrorCode::InvalidPlist);
+}
+
+#[cfg(feature = "yaml")]
+#[test]
+fn yaml_keeps_its_words_and_follows_its_aliases() {
+    let yaml = "type: object\nproperties:\n  a: &answer\n    enum: [yes, no, 012e]\n  b: *answer\n";
+    let answer = json!({"enum": ["yes", "no", "012e"]});
+    assert_eq!(mended(yaml), json!({"type": "object", "properties": {"a": answer, "b": answer}}));
+    assert_eq!(
+        Schema::parse("type: object\nproperties: [").unwrap_err().code(),
+        ErrorCode::InvalidYaml
+    );
+}

@@ -1,0 +1,79 @@
+//! Built-in targets, and users' target files.
+
+use serde_json::json;
+use toolwire::{ErrorCode, Schema, Target};
+
+use crate::support::{parameter, value};
+
+#[test]
+fn every_built_in_file_parses_and_cites_its_sources() {
+    assert_eq!(Target::all().count(), 16);
+    for target in Target::all() {
+        assert_eq!(Target::parse(target.file()).unwrap().name(), target.name());
+        assert!(target.file().contains("[sources]") && target.date().len() == 10, "{target:?}");
+        let facts = target.file().lines().filter(|line| line.contains("verdict ="));
+        facts.for_each(|fact| assert!(fact.contains("source ="), "{target:?}: {fact}"));
+    }
+}
+
+#[test]
+fn a_model_finds_its_target() {
+    let cases = [
+        ("gpt-5.2", "openai"),
+        ("azure/gpt-5", "azure-strict"),
+        ("claude-sonnet-4-5", "anthropic"),
+        ("us.anthropic.claude-sonnet-4-5-v1:0", "bedrock"),
+        ("openrouter/google/gemini-3-pro", "gemini"),
+        ("gemini-2.5-flash-live", "gemini-openapi"),
+        ("x-ai/Grok-4", "xai"),
+        ("ollama/mistral", "ollama"),
+        ("something-new", "portable"),
+    ];
+    for (model, target) in cases {
+        assert_eq!(Target::for_model(model).name(), target, "{model}");
+    }
+}
+
+#[test]
+fn a_file_overrides_one_fact_and_inherits_the_rest() {
+    let mine =
+        Target::parse("version = 1\nextends = 'anthropic-strict'\nkeywords.minimum = 'enforced'");
+    let schema =
+        Schema::from_value(&parameter(json!({"type": "integer", "minimum": 2, "maximum": 9})));
+    let compiled = schema.unwrap().compile(&mine.unwrap()).unwrap();
+    let expected = json!({"type": "integer", "description": "At most 9.", "minimum": 2});
+    assert_eq!(value(compiled.schema())["properties"]["v"], expected);
+    assert!(compiled.is_strict());
+}
+
+#[test]
+fn a_version_1_file_keeps_opening() {
+    let target = Target::parse(include_str!("fixtures/target-v1.toml")).unwrap();
+    let schema = Schema::parse("size s/m|l, due-day? int, tags [str]").unwrap();
+    insta::assert_snapshot!(format!("{:#}", schema.compile(&target).unwrap().schema()));
+}
+
+#[test]
+fn a_faulty_file_is_refused_with_its_line_and_a_suggestion() {
+    let cases = [
+        ("version = 1\nextend = 'openai'", "extends"),
+        ("version = 1\nkeywords.minlength = 'hint'", "minLength"),
+        ("version = 1\nkeywords.minLength = 'rejectd'", "rejected"),
+        ("version = 1\nlimits.tool = 4", "tools"),
+        ("version = 1\nextends = 'gemni'", "gemini"),
+    ];
+    for (file, meant) in cases {
+        let error = Target::parse(file).unwrap_err();
+        assert_eq!(error.line(), Some(2), "{error}");
+        assert_eq!(error.suggestion(), Some(&*format!("did you mean `{meant}`?")));
+    }
+    for file in ["extends = 'openai'", "version = 2", "version = "] {
+        assert_eq!(Target::parse(file).unwrap_err().code(), ErrorCode::InvalidTarget);
+    }
+}
+
+#[test]
+fn an_unknown_target_names_the_nearest() {
+    let error = Target::named("openai_strict").unwrap_err();
+    assert_eq!(error.suggestion(), Some("did you mean `openai-strict`?"));
+}
