@@ -80,3 +80,9 @@ pub use options::{Options, Refs};
 pub use report::{Change, ChangeCode};
 pub use source::{Source, Syntax, decode_text};
 pub use target::Target;
+
+/// The manual's Rust examples run as tests.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+#[doc = include_str!("../../../docs/library.md")]
+struct Manual;

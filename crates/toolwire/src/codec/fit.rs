@@ -56,11 +56,7 @@ impl<'a> Fit<'a> {
             let Some(field) = object.fields.get(name) else { return -1 };
             match &plan[plan.resolve(field.node)].form {
                 Form::Choice(choice) if choice.values.len() == 1 => {
-                    if choice.restore(member).is_some() {
-                        100
-                    } else {
-                        -100
-                    }
+                    if choice.restore(member).is_some() { 100 } else { -100 }
                 }
                 _ => 1 + isize::from(self.fits(field.node, member)),
             }
