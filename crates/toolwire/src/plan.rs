@@ -141,6 +141,7 @@ pub(crate) enum Style {
 
 pub(crate) const ENTRY_KEY: &str = "key";
 pub(crate) const ENTRY_VALUE: &str = "value";
+pub(crate) const SHADOWED: char = '~';
 /// The one value of a field that [`Holds::Nothing`].
 pub(crate) const PLACEHOLDER: &str = "none";
 
@@ -238,6 +239,14 @@ impl Object {
     pub(crate) fn wrapper(name: Text, content: WireId) -> Self {
         let fields = [(name, Field::required(content, Holds::Content))].into_iter().collect();
         Self { stands_for: StandsFor::Content, fields, extras: Extras::Closed }
+    }
+
+    /// Whether an undeclared key could be taken for a renamed property. Such a key travels with
+    /// one more [`SHADOWED`] at its end.
+    pub(crate) fn shadows(&self, key: &str) -> bool {
+        let stem = key.trim_end_matches(SHADOWED);
+        self.extras != Extras::Closed
+            && self.fields.get(stem).is_some_and(|field| !field.keeps_name(stem))
     }
 }
 

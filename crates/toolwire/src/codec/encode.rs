@@ -4,8 +4,8 @@ use std::collections::HashMap;
 
 use crate::json::{Member, Path, Text, Value};
 use crate::plan::{
-    ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, Plan, StandsFor,
-    Union, WireId,
+    ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, Plan, SHADOWED,
+    StandsFor, Union, WireId,
 };
 use crate::validate::Validator;
 use crate::{Error, ErrorCode, Problem};
@@ -178,13 +178,12 @@ impl Encoder<'_> {
                     ));
                 }
                 None if overflow.is_some() => others.push(member),
-                None if own.is_some() => {
-                    return Err(Problem::new(
-                        path,
-                        "this name stands for another property on this target",
-                    ));
+                None => {
+                    let is_shadowed = object.shadows(name);
+                    let key =
+                        if is_shadowed { format!("{name}{SHADOWED}").into() } else { name.clone() };
+                    encoded.push((0, (key, self.extra(object.extras, value, &path)?)));
                 }
-                None => encoded.push((0, (name.clone(), self.extra(object.extras, value, &path)?))),
             }
         }
         let mut filled = Vec::new();

@@ -164,7 +164,8 @@ impl Restorer<'_> {
                         .extras
                         .node()
                         .map(|node| self.present(node, member, &path.key(name)));
-                    members.push((name.clone(), restored.unwrap_or_else(|| member.clone())));
+                    let end = name.len() - usize::from(object.shadows(name));
+                    members.push((name.slice(0..end), restored.unwrap_or_else(|| member.clone())));
                 }
             }
         }

@@ -146,7 +146,13 @@ impl Compiled {
         if options.validate {
             self.validator(size).validate(value)?;
         }
-        codec::encode(plan, self.validator(size), value, options.validate)
+        let wire = codec::encode(plan, self.validator(size), value, options.validate)?;
+        // Where null becomes absence, a rule further out may have needed the null.
+        if options.validate {
+            let refusal = |error: Error| error.with_code(ErrorCode::NotEncodable);
+            self.validator(size).validate(&codec::restore(plan, &wire)?).map_err(refusal)?;
+        }
+        Ok(wire)
     }
 
     fn validator(&self, size: usize) -> Validator<'_> {

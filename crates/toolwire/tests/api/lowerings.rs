@@ -146,6 +146,22 @@ fn an_illegal_property_name_gets_a_readable_one() {
 }
 
 #[test]
+fn an_undeclared_key_is_not_taken_for_a_renamed_property() {
+    let schema = json!({"type": "object", "properties": {"a b": {"type": "integer"}}});
+    let pairs = json!([[{"a b": 1, "a_b": 2, "a_b~": 3}, {"a_b": 1, "a_b~": 2, "a_b~~": 3}]]);
+    check("anthropic", schema, ChangeCode::RenamedProperty, pairs);
+}
+
+#[test]
+fn encode_refuses_a_null_that_is_needed_but_would_become_absence() {
+    let item = optional(json!({"type": ["string", "null"], "default": null}));
+    let schema = parameter(json!({"type": "array", "items": item, "uniqueItems": true}));
+    let error =
+        compile(&schema, "openai-strict").encode(r#"{"v": [{}, {"v": null}]}"#).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::NotEncodable);
+}
+
+#[test]
 fn all_of_is_intersected() {
     let schema = json!({"allOf": [{"type": "number", "minimum": 1, "maximum": 9},
         {"type": "integer", "minimum": 3}]});
