@@ -28,6 +28,20 @@ pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
         .ok_or_else(|| Error::new(ErrorCode::InvalidEncoding, message))
 }
 
+/// Reads a source, which may have old Mac line ends or have been copied from a chat with its
+/// fence. Every line stays where it was.
+pub(super) fn read_source(bytes: &[u8]) -> Result<Text, Error> {
+    let mut text = read_text(bytes)?;
+    if !text.contains('\n') && text.contains('\r') {
+        text = text.replace('\r', "\n").into();
+    }
+    let fenced =
+        text.trim().strip_prefix("```").and_then(|rest| rest.strip_suffix("```")?.split_once('\n'));
+    let Some((_, body)) = fenced else { return Ok(text) };
+    let lines_before = text[..text.len() - text.trim_start().len()].matches('\n').count() + 1;
+    Ok(("\n".repeat(lines_before) + body).into())
+}
+
 fn without_mark(text: &str) -> Text {
     Text::copy(text.trim_start_matches('\u{FEFF}'))
 }

@@ -15,6 +15,7 @@ use crate::util::named_enum;
 use crate::{Error, ErrorCode, Schema, Tools, limits};
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
 pub use encoding::decode_text;
+use encoding::read_source;
 pub(crate) use encoding::read_text;
 
 named_enum! {
@@ -61,7 +62,7 @@ impl Source {
     ///
     /// When the text is malformed. The error has the line and column.
     pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let text = read_text(input.as_ref())?;
+        let text = read_source(input.as_ref())?;
         Self::from_text(detect::syntax(&text), text)
     }
 
@@ -71,11 +72,14 @@ impl Source {
     ///
     /// When the text is malformed. The error has the line and column.
     pub fn parse_as(input: impl AsRef<[u8]>, syntax: Syntax) -> Result<Self, Error> {
-        Self::from_text(syntax, read_text(input.as_ref())?)
+        Self::from_text(syntax, read_source(input.as_ref())?)
     }
 
     fn from_text(syntax: Syntax, text: Text) -> Result<Self, Error> {
         let root = match syntax {
+            _ if text.trim().is_empty() => {
+                return Err(Error::new(ErrorCode::Empty, "the source is empty"));
+            }
             Syntax::Shorthand if !text.trim_start().starts_with('{') => {
                 return Self::from_generated(shorthand::parse(&text)?.to_string());
             }

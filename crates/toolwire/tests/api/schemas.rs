@@ -129,6 +129,12 @@ fn files_as_people_save_them_read_as_the_clean_one() {
 }
 
 #[test]
+fn a_fence_and_old_mac_line_ends_are_no_part_of_a_source() {
+    assert_eq!(mended("```json\n{\"type\": \"string\"}\n```\n"), json!({"type": "string"}));
+    assert_eq!(mended("a: one\rb: two\r"), mended("a: one\nb: two\n"));
+}
+
+#[test]
 fn a_plist_reads_as_its_json() {
     let plist = r#"(:type object ; a comment
         :properties (:tags (:type array :items (:type "string") :uniqueItems t))
