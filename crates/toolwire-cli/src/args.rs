@@ -156,6 +156,9 @@ pub(crate) struct EmitArgs {
 
 #[derive(Args)]
 pub(crate) struct CheckArgs {
+    /// Refuse whatever would need a repair
+    #[arg(long)]
+    no_repair: bool,
     /// Do not validate against the source schema
     #[arg(long)]
     no_validate: bool,
@@ -177,6 +180,9 @@ impl WireArgs {
 
 impl CheckArgs {
     pub(crate) fn apply(&self, options: Options) -> Options {
-        options.validate(!self.no_validate).check_formats(self.check_formats)
+        options
+            .repair(!self.no_repair)
+            .validate(!self.no_validate)
+            .check_formats(self.check_formats)
     }
 }

@@ -4,6 +4,7 @@ use std::fmt;
 
 use crate::json::{Fault, Span, SyntaxError};
 use crate::util::named_enum;
+use crate::{Problem, limits};
 
 named_enum! {
     /// What went wrong. Programs may rely on these names; messages may be reworded.
@@ -63,6 +64,14 @@ named_enum! {
         UnknownTool = "unknown-tool",
         /// The model's JSON was cut off.
         Truncated = "truncated",
+        /// The model's text holds several different objects, as when two calls were joined.
+        MultipleObjects = "multiple-objects",
+        /// A backslash starts no escape, so what any backslash in the text means is unsure.
+        AmbiguousEscape = "ambiguous-escape",
+        /// A key has two different values.
+        RepeatedKey = "repeated-key",
+        /// A key or a value could be repaired in two ways.
+        AmbiguousValue = "ambiguous-value",
         /// The value does not satisfy the schema.
         InvalidArguments = "invalid-arguments",
         /// The source admits the value, but the compiled schema shuts it out.
@@ -132,6 +141,14 @@ impl Error {
         &self.0.problems
     }
 
+    /// What to tell the model whose answer was refused, in the names that it was shown.
+    pub fn feedback(&self) -> String {
+        match self.suggestion() {
+            Some(suggestion) => format!("{}; {suggestion}", self.message()),
+            None => self.message().to_owned(),
+        }
+    }
+
     pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,
@@ -154,7 +171,8 @@ impl Error {
     }
 
     pub(crate) fn from_problems(code: ErrorCode, problems: Vec<Problem>) -> Self {
-        let lines: Vec<String> = problems.iter().map(Problem::to_string).collect();
+        let mut lines: Vec<String> = problems.iter().map(Problem::to_string).collect();
+        lines.extend((lines.len() == limits::PROBLEMS).then(|| "There may be more.".to_owned()));
         let mut error = Self::new(code, lines.join("\n"));
         error.0.problems = problems;
         error
@@ -216,35 +234,3 @@ impl fmt::Display for Error {
 }
 
 impl std::error::Error for Error {}
-
-/// One thing that is wrong with a value.
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub struct Problem {
-    path: String,
-    message: String,
-}
-
-impl Problem {
-    pub(crate) fn new(path: impl ToString, message: impl Into<String>) -> Self {
-        Self { path: path.to_string(), message: message.into() }
-    }
-
-    /// A JSON Pointer into the value, in the source schema's terms.
-    pub fn path(&self) -> &str {
-        &self.path
-    }
-
-    /// What was found, and what would work.
-    pub fn message(&self) -> &str {
-        &self.message
-    }
-}
-
-impl fmt::Display for Problem {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if !self.path.is_empty() {
-            write!(f, "{}: ", self.path)?;
-        }
-        f.write_str(&self.message)
-    }
-}

@@ -56,6 +56,9 @@ mod api;
 
 // The way back.
 mod codec;
+mod decode;
+mod partial;
+mod repair;
 mod validate;
 
 // What both read.
@@ -70,13 +73,17 @@ mod util;
 mod compile;
 mod error;
 mod options;
+mod problem;
 mod report;
 
 pub use api::Api;
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
-pub use error::{Error, ErrorCode, Problem};
+pub use error::{Error, ErrorCode};
 pub use json::Json;
 pub use options::{Options, Refs};
+pub use partial::{Partial, PartialDecoder};
+pub use problem::Problem;
+pub use repair::{Repair, RepairCode};
 pub use report::{Change, ChangeCode};
 pub use source::{Source, Syntax, decode_text};
 pub use target::Target;
@@ -85,4 +92,5 @@ pub use target::Target;
 #[cfg(doctest)]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/library.md")]
+#[doc = include_str!("../../../docs/repair.md")]
 struct Manual;

@@ -35,6 +35,8 @@ pub(crate) const VALIDATION_NESTING: usize = 512;
 pub(crate) const VALIDATION_STEPS: usize = 2_000_000;
 /// What each byte of the value adds to that.
 pub(crate) const VALIDATION_STEPS_PER_BYTE: usize = 20;
+/// Nodes that repair may be inside at once. It may take as many steps as validation.
+pub(crate) const REPAIR_NESTING: usize = 300;
 /// Backtracking steps for one match of a pattern with lookaround or backreferences.
 pub(crate) const PATTERN_BACKTRACKING: usize = 1_000_000;
 /// Problems listed in one error.

@@ -24,12 +24,19 @@ pub struct Options {
     pub(crate) keep_default_null: bool,
     pub(crate) check_formats: bool,
     pub(crate) validate: bool,
+    pub(crate) repair: bool,
 }
 
 impl Options {
     /// The defaults.
     pub fn new() -> Self {
-        Self { refs: None, keep_default_null: false, check_formats: false, validate: true }
+        Self {
+            refs: None,
+            keep_default_null: false,
+            check_formats: false,
+            validate: true,
+            repair: true,
+        }
     }
 
     /// Overrides the target's choice between keeping and inlining references.
@@ -51,6 +58,11 @@ impl Options {
     /// With `false`, values are restored but not validated: for a server whose schema is wrong.
     pub fn validate(self, validate: bool) -> Self {
         Self { validate, ..self }
+    }
+
+    /// With `false`, whatever would need a repair is refused.
+    pub fn repair(self, repair: bool) -> Self {
+        Self { repair, ..self }
     }
 }
 

@@ -3,7 +3,7 @@
 //! Each node holds a form on the wire and what that form stands for. Emitting, encoding and
 //! decoding all read it, so they cannot disagree.
 
-use crate::json::{Member, Span, Text, Value};
+use crate::json::{Member, Path, Span, Text, Value};
 use crate::schema::Types;
 use crate::shape::{Sources, join_descriptions};
 use crate::util::{Arena, Id, Table};
@@ -81,6 +81,17 @@ pub(crate) struct Object {
     /// By their names on the wire.
     pub(crate) fields: Table<Field>,
     pub(crate) extras: Extras,
+    pub(crate) strangers: Strangers,
+    /// Names that a rule of the source declares. They need no field where an object stays open.
+    pub(crate) conditional: Vec<Text>,
+}
+
+/// What the source says about keys that it does not declare.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Strangers {
+    Refused,
+    Unmentioned,
+    Welcome,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -106,8 +117,8 @@ pub(crate) enum Holds {
     /// The properties that no other field holds.
     OtherProperties,
     Item(usize),
-    /// The items that no other field holds.
-    OtherItems,
+    /// The items from this index on.
+    OtherItems(usize),
     Content,
     /// It is there because the target takes no object without properties.
     Nothing,
@@ -236,9 +247,20 @@ impl List {
 }
 
 impl Object {
+    /// One that lowering made up.
+    pub(crate) fn closed(stands_for: StandsFor, fields: Table<Field>) -> Self {
+        Self {
+            stands_for,
+            fields,
+            extras: Extras::Closed,
+            strangers: Strangers::Refused,
+            conditional: Vec::new(),
+        }
+    }
+
     pub(crate) fn wrapper(name: Text, content: WireId) -> Self {
         let fields = [(name, Field::required(content, Holds::Content))].into_iter().collect();
-        Self { stands_for: StandsFor::Content, fields, extras: Extras::Closed }
+        Self::closed(StandsFor::Content, fields)
     }
 
     /// Whether an undeclared key could be taken for a renamed property. Such a key travels with
@@ -253,6 +275,15 @@ impl Object {
 impl Field {
     pub(crate) fn required(node: WireId, holds: Holds) -> Self {
         Self { node, holds, is_required: true, null_is_absent: false }
+    }
+
+    /// From its object to what it holds, in the source.
+    pub(crate) fn step(&self) -> Path<'_> {
+        match &self.holds {
+            Holds::Property(name) => Path::Root.key(name),
+            Holds::Item(index) => Path::Root.index(*index),
+            _ => Path::Root,
+        }
     }
 
     /// Whether it holds the property that has its own name.
@@ -285,6 +316,14 @@ impl Plan {
             }
         }
         found
+    }
+
+    /// Whether null, at this node, says that a property is not there.
+    pub(crate) fn takes_absence(&self, id: WireId) -> bool {
+        match &self[id].form {
+            Form::Union(union) => union.branches.iter().any(|&branch| self.takes_absence(branch)),
+            form => matches!(form, Form::Absent),
+        }
     }
 
     /// Follows references to a node that has a form of its own.

@@ -5,7 +5,7 @@ use std::io::{self, BufRead, Read};
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use toolwire::{CompiledTool, CompiledTools, Error};
+use toolwire::{CompiledTool, CompiledTools, Error, Repair};
 
 use super::print;
 use crate::args::DecodeArgs;
@@ -25,6 +25,12 @@ struct Refusal {
 struct ProblemRow {
     path: String,
     message: String,
+}
+
+#[derive(Serialize)]
+struct RepairRow {
+    code: &'static str,
+    path: String,
 }
 
 pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
@@ -47,7 +53,12 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
             .transpose()?;
         let decoded = tool.decode(raw_text.as_deref().unwrap_or(&call.arguments))?;
         set_json(answer, "arguments", decoded.value().to_string())?;
-        set_json(answer, "repairs", "[]".to_owned())
+        let row = |repair: &Repair| RepairRow {
+            code: repair.code().as_str(),
+            path: repair.path().to_owned(),
+        };
+        set(answer, "repairs", &decoded.repairs().iter().map(row).collect::<Vec<_>>());
+        Ok(())
     })
 }
 
@@ -176,11 +187,7 @@ impl From<Error> for Refusal {
             path: problem.path().to_owned(),
             message: problem.message().to_owned(),
         });
-        let message = if error.problems().is_empty() {
-            error.to_string()
-        } else {
-            error.message().to_owned()
-        };
+        let message = error.feedback();
         Self { code: error.code().as_str(), message, problems: problems.collect() }
     }
 }

@@ -54,7 +54,10 @@ pub(crate) fn extract(args: &ExtractArgs) -> Result<Status, Failure> {
     let output = schema.output_with(&target, &args.checks.apply(args.wire.options()))?;
     let text = toolwire::decode_text(read_stdin()?)?;
     match output.decode(&text) {
-        Ok(decoded) => print(decoded.value()).map(|()| Status::Done),
+        Ok(decoded) => {
+            decoded.repairs().iter().for_each(|repair| say(format_args!("repaired: {repair}")));
+            print(decoded.value()).map(|()| Status::Done)
+        }
         Err(error) => {
             Failure::from(error).print();
             Ok(Status::SomethingFailed)

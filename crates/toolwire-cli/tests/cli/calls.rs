@@ -34,6 +34,17 @@ fn every_line_is_answered_whatever_is_wrong_with_it() {
 }
 
 #[test]
+fn repairs_are_listed_or_with_no_repair_refused() {
+    let line = r#"{"name": "issues_update", "arguments": {"number": "7"}}"#;
+    assert_eq!(
+        run(DECODE, line).json()["repairs"],
+        json!([{"code": "quoted-scalar", "path": "/number"}])
+    );
+    let refused = run(&[DECODE, &["--no-repair"]].concat(), line).json();
+    assert_eq!(refused["error"]["problems"][0]["path"], "/number");
+}
+
+#[test]
 fn each_answer_comes_before_the_next_line() {
     let mut child = start(DECODE);
     let mut stdin = child.stdin.take().unwrap();

@@ -8,19 +8,19 @@ use std::collections::HashMap;
 use crate::json::{Dialect, Member, Value, parse};
 use crate::plan::{Extras, Form, Object, Plan, Union, WireId};
 
-pub(super) struct Fit<'a> {
+pub(crate) struct Branches<'a> {
     plan: &'a Plan,
     /// No union is tried twice on one value, so nested unions cannot multiply the work.
     chosen: HashMap<(WireId, usize), Option<WireId>>,
 }
 
-impl<'a> Fit<'a> {
-    pub(super) fn new(plan: &'a Plan) -> Self {
+impl<'a> Branches<'a> {
+    pub(crate) fn new(plan: &'a Plan) -> Self {
         Self { plan, chosen: HashMap::new() }
     }
 
     /// The first branch that fits exactly.
-    pub(super) fn branch(&mut self, id: WireId, union: &Union, value: &Value) -> Option<WireId> {
+    pub(crate) fn fitting(&mut self, id: WireId, union: &Union, value: &Value) -> Option<WireId> {
         let key = (id, value.address());
         let has_references =
             || union.branches.iter().any(|&branch| matches!(self.plan[branch].form, Form::Ref(_)));
@@ -35,21 +35,18 @@ impl<'a> Fit<'a> {
         found
     }
 
-    /// The branches of this value's type, the likeliest first.
-    pub(super) fn candidates(&mut self, union: &Union, value: &Value) -> Vec<WireId> {
+    /// The branch that fits, or else the likeliest of the value's type, to say what is wrong.
+    pub(crate) fn meant(&mut self, id: WireId, union: &Union, value: &Value) -> Option<WireId> {
         let plan = self.plan;
-        let of_its_type = union
-            .branches
-            .iter()
-            .filter(|&&branch| plan[plan.resolve(branch)].types().admits(value));
-        let mut ranked: Vec<(isize, WireId)> =
-            of_its_type.map(|&branch| (-self.likeness(branch, value), branch)).collect();
-        ranked.sort_by_key(|(rank, _)| *rank);
-        ranked.into_iter().map(|(_, branch)| branch).collect()
+        let has_its_type = |branch: &WireId| plan[plan.resolve(*branch)].types().admits(value);
+        self.fitting(id, union, value).or_else(|| {
+            let candidates = union.branches.iter().copied().filter(has_its_type);
+            candidates.rev().max_by_key(|&branch| self.likeness(branch, value))
+        })
     }
 
     /// How much an object looks like a branch: a constant that it repeats counts for most.
-    fn likeness(&mut self, branch: WireId, value: &Value) -> isize {
+    pub(crate) fn likeness(&mut self, branch: WireId, value: &Value) -> isize {
         let plan = self.plan;
         let Form::Object(object) = &plan[plan.resolve(branch)].form else { return 0 };
         let score = |(name, member): &Member| {
@@ -64,7 +61,7 @@ impl<'a> Fit<'a> {
         value.members().iter().map(score).sum()
     }
 
-    fn fits(&mut self, id: WireId, value: &Value) -> bool {
+    pub(crate) fn fits(&mut self, id: WireId, value: &Value) -> bool {
         let id = self.plan.resolve(id);
         let wire = &self.plan[id];
         wire.types().admits(value)
@@ -81,7 +78,7 @@ impl<'a> Fit<'a> {
                 }
                 Form::Entries(entry) => value.items().iter().all(|item| self.fits(*entry, item)),
                 Form::Object(object) => self.fits_object(object, value),
-                Form::Union(union) => self.branch(id, union, value).is_some(),
+                Form::Union(union) => self.fitting(id, union, value).is_some(),
             }
     }
 

@@ -13,13 +13,14 @@ use crate::{Error, ErrorCode, Problem};
 /// With `is_valid`, the value is known to satisfy the source.
 pub(crate) fn encode(
     plan: &Plan,
+    start: WireId,
     validator: Validator<'_>,
     value: &Value,
     is_valid: bool,
 ) -> Result<Value, Error> {
     let mut encoder = Encoder { plan, validator, is_valid, known: HashMap::new() };
     encoder
-        .node(plan.root, value, &Path::Root)
+        .node(start, value, &Path::Root)
         .map_err(|problem| Error::from_problems(ErrorCode::NotEncodable, vec![problem]))
 }
 
@@ -124,7 +125,7 @@ impl Encoder<'_> {
         let mut carried = 0;
         for (position, (name, field)) in object.fields.rows().iter().enumerate() {
             let encoded = match (&field.holds, &self.plan[field.node].form, items.get(position)) {
-                (Holds::OtherItems, Form::List(list), first)
+                (Holds::OtherItems(_), Form::List(list), first)
                     if first.is_some() || field.is_required =>
                 {
                     carried = items.len();
@@ -195,13 +196,15 @@ impl Encoder<'_> {
                     self.others(field.node, &others, path)?
                 }
                 _ if !field.is_required => continue,
-                Holds::Property(source) if self.is_valid && !self.takes_absence(field.node) => {
+                Holds::Property(source)
+                    if self.is_valid && !self.plan.takes_absence(field.node) =>
+                {
                     return Err(Problem::new(
                         path.key(source),
                         "the compiled schema requires this property",
                     ));
                 }
-                Holds::Property(_) if !self.takes_absence(field.node) => continue,
+                Holds::Property(_) if !self.plan.takes_absence(field.node) => continue,
                 Holds::Nothing => PLACEHOLDER.into(),
                 _ => Value::NULL,
             };
@@ -220,13 +223,6 @@ impl Encoder<'_> {
             return Err(shut_out(value, path));
         }
         self.node(field.node, value, path)
-    }
-
-    fn takes_absence(&self, id: WireId) -> bool {
-        match &self.plan[id].form {
-            Form::Union(union) => union.branches.iter().any(|&branch| self.takes_absence(branch)),
-            form => matches!(form, Form::Absent),
-        }
     }
 
     fn extra(&mut self, extras: Extras, value: &Value, path: &Path<'_>) -> Encoded {

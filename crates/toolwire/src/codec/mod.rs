@@ -1,8 +1,11 @@
 //! The way there and back: values between the source's terms and the wire's, by the plan.
 
+mod branches;
 mod encode;
-mod fit;
+mod locate;
 mod restore;
 
+pub(crate) use branches::Branches;
 pub(crate) use encode::encode;
+pub(crate) use locate::{Place, expectation, locate};
 pub(crate) use restore::restore;

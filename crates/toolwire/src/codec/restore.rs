@@ -1,34 +1,37 @@
 //! From the wire's terms back to the source's.
 
-use super::fit::Fit;
-use crate::json::{Dialect, Fault, Member, Path, Text, Value, parse, quoted};
+use super::{Branches, expectation};
+use crate::json::{Dialect, Member, Path, Text, Value, parse, quoted};
 use crate::plan::{ENTRY_KEY, ENTRY_VALUE, Form, Holds, Object, Plan, StandsFor, Union, WireId};
-use crate::schema::Types;
 use crate::util::Table;
-use crate::validate::{expected_types, one_of};
-use crate::{Error, ErrorCode, Problem, limits};
+use crate::validate::one_of;
+use crate::{ErrorCode, Problem, limits};
+
+pub(crate) struct Restored {
+    /// `None` for absence. Where there is a problem, it holds a stand-in.
+    pub(crate) value: Option<Value>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) has_undeclared_keys: bool,
+}
 
 /// Refuses only what it cannot translate. Whether the result is valid is not its business.
-pub(crate) fn restore(plan: &Plan, value: &Value) -> Result<Value, Error> {
-    let mut restorer = Restorer {
-        plan,
-        fit: Fit::new(plan),
-        problems: Vec::new(),
-        code: ErrorCode::InvalidArguments,
-    };
-    let restored = restorer.present(plan.root, value, &Path::Root);
-    if restorer.problems.is_empty() {
-        Ok(restored)
-    } else {
-        Err(Error::from_problems(restorer.code, restorer.problems))
+pub(crate) fn restore(plan: &Plan, start: WireId, value: &Value) -> Restored {
+    let branches = Branches::new(plan);
+    let mut restorer =
+        Restorer { plan, branches, problems: Vec::new(), has_undeclared_keys: false };
+    let value = restorer.node(start, value, &Path::Root);
+    Restored {
+        value,
+        problems: restorer.problems,
+        has_undeclared_keys: restorer.has_undeclared_keys,
     }
 }
 
 struct Restorer<'a> {
     plan: &'a Plan,
-    fit: Fit<'a>,
+    branches: Branches<'a>,
     problems: Vec<Problem>,
-    code: ErrorCode,
+    has_undeclared_keys: bool,
 }
 
 impl Restorer<'_> {
@@ -40,7 +43,8 @@ impl Restorer<'_> {
     fn node(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Option<Value> {
         let id = self.plan.resolve(id);
         let wire = &self.plan[id];
-        if wire.is_verbatim {
+        // A root without `type` admits a string, but a handler was promised an object.
+        if wire.is_verbatim && (id != self.plan.root || value.as_object().is_some()) {
             return Some(value.clone());
         }
         if !wire.types().admits(value) && !matches!(wire.form, Form::Choice(_)) {
@@ -81,12 +85,7 @@ impl Restorer<'_> {
         value: &Value,
         path: &Path<'_>,
     ) -> Option<Value> {
-        // A value that fits no branch is still restored by the likeliest, to say what is wrong.
-        match self
-            .fit
-            .branch(id, union, value)
-            .or_else(|| self.fit.candidates(union, value).first().copied())
-        {
+        match self.branches.meant(id, union, value) {
             Some(branch) => self.node(branch, value, path),
             None => Some(self.refuse_type(id, value, path)),
         }
@@ -94,14 +93,8 @@ impl Restorer<'_> {
 
     fn text(&mut self, value: &Value, path: &Path<'_>) -> Value {
         let Some(text) = value.as_text() else { return value.clone() };
-        parse(text, Dialect::Strict).unwrap_or_else(|error| {
-            if matches!(error.fault, Fault::Truncated)
-                && text.trim_start().starts_with(['{', '[', '"'])
-            {
-                self.code = ErrorCode::Truncated;
-            }
-            self.refuse(path, format!("expected JSON text, got {}: {error}", value.excerpt()))
-        })
+        parse(text, Dialect::Strict)
+            .unwrap_or_else(|error| self.record(Problem::in_json_text(path, value, &error)))
     }
 
     fn entries(&mut self, entry: WireId, value: &Value, path: &Path<'_>) -> Value {
@@ -112,7 +105,9 @@ impl Restorer<'_> {
             let (Some(key), Some(member), 2) =
                 (item.get(ENTRY_KEY), item.get(ENTRY_VALUE), item.members().len())
             else {
-                self.refuse(path, format!("expected entries with just a \"{ENTRY_KEY}\" and a \"{ENTRY_VALUE}\", got {}", item.excerpt()));
+                let expected =
+                    format!("entries with just a \"{ENTRY_KEY}\" and a \"{ENTRY_VALUE}\"");
+                self.refuse(path, format!("expected {expected}, got {}", item.excerpt()));
                 continue;
             };
             match self.present(key_field.node, key, path).as_text() {
@@ -160,6 +155,7 @@ impl Restorer<'_> {
                 Some(_) => {}
                 // Whether the source admits it is for the validator to say.
                 None => {
+                    self.has_undeclared_keys = true;
                     let restored = object
                         .extras
                         .node()
@@ -175,8 +171,13 @@ impl Restorer<'_> {
     fn without_repeats(&mut self, members: Vec<Member>, path: &Path<'_>) -> Value {
         let mut unique = Table::with_capacity(members.len());
         for (key, member) in members {
-            if !unique.insert(key.clone(), member) {
-                self.refuse(&path.key(&key), "this key is given twice".to_owned());
+            match unique.get(&key) {
+                None => _ = unique.insert(key, member),
+                Some(earlier) if *earlier == member => {}
+                Some(_) => {
+                    let problem = Problem::new(path.key(&key), "this key is given twice");
+                    self.record(problem.coded(ErrorCode::RepeatedKey));
+                }
             }
         }
         Value::object(unique.into_rows())
@@ -229,25 +230,20 @@ impl Restorer<'_> {
     }
 
     fn refuse_type(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Value {
-        let plan = self.plan;
-        let expected = match &plan[id].form {
-            Form::Text => "JSON text in a string".to_owned(),
-            Form::Union(union) => expected_types(
-                union
-                    .branches
-                    .iter()
-                    .map(|&branch| plan[plan.resolve(branch)].types())
-                    .collect::<Types>(),
-            ),
-            _ => expected_types(plan[id].types()),
-        };
-        self.refuse(path, format!("expected {expected}, got {}", value.excerpt()))
+        self.refuse(
+            path,
+            format!("expected {}, got {}", expectation(self.plan, id), value.excerpt()),
+        )
+    }
+
+    fn refuse(&mut self, path: &Path<'_>, message: String) -> Value {
+        self.record(Problem::new(path, message))
     }
 
     /// Gives a stand-in, so that the walk can go on and find the other problems.
-    fn refuse(&mut self, path: &Path<'_>, message: String) -> Value {
+    fn record(&mut self, problem: Problem) -> Value {
         if self.problems.len() < limits::PROBLEMS {
-            self.problems.push(Problem::new(path, message));
+            self.problems.push(problem);
         }
         Value::NULL
     }

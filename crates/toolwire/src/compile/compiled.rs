@@ -5,15 +5,17 @@ use std::sync::Arc;
 
 use serde::de::DeserializeOwned;
 
-use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::decode::Decoder;
+use crate::json::Value;
 use crate::lower::{Job, Lowered, Usage, lower};
 use crate::plan::Plan;
 use crate::report::{ChangeCode, Log};
 use crate::schema::Graph;
 use crate::shape::{Role, Shapes};
 use crate::target::{Limit, Rules};
-use crate::validate::Validator;
-use crate::{Change, Error, ErrorCode, Json, Options, Schema, Target, codec, emit, limits};
+use crate::{
+    Change, Error, ErrorCode, Json, Options, PartialDecoder, Repair, Schema, Target, emit,
+};
 
 /// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
 #[derive(Clone)]
@@ -21,11 +23,9 @@ pub struct Compiled(Arc<Inner>);
 
 struct Inner {
     source: Schema,
-    graph: Graph,
-    plan: Plan,
+    decoder: Decoder,
     schema: Json,
     log: Log,
-    options: Options,
     is_strict: bool,
 }
 
@@ -88,11 +88,9 @@ impl<'a> Prepared<'a> {
         self.log.append(lowered.log);
         Compiled(Arc::new(Inner {
             source: self.source.clone(),
-            graph: self.graph,
             schema: Json(emit::emit(&lowered.plan, rules)),
-            plan: lowered.plan,
+            decoder: Decoder::new(self.graph, lowered.plan, self.options.clone(), self.role),
             log: self.log,
-            options: self.options.clone(),
             is_strict: rules.strict,
         }))
     }
@@ -115,19 +113,21 @@ impl Compiled {
         self.0.log.changes(|span| self.0.source.path_to(span))
     }
 
-    /// Turns the model's JSON into the value that the author declared, and validates it.
+    /// Turns the model's text into the value that the author declared, and validates it. What
+    /// fails as it stands is repaired, if it has one sensible reading.
     ///
     /// # Errors
     ///
-    /// [`ErrorCode::InvalidArguments`] with its [`problems`](Error::problems);
-    /// [`ErrorCode::Truncated`] or [`ErrorCode::InvalidJson`] when the text is not whole JSON.
+    /// [`ErrorCode::InvalidArguments`] with its [`problems`](Error::problems), or a more exact
+    /// code such as [`ErrorCode::Truncated`]. Send its [`feedback`](Error::feedback) to the model.
     pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
-        let Inner { plan, options, .. } = &*self.0;
-        let value = codec::restore(plan, &parse_value(text)?)?;
-        if options.validate {
-            self.validator(text.len()).validate(&value)?;
-        }
-        Ok(Decoded { value: Json(value) })
+        let (value, repairs) = self.0.decoder.decode(text)?;
+        Ok(Decoded { value: Json(value), repairs })
+    }
+
+    /// Starts to follow a text that streams in.
+    pub fn partial(&self) -> PartialDecoder {
+        PartialDecoder::new(self.clone())
     }
 
     /// The reverse of [`decode`](Self::decode): what a model would have sent for this JSON. Use
@@ -138,34 +138,16 @@ impl Compiled {
     /// [`ErrorCode::InvalidArguments`] when the source refuses the value, and
     /// [`ErrorCode::NotEncodable`] when only the compiled schema does. No part is ever dropped.
     pub fn encode(&self, text: &str) -> Result<Json, Error> {
-        self.encode_value(&parse_value(text)?, text.len()).map(Json)
+        self.encode_value(&text.parse::<Json>()?.0, text.len()).map(Json)
     }
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
-        let Inner { plan, options, .. } = &*self.0;
-        if options.validate {
-            self.validator(size).validate(value)?;
-        }
-        let wire = codec::encode(plan, self.validator(size), value, options.validate)?;
-        // Where null becomes absence, a rule further out may have needed the null.
-        if options.validate {
-            let refusal = |error: Error| error.with_code(ErrorCode::NotEncodable);
-            self.validator(size).validate(&codec::restore(plan, &wire)?).map_err(refusal)?;
-        }
-        Ok(wire)
+        self.0.decoder.encode(value, size)
     }
 
-    fn validator(&self, size: usize) -> Validator<'_> {
-        Validator::new(&self.0.graph, self.0.options.check_formats, size)
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.0.decoder.plan
     }
-}
-
-fn parse_value(text: &str) -> Result<Value, Error> {
-    limits::check_size(text)?;
-    parse(&Text::copy(text), Dialect::Strict).map_err(|error| match error.fault {
-        Fault::Truncated => Error::syntax(&error, text).with_code(ErrorCode::Truncated),
-        _ => Error::syntax(&error, text),
-    })
 }
 
 impl fmt::Debug for Compiled {
@@ -181,12 +163,18 @@ impl fmt::Debug for Compiled {
 #[derive(Clone, Debug)]
 pub struct Decoded {
     value: Json,
+    repairs: Vec<Repair>,
 }
 
 impl Decoded {
     /// The value, in the source schema's terms.
     pub fn value(&self) -> &Json {
         &self.value
+    }
+
+    /// What had to be repaired.
+    pub fn repairs(&self) -> &[Repair] {
+        &self.repairs
     }
 
     /// Reads the value as a `T`.

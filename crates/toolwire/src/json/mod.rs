@@ -4,14 +4,15 @@ mod number;
 mod parse;
 mod path;
 mod public;
+mod slips;
 mod text;
 mod value;
 mod write;
 
 pub(crate) use number::{Decimal, is_number};
-pub(crate) use parse::{Dialect, Fault, SyntaxError, parse};
+pub(crate) use parse::{Dialect, Fault, SyntaxError, parse, parse_slips};
 pub(crate) use path::{Path, pointer_to, unescape_step};
 pub use public::Json;
 pub(crate) use text::Text;
-pub(crate) use value::{Data, Member, Span, Value};
+pub(crate) use value::{Data, Identity, Member, Span, Value};
 pub(crate) use write::quoted;

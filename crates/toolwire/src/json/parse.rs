@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use super::number::number_length;
 use super::{Data, Member, Span, Text, Value, quoted};
-use crate::limits;
+use crate::{ErrorCode, RepairCode, limits};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -12,6 +12,8 @@ pub(crate) enum Dialect {
     Strict,
     /// What people save: comments, trailing commas, and several values, which read as a list.
     File,
+    /// What models write when they slip.
+    Model,
 }
 
 #[derive(Debug)]
@@ -27,6 +29,22 @@ pub(crate) enum Fault {
     Expected(&'static str),
     RepeatedKey(Text),
     TooDeep(usize),
+    BadEscape,
+    SeveralValues,
+}
+
+impl SyntaxError {
+    /// For a model's text, where more than in a file depends on the kind of fault.
+    pub(crate) fn code(&self) -> ErrorCode {
+        match self.fault {
+            Fault::Truncated => ErrorCode::Truncated,
+            Fault::Expected(_) => ErrorCode::InvalidJson,
+            Fault::RepeatedKey(_) => ErrorCode::RepeatedKey,
+            Fault::TooDeep(_) => ErrorCode::LimitExceeded,
+            Fault::BadEscape => ErrorCode::AmbiguousEscape,
+            Fault::SeveralValues => ErrorCode::MultipleObjects,
+        }
+    }
 }
 
 impl std::fmt::Display for SyntaxError {
@@ -36,13 +54,14 @@ impl std::fmt::Display for SyntaxError {
             Fault::Expected(what) => write!(f, "expected {what}"),
             Fault::RepeatedKey(key) => write!(f, "the key {} has two values", quoted(key)),
             Fault::TooDeep(limit) => write!(f, "nesting exceeds the limit of {limit} levels"),
+            Fault::BadEscape => f.write_str("a backslash starts no escape of JSON"),
+            Fault::SeveralValues => f.write_str("there are several different objects"),
         }
     }
 }
 
 pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError> {
-    let bytes = text.as_bytes();
-    let mut parser = Parser { text, bytes, at: 0, dialect, items: Vec::new(), members: Vec::new() };
+    let mut parser = Parser::new(text, dialect);
     let first = parser.value(0)?;
     let mut others = Vec::new();
     while let Some(next) = parser.next_token() {
@@ -54,49 +73,64 @@ pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError>
     if others.is_empty() {
         return Ok(first);
     }
-    Ok(Value::array([first].into_iter().chain(others)).at(Span::new(0, bytes.len())))
+    Ok(Value::array([first].into_iter().chain(others)).at(Span::new(0, text.len())))
 }
 
-struct Parser<'a> {
-    text: &'a Text,
-    bytes: &'a [u8],
-    at: usize,
-    dialect: Dialect,
+/// Reads the one value at `start`, and names the slips in it.
+pub(crate) fn parse_slips(text: &Text, start: usize) -> Parsed<(Value, Vec<RepairCode>)> {
+    let mut parser = Parser { at: start, ..Parser::new(text, Dialect::Model) };
+    Ok((parser.value(0)?, parser.slips))
+}
+
+pub(super) struct Parser<'a> {
+    pub(super) text: &'a Text,
+    pub(super) bytes: &'a [u8],
+    pub(super) at: usize,
+    pub(super) dialect: Dialect,
+    pub(super) slips: Vec<RepairCode>,
     /// The children of every open container, so that each one is allocated once, at its size.
     items: Vec<Value>,
     members: Vec<Member>,
 }
 
-type Parsed<T> = Result<T, SyntaxError>;
+pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
-impl Parser<'_> {
+impl<'a> Parser<'a> {
+    fn new(text: &'a Text, dialect: Dialect) -> Self {
+        let (slips, items, members) = Default::default();
+        Self { text, bytes: text.as_bytes(), at: 0, dialect, slips, items, members }
+    }
+
     fn value(&mut self, depth: usize) -> Parsed<Value> {
         let limit = match self.dialect {
-            Dialect::Strict => limits::VALUE_NESTING,
+            Dialect::Strict | Dialect::Model => limits::VALUE_NESTING,
             Dialect::File => limits::SOURCE_NESTING,
         };
         let token = self.next_token();
         let start = self.at;
         let data = match token {
-            Some(b'{' | b'[') if depth == limit => return Err(self.fault(Fault::TooDeep(limit))),
+            Some(b'{' | b'[' | b'(') if depth == limit => {
+                return Err(self.fault(Fault::TooDeep(limit)));
+            }
             Some(b'{') => self.object(depth + 1)?,
-            Some(b'[') => self.array(depth + 1)?,
-            Some(b'"') => Data::String(self.string()?),
+            Some(b'[') => self.array(depth + 1, b']')?,
+            Some(b'"') => Data::String(self.string(b'"')?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             Some(b't') => self.word("true", Data::Bool(true))?,
             Some(b'f') => self.word("false", Data::Bool(false))?,
-            _ => self.word("null", Data::Null)?,
+            Some(b'n') => self.word("null", Data::Null)?,
+            _ => self.foreign_value(depth)?,
         };
         Ok(Value { data, span: Span::new(start, self.at) })
     }
 
-    fn array(&mut self, depth: usize) -> Parsed<Data> {
+    pub(super) fn array(&mut self, depth: usize, close: u8) -> Parsed<Data> {
         let first = self.items.len();
-        let mut open = self.opens(b']');
+        let mut open = self.opens(close);
         while open {
             let item = self.value(depth)?;
             self.items.push(item);
-            open = self.continues(b']', "`,` or `]`")?;
+            open = self.continues(close, "`,` or `]`")?;
         }
         Ok(Data::Array(self.items.drain(first..).collect()))
     }
@@ -105,10 +139,10 @@ impl Parser<'_> {
         let first = self.members.len();
         let mut open = self.opens(b'}');
         while open {
-            if self.next_token() != Some(b'"') {
-                return Err(self.expected("a key in double quotes"));
-            }
-            let key = self.string()?;
+            let key = match self.next_token() {
+                Some(b'"') => self.string(b'"')?,
+                _ => self.foreign_key()?,
+            };
             if !self.takes(b':') {
                 return Err(self.expected("`:`"));
             }
@@ -116,7 +150,7 @@ impl Parser<'_> {
             self.members.push((key, value));
             open = self.continues(b'}', "`,` or `}`")?;
         }
-        if self.dialect == Dialect::Strict {
+        if self.dialect != Dialect::File {
             self.drop_repeats(first)?;
         }
         Ok(Data::Object(self.members.drain(first..).collect()))
@@ -153,7 +187,10 @@ impl Parser<'_> {
     /// Steps past what follows a child, and tells whether there is another.
     fn continues(&mut self, close: u8, expected: &'static str) -> Parsed<bool> {
         if self.takes(b',') {
-            Ok(self.dialect == Dialect::Strict || !self.takes(close))
+            let is_trailing =
+                self.next_token() == Some(close) && self.slip(RepairCode::TrailingComma);
+            self.at += usize::from(is_trailing);
+            Ok(!is_trailing)
         } else if self.takes(close) {
             Ok(false)
         } else {
@@ -161,27 +198,31 @@ impl Parser<'_> {
         }
     }
 
-    fn string(&mut self) -> Parsed<Text> {
+    pub(super) fn string(&mut self, quote: u8) -> Parsed<Text> {
         self.at += 1;
         let mut unescaped = String::new();
         loop {
             let start = self.at;
-            let is_plain = |byte: &&u8| !matches!(byte, b'"' | b'\\' | ..b' ');
+            let is_plain = |byte: &&u8| **byte != quote && !matches!(byte, b'\\' | ..b' ');
             self.at += self.bytes[start..].iter().take_while(is_plain).count();
             let run = start..self.at;
             match self.bytes.get(self.at) {
-                Some(b'"') if unescaped.is_empty() => {
+                Some(&end) if end == quote => {
                     self.at += 1;
-                    return Ok(self.text.slice(run));
-                }
-                Some(b'"') => {
-                    self.at += 1;
-                    unescaped.push_str(&self.text[run]);
-                    return Ok(unescaped.into());
+                    let is_plain = unescaped.is_empty();
+                    return Ok(if is_plain {
+                        self.text.slice(run)
+                    } else {
+                        (unescaped + &self.text[run]).into()
+                    });
                 }
                 Some(b'\\') => {
                     unescaped.push_str(&self.text[run]);
-                    unescaped.push(self.escape()?);
+                    unescaped.push(self.escape(quote)?);
+                }
+                Some(_) if self.slip(RepairCode::ControlCharacter) => {
+                    self.at += 1;
+                    unescaped.push_str(&self.text[start..self.at]);
                 }
                 _ => {
                     return Err(self.expected("`\"`, or an escape in place of a control character"));
@@ -190,7 +231,7 @@ impl Parser<'_> {
         }
     }
 
-    fn escape(&mut self) -> Parsed<char> {
+    fn escape(&mut self, quote: u8) -> Parsed<char> {
         self.at += 1;
         let character = match self.bytes.get(self.at) {
             Some(&byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
@@ -200,18 +241,19 @@ impl Parser<'_> {
             Some(b'r') => '\r',
             Some(b't') => '\t',
             Some(b'u') => return self.unicode_escape(),
-            _ => return Err(self.expected("one of `\"\\/bfnrtu` after the backslash")),
+            _ if quote == b'\'' => return self.python_escape(),
+            _ => return Err(self.bad_escape()),
         };
         self.at += 1;
         Ok(character)
     }
 
     fn unicode_escape(&mut self) -> Parsed<char> {
-        let mut code = self.code_unit()?;
+        let mut code = self.hexadecimal(4)?;
         let after = self.at;
         if (0xD800..0xDC00).contains(&code) && self.bytes[after..].starts_with(b"\\u") {
             self.at += 1;
-            match self.code_unit()? {
+            match self.hexadecimal(4)? {
                 low @ 0xDC00..0xE000 => code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00),
                 _ => self.at = after,
             }
@@ -220,17 +262,18 @@ impl Parser<'_> {
             Some(character) => Ok(character),
             // JavaScript leaves half a pair behind when it shortens a description.
             None if self.dialect == Dialect::File => Ok(char::REPLACEMENT_CHARACTER),
+            None if self.bytes[self.at..] == *b"\\" => Err(self.fault(Fault::Truncated)),
             None => Err(self.expected("both halves of a surrogate pair")),
         }
     }
 
-    /// Reads `uXXXX`.
-    fn code_unit(&mut self) -> Parsed<u32> {
+    /// Reads the digits after an escape's letter.
+    pub(super) fn hexadecimal(&mut self, digits: usize) -> Parsed<u32> {
         let mut code = 0;
-        for _ in 0..4 {
+        for _ in 0..digits {
             self.at += 1;
             let digit = self.bytes.get(self.at).and_then(|&byte| char::from(byte).to_digit(16));
-            code = code * 16 + digit.ok_or_else(|| self.expected("four hexadecimal digits"))?;
+            code = code * 16 + digit.ok_or_else(|| self.bad_escape())?;
         }
         self.at += 1;
         Ok(code)
@@ -250,7 +293,7 @@ impl Parser<'_> {
         }
     }
 
-    fn word(&mut self, word: &str, data: Data) -> Parsed<Data> {
+    pub(super) fn word(&mut self, word: &str, data: Data) -> Parsed<Data> {
         let rest = &self.bytes[self.at..];
         if rest.starts_with(word.as_bytes()) {
             self.at += word.len();
@@ -274,34 +317,23 @@ impl Parser<'_> {
         loop {
             match *self.bytes.get(self.at)? {
                 b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
-                b'/' | b'#' if self.dialect == Dialect::File && self.skip_comment() => {}
+                b'/' | b'#' if self.skip_comment() => {}
                 byte => return Some(byte),
             }
         }
     }
 
-    fn skip_comment(&mut self) -> bool {
-        let rest = &self.text[self.at..];
-        let end = if let Some(inside) = rest.strip_prefix("/*") {
-            inside.find("*/").map(|end| end + 4)
-        } else if rest.starts_with("//") || rest.starts_with('#') {
-            rest.find(['\n', '\r'])
-        } else {
-            return false;
-        };
-        self.at += end.unwrap_or(rest.len());
-        true
+    pub(super) fn expected(&self, what: &'static str) -> SyntaxError {
+        self.fault(Fault::Expected(what))
     }
 
-    fn expected(&self, what: &'static str) -> SyntaxError {
-        self.fault(if self.at < self.bytes.len() {
-            Fault::Expected(what)
-        } else {
-            Fault::Truncated
-        })
+    pub(super) fn bad_escape(&self) -> SyntaxError {
+        self.fault(Fault::BadEscape)
     }
 
-    fn fault(&self, fault: Fault) -> SyntaxError {
-        SyntaxError { fault, offset: self.at }
+    /// Whatever is missing at the end of the text was cut off.
+    pub(super) fn fault(&self, fault: Fault) -> SyntaxError {
+        let is_at_end = self.at >= self.bytes.len();
+        SyntaxError { fault: if is_at_end { Fault::Truncated } else { fault }, offset: self.at }
     }
 }

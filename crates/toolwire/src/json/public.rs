@@ -31,7 +31,12 @@ impl Json {
     ///
     /// [`ErrorCode::TypeMismatch`] when `T` does not fit it.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        // To JSON Schema `3.0` is an integer, and some providers write every number so.
+        let retry = |error| {
+            serde_json::from_str(&with_plain_integers(&self.0).to_string()).map_err(|_| error)
+        };
         serde_json::from_str(&self.to_string())
+            .or_else(retry)
             .map_err(|error| Error::new(ErrorCode::TypeMismatch, error.to_string()))
     }
 
@@ -42,6 +47,19 @@ impl Json {
     /// [`ErrorCode::InexactNumber`] when that tree would round a number.
     pub fn to_value(&self) -> Result<serde_json::Value, Error> {
         to_serde(&self.0)
+    }
+}
+
+fn with_plain_integers(value: &Value) -> Value {
+    match &value.data {
+        Data::Array(items) => Value::array(items.iter().map(with_plain_integers)),
+        Data::Object(members) => Value::object(
+            members.iter().map(|(key, member)| (key.clone(), with_plain_integers(member))),
+        ),
+        _ => value
+            .as_decimal()
+            .and_then(Decimal::to_i64)
+            .map_or_else(|| value.clone(), Value::integer),
     }
 }
 

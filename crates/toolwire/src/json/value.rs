@@ -27,6 +27,7 @@ impl Span {
 }
 
 pub(crate) type Member = (Text, Value);
+pub(crate) type Identity = (std::mem::Discriminant<Data>, (usize, usize));
 
 #[derive(Clone, Debug)]
 pub(crate) enum Data {
@@ -137,6 +138,18 @@ impl Value {
     /// Tells this value from every other one that is alive, for remembering work done on it.
     pub(crate) fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
+    }
+
+    /// Like [`address`](Self::address), but its copies have the same.
+    pub(crate) fn identity(&self) -> Identity {
+        let content = match &self.data {
+            Data::Null => (0, 0),
+            Data::Bool(flag) => (0, usize::from(*flag)),
+            Data::Number(text) | Data::String(text) => (text.as_ptr().addr(), text.len()),
+            Data::Array(items) => (items.as_ptr().addr(), 0),
+            Data::Object(members) => (members.as_ptr().addr(), 0),
+        };
+        (std::mem::discriminant(&self.data), content)
     }
 }
 

@@ -2,7 +2,7 @@
 
 use super::{Depth, Lowering};
 use crate::json::{Span, Text};
-use crate::plan::{Extras, Form, Holds, List, Object, StandsFor, Wire, WireId};
+use crate::plan::{Form, Holds, List, Object, StandsFor, Wire, WireId};
 use crate::report::ChangeCode;
 use crate::schema::{Constraint, ConstraintKind, Types};
 use crate::shape::{Plain, ShapeId};
@@ -82,13 +82,13 @@ impl Lowering<'_> {
             };
             fields.insert(
                 "more_items".into(),
-                self.overflow_field(Wire::new(Form::List(list), span), Holds::OtherItems),
+                self.overflow_field(
+                    Wire::new(Form::List(list), span),
+                    Holds::OtherItems(prefix.len()),
+                ),
             );
         }
-        let mut wire = Wire::new(
-            Form::Object(Object { stands_for: StandsFor::Tuple, fields, extras: Extras::Closed }),
-            span,
-        );
+        let mut wire = Wire::new(Form::Object(Object::closed(StandsFor::Tuple, fields)), span);
         wire.note("A list, item by item.");
         // The fields already say how many of the first items there must be.
         let says_more = |constraint: &&Constraint| {

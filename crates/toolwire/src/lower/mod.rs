@@ -177,7 +177,7 @@ impl<'a> Lowering<'a> {
         let copies = self.unrolling.iter().filter(|open| **open == id).count();
         if depth.shapes == DEEPEST || copies == self.attempt.copies {
             let notation = self.notation.of_shape(id, &self.unrolling);
-            return self.text(&notation, shape.span);
+            return Wire { sources: shape.sources.clone(), ..self.text(&notation, shape.span) };
         }
         if shape.name.is_some() {
             self.log.note(ChangeCode::InlinedRef, shape.span, "");

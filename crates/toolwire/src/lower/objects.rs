@@ -4,7 +4,7 @@ use super::{Depth, Lowering};
 use crate::json::{Span, Text, Value, quoted};
 use crate::plan::{
     Choice, ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, StandsFor,
-    Style, Wire,
+    Strangers, Style, Wire,
 };
 use crate::report::ChangeCode;
 use crate::schema::{ConstraintKind, Types};
@@ -76,7 +76,19 @@ impl Lowering<'_> {
         } else {
             self.restate(&mut wire, &plain.constraints_on(Types::OBJECT).collect::<Vec<_>>());
         }
-        wire.form = Form::Object(Object { stands_for: StandsFor::Object, fields, extras });
+        let strangers = match object.others {
+            _ if has_others => Strangers::Welcome,
+            Others::Closed => Strangers::Refused,
+            _ => Strangers::Unmentioned,
+        };
+        let conditional = object.conditional.iter().map(|(name, _)| name.clone()).collect();
+        wire.form = Form::Object(Object {
+            stands_for: StandsFor::Object,
+            fields,
+            extras,
+            strangers,
+            conditional,
+        });
         wire
     }
 
@@ -232,7 +244,7 @@ impl Lowering<'_> {
             (name.into(), Field::required(self.nodes.add(wire), Holds::Property(name.into())))
         };
         let fields = [(ENTRY_KEY, key), (ENTRY_VALUE, value)].into_iter().map(field).collect();
-        let entry = Object { stands_for: StandsFor::Object, fields, extras: Extras::Closed };
+        let entry = Object::closed(StandsFor::Object, fields);
         let mut wire =
             Wire::new(Form::Entries(self.nodes.add(Wire::new(Form::Object(entry), span))), span);
         wire.note(if object.declares_names() {

@@ -132,6 +132,13 @@ impl Default for Rules {
 }
 
 impl Rules {
+    /// For a plan that changes no value, and has a node for as much of the source as can have one.
+    pub(crate) fn structural() -> Self {
+        let mut rules = Self::default();
+        rules.set_keyword("patternProperties", Verdict::Dropped);
+        rules
+    }
+
     pub(crate) fn takes(&self, structure: Structure) -> bool {
         self.structures[structure as usize].is_taken()
     }

@@ -3,7 +3,9 @@
 use std::collections::HashSet;
 
 use super::{Covered, Validator};
-use crate::json::{Path, Text, Value, quoted};
+use crate::Problem;
+use crate::json::{Path, Text, Value};
+use crate::problem::Detail;
 use crate::schema::{ArrayKeywords, Contains, NodeId, ObjectKeywords, Types};
 use crate::util::did_you_mean;
 
@@ -22,6 +24,7 @@ impl Validator<'_> {
         accepted &=
             self.all(value.members().iter().enumerate(), |validator, (index, (name, member))| {
                 let verdict = validator.member(object, name, member, &path.key(name));
+                validator.met_undeclared_key |= verdict.is_none();
                 if let Some(covered) = &mut covered {
                     covered[index] |= verdict.is_some();
                 }
@@ -50,12 +53,7 @@ impl Validator<'_> {
             triggered.flat_map(|(cause, names)| names.iter().map(move |n| (n, Some(cause))));
         self.all(always.chain(triggered), |validator, (name, cause)| {
             present.contains(&**name)
-                || validator.refuse(&path.key(name), || match cause {
-                    Some(cause) => {
-                        format!("this property is required when {} is given", quoted(cause))
-                    }
-                    None => "this required property is missing".to_owned(),
-                })
+                || validator.refuse_with(|| Problem::missing(path.key(name), cause))
         })
     }
 
@@ -63,7 +61,7 @@ impl Validator<'_> {
     fn member(
         &mut self,
         object: &ObjectKeywords,
-        name: &str,
+        name: &Text,
         value: &Value,
         path: &Path<'_>,
     ) -> Option<bool> {
@@ -77,10 +75,11 @@ impl Validator<'_> {
         verdict.or_else(|| {
             let schema = object.additional?;
             Some(match self.graph[schema].types {
-                Types::NONE => self.refuse(path, || {
+                Types::NONE => self.refuse_with(|| {
                     let nearest = did_you_mean(name, object.properties.names().map(Text::as_str));
                     let advice = nearest.map(|advice| format!("; {advice}")).unwrap_or_default();
-                    format!("there is no such property{advice}")
+                    let problem = Problem::new(path, format!("there is no such property{advice}"));
+                    Problem { detail: Detail::Undeclared(name.clone()), ..problem }
                 }),
                 _ => self.check(schema, value, path, None),
             })

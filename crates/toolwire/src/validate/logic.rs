@@ -2,7 +2,7 @@
 
 use super::{Covered, Validator, expected_types};
 use crate::Problem;
-use crate::json::{Path, Value};
+use crate::json::{Member, Path, Value};
 use crate::schema::{Condition, Graph, Logic, NodeId, Types};
 
 impl Validator<'_> {
@@ -120,32 +120,17 @@ impl Validator<'_> {
         path: &Path<'_>,
     ) {
         const SHOWN: usize = 8;
-        let here = path.to_string();
-        let mut reasons: Vec<String> = Vec::new();
-        for branch in branches.take(SHOWN) {
-            let Some(first) = self.problems_with(branch, value, path).into_iter().next() else {
-                continue;
-            };
-            let reason =
-                if first.path() == here { first.message().to_owned() } else { first.to_string() };
-            // Ties inside ties would otherwise multiply the text.
-            let reason: String = reason.chars().take(200).collect();
-            if !reasons.contains(&reason) {
-                reasons.push(reason);
-            }
-        }
-        self.record(Problem::new(
-            here,
-            format!("it fits no alternative: {}", reasons.join("; or ")),
-        ));
+        let first = |branch| self.problems_with(branch, value, path).into_iter().next();
+        let reasons = branches.take(SHOWN).filter_map(first).collect();
+        self.record(Problem::alternatives(&path.to_string(), reasons));
     }
 
     /// How much an object looks like a branch: a constant that it repeats counts for most.
     fn likeness(&mut self, branch: NodeId, value: &Value) -> isize {
         let graph = self.graph;
         let Some(object) = &graph[through_references(graph, branch)].object else { return 0 };
-        let score = |(name, member): &(_, Value)| {
-            let Some(&schema) = object.properties.get(name as &crate::json::Text) else { return 0 };
+        let score = |(name, member): &Member| {
+            let Some(&schema) = object.properties.get(name) else { return 0 };
             let node = &graph[through_references(graph, schema)];
             let is_tag = node.constant.is_some()
                 || node.values.as_ref().is_some_and(|v| v.items().len() == 1);

@@ -28,6 +28,7 @@ pub(crate) struct Validator<'a> {
     depth: usize,
     /// Once a limit is hit no verdict can be trusted, least of all one under `not`.
     exceeded: Option<String>,
+    met_undeclared_key: bool,
 }
 
 /// Which of a container's children some keyword has covered, where `unevaluated*` asks.
@@ -46,29 +47,46 @@ impl<'a> Validator<'a> {
                 .saturating_add(size.saturating_mul(limits::VALIDATION_STEPS_PER_BYTE)),
             depth: 0,
             exceeded: None,
+            met_undeclared_key: false,
         }
     }
 
     /// One with the same settings that remembers nothing.
     pub(crate) fn fresh(&self) -> Self {
-        Self::new(self.graph, self.check_formats, 0)
+        Self { step_limit: self.step_limit, ..Self::new(self.graph, self.check_formats, 0) }
     }
 
     pub(crate) fn validate(&mut self, value: &Value) -> Result<(), Error> {
-        let root = self.graph.root;
-        if self.accepts(root, value) && self.exceeded.is_none() {
+        if self.is_valid(value)? {
             return Ok(());
         }
-        if let Some(limit) = self.exceeded.take() {
-            return Err(Error::new(ErrorCode::LimitExceeded, limit));
+        Err(Error::from_problems(ErrorCode::InvalidArguments, self.fresh().problems(value)))
+    }
+
+    pub(crate) fn is_valid(&mut self, value: &Value) -> Result<bool, Error> {
+        let accepted = self.accepts(self.graph.root, value);
+        self.exceeded
+            .take()
+            .map_or(Ok(accepted), |limit| Err(Error::new(ErrorCode::LimitExceeded, limit)))
+    }
+
+    /// At least one, unless the value is valid.
+    pub(crate) fn problems(mut self, value: &Value) -> Vec<Problem> {
+        self.problems = Some(Vec::new());
+        match (self.check(self.graph.root, value, &Path::Root, None), self.problems) {
+            (false, Some(problems)) if !problems.is_empty() => problems,
+            (false, _) => vec![Problem::new("", "the value does not satisfy the schema")],
+            (true, _) => Vec::new(),
         }
-        self.steps = 0;
-        self.verdicts.clear();
-        let mut problems = self.problems_with(root, value, &Path::Root);
-        if problems.is_empty() {
-            problems.push(Problem::new("", "the value does not satisfy the schema"));
-        }
-        Err(Error::from_problems(ErrorCode::InvalidArguments, problems))
+    }
+
+    /// Whether some schema passed over a key. Only then can a valid value hide a slip.
+    pub(crate) fn met_undeclared_key(&self) -> bool {
+        self.met_undeclared_key
+    }
+
+    pub(crate) fn step_limit(&self) -> usize {
+        self.step_limit
     }
 
     /// The verdict, or `None` if a limit was hit.
@@ -179,8 +197,12 @@ impl<'a> Validator<'a> {
 
     /// Always `false`, so that it can stand for the verdict.
     fn refuse(&mut self, path: &Path<'_>, message: impl FnOnce() -> String) -> bool {
+        self.refuse_with(|| Problem::new(path, message()))
+    }
+
+    fn refuse_with(&mut self, problem: impl FnOnce() -> Problem) -> bool {
         if self.problems.is_some() {
-            self.record(Problem::new(path, message()));
+            self.record(problem());
         }
         false
     }

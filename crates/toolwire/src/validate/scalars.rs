@@ -23,7 +23,7 @@ impl Validator<'_> {
             return self.refuse(path, || got(one_of(values.items())));
         }
         if !self.has_type(node.types, value) {
-            return self.refuse(path, || got(expected_types(node.types)));
+            return self.refuse(path, || got(expected_types(node.types) + &range(node)));
         }
         self.all(&node.constraints, |validator, constraint| {
             validator.satisfies(constraint, value)
@@ -77,6 +77,18 @@ impl Validator<'_> {
                     "the pattern {source} exceeds the limit of {limit} backtracking steps"
                 ))
             })
+    }
+}
+
+/// So that a model that corrects a number's type gets its size right too.
+fn range(node: &Node) -> String {
+    let bound =
+        |kind| node.constraints.iter().find(|constraint| constraint.kind == kind).map(|c| &c.value);
+    match (bound(ConstraintKind::Minimum), bound(ConstraintKind::Maximum)) {
+        (Some(low), Some(high)) if Types::NUMBER.contains(node.types) => {
+            format!(" from {low} to {high}")
+        }
+        _ => String::new(),
     }
 }
 

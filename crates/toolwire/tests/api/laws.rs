@@ -4,7 +4,9 @@
 
 use proptest::prelude::*;
 use serde_json::{Value, json};
-use toolwire::{Change, ChangeCode, Compiled, ErrorCode, Options, Refs, Schema, Target, Tools};
+use toolwire::{
+    Change, ChangeCode, Compiled, Error, ErrorCode, Options, Refs, Schema, Target, Tools,
+};
 
 use crate::support::generate::{seeded, tool_schema};
 use crate::support::sample::Sampler;
@@ -32,6 +34,25 @@ fn valid_values(schema: &Value, seed: u64) -> Vec<Value> {
     Sampler::faithful(schema, seed).take(8).filter(|value| source.is_valid(value)).collect()
 }
 
+/// A key that respells another, or wraps others, is refused though it validates.
+fn is_slip(error: &Error) -> bool {
+    ["another spelling", "inside an undeclared", "could mean", "given twice"]
+        .iter()
+        .any(|words| error.message().contains(words))
+}
+
+/// As a careless model would send it: here and there a part is a string of its JSON.
+fn garbled(value: &Value, rng: &mut fastrand::Rng) -> Value {
+    let inside = match value {
+        Value::Array(items) => items.iter().map(|item| garbled(item, rng)).collect(),
+        Value::Object(members) => {
+            members.iter().map(|(key, member)| (key, garbled(member, rng))).collect()
+        }
+        scalar => scalar.clone(),
+    };
+    if rng.u8(..5) == 0 { inside.to_string().into() } else { inside }
+}
+
 fn without_nulls(value: &Value) -> Value {
     match value {
         Value::Array(items) => items.iter().map(without_nulls).collect(),
@@ -57,7 +78,7 @@ proptest! {
             let narrows = compiled.report().iter().any(Change::narrows);
             for original in &values {
                 match compiled.encode(&original.to_string()) {
-                    Err(error) if narrows && error.code() == ErrorCode::NotEncodable => {}
+                    Err(error) if error.code() == ErrorCode::NotEncodable && (narrows || is_slip(&error)) => {}
                     Err(error) => panic!("{target:?} refuses {original}: {error}"),
                     Ok(_) => _ = round_trip(&compiled, original),
                 }
@@ -87,9 +108,27 @@ proptest! {
             let shown = oracle::without_nullable(&value(compiled.schema()));
             let obedient = Sampler::faithful(&shown, seed).take(6);
             let careless = Sampler::noisy(&shown, seed).take(6);
-            for wire in obedient.chain(careless).chain(Sampler::noisy(&schema, seed).take(4)) {
+            let mut rng = fastrand::Rng::with_seed(seed);
+            let own_form = Sampler::faithful(&schema, seed).take(6).map(|value| garbled(&value, &mut rng));
+            for wire in obedient.chain(careless).chain(own_form) {
                 if let Ok(restored) = decode(&compiled, &wire) {
                     prop_assert!(source.is_valid(&restored), "{target:?}: {wire} gave {restored}");
+                }
+            }
+        }
+    }
+
+    #[test]
+    fn repair_changes_nothing_that_is_accepted_without_it(schema in tool_schema(), seed: u64) {
+        let exact = compilations(&schema, &Options::new().repair(false));
+        for ((_, exact), (_, lenient)) in exact.iter().zip(compilations(&schema, &Options::new())) {
+            let shown = oracle::without_nullable(&value(exact.schema()));
+            for wire in Sampler::noisy(&shown, seed).take(8).map(|wire| wire.to_string()) {
+                match (exact.decode(&wire), lenient.decode(&wire)) {
+                    (Ok(a), Ok(b)) => prop_assert_eq!((a.value(), a.repairs()), (b.value(), b.repairs())),
+                    (Ok(_), Err(error)) => panic!("{wire}: {error}"),
+                    (Err(_), Ok(repaired)) => prop_assert!(!repaired.repairs().is_empty(), "{wire}"),
+                    (Err(_), Err(_)) => {}
                 }
             }
         }

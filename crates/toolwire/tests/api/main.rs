@@ -6,9 +6,13 @@ mod support;
 
 mod apis;
 mod bounded;
+mod feedback;
 mod json;
 mod laws;
 mod lowerings;
+mod partial;
+mod repair_syntax;
+mod repair_values;
 mod reported_schemas;
 mod schemas;
 mod shorthand;

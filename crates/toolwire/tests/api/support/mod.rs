@@ -45,6 +45,7 @@ pub(crate) fn round_trip(compiled: &Compiled, original: &Value) -> Value {
     let encoded = compiled.encode(&original.to_string());
     let wire = value(&encoded.unwrap_or_else(|error| panic!("{original}: {error} in {schema}")));
     assert!(oracle::for_compiled(&schema).is_valid(&wire), "{wire} is outside {schema}");
-    assert_eq!(&decode(compiled, &wire).unwrap(), original);
+    let decoded = compiled.decode(&wire.to_string()).unwrap();
+    assert_eq!((&value(decoded.value()), decoded.repairs()), (original, &[][..]));
     wire
 }

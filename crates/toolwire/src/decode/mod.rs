@@ -1,0 +1,199 @@
+//! The way back, in order: parse, restore, validate, and only on failure repair and try again.
+
+mod feedback;
+
+use std::sync::OnceLock;
+
+use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::lower::{Job, lower};
+use crate::plan::{Plan, WireId};
+use crate::repair::text::{self, Prose};
+use crate::repair::{Repair, RepairCode, repair};
+use crate::report::Log;
+use crate::schema::Graph;
+use crate::shape::{Role, Shapes};
+use crate::target::Rules;
+use crate::validate::Validator;
+use crate::{Error, ErrorCode, Options, Problem, codec, limits};
+
+pub(crate) struct Decoder {
+    graph: Graph,
+    pub(crate) plan: Plan,
+    options: Options,
+    role: Role,
+    /// The plan for a target that takes everything. It guides repair where the real plan has only
+    /// JSON text, and is made when a call first needs it.
+    source_plan: OnceLock<Option<Plan>>,
+}
+
+/// A value on the wire, and what it stands for.
+struct Attempt {
+    wire: Value,
+    value: Value,
+    repairs: Vec<Repair>,
+    /// Those found before validation.
+    problems: Vec<Problem>,
+    is_valid: bool,
+    has_undeclared_keys: bool,
+}
+
+impl Decoder {
+    pub(crate) fn new(graph: Graph, plan: Plan, options: Options, role: Role) -> Self {
+        Self { graph, plan, options, role, source_plan: OnceLock::new() }
+    }
+
+    pub(crate) fn decode(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
+        let (wire, mut repairs) = self.parse(text)?;
+        let (value, more) = self.decode_value(wire, text.len(), self.options.repair)?;
+        repairs.extend(more);
+        Ok((value, repairs))
+    }
+
+    pub(crate) fn encode(&self, value: &Value, size: usize) -> Result<Value, Error> {
+        let validates = self.options.validate;
+        if validates {
+            self.validator(size).validate(value)?;
+        }
+        let wire =
+            codec::encode(&self.plan, self.plan.root, self.validator(size), value, validates)?;
+        // A key may look like a slip, or a rule may need a null that becomes absence.
+        match self.decode_value(wire.clone(), size, false) {
+            Err(error) if validates => Err(error.with_code(ErrorCode::NotEncodable)),
+            _ => Ok(wire),
+        }
+    }
+
+    fn parse(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
+        limits::check_size(text)?;
+        let text = Text::copy(text);
+        let may_be_empty = self.options.repair
+            && self.role == Role::Tool
+            && !self.plan[self.plan.root].is_wrapper();
+        let parsed = match parse(&text, Dialect::Strict) {
+            _ if may_be_empty && matches!(text.trim(), "" | "null" | "None" | "[]" | "\"\"") => {
+                Ok((Value::empty_object(), vec![Repair::here(RepairCode::EmptyArguments)]))
+            }
+            Ok(value) => Ok((value, Vec::new())),
+            Err(error) if self.options.repair && !matches!(error.fault, Fault::Truncated) => {
+                text::read(&text, Prose::Allowed)
+            }
+            Err(error) => Err(error),
+        };
+        parsed.map_err(|error| feedback::syntax(&error, &text))
+    }
+
+    fn decode_value(
+        &self,
+        wire: Value,
+        size: usize,
+        may_repair: bool,
+    ) -> Result<(Value, Vec<Repair>), Error> {
+        let exact = self.attempt(&self.plan, self.plan.root, wire, size)?;
+        if exact.is_valid && !(exact.has_undeclared_keys && self.options.validate) {
+            return Ok((exact.value, Vec::new()));
+        }
+        if !exact.is_valid && !may_repair {
+            return Err(self.refusal(exact, size));
+        }
+        let repaired = self.repaired(&exact, size)?;
+        let is_slip = |repair: &&Repair| {
+            use RepairCode::{NeedlessWrapper, RespelledKey, SourceForm};
+            matches!(repair.code, NeedlessWrapper | RespelledKey | SourceForm)
+        };
+        let slips: Vec<&Repair> = repaired.repairs.iter().filter(is_slip).collect();
+        if exact.is_valid && slips.is_empty() && repaired.problems.is_empty() {
+            Ok((exact.value, Vec::new()))
+        } else if !may_repair {
+            let problems = slips.into_iter().map(feedback::slip).chain(repaired.problems).collect();
+            Err(self.refusal(Attempt { problems, ..exact }, size))
+        } else if repaired.is_valid && repaired.repairs.is_empty() {
+            // It is valid as it stands, though it looked more like a branch that lowering made.
+            Ok((repaired.value, vec![Repair::here(RepairCode::SourceForm)]))
+        } else if repaired.is_valid {
+            Ok((repaired.value, repaired.repairs))
+        } else {
+            Err(self.refusal(repaired, size))
+        }
+    }
+
+    fn attempt(
+        &self,
+        plan: &Plan,
+        start: WireId,
+        wire: Value,
+        size: usize,
+    ) -> Result<Attempt, Error> {
+        let restored = codec::restore(plan, start, &wire);
+        let value = restored.value.unwrap_or(Value::NULL);
+        let mut validator = self.validator(size);
+        Ok(Attempt {
+            is_valid: restored.problems.is_empty()
+                && (!self.options.validate || validator.is_valid(&value)?),
+            has_undeclared_keys: restored.has_undeclared_keys || validator.met_undeclared_key(),
+            problems: restored.problems,
+            repairs: Vec::new(),
+            wire,
+            value,
+        })
+    }
+
+    fn repaired(&self, exact: &Attempt, size: usize) -> Result<Attempt, Error> {
+        let first = self.repair_by(&self.plan, self.plan.root, &exact.wire, size)?;
+        let is_settled =
+            first.is_valid && (!first.has_undeclared_keys || self.plan[self.plan.root].is_verbatim);
+        let Some(plan) =
+            (!is_settled && first.problems.is_empty()).then(|| self.source_plan()).flatten()
+        else {
+            return Ok(first);
+        };
+        let start = plan[plan.root].children().next().filter(|_| plan[plan.root].is_wrapper());
+        let start = start.unwrap_or(plan.root);
+        if !plan[start].is_verbatim {
+            return Ok(first);
+        }
+        let second = self.repair_by(plan, start, &first.value, size)?;
+        Ok(Attempt {
+            wire: first.wire,
+            repairs: [first.repairs, second.repairs].concat(),
+            ..second
+        })
+    }
+
+    fn repair_by(
+        &self,
+        plan: &Plan,
+        start: WireId,
+        wire: &Value,
+        size: usize,
+    ) -> Result<Attempt, Error> {
+        let reading = repair(plan, start, self.validator(size), wire)?;
+        let mut attempt = self.attempt(plan, start, reading.value, size)?;
+        attempt.is_valid &= reading.faults.is_empty();
+        attempt.problems = feedback::merge(reading.faults, attempt.problems);
+        Ok(Attempt { repairs: reading.repairs, ..attempt })
+    }
+
+    fn source_plan(&self) -> Option<&Plan> {
+        let make = || {
+            let Self { graph, options, role, .. } = self;
+            let shapes = Shapes::build(graph, *role, &mut Log::default()).ok()?;
+            let job =
+                Job { graph, shapes: &shapes, rules: &Rules::structural(), options, role: *role };
+            Some(lower(job, false).plan)
+        };
+        self.source_plan.get_or_init(make).as_ref()
+    }
+
+    fn refusal(&self, attempt: Attempt, size: usize) -> Error {
+        let invalid = if self.options.validate {
+            self.validator(size).problems(&attempt.value)
+        } else {
+            Vec::new()
+        };
+        feedback::refusal(&self.plan, &attempt.wire, feedback::merge(attempt.problems, invalid))
+    }
+
+    fn validator(&self, size: usize) -> Validator<'_> {
+        Validator::new(&self.graph, self.options.check_formats, size)
+    }
+}
