@@ -164,6 +164,14 @@ impl Repairer<'_> {
         for (key, member) in members {
             let name = match keys.matches(&key) {
                 _ if !keys.is_strange(&key) => key,
+                // Real data has keys with a space at an end, so that alone makes nothing fail.
+                &[at]
+                    if key.trim() != &*key
+                        && object.strangers != Strangers::Refused
+                        && !self.is_required(&rows[at].1) =>
+                {
+                    key
+                }
                 &[at] if keys.originals.get(&*key) == Some(&at) => {
                     reading.repairs.push(Repair {
                         code: RepairCode::SourceForm,

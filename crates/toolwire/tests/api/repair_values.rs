@@ -177,7 +177,7 @@ fn other_undeclared_keys_are_left_alone() {
         |schema: &Value, sent: Value| repaired_on("anthropic", schema, sent.clone(), sent, &[]);
     let mut schema = shorthand("id?, dryRun? bool");
     untouched(&schema, json!({"_id": "a", "owner": {"id": "b", "age": 3}}));
-    untouched(&schema, json!({"dryRun": true, "dry_run": false}));
+    untouched(&schema, json!({"dryRun": true, "dry_run": false, "id ": "a"}));
     schema["additionalProperties"] = json!(true);
     untouched(&schema, json!({"dry_run": true}));
 }
