@@ -27,6 +27,10 @@ pub(crate) enum Command {
     Encode(DecodeArgs),
     /// Restore and validate a structured output, read from standard input
     Extract(ExtractArgs),
+    /// Print a line for each call in a provider's response or stream
+    Calls(CallsArgs),
+    /// Turn lines of results into the messages that answer the calls
+    Reply(ReplyArgs),
     /// List the targets, or print one's file
     Targets(TargetsArgs),
 }
@@ -74,10 +78,40 @@ pub(crate) struct ExtractArgs {
     /// Take the parameters of this tool as the schema
     #[arg(long, value_name = "NAME")]
     pub(crate) tool: Option<String>,
+    /// Read a whole response or stream of this API, in place of the model's text
+    #[arg(long)]
+    pub(crate) api: Option<String>,
     #[command(flatten)]
     pub(crate) wire: WireArgs,
     #[command(flatten)]
     pub(crate) checks: CheckArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct CallsArgs {
+    /// The response or stream [default: standard input]
+    pub(crate) file: Option<PathBuf>,
+    /// The response's format, such as openai-chat or anthropic
+    #[arg(long)]
+    pub(crate) api: String,
+    /// Print the model's turn to replay, as one JSON array, in place of its calls
+    #[arg(long)]
+    pub(crate) turn: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ReplyArgs {
+    /// The request format, such as openai-chat, anthropic, mcp or copilot
+    #[arg(long)]
+    pub(crate) api: String,
+    #[command(flatten)]
+    pub(crate) target: TargetArgs,
+    /// Cut each result's text at this many bytes
+    #[arg(long, value_name = "BYTES")]
+    pub(crate) max_text_bytes: Option<usize>,
+    /// Never put media inside a result, for models such as Gemini 2.5
+    #[arg(long)]
+    pub(crate) separate_media: bool,
 }
 
 #[derive(Args)]
@@ -121,15 +155,21 @@ pub(crate) enum Kind {
     Tools,
 }
 
-/// What shapes the wire form. Use the same on every command.
 #[derive(Args)]
-pub(crate) struct WireArgs {
+pub(crate) struct TargetArgs {
     /// A target's name (see `toolwire targets`), or a target file
     #[arg(short, long)]
     pub(crate) target: Option<String>,
     /// Pick the target from a model's name
     #[arg(long, value_name = "NAME", conflicts_with = "target")]
     pub(crate) model: Option<String>,
+}
+
+/// What shapes the wire form. Use the same on every command.
+#[derive(Args)]
+pub(crate) struct WireArgs {
+    #[command(flatten)]
+    pub(crate) target: TargetArgs,
     /// Keep every reachable definition, or only recursive ones [default: the target's choice]
     #[arg(long)]
     refs: Option<RefsArg>,

@@ -23,12 +23,16 @@ pub(crate) enum Failure {
 }
 
 impl Failure {
+    pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
+        Self::Message { code, message: message.to_string(), excerpt: String::new() }
+    }
+
     pub(crate) fn usage(message: impl Display) -> Self {
-        Self::Message { code: "usage", message: message.to_string(), excerpt: String::new() }
+        Self::new("usage", message)
     }
 
     pub(crate) fn io(subject: impl Display, error: &io::Error) -> Self {
-        Self::Message { code: "io", message: format!("{subject}: {error}"), excerpt: String::new() }
+        Self::new("io", format_args!("{subject}: {error}"))
     }
 
     /// An error in the input called `name`, with its line underlined.
@@ -53,11 +57,7 @@ impl Failure {
 
 impl From<toolwire::Error> for Failure {
     fn from(error: toolwire::Error) -> Self {
-        Self::Message {
-            code: error.code().as_str(),
-            message: error.to_string(),
-            excerpt: String::new(),
-        }
+        Self::new(error.code().as_str(), error)
     }
 }
 

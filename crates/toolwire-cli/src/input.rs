@@ -6,7 +6,7 @@ use std::path::Path;
 
 use toolwire::{Schema, Source, Syntax, Target, Tools};
 
-use crate::args::{Kind, SourceArgs, WireArgs};
+use crate::args::{Kind, SourceArgs, TargetArgs};
 use crate::failure::Failure;
 
 struct Input {
@@ -145,16 +145,16 @@ pub(crate) fn read_stdin() -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-impl WireArgs {
-    pub(crate) fn optional_target(&self) -> Result<Option<Target>, Failure> {
+impl TargetArgs {
+    pub(crate) fn optional(&self) -> Result<Option<Target>, Failure> {
         match (&self.target, &self.model) {
             (Some(name), _) => load_target(name).map(Some),
             (_, model) => Ok(model.as_deref().map(Target::for_model)),
         }
     }
 
-    pub(crate) fn target(&self) -> Result<Target, Failure> {
-        self.optional_target()?.ok_or_else(|| {
+    pub(crate) fn required(&self) -> Result<Target, Failure> {
+        self.optional()?.ok_or_else(|| {
             Failure::usage("give --target or --model; `toolwire targets` lists the targets")
         })
     }

@@ -4,6 +4,7 @@ mod args;
 mod commands;
 mod failure;
 mod input;
+mod lines;
 mod report;
 
 use std::process::ExitCode;
@@ -44,6 +45,8 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Decode(args) => commands::decode(&args),
         Command::Encode(args) => commands::encode(&args),
         Command::Extract(args) => commands::extract(&args),
+        Command::Calls(args) => commands::calls(&args),
+        Command::Reply(args) => commands::reply(&args),
         Command::Targets(args) => commands::targets(&args),
     }
 }

@@ -76,6 +76,16 @@ named_enum! {
         InvalidArguments = "invalid-arguments",
         /// The source admits the value, but the compiled schema shuts it out.
         NotEncodable = "not-encodable",
+        /// The provider answered with an error, which the message quotes.
+        ProviderError = "provider-error",
+        /// The response stops short, is damaged, or belongs to another API.
+        InvalidResponse = "invalid-response",
+        /// The model refused to answer, or a filter stopped it.
+        Refused = "refused",
+        /// A tool's result is not in the form that it is said to be in.
+        InvalidResult = "invalid-result",
+        /// The API has no way to say this.
+        Unsupported = "unsupported",
         /// The value does not fit the Rust type.
         TypeMismatch = "type-mismatch",
         /// The conversion would round a number.

@@ -32,12 +32,18 @@
 //! | one tool's parameters | [`Schema::compile`] | [`Compiled`] |
 //! | a structured output | [`Schema::output`] | [`Output`] |
 //! | a request's tools, in an API's envelope | [`Tools::compile`] | [`CompiledTools`] |
+//! | tools with handlers | [`Toolbox::builder`] | [`Toolbox`] |
+//!
+//! [`Response`] reads a provider's calls, [`Turn`] runs them, and [`Reply`] writes their results.
 //!
 //! The library opens no file or socket, and never fetches a `$ref`.
 //!
 //! # Features
 //!
 //! - `yaml`: read sources written in YAML.
+//! - `schemars`: take a tool's parameters from a Rust type. It turns on `serde_json`'s
+//!   `preserve_order`.
+//! - `tokio`: run a turn's calls on tokio.
 //! - `preserve_order`: keep key order in [`Json::to_value`]. It turns on the feature of that name
 //!   in `serde_json`, for every crate in the build.
 
@@ -59,7 +65,13 @@ mod codec;
 mod decode;
 mod partial;
 mod repair;
+mod response;
 mod validate;
+
+// Running a call, and answering it.
+mod reply;
+mod result;
+mod toolbox;
 
 // What both read.
 mod describe;
@@ -76,7 +88,7 @@ mod options;
 mod problem;
 mod report;
 
-pub use api::Api;
+pub use api::{Api, ToolChoice};
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
 pub use error::{Error, ErrorCode};
 pub use json::Json;
@@ -84,13 +96,21 @@ pub use options::{Options, Refs};
 pub use partial::{Partial, PartialDecoder};
 pub use problem::Problem;
 pub use repair::{Repair, RepairCode};
+pub use reply::Reply;
 pub use report::{Change, ChangeCode};
+pub use response::{Call, Delta, Response, ResponseStream, Stop};
+pub use result::{Status, ToolResult};
 pub use source::{Source, Syntax, decode_text};
 pub use target::Target;
+pub use toolbox::{
+    Cancellation, IntoToolResult, Invocation, PendingCall, Permission, Tool, ToolError, Toolbox,
+    ToolboxBuilder, Turn,
+};
 
 /// The manual's Rust examples run as tests.
-#[cfg(doctest)]
+#[cfg(all(doctest, feature = "schemars"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/library.md")]
 #[doc = include_str!("../../../docs/repair.md")]
+#[doc = include_str!("../../../docs/running.md")]
 struct Manual;

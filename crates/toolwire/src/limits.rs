@@ -43,7 +43,11 @@ pub(crate) const PATTERN_BACKTRACKING: usize = 1_000_000;
 pub(crate) const PROBLEMS: usize = 20;
 
 pub(crate) fn check_size(input: impl AsRef<[u8]>) -> Result<(), Error> {
-    if input.as_ref().len() <= INPUT_BYTES {
+    check_length(input.as_ref().len())
+}
+
+pub(crate) fn check_length(length: usize) -> Result<(), Error> {
+    if length <= INPUT_BYTES {
         return Ok(());
     }
     let message = format!("the input exceeds the limit of {} MiB", INPUT_BYTES >> 20);

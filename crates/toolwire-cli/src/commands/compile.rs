@@ -8,7 +8,7 @@ use crate::failure::{Failure, Status, say};
 use crate::report;
 
 pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
-    let target = args.wire.target()?;
+    let target = args.wire.target.required()?;
     let api = args.emit.api.as_deref().map_or(Ok(target.api()), str::parse)?;
     let tools = args.source.tools()?.compile_with(&target, api, &args.wire.options());
     let changes = tools.report();

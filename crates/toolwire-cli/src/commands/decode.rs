@@ -1,15 +1,14 @@
 //! `toolwire decode` and `toolwire encode`: one line out for each line in, as soon as it is in.
 
-use std::io::{self, BufRead, Read};
-
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
 use toolwire::{CompiledTool, CompiledTools, Error, Repair};
 
-use super::print;
+use super::print_json;
 use crate::args::DecodeArgs;
 use crate::failure::{Failure, Status};
+use crate::lines;
 
 /// Values stay as they were written, so that no digit of an id or an argument is lost.
 type Line = IndexMap<String, Box<RawValue>>;
@@ -42,16 +41,16 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
         set(answer, "name", &tool.name());
         set(answer, "called_as", &tool.wire_name());
         tool.prefix().inspect(|prefix| set(answer, "prefix", prefix));
-        if call.is_incomplete {
-            return Err(Refusal::new("truncated", "the call was cut off before it was finished"));
-        }
         // A string is the model's raw text; anything else is the value itself.
         let raw_text = call
             .arguments
             .starts_with('"')
             .then(|| serde_json::from_str::<String>(&call.arguments))
             .transpose()?;
-        let decoded = tool.decode(raw_text.as_deref().unwrap_or(&call.arguments))?;
+        let sent =
+            toolwire::Call::new(tool.wire_name(), raw_text.as_deref().unwrap_or(&call.arguments));
+        let (_, decoded) =
+            tools.decode(&if call.is_incomplete { sent.incomplete() } else { sent })?;
         set_json(answer, "arguments", decoded.value().to_string())?;
         let row = |repair: &Repair| RepairRow {
             code: repair.code().as_str(),
@@ -114,21 +113,16 @@ fn serve(
     respond: impl Fn(&CompiledTools, &Call, &mut Line) -> Result<(), Refusal>,
 ) -> Result<Status, Failure> {
     args.source.leave_stdin("the calls")?;
-    let target = args.wire.target()?;
+    let target = args.wire.target.required()?;
     let tools = args.source.tools()?.compile_with(
         &target,
         target.api(),
         &args.checks.apply(args.wire.options()),
     );
     let mut something_failed = false;
-    for line in lines()? {
-        let line = line.map_err(|error| Failure::io("standard input", &error))?;
-        let line = line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii();
-        if line.is_empty() {
-            continue;
-        }
+    for line in lines::read()? {
         let mut answer = Line::new();
-        let outcome = serde_json::from_slice(line).map_err(Refusal::from).and_then(|parsed| {
+        let outcome = serde_json::from_slice(&line?).map_err(Refusal::from).and_then(|parsed| {
             answer = parsed;
             respond(&tools, &Call::take_from(&mut answer)?, &mut answer)
         });
@@ -136,24 +130,9 @@ fn serve(
             something_failed = true;
             set(&mut answer, "error", &refusal);
         }
-        print(serde_json::to_string(&answer).map_err(io::Error::from)?)?;
+        print_json(&answer)?;
     }
     Ok(Status::unless(something_failed))
-}
-
-/// UTF-8 is read line by line. UTF-16 comes from a file that PowerShell wrote, and is read whole.
-fn lines() -> Result<io::Split<Box<dyn BufRead>>, Failure> {
-    let failure = |error| Failure::io("standard input", &error);
-    let mut stdin = io::stdin().lock();
-    let reader: Box<dyn BufRead> = match stdin.fill_buf().map_err(failure)? {
-        [0xFF | 0xFE | 0, ..] | [_, 0, ..] => {
-            let mut bytes = Vec::new();
-            stdin.read_to_end(&mut bytes).map_err(failure)?;
-            Box::new(io::Cursor::new(toolwire::decode_text(bytes)?))
-        }
-        _ => Box::new(stdin),
-    };
-    Ok(reader.split(b'\n'))
 }
 
 fn only_tool(tools: &CompiledTools) -> Result<&CompiledTool, Refusal> {

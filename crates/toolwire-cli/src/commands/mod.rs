@@ -2,6 +2,8 @@
 
 mod calls;
 mod compile;
+mod decode;
+mod reply;
 mod schema;
 mod targets;
 
@@ -9,8 +11,10 @@ use std::fmt::Display;
 use std::io::{self, Write};
 
 use crate::failure::Failure;
-pub(crate) use calls::{decode, encode};
+pub(crate) use calls::calls;
 pub(crate) use compile::compile;
+pub(crate) use decode::{decode, encode};
+pub(crate) use reply::reply;
 pub(crate) use schema::{extract, schema};
 pub(crate) use targets::targets;
 
@@ -19,4 +23,8 @@ fn print(data: impl Display) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
     stdout.write_all(format!("{data}\n").as_bytes())?;
     Ok(stdout.flush()?)
+}
+
+fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
+    print(serde_json::to_string(value).map_err(io::Error::from)?)
 }

@@ -2,6 +2,7 @@
 
 use toolwire::{Api, Change, Json};
 
+use super::calls::read_response;
 use super::print;
 use crate::args::{ExtractArgs, SchemaArgs};
 use crate::failure::{Failure, Status, say};
@@ -11,7 +12,8 @@ use crate::report;
 pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
     let api: Option<Api> = args.emit.api.as_deref().map(str::parse).transpose()?;
     let is_output = api.is_some() || args.prompt;
-    let target = if is_output { Some(args.wire.target()?) } else { args.wire.optional_target()? };
+    let target =
+        if is_output { Some(args.wire.target.required()?) } else { args.wire.target.optional()? };
     let Selected { schema, is_parameters } = args.source.schema(args.tool.as_deref())?;
     let options = args.wire.options();
     let indented = |json: &Json| format!("{json:#}");
@@ -49,11 +51,14 @@ pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
 
 pub(crate) fn extract(args: &ExtractArgs) -> Result<Status, Failure> {
     args.source.leave_stdin("the model's text")?;
-    let target = args.wire.target()?;
+    let target = args.wire.target.required()?;
     let schema = args.source.schema(args.tool.as_deref())?.schema;
     let output = schema.output_with(&target, &args.checks.apply(args.wire.options()))?;
-    let text = toolwire::decode_text(read_stdin()?)?;
-    match output.decode(&text) {
+    let outcome = match args.api.as_deref().map(str::parse).transpose()? {
+        Some(api) => output.decode_response(&read_response(api, read_stdin()?)?),
+        None => output.decode(&toolwire::decode_text(read_stdin()?)?),
+    };
+    match outcome {
         Ok(decoded) => {
             decoded.repairs().iter().for_each(|repair| say(format_args!("repaired: {repair}")));
             print(decoded.value()).map(|()| Status::Done)

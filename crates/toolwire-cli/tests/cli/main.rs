@@ -4,7 +4,8 @@
 
 mod support;
 
-mod calls;
 mod compile;
+mod decode;
 #[cfg(unix)]
 mod manual;
+mod replies;

@@ -1,5 +1,6 @@
 //! APIs: the envelopes around a schema. Any target goes in any of them, as behind a router.
 
+mod choice;
 mod declarations;
 mod output;
 
@@ -7,6 +8,7 @@ use std::str::FromStr;
 
 use crate::util::{did_you_mean, named_enum};
 use crate::{Error, ErrorCode};
+pub use choice::ToolChoice;
 pub(crate) use declarations::{Declared, FunctionDeclaration};
 pub(crate) use output::OutputFormat;
 

@@ -19,10 +19,6 @@ fn nested(keys: &[&'static str], value: Value) -> Value {
     keys.iter().rfold(value, |inner, key| Value::object([(*key, inner)]))
 }
 
-fn of_type(name: &'static str) -> Value {
-    Value::object([("type", name.into())])
-}
-
 impl Api {
     pub(crate) fn output_fields(self, format: &OutputFormat<'_>) -> Value {
         if format.is_json_mode && self != Self::Mcp {
@@ -34,7 +30,7 @@ impl Api {
                 .with("schema", schema.clone())
                 .with("strict", format.is_strict.into())
         };
-        let typed = || of_type("json_schema");
+        let typed = || Value::typed("json_schema");
         match self {
             Self::OpenAiChat | Self::Mistral => nested(
                 &["response_format"],
@@ -55,7 +51,7 @@ impl Api {
             }
             Self::GeminiInteractions => nested(
                 &["response_format"],
-                of_type("text").with("mime_type", JSON.into()).with("schema", schema),
+                Value::typed("text").with("mime_type", JSON.into()).with("schema", schema),
             ),
             Self::Bedrock => {
                 let as_text =
@@ -66,9 +62,10 @@ impl Api {
                 )
             }
             Self::Ollama => nested(&["format"], schema),
-            Self::Cohere => {
-                nested(&["response_format"], of_type("json_object").with("json_schema", schema))
-            }
+            Self::Cohere => nested(
+                &["response_format"],
+                Value::typed("json_object").with("json_schema", schema),
+            ),
             Self::Mcp => nested(&["outputSchema"], schema),
         }
     }
@@ -77,12 +74,12 @@ impl Api {
     fn json_mode(self) -> Value {
         match self {
             Self::OpenAiChat | Self::Mistral | Self::Cohere => {
-                nested(&["response_format"], of_type("json_object"))
+                nested(&["response_format"], Value::typed("json_object"))
             }
-            Self::OpenAiResponses => nested(&["text", "format"], of_type("json_object")),
+            Self::OpenAiResponses => nested(&["text", "format"], Value::typed("json_object")),
             Self::Gemini => nested(&["generationConfig", "responseMimeType"], JSON.into()),
             Self::GeminiInteractions => {
-                nested(&["response_format"], of_type("text").with("mime_type", JSON.into()))
+                nested(&["response_format"], Value::typed("text").with("mime_type", JSON.into()))
             }
             Self::Ollama => nested(&["format"], "json".into()),
             Self::Anthropic | Self::Bedrock | Self::Mcp | Self::Copilot => Value::empty_object(),

@@ -2,12 +2,14 @@
 
 mod compiled;
 mod output;
+mod request;
 mod schema;
 mod tool;
 mod tools;
 
 pub use compiled::{Compiled, Decoded};
 pub use output::Output;
+pub use request::CompiledTools;
 pub use schema::Schema;
 pub use tool::CompiledTool;
-pub use tools::{CompiledTools, Tools};
+pub use tools::Tools;

@@ -5,7 +5,7 @@ use crate::api::OutputFormat;
 use crate::json::Text;
 use crate::shape::Role;
 use crate::target::OutputMode;
-use crate::{Api, Compiled, Decoded, Error, Json, Options, Schema, Target};
+use crate::{Api, Compiled, Decoded, Error, Json, Options, Response, Schema, Target};
 
 /// A schema compiled as a structured output.
 ///
@@ -61,7 +61,9 @@ impl Output {
     /// Text that states the schema, on a target where the model would otherwise never see it.
     pub fn prompt(&self) -> Option<String> {
         let schema = self.compiled.schema();
-        (self.mode != OutputMode::Schema).then(|| format!("Answer with one JSON object and nothing else. It must satisfy this JSON Schema:\n{schema}"))
+        let demand =
+            "Answer with one JSON object and nothing else. It must satisfy this JSON Schema:";
+        (self.mode != OutputMode::Schema).then(|| format!("{demand}\n{schema}"))
     }
 
     /// Like [`fields`](Self::fields), but in a plain JSON mode also with the prompt, as the
@@ -85,5 +87,15 @@ impl Output {
     /// As for [`Compiled::decode`].
     pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
         self.compiled.decode(text)
+    }
+
+    /// Like [`decode`](Self::decode), for a whole response.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ErrorCode::Refused`](crate::ErrorCode::Refused), and
+    /// [`ErrorCode::Truncated`](crate::ErrorCode::Truncated) for an answer that ran out of tokens.
+    pub fn decode_response(&self, response: &Response) -> Result<Decoded, Error> {
+        self.decode(response.answer()?)
     }
 }

@@ -53,6 +53,21 @@ impl Schema {
         Ok(Self::in_source(source.root(), &source))
     }
 
+    /// The schema of a Rust type.
+    #[cfg(feature = "schemars")]
+    pub fn of<T: schemars::JsonSchema>() -> Self {
+        // Only a type nested past our limits could fail, and that shows when it is compiled.
+        Self::from_value(&schemars::schema_for!(T)).unwrap_or_else(|_| Self::made(false.into()))
+    }
+
+    pub(crate) fn without_parameters() -> Self {
+        Self::made(Value::typed("object"))
+    }
+
+    fn made(schema: Value) -> Self {
+        Self::in_source(&schema, &Source::made(schema.clone()))
+    }
+
     /// Compiles it as a tool's parameters.
     ///
     /// # Errors

@@ -1,6 +1,5 @@
 //! One tool of a request.
 
-use super::tools::full_name;
 use crate::api::{Declared, FunctionDeclaration};
 use crate::json::{Member, Span, Text, Value};
 use crate::report::{ChangeCode, Log};
@@ -27,7 +26,7 @@ impl CompiledTool {
         api: Api,
     ) -> Self {
         let mut log = Log::default();
-        let full_name = full_name(function);
+        let full_name = function.full_name();
         let span_of =
             |key| function.source.root().get(key).map(|value| value.span).unwrap_or_default();
         if wire_name != full_name {
@@ -102,7 +101,7 @@ impl CompiledTool {
         self.compiled.encode(arguments).map_err(|error| error.in_tool(&self.full_name))
     }
 
-    pub(super) fn full_name(&self) -> &str {
+    pub(crate) fn full_name(&self) -> &str {
         &self.full_name
     }
 

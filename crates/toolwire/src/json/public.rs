@@ -3,7 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
-use serde::de::DeserializeOwned;
+use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
@@ -25,6 +25,20 @@ use crate::{Error, ErrorCode, limits};
 pub struct Json(pub(crate) Value);
 
 impl Json {
+    /// Takes a `serde_json::Value`, or anything else that serialises as JSON.
+    ///
+    /// # Errors
+    ///
+    /// When it does not, or is past a limit.
+    pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
+        let text = serde_json::to_string(value)
+            .map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))?;
+        limits::check_size(&text)?;
+        parse(&Text::copy(&text), Dialect::File)
+            .map(Self)
+            .map_err(|error| Error::syntax(&error, &text))
+    }
+
     /// Reads the value as a `T`.
     ///
     /// # Errors
@@ -108,6 +122,13 @@ impl fmt::Display for Json {
 impl fmt::Debug for Json {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         fmt::Display::fmt(&self.0, f)
+    }
+}
+
+/// Only from `serde_json`, which alone can hand over a number's text.
+impl<'de> Deserialize<'de> for Json {
+    fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
+        Box::<RawValue>::deserialize(deserializer)?.get().parse().map_err(serde::de::Error::custom)
     }
 }
 

@@ -1,6 +1,7 @@
 //! Immutable JSON values. A copy shares its children, so it costs one counter.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
+use std::ops::Index;
 use std::sync::Arc;
 
 use super::{Decimal, Text};
@@ -57,6 +58,16 @@ impl Value {
         Data::Object(members.into_iter().map(|(key, value)| (key.into(), value)).collect()).into()
     }
 
+    /// An object of the members that have a value.
+    pub(crate) fn sparse(members: impl IntoIterator<Item = (&'static str, Option<Value>)>) -> Self {
+        Self::object(members.into_iter().filter_map(|(key, value)| Some((key, value?))))
+    }
+
+    /// `{"type": name}`
+    pub(crate) fn typed(name: &'static str) -> Self {
+        Self::object([("type", name.into())])
+    }
+
     pub(crate) fn empty_object() -> Self {
         Self::object::<Text>([])
     }
@@ -87,6 +98,11 @@ impl Value {
 
     pub(crate) fn as_str(&self) -> Option<&str> {
         self.as_text().map(Text::as_str)
+    }
+
+    /// A string's text; nothing for any other value.
+    pub(crate) fn text(&self) -> &str {
+        self.as_str().unwrap_or_default()
     }
 
     pub(crate) fn as_decimal(&self) -> Option<Decimal<'_>> {
@@ -135,6 +151,21 @@ impl Value {
         Self::object(members).at(self.span)
     }
 
+    pub(crate) fn without(&self, keys: &[&str]) -> Self {
+        Self::object(self.members().iter().filter(|(key, _)| !keys.contains(&&**key)).cloned())
+            .at(self.span)
+    }
+
+    pub(crate) fn only(&self, keys: &[&str]) -> Self {
+        Self::object(self.members().iter().filter(|(key, _)| keys.contains(&&**key)).cloned())
+            .at(self.span)
+    }
+
+    /// The members of both objects, which must have no key in common.
+    pub(crate) fn joined(&self, other: &Self) -> Self {
+        Self::object(self.members().iter().chain(other.members()).cloned()).at(self.span)
+    }
+
     /// Tells this value from every other one that is alive, for remembering work done on it.
     pub(crate) fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
@@ -150,6 +181,25 @@ impl Value {
             Data::Object(members) => (members.as_ptr().addr(), 0),
         };
         (std::mem::discriminant(&self.data), content)
+    }
+}
+
+static MISSING: Value = Value::NULL;
+
+/// Null for what is not there, so that envelopes of any shape can be read without a panic.
+impl Index<&str> for Value {
+    type Output = Self;
+
+    fn index(&self, key: &str) -> &Self {
+        self.get(key).unwrap_or(&MISSING)
+    }
+}
+
+impl Index<usize> for Value {
+    type Output = Self;
+
+    fn index(&self, index: usize) -> &Self {
+        self.items().get(index).unwrap_or(&MISSING)
     }
 }
 

@@ -34,6 +34,14 @@ pub(crate) struct Function {
     pub(crate) source: Source,
 }
 
+impl Function {
+    pub(crate) fn full_name(&self) -> Text {
+        self.prefix
+            .as_ref()
+            .map_or(self.name.clone(), |prefix| format!("{prefix}__{}", self.name).into())
+    }
+}
+
 /// A tool that is not a function, such as a provider's own web search.
 #[derive(Clone, Debug)]
 pub(crate) struct Foreign {

@@ -12,7 +12,7 @@ use serde::Serialize;
 
 use crate::json::{self, Dialect, Span, Text, Value};
 use crate::util::named_enum;
-use crate::{Error, ErrorCode, Schema, Tools, limits};
+use crate::{Error, ErrorCode, Json, Schema, Tools, limits};
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
 pub use encoding::decode_text;
 use encoding::read_source;
@@ -97,10 +97,12 @@ impl Source {
     }
 
     pub(crate) fn from_value(value: &impl Serialize) -> Result<Self, Error> {
-        let json = serde_json::to_string(value);
-        Self::from_generated(
-            json.map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))?,
-        )
+        Ok(Self { root: Json::from_value(value)?.0, text: None, holds_tools: None })
+    }
+
+    /// For JSON that we made.
+    pub(crate) fn made(root: Value) -> Self {
+        Self { root, text: None, holds_tools: None }
     }
 
     /// Parses JSON that nobody wrote: it gets spans for paths, but has no lines worth naming.

@@ -88,8 +88,8 @@ impl<'a> Parser<'a> {
             None if properties.is_empty() => {
                 Err(self.error(ErrorCode::Empty, "there are no fields", self.at))
             }
-            _ if properties.is_empty() => Ok(of_type("object")),
-            _ => Ok(of_type("object")
+            _ if properties.is_empty() => Ok(Value::typed("object")),
+            _ => Ok(Value::typed("object")
                 .with("properties", Value::object(properties.into_rows()))
                 .with("required", Value::array(required))),
         }
@@ -112,7 +112,7 @@ impl<'a> Parser<'a> {
         if self.rest().starts_with('[') {
             self.refuse_bracket()?;
         }
-        let mut schema = of_type("string");
+        let mut schema = Value::typed("string");
         if !self.at_field_end(group) && self.peek() != Some(':') {
             schema = self.union(group)?;
             is_optional |= self.takes("?");
@@ -249,11 +249,11 @@ impl<'a> Parser<'a> {
 
     fn named_type(&self, word: &str, start: usize) -> Result<Value, Error> {
         if let Some(name) = spelt_out(word) {
-            return Ok(if name == "any" { Value::empty_object() } else { of_type(name) });
+            return Ok(if name == "any" { Value::empty_object() } else { Value::typed(name) });
         }
         let fitting: Vec<&str> = TYPES.into_iter().filter(|name| name.starts_with(word)).collect();
         match fitting[..] {
-            [name] => Ok(of_type(name)),
+            [name] => Ok(Value::typed(name)),
             [] => {
                 let known = TYPES.into_iter().chain(["str", "int", "float", "bool"]);
                 let all = || format!("the types are {}", listed(TYPES, "and"));
@@ -344,12 +344,8 @@ fn literal(word: &str) -> Value {
     }
 }
 
-fn of_type(name: &'static str) -> Value {
-    Value::object([("type", name.into())])
-}
-
 fn list_of(items: Value) -> Value {
-    of_type("array").with("items", items)
+    Value::typed("array").with("items", items)
 }
 
 fn any_of(branches: Vec<Value>) -> Value {

@@ -105,6 +105,7 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
             date: String::new(),
             api: Api::OpenAiChat,
             models: Vec::new(),
+            media: None,
             sources: Vec::new(),
             file: String::new(),
             tools: Rules::default(),
@@ -120,7 +121,7 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
             "date" => facts.date = string(value)?.to_owned(),
             "api" => facts.api = choice(value, Api::ALL, Api::as_str)?,
             "models" => facts.models = strings(value)?,
-            "media" => _ = strings(value)?,
+            "media" => facts.media = Some(strings(value)?),
             "sources" => facts.sources.extend(read_sources(value)?),
             "output" => facts.output_tables.push(value.clone()),
             _ => {}

@@ -38,6 +38,8 @@ struct Facts {
     date: String,
     api: Api,
     models: Vec<String>,
+    /// `None` when the file does not say.
+    media: Option<Vec<String>>,
     /// The ids that facts may cite.
     sources: Vec<String>,
     file: String,
@@ -118,6 +120,15 @@ impl Target {
     /// The text of its file.
     pub fn file(&self) -> &str {
         &self.0.file
+    }
+
+    /// Of media that is elsewhere only the kind may be known, or nothing at all.
+    pub(crate) fn takes_media(&self, media_type: &str, is_elsewhere: bool) -> bool {
+        let kind = |name: &str| name.split('/').next().map(str::to_owned);
+        let covers = |pattern: &String| {
+            glob_matches(pattern, media_type) || (is_elsewhere && kind(pattern) == kind(media_type))
+        };
+        self.0.media.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
     }
 
     pub(crate) fn tool_rules(&self) -> &Rules {

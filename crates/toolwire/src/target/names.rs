@@ -4,6 +4,7 @@ use std::collections::HashSet;
 use std::ops::RangeInclusive;
 
 use crate::json::Text;
+use crate::util::fingerprint;
 
 /// Characters, written as in a regex class: `A-Za-z0-9_-`.
 #[derive(Clone)]
@@ -98,9 +99,7 @@ impl NameRule {
     }
 
     fn with_suffix(&self, proposal: &str, original: &str, salt: u32) -> String {
-        // FNV-1a: the standard library's hasher may change between releases.
-        let step = |hash: u32, byte: u8| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193);
-        let hash = original.bytes().fold(0x811C_9DC5 ^ salt, step);
+        let hash = fingerprint(original, salt);
         let suffix = format!("_{:06x}", (hash >> 8) ^ (hash & 0xFF));
         let room = self.length.unwrap_or(usize::MAX) - suffix.len();
         proposal.chars().take(room).chain(suffix.chars()).collect()

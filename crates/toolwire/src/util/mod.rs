@@ -11,3 +11,13 @@ pub(crate) use cycles::Cycles;
 pub(crate) use named::named_enum;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use table::Table;
+
+/// What must be escaped in a part of a URI: all but the unreserved characters.
+pub(crate) const URI_COMPONENT: &percent_encoding::AsciiSet =
+    &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
+
+/// FNV-1a: the standard library's hasher may change between releases.
+pub(crate) fn fingerprint(text: &str, salt: u32) -> u32 {
+    text.bytes()
+        .fold(0x811C_9DC5 ^ salt, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))
+}

@@ -57,6 +57,15 @@ impl<T> Table<T> {
         self.position(name).map(|row| &mut self.rows[row].1)
     }
 
+    pub(crate) fn get_or_default(&mut self, name: Text) -> &mut T
+    where
+        T: Default,
+    {
+        let row = self.position(&name).unwrap_or(self.rows.len());
+        self.insert(name, T::default());
+        &mut self.rows[row].1
+    }
+
     pub(crate) fn rows(&self) -> &[(Text, T)] {
         &self.rows
     }

@@ -1,7 +1,7 @@
 //! Each API's declarations and structured-output fields.
 
 use serde_json::json;
-use toolwire::{Api, Options, Schema, Tools};
+use toolwire::{Api, Options, Schema, ToolChoice, Tools};
 
 use crate::support::{target, value};
 
@@ -57,4 +57,19 @@ fn a_plain_json_mode_comes_with_a_prompt_that_states_the_schema() {
 fn the_classic_gemini_field_is_left_out_for_a_tool_without_parameters() {
     let tools = Tools::parse(r#"{"name": "ping"}"#).unwrap().compile(&target("gemini-openapi"));
     assert_eq!(value(&tools.declarations()), json!([{"functionDeclarations": [{"name": "ping"}]}]));
+}
+
+#[test]
+fn tool_choice_uses_the_compiled_name() {
+    let tools = Tools::parse(r#"{"name": "3d.print"}"#).unwrap();
+    let choices = [ToolChoice::None, ToolChoice::Required, ToolChoice::Tool("3d.print")];
+    insta::assert_snapshot!(for_each_api(|api| {
+        let compiled = tools.compile_with(&target("portable"), api, &Options::new());
+        let declarations = compiled.declarations().to_string();
+        let show = |choice| match compiled.fields(choice) {
+            Ok(fields) => fields.to_string().replace(&declarations, "…"),
+            Err(error) => error.code().to_string(),
+        };
+        choices.map(show).join("\n")
+    }));
 }

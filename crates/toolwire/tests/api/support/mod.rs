@@ -49,3 +49,8 @@ pub(crate) fn round_trip(compiled: &Compiled, original: &Value) -> Value {
     assert_eq!((&value(decoded.value()), decoded.repairs()), (original, &[][..]));
     wire
 }
+
+/// The APIs that a model answers through.
+pub(crate) fn model_apis() -> impl Iterator<Item = toolwire::Api> {
+    toolwire::Api::all().filter(|api| !matches!(api.as_str(), "mcp" | "copilot"))
+}

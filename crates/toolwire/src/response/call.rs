@@ -1,0 +1,88 @@
+//! One call, as the model made it.
+
+use crate::json::{Dialect, Fault, Text, Value, parse};
+
+/// A call in a model's response, not yet decoded.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Call {
+    id: Option<Text>,
+    name: Text,
+    arguments: Text,
+    is_complete: bool,
+    is_custom: bool,
+}
+
+impl Call {
+    /// A call that came some other way, such as in an event of the Copilot SDK.
+    pub fn new(name: &str, arguments: &str) -> Self {
+        let [name, arguments] = [name, arguments].map(Text::copy);
+        Self { id: None, name, arguments, is_complete: true, is_custom: false }
+    }
+
+    /// Gives it an id.
+    #[must_use]
+    pub fn with_id(self, id: &str) -> Self {
+        Self { id: (!id.is_empty()).then(|| Text::copy(id)), ..self }
+    }
+
+    /// Marks it as one that the provider did not finish.
+    #[must_use]
+    pub fn incomplete(self) -> Self {
+        Self { is_complete: false, ..self }
+    }
+
+    /// Marks it as a call to one of OpenAI's custom tools, whose input is free text.
+    #[must_use]
+    pub fn custom(self) -> Self {
+        Self { is_custom: true, ..self }
+    }
+
+    /// Gemini and Ollama may give none. Where an API needs one and a server gave none, it is made up.
+    pub fn id(&self) -> Option<&str> {
+        self.id.as_deref()
+    }
+
+    /// The name that the model used.
+    pub fn name(&self) -> &str {
+        &self.name
+    }
+
+    /// The model's text.
+    pub fn arguments(&self) -> &str {
+        &self.arguments
+    }
+
+    /// A call that is not complete must be answered, but never run.
+    pub fn is_complete(&self) -> bool {
+        self.is_complete
+    }
+
+    /// Whether it calls a custom tool.
+    pub fn is_custom(&self) -> bool {
+        self.is_custom
+    }
+
+    /// `arguments` is the model's text or, where the provider has parsed that, its value.
+    pub(super) fn read(id: &Value, name: &Value, arguments: &Value) -> Self {
+        let text = match arguments.as_str() {
+            _ if arguments.is_null() => "{}".to_owned(),
+            Some(text) => text.to_owned(),
+            None => arguments.to_string(),
+        };
+        Self::new(name.text(), &text).with_id(id.text())
+    }
+
+    /// Some routers report a call that ran out of tokens as finished.
+    pub(super) fn is_cut_off(&self) -> bool {
+        !self.is_custom
+            && !self.arguments.trim().is_empty()
+            && parse(&self.arguments, Dialect::Strict)
+                .is_err_and(|error| matches!(error.fault, Fault::Truncated))
+    }
+
+    /// For APIs that take back only an object.
+    pub(super) fn arguments_object(&self) -> Value {
+        let parsed = parse(&self.arguments, Dialect::Strict).ok();
+        parsed.filter(|value| value.as_object().is_some()).unwrap_or_else(Value::empty_object)
+    }
+}

@@ -1,0 +1,195 @@
+//! Images, sounds and files, and what they really are.
+
+use std::sync::Arc;
+
+use base64::Engine;
+use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+
+use crate::json::Text;
+
+pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
+
+#[derive(Clone, Debug)]
+pub(crate) struct Media {
+    pub(crate) origin: Origin,
+    pub(crate) media_type: Text,
+    /// A file's name, or a resource's URI.
+    pub(crate) name: Option<Text>,
+    /// OpenAI's level of detail for an image.
+    pub(crate) detail: Option<Text>,
+    /// It claims a type whose first bytes it does not have.
+    pub(crate) is_damaged: bool,
+}
+
+#[derive(Clone, Debug)]
+pub(crate) enum Origin {
+    Bytes(Arc<[u8]>),
+    Url(Text),
+    /// In OpenAI's file store.
+    FileId(Text),
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Kind {
+    Image,
+    Audio,
+    Video,
+    File,
+}
+
+const EXTENSIONS: [(&str, &str); 20] = [
+    ("txt", "text/plain"),
+    ("log", "text/plain"),
+    ("md", "text/markdown"),
+    ("csv", "text/csv"),
+    ("html", "text/html"),
+    ("json", "application/json"),
+    ("xml", "application/xml"),
+    ("svg", "image/svg+xml"),
+    ("png", "image/png"),
+    ("jpeg", "image/jpeg"),
+    ("jpg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("webp", "image/webp"),
+    ("pdf", "application/pdf"),
+    ("wav", "audio/wav"),
+    ("mp3", "audio/mpeg"),
+    ("doc", "application/msword"),
+    ("xls", "application/vnd.ms-excel"),
+    ("docx", "application/vnd.openxmlformats-officedocument.wordprocessingml.document"),
+    ("xlsx", "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"),
+];
+
+impl Media {
+    pub(crate) fn new(bytes: Arc<[u8]>, declared: &str) -> Self {
+        let declared = standard_name(declared);
+        // Text may start like anything, and many formats are ZIP archives.
+        let is_telling = |found: &String| {
+            let is_media =
+                ["image/", "audio/", "video/"].iter().any(|kind| found.starts_with(kind));
+            found == "application/pdf"
+                || (is_media && (str::from_utf8(&bytes).is_err() || found == "image/gif"))
+        };
+        let found =
+            infer::get(&bytes).map(|found| standard_name(found.mime_type())).filter(is_telling);
+        let has_signature = matches!(
+            &*declared,
+            "image/png" | "image/jpeg" | "image/gif" | "image/webp" | "application/pdf"
+        );
+        let is_damaged = found.is_none() && has_signature;
+        Self { is_damaged, ..Self::at(Origin::Bytes(bytes), &found.unwrap_or(declared)) }
+    }
+
+    pub(crate) fn at(origin: Origin, media_type: &str) -> Self {
+        Self {
+            origin,
+            media_type: Text::copy(media_type),
+            name: None,
+            detail: None,
+            is_damaged: false,
+        }
+    }
+
+    /// Takes a data URL too, and either alphabet with any padding and line breaks.
+    pub(crate) fn from_base64(text: &str, declared: &str) -> Option<Self> {
+        let (declared, text) = match text.strip_prefix("data:") {
+            Some(url) => url.split_once(";base64,")?,
+            None => (declared, text),
+        };
+        let standard = |byte: u8| match byte {
+            b'-' => Some(b'+'),
+            b'_' => Some(b'/'),
+            _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
+        };
+        let bytes =
+            STANDARD_NO_PAD.decode(text.bytes().filter_map(standard).collect::<Vec<u8>>()).ok()?;
+        (!bytes.is_empty()).then(|| Self::new(bytes.into(), declared))
+    }
+
+    pub(crate) fn named(mut self, name: &str) -> Self {
+        let extension = name.rsplit_once('.').map(|(_, extension)| extension.to_lowercase());
+        let known = EXTENSIONS.iter().find(|(known, _)| Some(*known) == extension.as_deref());
+        match (known, &self.origin) {
+            (Some((_, media_type)), Origin::Bytes(bytes)) if self.media_type == UNKNOWN_TYPE => {
+                self = Self::new(Arc::clone(bytes), media_type);
+            }
+            (Some((_, media_type)), _) if self.media_type == UNKNOWN_TYPE => {
+                self.media_type = (*media_type).into()
+            }
+            _ => {}
+        }
+        Self { name: (!name.is_empty()).then(|| Text::copy(name)), ..self }
+    }
+
+    pub(crate) fn kind(&self) -> Kind {
+        match self.media_type.split('/').next() {
+            Some("image") => Kind::Image,
+            Some("audio") => Kind::Audio,
+            Some("video") => Kind::Video,
+            _ => Kind::File,
+        }
+    }
+
+    pub(crate) fn extension(&self) -> Option<&'static str> {
+        EXTENSIONS
+            .iter()
+            .find(|(_, media_type)| self.media_type == *media_type)
+            .map(|(extension, _)| *extension)
+    }
+
+    pub(crate) fn bytes(&self) -> Option<&[u8]> {
+        if let Origin::Bytes(bytes) = &self.origin { Some(bytes) } else { None }
+    }
+
+    /// Its content, if that is text that a model could read.
+    pub(crate) fn as_text(&self) -> Option<&str> {
+        let text = str::from_utf8(self.bytes()?).ok()?;
+        let may_be_text =
+            !self.is_damaged && (self.kind() == Kind::File || self.media_type.ends_with("+xml"));
+        let is_binary = self.media_type == "application/pdf"
+            || text.contains(|c: char| c.is_control() && !c.is_whitespace());
+        (may_be_text && !is_binary).then_some(text)
+    }
+
+    pub(crate) fn base64(&self) -> String {
+        STANDARD.encode(self.bytes().unwrap_or_default())
+    }
+
+    /// Its URL, which for bytes is a data URL.
+    pub(crate) fn url(&self) -> Text {
+        match &self.origin {
+            Origin::Bytes(_) => format!("data:{};base64,{}", self.media_type, self.base64()).into(),
+            Origin::Url(text) | Origin::FileId(text) => text.clone(),
+        }
+    }
+
+    /// A few words on what it is, and where it is if that is elsewhere.
+    pub(crate) fn summary(&self) -> String {
+        let place = self
+            .bytes()
+            .map_or_else(|| self.url().to_string(), |bytes| format!("{} bytes", bytes.len()));
+        let media_type = Some(self.media_type.as_str())
+            .filter(|name| self.bytes().is_some() || *name != UNKNOWN_TYPE);
+        self.name
+            .as_deref()
+            .into_iter()
+            .chain(media_type)
+            .chain([&*place])
+            .collect::<Vec<_>>()
+            .join(", ")
+    }
+}
+
+fn standard_name(media_type: &str) -> String {
+    let name = media_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+    match &*name {
+        "" => UNKNOWN_TYPE,
+        "image/jpg" => "image/jpeg",
+        "audio/x-wav" | "audio/wave" => "audio/wav",
+        "audio/mp3" => "audio/mpeg",
+        "audio/x-flac" => "audio/flac",
+        "audio/m4a" | "audio/x-m4a" => "audio/mp4",
+        other => other,
+    }
+    .to_owned()
+}

@@ -1,0 +1,92 @@
+//! Results: from a handler's value, and to and from MCP and Copilot.
+
+use serde_json::{Value, json};
+use toolwire::{Api, Call, ErrorCode, Reply, Status, ToolResult};
+
+use crate::support::{lines, value};
+
+#[test]
+fn a_value_becomes_parts_only_under_the_strict_rule() {
+    for case in lines(include_str!("fixtures/tool-outputs.jsonl")) {
+        let (sent, result) = (&case["value"], ToolResult::from_value(&case["value"]));
+        let items = Reply::new(Api::OpenAiResponses)
+            .messages([(&Call::new("f", "").with_id("a"), &result)]);
+        let output = &value(&items[0])["output"];
+        if sent.is_null() || sent == "" || sent["text"] == "" {
+            assert!(output.to_string().contains("(no output)"));
+        } else if case["expect"] == "text" {
+            assert_eq!(*output, sent.as_str().map_or(sent.to_string(), str::to_owned));
+        } else {
+            assert_eq!(output, &case["expect"]["parts"]);
+        }
+    }
+    let result = ToolResult::from_value(&json!({"type": "text", "text": "a", "source": "b"}));
+    assert_eq!(result.left_out(), ["the key `source` of a part"]);
+}
+
+#[test]
+fn mcp_converts_as_in_copilot_but_drops_nothing() {
+    for case in lines(include_str!("fixtures/mcp-results.jsonl")) {
+        let result = ToolResult::from_mcp(&case["mcp"]).unwrap();
+        assert_eq!(value(&result.to_mcp()), case["mcp"]);
+        let copilot = value(&result.to_copilot());
+        let text = copilot["textResultForLlm"].as_str().unwrap();
+        if case["mcp"].get("structuredContent").is_some() {
+            assert!(text.ends_with(r#"{"depth":12}"#));
+        } else if case["mcp"]["content"][0]["type"] == "audio" {
+            assert_eq!(text, "Link: harbour://logs/8 (log 8)\nkept");
+            assert_eq!(copilot["binaryResultsForLlm"][0]["mimeType"], "audio/wav");
+        } else {
+            assert_eq!(copilot, case["copilot"]);
+        }
+    }
+}
+
+#[test]
+fn data_that_the_content_repeats_is_sent_once() {
+    let shown = |texts: &[&str], data: Value| {
+        let content: Value =
+            texts.iter().map(|text| json!({"type": "text", "text": text})).collect();
+        let result =
+            ToolResult::from_mcp(&json!({"content": content, "structuredContent": data})).unwrap();
+        value(&result.to_copilot())["textResultForLlm"].clone()
+    };
+    assert_eq!(
+        shown(&["{ \"b\": 2.0, \"a\": 1 }"], json!({"a": 1, "b": 2})),
+        "{ \"b\": 2.0, \"a\": 1 }"
+    );
+    assert_eq!(shown(&["rain"], json!({"result": "rain"})), "rain");
+    assert_eq!(shown(&["1", "2"], json!({"result": [1, 2]})), "1\n2");
+    assert_eq!(shown(&["12"], json!({"depth": 12})), "12\n{\"depth\":12}");
+}
+
+#[test]
+fn a_copilot_result_keeps_what_only_copilot_has() {
+    let original = json!({"textResultForLlm": "No.", "resultType": "denied", "error": "rule 7", "sessionLog": "log",
+        "binaryResultsForLlm": [{"data": "cmF3", "mimeType": "text/csv", "type": "resource", "description": "rows"}],
+        "toolTelemetry": {"metrics": {"ms": 3}}, "toolReferences": ["other"]});
+    let result = ToolResult::from_copilot(&original).unwrap();
+    assert_eq!((result.status(), result.detail()), (Status::Denied, Some("rule 7")));
+    assert_eq!(value(&result.to_copilot()), original);
+    let mcp = result.to_mcp().to_string();
+    assert!(
+        mcp.contains(r#""isError":true"#) && !mcp.contains("rule 7") && !mcp.contains("metrics")
+    );
+}
+
+#[test]
+fn data_goes_to_mcp_as_both_text_and_structure() {
+    let expected =
+        json!({"content": [{"type": "text", "text": "{\"a\":1}"}], "structuredContent": {"a": 1}});
+    assert_eq!(value(&ToolResult::from_value(&json!({"a": 1})).to_mcp()), expected);
+}
+
+#[test]
+fn what_is_no_result_is_refused() {
+    assert_eq!(
+        ToolResult::from_mcp(&json!({"content": "text"})).unwrap_err().code(),
+        ErrorCode::InvalidResult
+    );
+    let unknown = json!({"textResultForLlm": "", "resultType": "fine"});
+    assert_eq!(ToolResult::from_copilot(&unknown).unwrap_err().code(), ErrorCode::InvalidResult);
+}
