@@ -141,6 +141,24 @@ pub(crate) struct SourceArgs {
     /// What the source is, if detection gets it wrong
     #[arg(long, value_name = "KIND")]
     pub(crate) from: Option<Kind>,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
+}
+
+#[derive(Args, Clone)]
+pub(crate) struct SelectionArgs {
+    /// Only tools whose names match; * stands for anything. May be repeated, like the next three
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    pub(crate) include: Vec<String>,
+    /// No tools whose names match
+    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
+    pub(crate) exclude: Vec<String>,
+    /// Only OpenAPI operations with this tag
+    #[arg(long)]
+    pub(crate) tag: Vec<String>,
+    /// Only OpenAPI operations with this method
+    #[arg(long, value_delimiter = ',')]
+    pub(crate) method: Vec<String>,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
@@ -151,7 +169,8 @@ pub(crate) enum Kind {
     Shorthand,
     /// A bare schema in any syntax, even if it looks like a tool
     Schema,
-    /// Tools in any syntax
+    /// Tools, or an OpenAPI document, in any syntax
+    #[value(alias = "openapi")]
     Tools,
 }
 
@@ -176,6 +195,9 @@ pub(crate) struct WireArgs {
     /// Keep null and absence apart even under `default: null`
     #[arg(long)]
     keep_default_null: bool,
+    /// Leave room in names for what a client puts before them, such as mcp__server__
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    client_prefix: String,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -209,7 +231,9 @@ pub(crate) struct CheckArgs {
 
 impl WireArgs {
     pub(crate) fn options(&self) -> Options {
-        let options = Options::new().keep_default_null(self.keep_default_null);
+        let options = Options::new()
+            .keep_default_null(self.keep_default_null)
+            .client_prefix(&self.client_prefix);
         match self.refs {
             Some(RefsArg::Keep) => options.refs(Refs::Keep),
             Some(RefsArg::Inline) => options.refs(Refs::Inline),

@@ -26,7 +26,7 @@ impl SourceArgs {
     pub(crate) fn tools(&self) -> Result<Tools, Failure> {
         self.inputs()?.iter().try_fold(Tools::new(), |all, input| {
             let source = self.parse(input)?;
-            let tools = source.tools().map_err(|error| input.failure(&error))?;
+            let tools = self.selection.tools(&source).map_err(|error| input.failure(&error))?;
             Ok(all.join(match &input.prefix {
                 Some(prefix) => tools.with_prefix(prefix),
                 None => tools,

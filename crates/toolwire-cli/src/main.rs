@@ -6,6 +6,7 @@ mod failure;
 mod input;
 mod lines;
 mod report;
+mod selection;
 
 use std::process::ExitCode;
 

@@ -54,6 +54,10 @@ named_enum! {
         InvalidTarget = "invalid-target",
         /// No API has this name.
         UnknownApi = "unknown-api",
+        /// An operation of an OpenAPI document is malformed.
+        InvalidOperation = "invalid-operation",
+        /// There is no absolute URL to send an operation's requests to.
+        NoServer = "no-server",
         /// Two tools share a name.
         DuplicateTool = "duplicate-tool",
         /// A tool that is not a function belongs to another provider's API.

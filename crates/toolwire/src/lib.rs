@@ -41,6 +41,7 @@
 //! # Features
 //!
 //! - `yaml`: read sources written in YAML.
+//! - `openapi`: turn OpenAPI documents into tools, and their calls into HTTP requests.
 //! - `schemars`: take a tool's parameters from a Rust type. It turns on `serde_json`'s
 //!   `preserve_order`.
 //! - `tokio`: run a turn's calls on tokio.
@@ -48,6 +49,8 @@
 //!   in `serde_json`, for every crate in the build.
 
 // The way there.
+#[cfg(feature = "openapi")]
+mod openapi;
 mod source;
 
 mod schema;
@@ -92,6 +95,8 @@ pub use api::{Api, ToolChoice};
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
 pub use error::{Error, ErrorCode};
 pub use json::Json;
+#[cfg(feature = "openapi")]
+pub use openapi::{Endpoint, HttpRequest, OpenApi, Operation};
 pub use options::{Options, Refs};
 pub use partial::{Partial, PartialDecoder};
 pub use problem::Problem;

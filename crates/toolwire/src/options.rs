@@ -25,6 +25,7 @@ pub struct Options {
     pub(crate) check_formats: bool,
     pub(crate) validate: bool,
     pub(crate) repair: bool,
+    pub(crate) prefix_length: usize,
 }
 
 impl Options {
@@ -36,6 +37,7 @@ impl Options {
             check_formats: false,
             validate: true,
             repair: true,
+            prefix_length: 0,
         }
     }
 
@@ -48,6 +50,11 @@ impl Options {
     /// because it makes schemas longer on targets where every property is required.
     pub fn keep_default_null(self, keep_default_null: bool) -> Self {
         Self { keep_default_null, ..self }
+    }
+
+    /// Leaves room in tools' names for what a client puts before them, such as `mcp__server__`.
+    pub fn client_prefix(self, prefix: &str) -> Self {
+        Self { prefix_length: prefix.chars().count(), ..self }
     }
 
     /// Makes `format` a constraint. By default it is an annotation, as JSON Schema says.

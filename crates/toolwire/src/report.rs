@@ -57,6 +57,8 @@ named_enum! {
         MovedDescription = "moved-description",
         /// A field of a tool was left out, because the API has no place for it.
         DroppedField = "dropped-field",
+        /// A credential, or a header that the HTTP layer owns, is no parameter of the tool.
+        HiddenParameter = "hidden-parameter",
         /// A tool that is not a function was sent as it came.
         PassedThrough = "passed-through",
         /// The tool is past a limit of strict mode, and was sent without it.

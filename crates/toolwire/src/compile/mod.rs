@@ -13,3 +13,5 @@ pub use request::CompiledTools;
 pub use schema::Schema;
 pub use tool::CompiledTool;
 pub use tools::Tools;
+#[cfg(feature = "openapi")]
+pub(crate) use tools::unknown_tool;

@@ -10,7 +10,7 @@ use crate::lower::Usage;
 use crate::report::ChangeCode;
 use crate::shape::Role;
 use crate::source::{Declaration, Foreign, Function};
-use crate::target::{Limit, Rules};
+use crate::target::{Limit, NameRule, Rules};
 use crate::{
     Api, Call, Change, Compiled, CompiledTool, Decoded, Error, ErrorCode, Json, Options, Target,
     ToolChoice,
@@ -44,7 +44,8 @@ impl CompiledTools {
         let (entries, by_wire_name, errors, set_aside) = Default::default();
         let mut compiled = Self { api, entries, by_wire_name, errors, set_aside };
         let mut budget = Budget::default();
-        let mut wire_names = wire_names(declarations, rules);
+        let mut wire_names =
+            wire_names(declarations, &rules.tool_names.after_prefix(options.prefix_length));
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
@@ -190,7 +191,7 @@ impl Entry {
 }
 
 /// By full name. They do not depend on which tools compile, so mending one renames no other.
-fn wire_names(declarations: &[Declaration], rules: &Rules) -> HashMap<Text, Text> {
+fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Text> {
     let mut seen = HashSet::new();
     let functions = declarations.iter().filter_map(Declaration::function);
     let names: Vec<Text> =
@@ -201,7 +202,7 @@ fn wire_names(declarations: &[Declaration], rules: &Rules) -> HashMap<Text, Text
         }
         _ => None,
     });
-    let wire_names = rules.tool_names.assign(&names, &foreign.collect::<Vec<_>>(), "tool");
+    let wire_names = rule.assign(&names, &foreign.collect::<Vec<_>>(), "tool");
     names.into_iter().zip(wire_names).collect()
 }
 

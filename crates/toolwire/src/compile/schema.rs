@@ -118,6 +118,10 @@ impl Schema {
         Ok((Json(mended), log.changes(|span| self.path_to(span))))
     }
 
+    pub(crate) fn written(&self) -> &Value {
+        &self.written
+    }
+
     pub(crate) fn in_source(written: &Value, source: &Source) -> Self {
         Self { written: written.clone(), source: source.clone(), name: None }
     }
@@ -137,6 +141,8 @@ impl Schema {
             origin: None,
             namespace: None,
             source: self.source.clone(),
+            output: None,
+            log: Log::default(),
             parameters: self,
         }
     }

@@ -25,7 +25,8 @@ impl CompiledTool {
         rules: &Rules,
         api: Api,
     ) -> Self {
-        let mut log = Log::default();
+        let mut log = function.log.clone();
+        let fields = if api == Api::Mcp { function.mcp_fields() } else { function.fields.clone() };
         let full_name = function.full_name();
         let span_of =
             |key| function.source.root().get(key).map(|value| value.span).unwrap_or_default();
@@ -53,8 +54,7 @@ impl CompiledTool {
             schema,
             is_strict: compiled.is_strict(),
             is_classic: rules.classic,
-            fields: function
-                .fields
+            fields: fields
                 .iter()
                 .filter_map(|field| carry(field, function, &compiled, api, &mut log))
                 .collect(),

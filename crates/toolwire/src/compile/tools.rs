@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::json::{Text, Value};
 use crate::source::{Declaration, Function};
 use crate::util::did_you_mean;
-use crate::{Api, CompiledTools, Error, ErrorCode, Options, Schema, Source, Target};
+use crate::{Api, CompiledTools, Error, ErrorCode, Json, Options, Schema, Source, Target};
 
 /// Tools as their authors declared them.
 ///
@@ -80,6 +80,31 @@ impl Tools {
         self
     }
 
+    /// Keeps only the functions whose names pass, and what is not a function.
+    #[must_use]
+    pub fn select(mut self, mut keeps: impl FnMut(&str) -> bool) -> Self {
+        self.declarations.retain(|declaration| match declaration {
+            Declaration::Function(function) => keeps(&function.name),
+            Declaration::Broken(error) => error.tool().is_none_or(&mut keeps),
+            Declaration::Foreign(_) => true,
+        });
+        self
+    }
+
+    /// The functions as the result of MCP's `tools/list`, with their schemas as they were written.
+    pub fn to_mcp(&self) -> Json {
+        let tool = |function: &Function| {
+            let own = Value::sparse([
+                ("name", Some(function.full_name().into())),
+                ("description", function.description.clone().map(Value::from)),
+                ("inputSchema", Some(function.parameters.written().clone())),
+            ]);
+            own.joined(&Value::object(function.mcp_fields()))
+        };
+        let functions = self.declarations.iter().filter_map(Declaration::function);
+        Json(Value::object([("tools", Value::array(functions.map(tool)))]))
+    }
+
     /// Adds another source's tools after these.
     #[must_use]
     pub fn join(mut self, other: Self) -> Self {
@@ -128,7 +153,7 @@ impl FromStr for Tools {
     }
 }
 
-pub(super) fn unknown_tool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
+pub(crate) fn unknown_tool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
     let shown = Value::from(Text::copy(name)).excerpt();
     Error::new(ErrorCode::UnknownTool, format!("there is no tool {shown}"))
         .suggest(did_you_mean(name, known))

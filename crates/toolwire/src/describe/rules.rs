@@ -43,9 +43,17 @@ pub(crate) fn describe_rule(rule: &Rule, shapes: &Shapes, graph: &Graph) -> Stri
         }
         Rule::Dependencies(holder) => {
             let Some(object) = &graph[*holder].object else { return String::new() };
-            let names = object.dependent_required.iter().filter(|(_, needed)| !needed.is_empty());
-            let names =
-                names.map(|(name, needed)| format!("With {name}, give {}.", listed(needed, "and")));
+            let names = object
+                .dependent_required
+                .chunk_by(|a, b| a.1 == b.1)
+                .filter(|run| !run[0].1.is_empty());
+            let names = names.map(|run| {
+                format!(
+                    "With {}, give {}.",
+                    listed(run.iter().map(|(name, _)| name), "or"),
+                    listed(&run[0].1, "and")
+                )
+            });
             let schemas = object
                 .dependent_schemas
                 .iter()

@@ -1,6 +1,7 @@
 //! What a tool answers, in one type that every API's form is made from.
 
 mod copilot;
+mod http;
 mod mcp;
 mod media;
 mod value;

@@ -59,7 +59,7 @@ pub(super) fn holds(keyword: &str) -> Holds {
     known(keyword).unwrap_or(Holds::Annotation)
 }
 
-pub(super) fn constrains(keyword: &str) -> bool {
+pub(crate) fn constrains(keyword: &str) -> bool {
     !matches!(holds(keyword), Holds::Annotation | Holds::Identity | Holds::Definitions)
 }
 
@@ -84,4 +84,35 @@ pub(crate) fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)>
         let children = list.iter().chain(map.iter().map(|(_, child)| child));
         children.filter(|child| child.as_array().is_none()).map(|child| (keyword.as_str(), child))
     })
+}
+
+/// The schema with each of its [`subschemas`] replaced.
+pub(crate) fn map_subschemas(
+    schema: &Value,
+    mut change: impl FnMut(&str, &Value) -> Value,
+) -> Value {
+    let holds_schemas = |keyword: &str| {
+        !matches!(holds(keyword), Holds::Assertion | Holds::Identity | Holds::Annotation)
+    };
+    if !schema.members().iter().any(|(keyword, _)| holds_schemas(keyword)) {
+        return schema.clone();
+    }
+    let members = schema.members().iter().map(|(keyword, value)| {
+        let mut child = |child: &Value| {
+            if child.as_array().is_some() { child.clone() } else { change(keyword, child) }
+        };
+        let mapped = match (holds(keyword), value.as_array(), value.as_object()) {
+            (Holds::Items | Holds::SchemaList, Some(items), _) => {
+                Value::array(items.iter().map(child)).at(value.span)
+            }
+            (Holds::Items | Holds::Schema, ..) => child(value),
+            (Holds::SchemaMap | Holds::Definitions | Holds::Dependencies, _, Some(members)) => {
+                Value::object(members.iter().map(|(name, member)| (name.clone(), child(member))))
+                    .at(value.span)
+            }
+            _ => value.clone(),
+        };
+        (keyword.clone(), mapped)
+    });
+    Value::object(members).at(schema.span)
 }

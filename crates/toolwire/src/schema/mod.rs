@@ -9,6 +9,7 @@ mod pattern;
 mod read;
 mod resolve;
 mod types;
+mod upgrade;
 mod write;
 
 pub(crate) use constraint::{Constraint, ConstraintKind};
@@ -16,8 +17,11 @@ pub(crate) use draft::Draft;
 pub(crate) use graph::{
     ArrayKeywords, Condition, Contains, Graph, Logic, Name, Node, NodeId, ObjectKeywords, PatternId,
 };
+#[cfg(feature = "openapi")]
+pub(crate) use keyword::{constrains, map_subschemas};
 pub(crate) use keyword::{is_keyword, keyword_names, subschemas};
 pub(crate) use mend::mend;
 pub(crate) use pattern::{Pattern, PatternFeature};
 pub(crate) use types::Types;
+pub(crate) use upgrade::upgrade;
 pub(crate) use write::Writer;

@@ -2,7 +2,8 @@
 
 use super::Source;
 use crate::json::{Member, Text, Value};
-use crate::schema::is_keyword;
+use crate::report::Log;
+use crate::schema::{is_keyword, upgrade};
 use crate::{Api, Error, ErrorCode, Schema};
 
 #[derive(Clone, Debug)]
@@ -32,9 +33,35 @@ pub(crate) struct Function {
     /// The Responses API's group around it.
     pub(crate) namespace: Option<Value>,
     pub(crate) source: Source,
+    /// An output schema that is costly to work out.
+    pub(crate) output: Option<Lazy>,
+    /// What reading changed.
+    pub(crate) log: Log,
+}
+
+#[derive(Clone)]
+pub(crate) struct Lazy(pub(crate) std::sync::Arc<dyn Fn() -> Option<Value> + Send + Sync>);
+
+impl std::fmt::Debug for Lazy {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        f.write_str("Lazy")
+    }
 }
 
 impl Function {
+    /// Its other fields for MCP, whose stricter clients take only draft 2020-12.
+    pub(crate) fn mcp_fields(&self) -> Vec<Member> {
+        let field = |(key, value): &Member| {
+            (key.clone(), if *key == "outputSchema" { upgrade(value) } else { value.clone() })
+        };
+        let output = self.output.as_ref().and_then(|Lazy(work_out)| work_out());
+        self.fields
+            .iter()
+            .map(field)
+            .chain(output.map(|schema| ("outputSchema".into(), schema)))
+            .collect()
+    }
+
     pub(crate) fn full_name(&self) -> Text {
         self.prefix
             .as_ref()
@@ -114,8 +141,15 @@ fn is_tool(value: &Value) -> bool {
             && !value.members().iter().any(is_schema))
 }
 
+pub(super) fn is_openapi(root: &Value) -> bool {
+    ["openapi", "swagger"]
+        .iter()
+        .any(|key| root.get(key).is_some_and(|version| !version.is_container()))
+}
+
 pub(super) fn looks_like_tools(root: &Value) -> bool {
     !root.items().is_empty()
+        || is_openapi(root)
         || (list_in(root).is_some() && !root.has("properties"))
         || is_tool(root)
 }
@@ -152,9 +186,7 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
 
 fn refuse_other_documents(source: &Source) -> Result<(), Error> {
     let root = &source.root;
-    let message = if root.has("paths") && (root.has("openapi") || root.has("swagger")) {
-        "OpenAPI documents are not read; give one of their schemas".to_owned()
-    } else if let Some(error) = root.get("error").filter(|_| root.has("jsonrpc")) {
+    let message = if let Some(error) = root.get("error").filter(|_| root.has("jsonrpc")) {
         format!(
             "the source is a JSON-RPC error: {}",
             error.get("message").unwrap_or(error).excerpt()
@@ -290,5 +322,7 @@ fn read_function(
         origin,
         namespace,
         source,
+        output: None,
+        log: Log::default(),
     })
 }

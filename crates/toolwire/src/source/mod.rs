@@ -13,6 +13,8 @@ use serde::Serialize;
 use crate::json::{self, Dialect, Span, Text, Value};
 use crate::util::named_enum;
 use crate::{Error, ErrorCode, Json, Schema, Tools, limits};
+#[cfg(feature = "openapi")]
+pub(crate) use declarations::Lazy;
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
 pub use encoding::decode_text;
 use encoding::read_source;
@@ -116,6 +118,11 @@ impl Source {
         self.holds_tools.unwrap_or_else(|| declarations::looks_like_tools(&self.root))
     }
 
+    /// Whether it is an OpenAPI or Swagger document.
+    pub fn is_openapi(&self) -> bool {
+        self.holds_tools != Some(false) && declarations::is_openapi(&self.root)
+    }
+
     /// Overrides detection: the document is tools, or with `false` a bare schema.
     #[must_use]
     pub fn holding_tools(self, holds_tools: bool) -> Self {
@@ -138,6 +145,15 @@ impl Source {
     /// [`ErrorCode::UnsupportedSource`] when it is neither. A fault in one tool is no error here:
     /// that tool is set aside when the others are compiled.
     pub fn tools(&self) -> Result<Tools, Error> {
+        if self.is_openapi() {
+            #[cfg(feature = "openapi")]
+            return crate::OpenApi::from_source(self).map(|api| api.tools());
+            #[cfg(not(feature = "openapi"))]
+            return Err(Error::new(
+                ErrorCode::UnsupportedSource,
+                "reading OpenAPI needs toolwire's `openapi` feature",
+            ));
+        }
         declarations::read(self).map(Tools::from_declarations)
     }
 

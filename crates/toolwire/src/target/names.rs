@@ -39,6 +39,14 @@ impl NameRule {
     /// The room that a name needs for a suffix that tells it from another.
     pub(super) const SHORTEST: usize = 16;
 
+    /// The rule for what follows a prefix of this length.
+    pub(crate) fn after_prefix(&self, length: usize) -> Self {
+        Self {
+            length: self.length.map(|all| all.saturating_sub(length).max(Self::SHORTEST)),
+            ..self.clone()
+        }
+    }
+
     pub(crate) fn takes(&self, name: &str) -> bool {
         let starts_well = |class: &Class| name.starts_with(|c| class.contains(c));
         self.first.as_ref().or(self.characters.as_ref()).is_none_or(starts_well)
