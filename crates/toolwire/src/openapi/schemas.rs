@@ -111,10 +111,14 @@ impl Conversion<'_> {
             && self.document.subtypes.contains_key(reference.text())
     }
 
+    /// References are told apart by their targets' spans, so each view has a span of its own.
     fn view(&mut self, target: &Value, view: View) -> Value {
         match view {
             View::Itself => self.convert(target),
-            View::Base => self.convert(&target.without(&["oneOf", "anyOf", "discriminator"])),
+            View::Base => {
+                let base = self.convert(&target.without(&["oneOf", "anyOf", "discriminator"]));
+                base.at(target.get("oneOf").unwrap_or(&target["anyOf"]).span)
+            }
             View::Subtypes => {
                 let names = self.document.subtypes.get(self.within.text()).into_iter().flatten();
                 let subtypes = names.map(|name| {
@@ -123,7 +127,6 @@ impl Conversion<'_> {
                 let union = target
                     .only(&["description", "discriminator"])
                     .with("anyOf", Value::array(subtypes));
-                // References are told apart by their targets' spans, and the base has its own.
                 self.convert(&union).at(target["discriminator"].span)
             }
         }
