@@ -1,0 +1,105 @@
+"""The example's tool loop, and the `llama-cpp` target, against a real server. See `run`."""
+
+import json
+import os
+import socket
+import subprocess
+import time
+import urllib.error
+import urllib.request
+from pathlib import Path
+
+import pytest
+
+HOME = Path(os.environ["LLAMA_HOME"])
+
+
+@pytest.fixture(scope="module")
+def url():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+    options = f"--host 127.0.0.1 --port {port} -c 4096 -np 1 -t 1 --temp 0 --offline --jinja"
+    template = ["--chat-template-file", Path(__file__).with_name("template.jinja")]
+    command = [HOME / "env/bin/llama-server", "-m", HOME / "model.gguf", *options.split()]
+    with (HOME / "server.log").open("w") as log:
+        server = subprocess.Popen([*command, *template], stdout=log, stderr=log)
+    try:
+        while not is_healthy(f"http://127.0.0.1:{port}"):
+            assert server.poll() is None, "the server ended; see server.log"
+            time.sleep(0.2)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        server.kill()
+
+
+def is_healthy(url):
+    try:
+        return urllib.request.urlopen(f"{url}/health").status == 200
+    except OSError:
+        return False
+
+
+def earlier_round(api, city):
+    """The model is too small to call a tool without an example."""
+    question = {"role": "user", "content": f"What is the weather in {city}?"}
+    call = {"name": "weather", "arguments": json.dumps({"city": city})}
+    result = f"Sun in {city}."
+    if api == "anthropic":
+        use = {"type": "tool_use", "id": city, "name": "weather", "input": {"city": city}}
+        answer = {"type": "tool_result", "tool_use_id": city, "content": result}
+        middle = [{"role": "assistant", "content": [use]}, {"role": "user", "content": [answer]}]
+    elif api == "openai-responses":
+        output = {"type": "function_call_output", "call_id": city, "output": result}
+        middle = [{"type": "function_call", "call_id": city, **call}, output]
+    else:
+        calls = [{"id": city, "type": "function", "function": call}]
+        answer = {"role": "tool", "tool_call_id": city, "content": result}
+        middle = [{"role": "assistant", "tool_calls": calls}, answer]
+    kind = {"type": "message"} if api == "openai-responses" else {}
+    return [question, *middle, {**kind, "role": "assistant", "content": result}]
+
+
+@pytest.mark.parametrize("stream", [[], ["stream"]])
+@pytest.mark.parametrize("api", ["openai-chat", "openai-responses", "anthropic"])
+def test_the_tool_loop_gets_a_call_and_its_result_across(url, api, stream, tmp_path):
+    history = tmp_path / "history.json"
+    history.write_text(json.dumps(earlier_round(api, "Rome") + earlier_round(api, "Lima")))
+    command = ["target/debug/examples/tool_loop", url, api, "model.gguf", *stream]
+    environment = {**os.environ, "HISTORY": str(history), "API_KEY": "none"}
+    done = subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    assert done.returncode == 0, done.stderr
+    first, *_, last = done.stdout.splitlines()
+    assert 'name: "weather"' in first and "Paris" in first
+    assert "Rain" in last
+
+
+def refusal(url, tool):
+    messages = [{"role": "user", "content": "Go."}]
+    body = {"messages": messages, "tools": [tool], "tool_choice": "required", "max_tokens": 1}
+    try:
+        urllib.request.urlopen(f"{url}/v1/chat/completions", json.dumps(body).encode())
+    except urllib.error.HTTPError as error:
+        return error.read().decode()
+    return None
+
+
+def compiled(*source):
+    command = ["target/debug/toolwire", "compile", *source, "-t", "llama-cpp"]
+    return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+
+
+def test_a_schema_that_breaks_the_grammar_works_once_compiled(url):
+    schema = {"type": "object", "properties": {"tag": {"type": "string", "pattern": "[0-9]"}}}
+    tool = {"type": "function", "function": {"name": "tag", "parameters": schema}}
+    assert refusal(url, tool)
+    assert not refusal(url, compiled("-e", json.dumps(tool))[0])
+
+
+def test_the_server_builds_a_grammar_for_every_tool(url):
+    files = Path(os.environ["TOOL_LISTS"]).glob("*.json")
+    lists = [file for file in sorted(files) if "tools" in json.loads(file.read_bytes())]
+    tools = [(file.stem, tool) for file in lists for tool in compiled(file)]
+    refusals = {(file, tool["function"]["name"]): refusal(url, tool) for file, tool in tools}
+    print(f"\n{len(tools)} tools were sent")
+    assert tools
+    assert {name: text for name, text in refusals.items() if text} == {}
