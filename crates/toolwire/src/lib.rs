@@ -113,9 +113,10 @@ pub use toolbox::{
 };
 
 /// The manual's Rust examples run as tests.
-#[cfg(all(doctest, feature = "schemars"))]
+#[cfg(all(doctest, feature = "openapi", feature = "schemars"))]
 #[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/library.md")]
 #[doc = include_str!("../../../docs/repair.md")]
 #[doc = include_str!("../../../docs/running.md")]
+#[doc = include_str!("../../../docs/openapi.md")]
 struct Manual;

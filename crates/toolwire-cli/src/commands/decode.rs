@@ -39,7 +39,7 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
         set(answer, "called_as", &name);
         let tool = name.map_or_else(|| only_tool(tools), |name| Ok(tools.called(name)?))?;
         set(answer, "name", &tool.name());
-        set(answer, "called_as", &tool.wire_name());
+        set(answer, "called_as", &name.unwrap_or(tool.wire_name()));
         tool.prefix().inspect(|prefix| set(answer, "prefix", prefix));
         // A string is the model's raw text; anything else is the value itself.
         let raw_text = call

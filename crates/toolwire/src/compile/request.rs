@@ -157,15 +157,14 @@ impl CompiledTools {
         self.entries.iter().flat_map(changes).collect()
     }
 
-    /// The tool that a model means by this name.
+    /// The tool that a model means by this name: the one that it was shown, or else the original.
     ///
     /// # Errors
     ///
     /// [`ErrorCode::UnknownTool`] with the nearest name, or the cause if it was set aside.
-    pub fn called(&self, wire_name: &str) -> Result<&CompiledTool, Error> {
-        let found =
-            self.by_wire_name.get(wire_name).and_then(|&index| self.entries[index].function());
-        found.ok_or_else(|| self.missing(wire_name, self.iter().map(CompiledTool::wire_name)))
+    pub fn called(&self, name: &str) -> Result<&CompiledTool, Error> {
+        let found = self.by_wire_name(name).or_else(|| self.by_full_name(name));
+        found.ok_or_else(|| self.missing(name, self.iter().map(CompiledTool::wire_name)))
     }
 
     /// The tool with this name in its source, written `prefix__name` if the source has a prefix.
@@ -174,9 +173,17 @@ impl CompiledTools {
     ///
     /// As for [`called`](Self::called).
     pub fn get(&self, name: &str) -> Result<&CompiledTool, Error> {
-        let unchanged = self.called(name).ok().filter(|tool| tool.full_name() == name);
-        let found = unchanged.or_else(|| self.iter().find(|tool| tool.full_name() == name));
+        let unchanged = self.by_wire_name(name).filter(|tool| tool.full_name() == name);
+        let found = unchanged.or_else(|| self.by_full_name(name));
         found.ok_or_else(|| self.missing(name, self.iter().map(CompiledTool::full_name)))
+    }
+
+    fn by_wire_name(&self, name: &str) -> Option<&CompiledTool> {
+        self.entries[*self.by_wire_name.get(name)?].function()
+    }
+
+    fn by_full_name(&self, name: &str) -> Option<&CompiledTool> {
+        self.iter().find(|tool| tool.full_name() == name)
     }
 
     fn missing<'a>(&self, name: &str, known: impl Iterator<Item = &'a str>) -> Error {

@@ -59,6 +59,10 @@ impl Repair {
         Self { code, path: String::new() }
     }
 
+    pub(crate) fn at(code: RepairCode, path: impl ToString) -> Self {
+        Self { code, path: path.to_string() }
+    }
+
     /// The kind of repair.
     pub fn code(&self) -> RepairCode {
         self.code

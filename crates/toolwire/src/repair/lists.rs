@@ -1,7 +1,7 @@
 //! Lists, and the maps and tuples that lowering made into something else.
 
-use super::{Fit, Reading, RepairCode, Repairer, Within, scalars, text};
-use crate::json::{Member, Path, Value};
+use super::{Fit, Reading, RepairCode, Repairer, Within, scalars, spelling, text};
+use crate::json::{Member, Path, Text, Value};
 use crate::plan::{ENTRY_KEY, ENTRY_VALUE, Form, Holds, List, Object, WireId};
 use crate::schema::Types;
 
@@ -22,6 +22,7 @@ impl Repairer<'_> {
         }
         if let [(key, inner)] = value.members()
             && let Some(items) = inner.as_array()
+            && text::is_neutral(key)
             && list.rest.is_some_and(|item| !self.may_hold(item, key))
         {
             return self.items(list, items, 0).after(RepairCode::NeedlessWrapper);
@@ -31,7 +32,12 @@ impl Repairer<'_> {
                 Ok(_) => true,
                 Err(refusal) => return refusal,
             },
-            None => is_one_value(value),
+            None => {
+                let is_declared =
+                    |(key, _): &Member| list.rest.is_none_or(|item| self.may_hold(item, key));
+                is_one_value(value)
+                    && (value.as_object().is_none() || value.members().iter().any(is_declared))
+            }
         };
         if is_alone && within != Within::List && list.prefix.is_empty() {
             let reading = self.items(list, std::slice::from_ref(value), 0);
@@ -56,10 +62,13 @@ impl Repairer<'_> {
     }
 
     /// Whether an object with this key could be a value of the node.
-    pub(super) fn may_hold(&self, id: WireId, key: &str) -> bool {
+    fn may_hold(&self, id: WireId, key: &str) -> bool {
         let wire = &self.plan[self.plan.resolve(id)];
         match &wire.form {
-            Form::Object(object) => object.fields.is_empty() || object.fields.contains(key),
+            Form::Object(object) => {
+                let is_alike = |name: &Text| spelling::plain(name) == spelling::plain(key);
+                object.fields.is_empty() || object.fields.names().any(is_alike)
+            }
             Form::Union(_) | Form::Text | Form::Entries(_) => true,
             _ => wire.types().overlaps(Types::OBJECT),
         }

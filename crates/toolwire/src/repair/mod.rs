@@ -4,6 +4,7 @@
 //! is restored and validated like any other input, so no fault here can make decoding unsound.
 
 mod code;
+mod keys;
 mod lists;
 mod objects;
 mod scalars;

@@ -6,7 +6,10 @@ use crate::plan::{Choice, WireId};
 use crate::schema::Types;
 
 pub(super) fn typed(types: Types, value: &Value) -> Reading {
-    match unquoted(value) {
+    // In much of the world, "10.000" is ten thousand.
+    let may_be_thousands =
+        !types.overlaps(Types::FRACTION) && value.text().trim().ends_with(".000");
+    match unquoted(value).filter(|_| !may_be_thousands) {
         _ if types.admits(value) => Reading::of(value, Fit::Whole),
         Some(bare) if types.admits(&bare) => {
             Reading::of(&bare, Fit::Whole).after(RepairCode::QuotedScalar)

@@ -1,7 +1,7 @@
 //! When two spellings are one name.
 
 /// Without case, and without separators between words. A sign or a separator between digits means
-/// something, so `-name` is not `name`, and `1-2` is not `12`.
+/// something, so `-name` is not `name`, `UTC-5` is not `UTC5`, and `1-2` is not `12`.
 pub(super) fn plain(name: &str) -> String {
     let name = name.trim();
     let is_separator = |c: char| matches!(c, '_' | '-' | ' ');
@@ -11,7 +11,7 @@ pub(super) fn plain(name: &str) -> String {
         let joins_words = neighbours.is_some_and(|(before, after)| {
             before.is_alphanumeric()
                 && after.is_alphanumeric()
-                && !(before.is_numeric() && after.is_numeric())
+                && !(after.is_numeric() && (before.is_numeric() || character == '-'))
         });
         if !(is_separator(character) && joins_words) {
             plain.extend(character.to_lowercase());

@@ -5,22 +5,13 @@ use crate::json::{Fault, SyntaxError, Text, Value, parse_slips};
 
 const FENCE: &str = "```";
 
-/// Words that announce the value, where any other would be its key.
-pub(super) const LABELS: [&str; 13] = [
-    "arguments",
-    "args",
-    "kwargs",
-    "parameters",
-    "params",
-    "properties",
-    "input",
-    "json",
-    "output",
-    "answer",
-    "result",
-    "response",
-    "call",
-];
+/// Whether a word only announces a value, where any other might say something about it.
+pub(super) fn is_neutral(word: &str) -> bool {
+    let words = "arguments argument args kwargs parameters params properties options input inputs data \
+        payload request body json object output answer result results response call here \
+        item items value values list array elements";
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Prose {
@@ -54,11 +45,7 @@ impl Finder<'_> {
     /// Where the value starts, and whether that is in a fence.
     fn lead(&mut self) -> Result<(usize, bool), SyntaxError> {
         let text = self.text.as_str();
-        // Reasoning may hold drafts of the answer.
-        let from = match text.trim_start().starts_with("<think>") {
-            true => text.find("</think>").ok_or_else(|| self.truncated())?,
-            false => 0,
-        };
+        let from = self.after_markup()?;
         let first = |marks: &[char], from: usize| text[from..].find(marks).map(|at| from + at);
         let first_object = first(&['{'], from).unwrap_or(text.len());
         let opens_list = text[from..].trim_start().starts_with(['[', '"']);
@@ -85,6 +72,33 @@ impl Finder<'_> {
             None => self.words(&text[..start], 0)?,
         }
         Ok((start, fence.is_some()))
+    }
+
+    /// Skips reasoning, which may hold drafts of the answer, and markers such as `[TOOL_CALLS]`.
+    fn after_markup(&self) -> Result<usize, SyntaxError> {
+        let (text, mut from) = (self.text.as_str(), 0);
+        loop {
+            let lead = text[from..].split(['{', '"']).next().unwrap_or_default();
+            let opened = ["think>", "thinking>", "reasoning>"]
+                .into_iter()
+                .find_map(|tag| Some((lead.find(&format!("<{tag}"))?, tag)));
+            let marker = lead.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
+            match (opened, marker) {
+                (Some((at, tag)), _) => {
+                    let length = text[from + at..]
+                        .find(&format!("</{tag}"))
+                        .ok_or_else(|| self.truncated())?;
+                    from += at + length + tag.len() + 2;
+                }
+                (_, Some((name, after)))
+                    if name.len() > 3
+                        && name.chars().all(|c| c.is_ascii_uppercase() || c == '_') =>
+                {
+                    from += lead.len() - after.len();
+                }
+                _ => return Ok(from),
+            }
+        }
     }
 
     /// Reads values that follow one another, of which only one may say anything.
@@ -119,11 +133,14 @@ impl Finder<'_> {
         let text = self.text;
         let rest = text[end..].trim();
         if let Some(other) = text[end..].find('{') {
-            return Err(match parse_slips(text, end + other) {
-                Ok(_) => SyntaxError { fault: Fault::SeveralValues, offset: end + other },
-                Err(SyntaxError { fault: Fault::Truncated, .. }) => self.truncated(),
-                Err(_) => expected("the end of the text", end),
-            });
+            match parse_slips(text, end + other).map_err(|error| error.fault) {
+                Ok(_) => {
+                    return Err(SyntaxError { fault: Fault::SeveralValues, offset: end + other });
+                }
+                Err(Fault::Truncated) => return Err(self.truncated()),
+                Err(_) if is_fenced && rest.starts_with('`') => {}
+                Err(_) => return Err(expected("the end of the text", end)),
+            }
         }
         if is_fenced && rest.starts_with('`') {
             return self.words(rest.trim_start_matches('`'), end);
@@ -133,7 +150,14 @@ impl Finder<'_> {
             return Ok(());
         }
         // More members after a bracket that closed too early.
-        if rest.starts_with(',') || rest.contains(['"', '}', '[', ']']) {
+        let is_member = |line: &str| {
+            line.split_once([':', '='])
+                .is_some_and(|(key, _)| !key.trim().contains(' ') && key.trim() != "Note")
+        };
+        let is_unbalanced = rest.contains(['}', '[', ']'])
+            || rest.contains("\":")
+            || rest.matches('"').count() % 2 == 1;
+        if rest.starts_with(',') || is_unbalanced || rest.lines().any(is_member) {
             return Err(expected("the end of the text", end));
         }
         self.words(rest, end)
@@ -165,7 +189,7 @@ fn is_part_of_a_value(lead: &str) -> bool {
     let last_line = lead.lines().next_back().unwrap_or_default().trim();
     let is_key = last_line.strip_suffix(':').is_some_and(|word| {
         let is_one_word = !word.contains(' ') || word.ends_with('\'') || word.contains(':');
-        is_one_word && !LABELS.contains(&&*word.to_lowercase())
+        is_one_word && !(is_neutral(word) && lead.matches(':').count() == 1)
     });
     let is_tag = last_line.ends_with('>');
     is_key || lead.contains(['"', '}', ']']) || (last_line.contains('=') && !is_tag)

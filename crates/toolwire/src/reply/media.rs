@@ -25,7 +25,15 @@ pub(super) fn place(api: Api, media: &Media, is_error: bool, earlier: usize) -> 
     let is_sound = matches!(format, "wav" | "mp3") && is_bytes;
     let is_stored = matches!(origin, FileId(_));
     let (place, most_bytes) = match api {
-        _ if media.is_damaged => return None,
+        _ if media.is_damaged || matches!(origin, Url(url) if !url.starts_with("http")) => {
+            return None;
+        }
+        // Past 20 images, Anthropic takes only small ones.
+        Api::Anthropic | Api::Bedrock
+            if is_image && (earlier >= 20 || longest_side(media) > 8000) =>
+        {
+            return None;
+        }
         Api::OpenAiResponses if is_image => (Result, 15 * MEGABYTE),
         Api::OpenAiResponses
             if !is_bytes || is_pdf || is_sound || (format == "txt" && media.name.is_some()) =>
@@ -52,9 +60,7 @@ pub(super) fn place(api: Api, media: &Media, is_error: bool, earlier: usize) -> 
         {
             (Result, 50 * MEGABYTE)
         }
-        Api::Bedrock if is_image && earlier < 20 => {
-            (if is_error { UserMessage } else { Result }, 3_750_000)
-        }
+        Api::Bedrock if is_image => (if is_error { UserMessage } else { Result }, 3_750_000),
         Api::Bedrock
             if matches!(format, "pdf" | "doc" | "docx" | "xls" | "xlsx") && earlier < 5 =>
         {
@@ -64,6 +70,13 @@ pub(super) fn place(api: Api, media: &Media, is_error: bool, earlier: usize) -> 
         _ => return None,
     };
     (media.bytes().map_or(0, <[u8]>::len) <= most_bytes).then_some(place)
+}
+
+fn longest_side(image: &Media) -> usize {
+    image
+        .bytes()
+        .and_then(|bytes| imagesize::blob_size(bytes).ok())
+        .map_or(0, |size| size.width.max(size.height))
 }
 
 pub(super) fn text_part(api: Api, text: &str) -> Value {

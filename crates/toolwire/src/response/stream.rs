@@ -1,5 +1,6 @@
 //! A response that arrives in pieces.
 
+use std::borrow::Cow;
 use std::collections::HashMap;
 use std::fmt;
 
@@ -31,6 +32,8 @@ pub struct ResponseStream {
     body: Option<Value>,
     saw_done: bool,
     size: usize,
+    /// Half of a surrogate pair, as it was escaped at the end of the last event's text.
+    half: String,
     /// The last bytes, to quote if the stream just stops.
     tail: Vec<u8>,
 }
@@ -59,7 +62,7 @@ const QUOTED_BYTES: usize = 400;
 impl ResponseStream {
     /// Starts to read a response of this API.
     pub fn new(api: Api) -> Self {
-        let (frames, deltas, tail) = Default::default();
+        let (frames, deltas, half, tail) = Default::default();
         Self {
             api,
             frames,
@@ -68,6 +71,7 @@ impl ResponseStream {
             body: None,
             saw_done: false,
             size: 0,
+            half,
             tail,
         }
     }
@@ -121,7 +125,7 @@ impl ResponseStream {
             self.saw_done = true;
             return Ok(());
         }
-        let text = Text::copy(&String::from_utf8_lossy(bytes));
+        let text = Text::copy(&rejoined(String::from_utf8_lossy(bytes), &mut self.half));
         let parsed = parse(&text, Dialect::File).map_err(|error| {
             let message =
                 format!("an event is not JSON ({error}): `{:.QUOTED_BYTES$}`", text.trim());
@@ -138,6 +142,29 @@ impl ResponseStream {
         }
         Ok(())
     }
+}
+
+/// Servers written in JavaScript may end a piece of text in the middle of an emoji. The first half
+/// moves to the event that has the second.
+fn rejoined<'a>(mut event: Cow<'a, str>, half: &mut String) -> Cow<'a, str> {
+    let unit = |text: &str, at: usize| {
+        u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
+    };
+    let starts_low = |at: &usize| matches!(unit(&event, *at), Some(0xDC00..0xE000));
+    if !half.is_empty()
+        && let Some(at) = event.match_indices('"').map(|(at, _)| at + 1).find(starts_low)
+    {
+        event.to_mut().insert_str(at, &std::mem::take(half));
+    }
+    let ends_high = |at: &usize| {
+        matches!(unit(&event, *at), Some(0xD800..0xDC00))
+            && event[at + 6..].starts_with('"')
+            && !event[..*at].ends_with('\\')
+    };
+    if let Some(at) = event.match_indices("\\u").map(|(at, _)| at).find(ends_high) {
+        *half = event.to_mut().drain(at..at + 6).collect();
+    }
+    event
 }
 
 impl fmt::Debug for ResponseStream {

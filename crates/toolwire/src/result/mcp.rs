@@ -14,8 +14,12 @@ impl ToolResult {
     /// [`ErrorCode::InvalidResult`] when it has neither content nor structured content.
     pub fn from_mcp(result: &impl Serialize) -> Result<Self, Error> {
         let value = Json::from_value(result)?.0;
-        let data = value.get("structuredContent").filter(|data| !data.is_null()).cloned();
-        let is_error = value["isError"].as_bool() == Some(true);
+        // Python's SDK writes its own field names unless it is told not to.
+        let data = [&value["structuredContent"], &value["structured_content"]]
+            .into_iter()
+            .find(|data| !data.is_null())
+            .cloned();
+        let is_error = [&value["isError"], &value["is_error"]].contains(&&true.into());
         if value["content"].as_array().is_none()
             && !(value["content"].is_null() && (data.is_some() || is_error))
         {
@@ -70,9 +74,11 @@ impl ToolResult {
         let resource = &block["resource"];
         match block["type"].text() {
             "text" => self.parts.extend(block["text"].as_text().cloned().map(Part::Text)),
-            "image" | "audio" => {
-                self.read_media(block["data"].text(), block["mimeType"].text(), "")
-            }
+            "image" | "audio" => self.read_media(
+                block["data"].text(),
+                block.get("mimeType").unwrap_or(&block["mime_type"]).text(),
+                "",
+            ),
             "resource_link" => self.parts.push(Part::Link(block.clone())),
             "resource" => {
                 let uri = Text::copy(resource["uri"].text());

@@ -36,7 +36,7 @@ fn valid_values(schema: &Value, seed: u64) -> Vec<Value> {
 
 /// A key that respells another, or wraps others, is refused though it validates.
 fn is_slip(error: &Error) -> bool {
-    ["another spelling", "inside an undeclared", "could mean", "given twice"]
+    ["another spelling", "inside an undeclared", "inside it directly", "could mean", "given twice"]
         .iter()
         .any(|words| error.message().contains(words))
 }

@@ -10,6 +10,10 @@ mod feedback;
 mod json;
 mod laws;
 mod lowerings;
+#[cfg(feature = "openapi")]
+mod openapi;
+#[cfg(feature = "openapi")]
+mod openapi_requests;
 mod partial;
 mod repair_syntax;
 mod repair_values;

@@ -69,6 +69,7 @@ fn fences_and_prose_come_off() {
     let fenced = [
         ("```json\n", "\n```"),
         ("```", "```"),
+        ("```\n", "\n```\nUse ${HOME}."),
         ("```JSON\r\n", ""),
         ("See \"this\" [1]:\n```\n", "\n```\nDone [2]."),
     ];
@@ -81,6 +82,8 @@ fn fences_and_prose_come_off() {
         ("search(", ")"),
         ("<tool_call>", "</tool_call>"),
         ("", "<|call|>"),
+        ("[TOOL_CALLS]", ""),
+        ("", " I used \"a\"."),
         ("<think>{\"a\": 0}?</think>\n", ""),
     ];
     for (before, after) in prose {
@@ -98,6 +101,7 @@ fn a_part_of_a_larger_value_is_not_taken_for_the_whole() {
         r#"{"a": 1}, "b": 2}"#,
         r#"{"a": "x"} y"}"#,
         "no JSON here",
+        "{\"a\": 1}\ndryRun: true",
         "```python\nrun(1, {\"a\": 1})\n```",
     ];
     refused(ErrorCode::InvalidJson, &texts);
@@ -190,6 +194,7 @@ fn what_was_cut_off_is_never_closed() {
         r#"{"a": "\ud83d"#,
         r#"{a: 1 /* so"#,
         "<think>{\"a\": 1}",
+        "Well. <thinking>a</thinking><think>{\"a\": 1}",
     ];
     refused(ErrorCode::Truncated, &texts);
 }

@@ -315,3 +315,33 @@ fn an_integer_that_is_written_as_a_float_deserialises() {
     let rows: Vec<std::collections::HashMap<String, u8>> = decoded.deserialize().unwrap();
     assert_eq!((rows[0]["n"], rows[1]["n"]), (3, 4));
 }
+
+#[test]
+fn a_key_that_may_mean_something_is_no_wrapper() {
+    let schema = shorthand("id? int, name?, status?, ids? [int], rows? [{a?, b?}]");
+    let calls = json!([{"ids": {"$nin": [1]}}, {"id": 1, "exclude": {"status": "closed"}}, {"not": {"status": "x"}},
+        {"rows": {"0": {"a": "x"}, "1": {"b": "y"}}}, {"rows": {"error": "no"}}, {"name": "other_tool", "arguments": {"id": 1}}]);
+    refused(&schema, ErrorCode::InvalidArguments, calls);
+    repaired(
+        "path",
+        json!({"read_file": {"path": "a"}}),
+        json!({"path": "a"}),
+        &["needless-wrapper"],
+    );
+}
+
+#[test]
+fn neither_a_placeholder_nor_a_stranger_hides_a_flag() {
+    let schema = shorthand("dryRun? bool");
+    for sent in [
+        json!({"dryRun": null, "dry_run": true}),
+        json!({"options": {"dryRun": true, "verbose": true}}),
+    ] {
+        assert_eq!(decode(&compile(&schema, "anthropic"), &sent).unwrap()["dryRun"], true);
+    }
+    refused(
+        &shorthand("n? int, zone? UTC-5|UTC+5"),
+        ErrorCode::InvalidArguments,
+        json!([{"n": "10.000"}, {"zone": "UTC 5"}]),
+    );
+}

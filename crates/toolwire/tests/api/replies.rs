@@ -185,3 +185,15 @@ fn a_size_cap_says_what_it_cut() {
         assert!(words.contains("[Cut: the output has 13 bytes, and only the first 5 are shown.]"));
     }
 }
+
+#[test]
+fn what_no_provider_could_take_or_fetch_becomes_words() {
+    let tall = [PNG, &1_u32.to_be_bytes(), &9000_u32.to_be_bytes()].concat();
+    let local = ToolResult::from_value(&json!({"type": "image", "image_url": "file:///a.png"}));
+    for result in [ToolResult::new(Status::Success).with_media(tall, "image/png"), local] {
+        assert_eq!(
+            messages(&Reply::new(Api::Anthropic), &result)[0]["content"][0]["content"][0]["type"],
+            "text"
+        );
+    }
+}

@@ -273,3 +273,23 @@ fn a_refusal_is_no_structured_output() {
         (ErrorCode::Refused, "the model gave no answer: I cannot.")
     );
 }
+
+#[test]
+fn a_piece_may_bring_a_fresh_id_or_half_an_emoji() {
+    let piece = |id: &str, name: &str, text: &str| {
+        format!(
+            r#"data: {{"choices": [{{"delta": {{"tool_calls": [{{"index": 0, "id": "{id}", "function": {{"name": "{name}", "arguments": "{text}"}}}}]}}}}]}}"#
+        )
+    };
+    let events = [
+        piece("a", "f", r#"{\"a\":\"\ud83d"#),
+        piece("b", "", r#"\ude00\"}"#),
+        "data: [DONE]".into(),
+    ];
+    let response = Response::parse(Api::OpenAiChat, events.join("\n\n")).unwrap();
+    assert_eq!(response.calls(), [Call::new("f", r#"{"a":"😀"}"#).with_id("a")]);
+
+    let unfinished =
+        Response::parse(Api::OpenAiChat, piece("a", "f", "") + "\n\ndata: [DONE]").unwrap();
+    assert_eq!(completeness(&unfinished), [false]);
+}

@@ -101,7 +101,10 @@ fn names_become_legal_and_lead_back() {
         let tools = compile(&json!(names.map(tool)), target.name());
         for (name, wire_name) in names.into_iter().zip(wire_names(&tools)) {
             assert!(wire_name.is_ascii() && wire_name.len() <= 64, "{wire_name}");
-            assert_eq!(tools.called(wire_name).unwrap().name(), name);
+            assert_eq!(
+                [wire_name, name].map(|called| tools.called(called).unwrap().name()),
+                [name; 2]
+            );
         }
         assert_eq!(wire_names(&tools)[1], "a_b");
     }
@@ -162,4 +165,31 @@ fn compiled_tools_can_be_shared_between_threads() {
     let tools = compile(&tool("a"), "openai");
     let decode = || tools.called("a").unwrap().decode(r#"{"v": "x"}"#).is_ok();
     assert!(std::thread::scope(|scope| scope.spawn(decode).join().unwrap()));
+}
+
+#[test]
+fn an_output_schema_goes_to_mcp_in_draft_2020_12_with_its_meaning() {
+    let old = json!({"$schema": "http://json-schema.org/draft-04/schema#", "type": "object", "dependencies": {"a": ["b"]},
+        "properties": {
+            "a": {"items": [{"minimum": 0, "exclusiveMinimum": true}], "additionalItems": false},
+            "b": {"$ref": "#/properties/a/items/0", "maximum": 1},
+            "c": {"const": 1}}});
+    let tools =
+        Tools::from_value(&json!({"name": "a", "outputSchema": old, "inputSchema": {}})).unwrap();
+    let declared =
+        value(&tools.compile_with(&target("portable"), Api::Mcp, &Options::new()).declarations());
+    let new = &declared["tools"][0]["outputSchema"];
+    assert_eq!(new["$schema"], "https://json-schema.org/draft/2020-12/schema");
+    let [old, new] = [&old, new].map(crate::support::oracle::for_source);
+    for value in json!([{"a": [1], "b": 2}, {"a": [0], "b": 2}, {"a": [1, 2], "b": 2}, {"a": []}, {"b": 0}, {"c": 2}]).as_array().unwrap() {
+        assert_eq!(new.is_valid(value), old.is_valid(value), "{value}");
+    }
+}
+
+#[test]
+fn names_leave_room_for_a_client_s_prefix() {
+    let options = Options::new().client_prefix("mcp__server__");
+    let tools = Tools::from_value(&json!([tool(&"a".repeat(51)), tool(&"b".repeat(52))])).unwrap();
+    let tools = tools.compile_with(&target("portable"), Api::Mcp, &options);
+    assert_eq!((wire_names(&tools)[0], wire_names(&tools)[1].len()), (&*"a".repeat(51), 51));
 }

@@ -77,6 +77,11 @@ impl Reader for Anthropic {
             let call = || Call::read(&block["id"], &block["name"], &block["input"]);
             match block["type"].text() {
                 "text" if block["text"].text().trim().is_empty() => continue,
+                "thinking"
+                    if stop == Stop::Length && is_last && block["signature"].text().is_empty() =>
+                {
+                    continue;
+                }
                 "tool_use" => _ = response.add_call(call(), is_last, open.get(at) == Some(&true)),
                 _ => {}
             }

@@ -16,7 +16,7 @@ pub(super) struct Chat {
     calls: Vec<(Text, Draft)>,
     /// The latest call that had each index.
     by_index: HashMap<usize, usize>,
-    finish_reason: Option<Value>,
+    end: Option<Value>,
 }
 
 impl Reader for Chat {
@@ -33,21 +33,26 @@ impl Reader for Chat {
         self.message.merge(&choice["delta"].without(&["tool_calls", "index"]));
         for piece in choice["delta"]["tool_calls"].items() {
             let position = self.position(piece);
-            self.calls[position].1.merge(&piece.without(&["index"]));
+            let (id, call) = &mut self.calls[position];
+            call.merge(&piece.without(if id.is_empty() || call.get("id").is_none() {
+                &["index"]
+            } else {
+                &["index", "id"]
+            }));
             deltas.call(position, &piece["function"]["name"]);
             deltas.arguments(position, &piece["function"]["arguments"]);
         }
         if !choice["finish_reason"].text().is_empty() {
-            self.finish_reason.get_or_insert_with(|| choice["finish_reason"].clone());
+            self.end.get_or_insert_with(|| choice.only(&["finish_reason", "native_finish_reason"]));
         }
         Ok(())
     }
 
     fn body(&mut self, saw_done: bool) -> Option<Value> {
-        let reason = self.finish_reason.take().or(saw_done.then_some(Value::NULL))?;
+        let end = self.end.take().or(saw_done.then_some(Value::NULL))?;
         let calls = Value::array(self.calls.iter().map(|(_, call)| call.to_value()));
         let message = self.message.to_value().with("tool_calls", calls);
-        let choice = Value::object([("message", message), ("finish_reason", reason)]);
+        let choice = end.with("message", message);
         Some(Value::object([("id", self.id.take()?), ("choices", Value::array([choice]))]))
     }
 
@@ -56,20 +61,33 @@ impl Reader for Chat {
             (&body["choices"][0]["message"], &body["choices"][0]["finish_reason"]);
         let mut response = match (reason.text(), message["refusal"].text()) {
             ("error", _) => return Err(provider_error(&body["choices"][0])),
-            ("length" | "model_length" | "insufficient_system_resource", _) => {
-                Response::new(Stop::Length, reason.text())
+            (
+                "length" | "max_tokens" | "model_length" | "abort" | "insufficient_system_resource",
+                _,
+            ) => Response::new(Stop::Length, reason.text()),
+            // A router's own reason may hide the provider's.
+            _ if body["choices"][0]["native_finish_reason"]
+                .text()
+                .to_lowercase()
+                .contains("max_") =>
+            {
+                Response::new(Stop::Length, "max_tokens")
             }
             ("content_filter", _) => Response::new(Stop::Refused, reason.text()),
             (reason, "") => Response::new(Stop::Finished, reason),
             (_, refusal) => Response::new(Stop::Refused, refusal),
         };
-        read_message(&mut response, message, body["id"].text(), &[]);
+        // Without a reason, nothing says that empty arguments were meant to stay so.
+        let is_open =
+            |call: &Value| reason.is_null() && call["function"]["arguments"].as_str() == Some("");
+        let open: Vec<bool> = message["tool_calls"].items().iter().map(is_open).collect();
+        read_message(&mut response, message, body["id"].text(), &open);
         Ok(response)
     }
 }
 
 impl Chat {
-    /// A new id starts a call even at a used index. With neither, the latest call goes on, unless
+    /// A name with a new id starts a call even at a used index. Without an id, the latest call goes on, unless
     /// a name comes with arguments that start anew.
     fn position(&mut self, piece: &Value) -> usize {
         let (id, index) = (piece["id"].text(), piece["index"].as_count());
@@ -83,12 +101,16 @@ impl Chat {
                     .and_then(|function| function.get("arguments"))
                     .is_some_and(Draft::is_closed)
         };
-        let continued = latest.filter(|&position| {
+        let known = self
+            .calls
+            .iter()
+            .rposition(|(held_id, _)| index.is_none() && !id.is_empty() && *held_id == id);
+        let continued = known.or(latest).filter(|&position| {
             let (held_id, held) = &self.calls[position];
             if id.is_empty() || held_id.is_empty() {
                 !(held_id.is_empty() && starts_anew(held))
             } else {
-                *held_id == id
+                *held_id == id || piece["function"]["name"].text().is_empty()
             }
         });
         let position = continued.unwrap_or_else(|| {
@@ -129,14 +151,18 @@ pub(super) fn read_message(
         if !call.is_custom() {
             item = item.with("type", "function".into());
             // Servers that parse the history refuse the whole request for what is not JSON.
-            if !call.is_complete()
-                || item["function"]["arguments"].is_null()
-                || call.arguments().is_empty()
-            {
-                item = item.with("function", item["function"].with("arguments", "{}".into()));
-            }
+            let is_usable = call.is_complete() && !call.arguments().is_empty();
+            let arguments = Text::copy(if is_usable { call.arguments() } else { "{}" });
+            item = item.with("function", item["function"].with("arguments", arguments.into()));
         }
         replayed.push(item);
+    }
+    if replayed.is_empty()
+        && message["content"].is_null()
+        && message["refusal"].is_null()
+        && message["audio"].is_null()
+    {
+        return;
     }
     let message = Value::object([("role", "assistant".into())])
         .joined(&message.without(&["role", "tool_calls"]));
