@@ -74,13 +74,18 @@ def test_the_tool_loop_gets_a_call_and_its_result_across(url, api, stream, tmp_p
 
 
 def refusal(url, tool):
+    # Under one name, every request has the same prompt, which the server has cached.
+    tool = {**tool, "function": {**tool["function"], "name": "subject"}}
     messages = [{"role": "user", "content": "Go."}]
     body = {"messages": messages, "tools": [tool], "tool_choice": "required", "max_tokens": 1}
-    try:
-        urllib.request.urlopen(f"{url}/v1/chat/completions", json.dumps(body).encode())
-    except urllib.error.HTTPError as error:
-        return error.read().decode()
-    return None
+    with (HOME / "server.log").open(errors="replace") as log:
+        log.seek(0, os.SEEK_END)
+        try:
+            urllib.request.urlopen(f"{url}/v1/chat/completions", json.dumps(body).encode())
+        except urllib.error.HTTPError as error:
+            return error.read().decode()
+        # A grammar that does not parse is only logged.
+        return [line[:200] for line in log if "error parsing grammar" in line]
 
 
 def compiled(*source):
@@ -88,8 +93,9 @@ def compiled(*source):
     return json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
 
 
-def test_a_schema_that_breaks_the_grammar_works_once_compiled(url):
-    schema = {"type": "object", "properties": {"tag": {"type": "string", "pattern": "[0-9]"}}}
+@pytest.mark.parametrize("pattern", ["[0-9]", r"^[a\-b]+$"])
+def test_a_schema_that_breaks_the_grammar_works_once_compiled(url, pattern):
+    schema = {"type": "object", "properties": {"tag": {"type": "string", "pattern": pattern}}}
     tool = {"type": "function", "function": {"name": "tag", "parameters": schema}}
     assert refusal(url, tool)
     assert not refusal(url, compiled("-e", json.dumps(tool))[0])

@@ -16,6 +16,8 @@ named_enum! {
         UnicodeProperty = "unicode-property",
         WordBoundary = "word-boundary",
         ClassEscape = "class-escape",
+        /// A backslash before punctuation that would be literal there anyway, or `\-` in a class.
+        PunctuationEscape = "punctuation-escape",
         /// `^` or `$`.
         Anchor = "anchor",
         /// It can match a part of the string.
@@ -101,7 +103,7 @@ impl<'a> Scanner<'a> {
         while let Some(character) = self.next() {
             let inside = std::mem::replace(&mut operand, 1);
             match character {
-                '\\' => self.escape(),
+                '\\' => self.escape(r"\^$.[]()|{}*+?"),
                 '[' => self.class(),
                 '(' => self.group(),
                 ')' if self.groups.len() > 1 => {
@@ -205,13 +207,14 @@ impl<'a> Scanner<'a> {
             return self.literal('\u{8}');
         }
         match self.next() {
-            Some('\\') => self.escape(),
+            Some('\\') => self.escape(r"\[]"),
             Some(character) => self.literal(character),
             None => {}
         }
     }
 
-    fn escape(&mut self) {
+    /// `special` is the punctuation that every engine lets one escape here.
+    fn escape(&mut self, special: &str) {
         let Some(character) = self.next() else { return self.out.push('\\') };
         let feature = match character {
             'd' | 'D' | 'w' | 'W' | 's' | 'S' => return self.set(character),
@@ -222,7 +225,12 @@ impl<'a> Scanner<'a> {
             '1'..='9' | 'k' => PatternFeature::Backreference,
             // Not ECMA-262, but Python and Go authors write them and mean anchors.
             'A' | 'z' | 'Z' => PatternFeature::UncommonSyntax,
-            _ if !character.is_ascii_alphanumeric() => return self.literal(character),
+            _ if !character.is_ascii_alphanumeric() => {
+                if !special.contains(character) {
+                    self.note(PatternFeature::PunctuationEscape);
+                }
+                return self.literal(character);
+            }
             _ => return self.rare_escape(character),
         };
         self.note(feature);

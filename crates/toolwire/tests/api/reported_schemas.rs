@@ -73,3 +73,13 @@ fn only_the_length_that_breaks_a_grammar_moves_into_words() {
     );
     assert_eq!(essay["code"]["maxLength"], 4);
 }
+
+#[test]
+fn an_escape_that_llama_cpp_s_grammar_lacks_moves_the_pattern_into_words() {
+    let is_kept = |pattern: &str| {
+        let schema = crate::support::parameter(json!({"type": "string", "pattern": pattern}));
+        value(crate::support::compile(&schema, "llama-cpp").schema())["properties"]["v"]["pattern"]
+            == pattern
+    };
+    assert!(is_kept(r"^a\.[b\]]$") && !is_kept(r"^[a\-b]$") && !is_kept(r"^a\/b$"));
+}
