@@ -1,5 +1,6 @@
 //! The command line's grammar.
 
+use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
@@ -31,6 +32,8 @@ pub(crate) enum Command {
     Calls(CallsArgs),
     /// Turn lines of results into the messages that answer the calls
     Reply(ReplyArgs),
+    /// Stand between an MCP client and a server, so that any model can call its tools
+    Mcp(McpArgs),
     /// List the targets, or print one's file
     Targets(TargetsArgs),
 }
@@ -115,6 +118,56 @@ pub(crate) struct ReplyArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct McpArgs {
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+    /// Serve this OpenAPI document's operations, and make their calls
+    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "command"], required_unless_present_any = ["url", "command"])]
+    pub(crate) openapi: Option<PathBuf>,
+    /// Where the API is, in place of the document's server
+    #[arg(long, value_name = "URL", requires = "openapi")]
+    pub(crate) base_url: Option<String>,
+    /// A variable of the document's server
+    #[arg(long, value_name = "NAME=VALUE", requires = "openapi")]
+    pub(crate) variable: Vec<String>,
+    /// A query parameter for every request to the API; ${NAME} is read from the environment
+    #[arg(long, value_name = "NAME=VALUE", requires = "openapi")]
+    pub(crate) query: Vec<String>,
+    /// List the API's output schemas. Clients then refuse an answer that strays from the document
+    #[arg(long, requires = "openapi")]
+    pub(crate) output_schemas: bool,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) checks: CheckArgs,
+    #[command(flatten)]
+    pub(crate) selection: SelectionArgs,
+    /// Give structured content, links and resources as text, for clients that drop them
+    #[arg(long)]
+    pub(crate) plain_results: bool,
+    /// Append repairs and refusals to this file as JSON Lines, without any values
+    #[arg(long, value_name = "FILE")]
+    pub(crate) log: Option<PathBuf>,
+    /// Refuse a message that is larger
+    #[arg(long, value_name = "BYTES", default_value_t = toolwire_mcp::MAX_MESSAGE_BYTES)]
+    pub(crate) max_message_bytes: usize,
+}
+
+/// A live MCP server.
+#[derive(Args)]
+pub(crate) struct ServerArgs {
+    /// An MCP server on Streamable HTTP
+    #[arg(long, conflicts_with = "command")]
+    pub(crate) url: Option<String>,
+    /// A header for every HTTP request; ${NAME} is read from the environment
+    #[arg(short = 'H', long, value_name = "NAME: VALUE", conflicts_with = "command")]
+    pub(crate) header: Vec<String>,
+    /// The command that starts an MCP server on stdio
+    #[arg(last = true)]
+    pub(crate) command: Vec<OsString>,
+}
+
+#[derive(Args)]
 pub(crate) struct TargetsArgs {
     /// The target whose file to print
     pub(crate) name: Option<String>,
@@ -127,7 +180,7 @@ pub(crate) struct TargetsArgs {
 pub(crate) struct SourceArgs {
     /// A file of tools or a schema, or - for standard input. Several are joined; PREFIX=FILE puts
     /// one's tools under a prefix
-    #[arg(value_name = "SOURCE", required_unless_present = "expr")]
+    #[arg(value_name = "SOURCE", required_unless_present_any = ["expr", "url", "command"], conflicts_with_all = ["url", "command"])]
     pub(crate) sources: Vec<PathBuf>,
     /// The source's text, in place of a file
     #[arg(
@@ -143,6 +196,11 @@ pub(crate) struct SourceArgs {
     pub(crate) from: Option<Kind>,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
+    #[command(flatten)]
+    pub(crate) server: ServerArgs,
+    /// How long a live server may take to list its tools
+    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
+    pub(crate) timeout: u32,
 }
 
 #[derive(Args, Clone)]

@@ -61,6 +61,12 @@ impl From<toolwire::Error> for Failure {
     }
 }
 
+impl From<toolwire_mcp::Error> for Failure {
+    fn from(error: toolwire_mcp::Error) -> Self {
+        Self::new(error.code, error)
+    }
+}
+
 /// For a failed write to standard output.
 impl From<io::Error> for Failure {
     fn from(error: io::Error) -> Self {

@@ -3,16 +3,17 @@
 use std::fs;
 use std::io::{self, Read};
 use std::path::Path;
+use std::time::Duration;
 
 use toolwire::{Schema, Source, Syntax, Target, Tools};
 
 use crate::args::{Kind, SourceArgs, TargetArgs};
 use crate::failure::Failure;
 
-struct Input {
-    name: String,
+pub(crate) struct Input {
+    pub(crate) name: String,
     prefix: Option<String>,
-    bytes: Vec<u8>,
+    pub(crate) bytes: Vec<u8>,
     syntax: Option<Syntax>,
 }
 
@@ -25,7 +26,7 @@ pub(crate) struct Selected {
 impl SourceArgs {
     pub(crate) fn tools(&self) -> Result<Tools, Failure> {
         self.inputs()?.iter().try_fold(Tools::new(), |all, input| {
-            let source = self.parse(input)?;
+            let source = input.parse(self.from)?;
             let tools = self.selection.tools(&source).map_err(|error| input.failure(&error))?;
             Ok(all.join(match &input.prefix {
                 Some(prefix) => tools.with_prefix(prefix),
@@ -36,7 +37,7 @@ impl SourceArgs {
 
     pub(crate) fn schema(&self, tool: Option<&str>) -> Result<Selected, Failure> {
         let [input] = &self.inputs()?[..] else { return Err(Failure::usage("give one source")) };
-        let source = self.parse(input)?;
+        let source = input.parse(self.from)?;
         let schema = match (source.schema(), tool) {
             (Ok(schema), None) => return Ok(Selected { schema, is_parameters: false }),
             (Err(error), _) if !source.holds_tools() => Err(error),
@@ -63,27 +64,18 @@ impl SourceArgs {
         Ok(())
     }
 
-    fn parse(&self, input: &Input) -> Result<Source, Failure> {
-        let syntax = match self.from {
-            Some(Kind::Json) => Some(Syntax::Json),
-            Some(Kind::Yaml) => Some(Syntax::Yaml),
-            Some(Kind::Plist) => Some(Syntax::Plist),
-            Some(Kind::Shorthand) => Some(Syntax::Shorthand),
-            Some(Kind::Schema | Kind::Tools) | None => input.syntax,
-        };
-        let source = match syntax {
-            Some(syntax) => Source::parse_as(&input.bytes, syntax),
-            None => Source::parse(&input.bytes),
-        };
-        let source = source.map_err(|error| input.failure(&error))?;
-        match self.from {
-            Some(Kind::Schema) => Ok(source.holding_tools(false)),
-            Some(Kind::Tools) => Ok(source.holding_tools(true)),
-            _ => Ok(source),
+    pub(crate) fn inputs(&self) -> Result<Vec<Input>, Failure> {
+        if let Some(server) = self.server.server()? {
+            let tools = toolwire_mcp::list_tools(server, Duration::from_secs(self.timeout.into()))?;
+            // Indented, so that a finding can show its line.
+            let text = tools.parse::<toolwire::Json>().map_or(tools, |json| format!("{json:#}"));
+            return Ok(vec![Input {
+                name: "tools/list".into(),
+                prefix: None,
+                bytes: text.into_bytes(),
+                syntax: Some(Syntax::Json),
+            }]);
         }
-    }
-
-    fn inputs(&self) -> Result<Vec<Input>, Failure> {
         if let Some(text) = &self.expr {
             // In a file `[]` is PHP's empty schema. Typed by hand, it is a list without fields.
             let syntax = (text.trim() == "[]").then_some(Syntax::Shorthand);
@@ -99,7 +91,7 @@ impl SourceArgs {
 }
 
 impl Input {
-    fn read(source: &Path) -> Result<Self, Failure> {
+    pub(crate) fn read(source: &Path) -> Result<Self, Failure> {
         let (prefix, path) = split_prefix(source);
         let prefix = prefix.map(str::to_owned);
         if path == Path::new("-") {
@@ -124,7 +116,27 @@ impl Input {
         Ok(Self { name: path.display().to_string(), prefix, bytes, syntax })
     }
 
-    fn failure(&self, error: &toolwire::Error) -> Failure {
+    pub(crate) fn parse(&self, from: Option<Kind>) -> Result<Source, Failure> {
+        let syntax = match from {
+            Some(Kind::Json) => Some(Syntax::Json),
+            Some(Kind::Yaml) => Some(Syntax::Yaml),
+            Some(Kind::Plist) => Some(Syntax::Plist),
+            Some(Kind::Shorthand) => Some(Syntax::Shorthand),
+            Some(Kind::Schema | Kind::Tools) | None => self.syntax,
+        };
+        let source = match syntax {
+            Some(syntax) => Source::parse_as(&self.bytes, syntax),
+            None => Source::parse(&self.bytes),
+        };
+        let source = source.map_err(|error| self.failure(&error))?;
+        match from {
+            Some(Kind::Schema) => Ok(source.holding_tools(false)),
+            Some(Kind::Tools) => Ok(source.holding_tools(true)),
+            _ => Ok(source),
+        }
+    }
+
+    pub(crate) fn failure(&self, error: &toolwire::Error) -> Failure {
         Failure::in_input(error, &self.name, &self.bytes)
     }
 }

@@ -7,6 +7,7 @@ mod input;
 mod lines;
 mod report;
 mod selection;
+mod server;
 
 use std::process::ExitCode;
 
@@ -48,6 +49,7 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Extract(args) => commands::extract(&args),
         Command::Calls(args) => commands::calls(&args),
         Command::Reply(args) => commands::reply(&args),
+        Command::Mcp(args) => commands::mcp(&args),
         Command::Targets(args) => commands::targets(&args),
     }
 }

@@ -3,6 +3,7 @@
 mod calls;
 mod compile;
 mod decode;
+mod mcp;
 mod reply;
 mod schema;
 mod targets;
@@ -14,6 +15,7 @@ use crate::failure::Failure;
 pub(crate) use calls::calls;
 pub(crate) use compile::compile;
 pub(crate) use decode::{decode, encode};
+pub(crate) use mcp::mcp;
 pub(crate) use reply::reply;
 pub(crate) use schema::{extract, schema};
 pub(crate) use targets::targets;

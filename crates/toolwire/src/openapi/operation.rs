@@ -58,6 +58,11 @@ impl Operation {
         &self.path
     }
 
+    /// Whether it could be read. If not, its tool is set aside with the cause.
+    pub fn is_imported(&self) -> bool {
+        self.layout.is_ok()
+    }
+
     /// Its tags.
     pub fn tags(&self) -> impl Iterator<Item = &str> {
         self.declared["tags"].items().iter().filter_map(Value::as_str)

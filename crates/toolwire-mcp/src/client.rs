@@ -1,0 +1,78 @@
+//! Asks a live server for its tools.
+
+use std::sync::{Arc, OnceLock, Weak};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use serde_json::json;
+
+use crate::connection::{Connection, Listing, Refusal};
+use crate::message::{METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, REVISION_KEY};
+use crate::upstream::{Event, Stderr};
+use crate::{Error, MAX_MESSAGE_BYTES, Server};
+
+/// The result of `tools/list` with all its pages, as JSON. The server is not left running.
+///
+/// # Errors
+///
+/// When the server does not start, fails, or takes longer than `patience`. The error has the end
+/// of what it printed.
+pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
+    let shared: Arc<OnceLock<Weak<Connection>>> = Arc::default();
+    let back = Arc::clone(&shared);
+    let on_event = move |event| {
+        if let (Event::Message(message), Some(connection)) =
+            (event, back.get().and_then(Weak::upgrade))
+            && let Some(id) = message.request_id()
+        {
+            let answer = if message.is("ping") {
+                Message::result(id, "{}")
+            } else {
+                Message::error(id, METHOD_NOT_FOUND, "not supported")
+            };
+            thread::spawn(move || connection.transport.send(answer, Vec::new()));
+        }
+    };
+    let connection = Arc::new(Connection::open(server, Stderr::Keep, MAX_MESSAGE_BYTES, on_event)?);
+    let on_signal = shared.get_or_init(|| Arc::downgrade(&connection)).clone();
+    // The server has a process group of its own, which the terminal's Ctrl-C does not reach.
+    _ = ctrlc::set_handler(move || {
+        on_signal.upgrade().inspect(|connection| connection.transport.close());
+        std::process::exit(130);
+    });
+    let listing = ask(&connection, patience).map_err(Refusal::into_error);
+    connection.transport.close();
+    match (listing, connection.transport.last_words()) {
+        (Ok(listing), _) => {
+            let tools: Vec<&str> = listing.tools.iter().map(|tool| tool.get()).collect();
+            Ok(format!("{{\"tools\":[{}]}}", tools.join(",")))
+        }
+        (Err(error), words) if words.is_empty() => Err(error),
+        (Err(error), words) => {
+            Err(Error::new(error.code, format!("{error}; it last printed:\n{words}")))
+        }
+    }
+}
+
+/// An old server may never answer a method that it does not know, so the handshake is tried first.
+fn ask(connection: &Connection, patience: Duration) -> Result<Listing, Refusal> {
+    let deadline = Instant::now() + patience;
+    let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
+    let handshake =
+        json!({"protocolVersion": OLD_REVISION, "capabilities": {}, "clientInfo": info});
+    let left = || deadline.saturating_duration_since(Instant::now());
+    match connection.request("initialize", &handshake.to_string(), deadline) {
+        Ok(_) => {
+            connection
+                .transport
+                .send(Message::request(None, "notifications/initialized", "{}"), Vec::new());
+            connection.list_tools("{}", left())
+        }
+        Err(Refusal::Answered(_)) => {
+            let meta = json!({REVISION_KEY: NEW_REVISION, "io.modelcontextprotocol/clientCapabilities": {},
+                "io.modelcontextprotocol/clientInfo": info});
+            connection.list_tools(&json!({"_meta": meta}).to_string(), left())
+        }
+        Err(failure) => Err(failure),
+    }
+}

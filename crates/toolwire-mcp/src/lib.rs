@@ -1,0 +1,54 @@
+//! The MCP client and proxy of the `toolwire` command. It promises no Rust API.
+//!
+//! Messages travel as the text that they came as. Only `tools/list` and `tools/call` are opened,
+//! so nothing that this crate does not know can be lost.
+
+mod client;
+mod connection;
+mod framing;
+mod message;
+mod proxy;
+mod upstream;
+
+use std::fmt::{self, Display};
+use std::io::Write;
+use std::sync::{Mutex, MutexGuard, PoisonError};
+
+pub use client::list_tools;
+pub use proxy::Settings;
+pub use upstream::Server;
+
+/// The largest message, unless the user sets another size.
+pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
+
+/// Why there is no more talking to a server.
+#[derive(Clone, Debug)]
+pub struct Error {
+    /// A stable name.
+    pub code: &'static str,
+    /// The cause.
+    pub message: String,
+}
+
+impl Error {
+    fn new(code: &'static str, message: impl Display) -> Self {
+        Self { code, message: message.to_string() }
+    }
+}
+
+impl Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// Unlike `eprintln!`, this does not panic when nobody listens.
+fn say(message: impl Display) {
+    _ = writeln!(std::io::stderr(), "{message}");
+}
+
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

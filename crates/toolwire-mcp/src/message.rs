@@ -1,0 +1,170 @@
+//! JSON-RPC messages, kept as their text.
+
+use std::fmt::Display;
+
+use indexmap::IndexMap;
+use serde::{Deserialize, Serialize};
+use serde_json::value::RawValue;
+use serde_json::{Value, json};
+
+pub(crate) const INVALID_REQUEST: i32 = -32600;
+pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
+pub(crate) const INVALID_PARAMS: i32 = -32602;
+pub(crate) const INTERNAL_ERROR: i32 = -32603;
+pub(crate) const PARSE_ERROR: i32 = -32700;
+
+/// The last revision with a handshake, and the first without.
+pub(crate) const OLD_REVISION: &str = "2025-11-25";
+pub(crate) const NEW_REVISION: &str = "2026-07-28";
+pub(crate) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+
+/// An object whose values stay as they were written.
+pub(crate) type Object<'a> = IndexMap<String, &'a RawValue>;
+
+pub(crate) struct Message {
+    /// On one line.
+    pub(crate) text: String,
+    /// As JSON, in one spelling.
+    pub(crate) id: Option<String>,
+    pub(crate) method: Option<String>,
+}
+
+/// A key that is given twice is an error, so no peer can read a message otherwise than we do.
+#[derive(Deserialize)]
+struct Head<'a> {
+    #[serde(borrow)]
+    jsonrpc: &'a RawValue,
+    #[serde(borrow)]
+    id: Option<&'a RawValue>,
+    method: Option<String>,
+}
+
+#[derive(Default, Deserialize)]
+pub(crate) struct Body<'a> {
+    #[serde(borrow)]
+    pub(crate) params: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(crate) result: Option<&'a RawValue>,
+    #[serde(borrow)]
+    pub(crate) error: Option<&'a RawValue>,
+}
+
+impl Message {
+    /// One message, or those of a batch.
+    pub(crate) fn parse_all(text: &str) -> serde_json::Result<Vec<Self>> {
+        if !text.trim_start().starts_with('[') {
+            return Ok(vec![Self::parse(text)?]);
+        }
+        serde_json::from_str::<Vec<&RawValue>>(text)?
+            .into_iter()
+            .map(|item| Self::parse(item.get()))
+            .collect()
+    }
+
+    pub(crate) fn parse(text: &str) -> serde_json::Result<Self> {
+        let Head { jsonrpc, id, method } = serde_json::from_str(text)?;
+        if jsonrpc.get() != "\"2.0\"" {
+            return Err(serde::de::Error::custom("`jsonrpc` must be \"2.0\""));
+        }
+        // In JSON a line break can only stand between tokens.
+        Ok(Self { text: text.trim().replace(['\n', '\r'], " "), id: id.map(id_text), method })
+    }
+
+    pub(crate) fn request(id: Option<&str>, method: &str, params: impl Display) -> Self {
+        let id_member = id.map(|id| format!("\"id\":{id},")).unwrap_or_default();
+        let text = format!(
+            r#"{{"jsonrpc":"2.0",{id_member}"method":{},"params":{params}}}"#,
+            json!(method)
+        );
+        Self { text, id: id.map(str::to_owned), method: Some(method.to_owned()) }
+    }
+
+    pub(crate) fn result(id: &str, result: impl Display) -> Self {
+        Self::response(id, "result", result)
+    }
+
+    pub(crate) fn error(id: &str, code: i32, message: impl Display) -> Self {
+        Self::response(id, "error", json!({"code": code, "message": message.to_string()}))
+    }
+
+    pub(crate) fn response(id: &str, key: &str, value: impl Display) -> Self {
+        let text = format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#);
+        Self { text, id: Some(id.to_owned()), method: None }
+    }
+
+    /// The answer to this request. The new revision wants every result to say that it is one.
+    pub(crate) fn answer(&self, result: &impl Serialize) -> Self {
+        let mut text = serde_json::to_string(result).unwrap_or_default();
+        if self.revision().is_some() {
+            text = with(&text, [("resultType", "\"complete\"")]);
+        }
+        Self::result(self.id.as_deref().unwrap_or("null"), text)
+    }
+
+    pub(crate) fn is(&self, method: &str) -> bool {
+        self.method.as_deref() == Some(method)
+    }
+
+    pub(crate) fn request_id(&self) -> Option<&str> {
+        self.id.as_deref().filter(|_| self.method.is_some())
+    }
+
+    pub(crate) fn response_id(&self) -> Option<&str> {
+        self.id.as_deref().filter(|_| self.method.is_none())
+    }
+
+    pub(crate) fn body(&self) -> Body<'_> {
+        serde_json::from_str(&self.text).unwrap_or_default()
+    }
+
+    pub(crate) fn params(&self) -> Object<'_> {
+        object(self.body().params)
+    }
+
+    /// Only the revisions without a handshake state themselves in each request.
+    pub(crate) fn revision(&self) -> Option<String> {
+        string(&object(self.params().get("_meta").copied()), REVISION_KEY)
+    }
+
+    /// The id of the request that this notification cancels.
+    pub(crate) fn cancelled_id(&self) -> Option<String> {
+        self.is("notifications/cancelled")
+            .then(|| self.params().get("requestId").copied().map(id_text))?
+    }
+
+    pub(crate) fn with(self, key: &str, json: &str) -> Self {
+        Self { text: with(&self.text, [(key, json)]), ..self }
+    }
+}
+
+fn id_text(id: &RawValue) -> String {
+    serde_json::from_str::<String>(id.get())
+        .map_or_else(|_| id.get().to_owned(), |text| Value::from(text).to_string())
+}
+
+/// Empty for what is no object.
+pub(crate) fn object(json: Option<&RawValue>) -> Object<'_> {
+    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
+}
+
+pub(crate) fn string(object: &Object<'_>, key: &str) -> Option<String> {
+    serde_json::from_str(object.get(key)?.get()).ok()
+}
+
+/// An object's text, with some members set to other JSON.
+pub(crate) fn with<'a>(
+    text: &'a str,
+    members: impl IntoIterator<Item = (&'a str, &'a str)>,
+) -> String {
+    let written: Object<'_> = serde_json::from_str(text).unwrap_or_default();
+    let mut all: IndexMap<&str, &str> =
+        written.iter().map(|(key, value)| (key.as_str(), value.get())).collect();
+    members.into_iter().for_each(|(key, value)| _ = all.insert(key, value));
+    let members: Vec<String> =
+        all.into_iter().map(|(key, value)| format!("{}:{value}", json!(key))).collect();
+    format!("{{{}}}", members.join(","))
+}
+
+pub(crate) fn text(object: &Object<'_>) -> String {
+    serde_json::to_string(object).unwrap_or_default()
+}

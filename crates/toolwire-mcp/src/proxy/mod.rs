@@ -1,0 +1,246 @@
+//! The proxy: a client on stdio, and a server behind it.
+//!
+//! One thread reads the client and one the server, and each writes straight to the other side. So
+//! nothing queues up: a slow reader holds the writer back, as on a direct connection. A third
+//! thread takes the requests that must wait for a list of tools.
+
+mod catalog;
+mod tools;
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::{Arc, Mutex};
+use std::thread;
+use std::time::{Duration, Instant};
+
+use toolwire::{Options, Target};
+
+use crate::connection::Connection;
+use crate::framing::{Line, read_line};
+use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message, PARSE_ERROR};
+use crate::upstream::{Event, Stderr, too_long};
+use crate::{Error, Server, lock};
+use catalog::Catalog;
+
+const MOST_PENDING: usize = 4096;
+
+/// What the proxy does.
+pub struct Settings {
+    /// What tools are compiled for.
+    pub target: Target,
+    /// How they are compiled and decoded.
+    pub options: Options,
+    /// Whether the tool with this name is shown. One that is not cannot be called.
+    pub keeps: Box<dyn Fn(&str) -> bool + Send + Sync>,
+    /// Whether to give structured content, links and resources as text too.
+    pub plain_results: bool,
+    /// Where repairs and refusals are written.
+    pub log: Option<File>,
+    /// The largest message in either direction.
+    pub max_message_bytes: usize,
+}
+
+struct Proxy {
+    settings: Settings,
+    state: Mutex<State>,
+    endings: Sender<Ending>,
+}
+
+#[derive(Default)]
+struct State {
+    catalog: Option<Arc<Catalog>>,
+    list_changes: u64,
+    /// The methods of the client's requests that have no answer yet, by id.
+    pending: HashMap<String, String>,
+    queued: usize,
+    queued_calls: usize,
+}
+
+enum Ending {
+    ClientGone,
+    Signal,
+    ServerGone(Error),
+}
+
+impl Settings {
+    /// Serves on standard input and output until the client or the server goes.
+    ///
+    /// # Errors
+    ///
+    /// When the server cannot be started, or is the first to go.
+    pub fn serve(self, server: Server) -> Result<(), Error> {
+        let (sender, endings) = mpsc::channel();
+        let (on_signal, limit) = (sender.clone(), self.max_message_bytes);
+        _ = ctrlc::set_handler(move || _ = on_signal.send(Ending::Signal));
+        let proxy = Arc::new(Proxy { settings: self, state: Mutex::default(), endings: sender });
+        let listener = Arc::clone(&proxy);
+        let connection = Arc::new(Connection::open(server, Stderr::Pass, limit, move |event| {
+            listener.on_server_event(event)
+        })?);
+
+        let (queue, queued) = mpsc::sync_channel(256);
+        let (reader, worker) =
+            ((proxy.clone(), connection.clone()), (proxy.clone(), connection.clone()));
+        thread::spawn(move || reader.0.read_client(&reader.1, &queue));
+        thread::spawn(move || worker.0.work(&worker.1, &queued));
+
+        let ending = match endings.recv() {
+            Ok(Ending::ClientGone) => proxy.wind_down(&connection, &endings),
+            other => other.ok(),
+        };
+        connection.transport.close();
+        let Some(Ending::ServerGone(error)) = ending else { return Ok(()) };
+        // A client that has stopped reading must not keep us here.
+        let (cause, (sender, told)) = (error.clone(), mpsc::channel());
+        thread::spawn(move || {
+            let pending = std::mem::take(&mut lock(&proxy.state).pending);
+            pending.keys().for_each(|id| proxy.write(&Message::error(id, INTERNAL_ERROR, &cause)));
+            _ = sender.send(());
+        });
+        _ = told.recv_timeout(Duration::from_secs(5));
+        Err(error)
+    }
+}
+
+impl Proxy {
+    fn read_client(&self, connection: &Connection, queue: &SyncSender<Message>) {
+        let (mut stdin, limit) = (io::stdin().lock(), self.settings.max_message_bytes);
+        while let Some(line) = read_line(&mut stdin, limit) {
+            match line {
+                Line::Text(text) if text.trim().is_empty() => {}
+                Line::Text(text) => match Message::parse_all(text.trim_start_matches('\u{FEFF}')) {
+                    Ok(messages) => messages
+                        .into_iter()
+                        .for_each(|message| self.on_client_message(connection, queue, message)),
+                    Err(error) => self.write(&Message::error(
+                        "null",
+                        if error.is_data() { INVALID_REQUEST } else { PARSE_ERROR },
+                        error,
+                    )),
+                },
+                Line::TooLong(Some(Message { id: Some(id), method: None, .. })) => {
+                    connection
+                        .transport
+                        .send(Message::error(&id, INTERNAL_ERROR, too_long(limit)), Vec::new());
+                }
+                Line::TooLong(message) => {
+                    let id = message.and_then(|message| message.id);
+                    self.write(&Message::error(
+                        id.as_deref().unwrap_or("null"),
+                        INVALID_REQUEST,
+                        too_long(limit),
+                    ));
+                }
+            }
+        }
+        _ = self.endings.send(Ending::ClientGone);
+    }
+
+    fn on_client_message(
+        &self,
+        connection: &Connection,
+        queue: &SyncSender<Message>,
+        message: Message,
+    ) {
+        let (is_call, mut state) = (message.is("tools/call"), lock(&self.state));
+        let (Some(id), Some(method)) = (message.id.clone(), &message.method) else {
+            message.cancelled_id().map(|id| state.pending.remove(&id));
+            drop(state);
+            // A call without an id would pass unchecked.
+            if !is_call {
+                connection.transport.send(message, Vec::new());
+            }
+            return;
+        };
+        if state.pending.len() == MOST_PENDING {
+            drop(state);
+            return self.write(&Message::error(
+                &id,
+                INTERNAL_ERROR,
+                format!("{MOST_PENDING} requests are already waiting"),
+            ));
+        }
+        state.pending.insert(id.clone(), method.clone());
+        // A call must not overtake an earlier one that waits for the list.
+        let catalog = state.catalog.clone().filter(|_| is_call && state.queued_calls == 0);
+        let must_wait = message.is("tools/list") || (is_call && catalog.is_none());
+        state.queued += usize::from(must_wait);
+        state.queued_calls += usize::from(must_wait && is_call);
+        drop(state);
+        match catalog {
+            Some(catalog) => self.call(connection, &catalog, &id, message),
+            None if must_wait => _ = queue.send(message),
+            None => connection.transport.send(message, Vec::new()),
+        }
+    }
+
+    fn work(&self, connection: &Connection, queued: &Receiver<Message>) {
+        for request in queued {
+            let (id, is_call) = (request.id.clone().unwrap_or_default(), request.is("tools/call"));
+            if is_call {
+                self.fetch_and_call(connection, &id, request)
+            } else {
+                self.list(connection, &id, &request)
+            }
+            let mut state = lock(&self.state);
+            state.queued -= 1;
+            state.queued_calls -= usize::from(is_call);
+        }
+    }
+
+    fn on_server_event(&self, event: Event) {
+        let message = match event {
+            Event::Message(message) => message,
+            Event::Ended(error) => {
+                return self.endings.send(Ending::ServerGone(error)).unwrap_or_default();
+            }
+        };
+        if message.is("notifications/tools/list_changed") {
+            let mut state = lock(&self.state);
+            (state.catalog, state.list_changes) = (None, state.list_changes + 1);
+        }
+        let is_result = |id: &str| {
+            lock(&self.state)
+                .pending
+                .get(id)
+                .is_some_and(|method| method == "tools/call" || method == "tasks/result")
+        };
+        let is_converted =
+            self.settings.plain_results && message.response_id().is_some_and(is_result);
+        self.answer(if is_converted { Self::plain_result(message) } else { message });
+    }
+
+    fn answer(&self, message: Message) {
+        self.write(&message);
+        message.response_id().map(|id| lock(&self.state).pending.remove(id));
+    }
+
+    fn write(&self, message: &Message) {
+        // Standard output is flushed at each line end.
+        if io::stdout().write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
+            _ = self.endings.send(Ending::Signal);
+        }
+    }
+
+    /// A client that pipes its requests in and closes its end still gets their answers, for a while.
+    fn wind_down(&self, connection: &Connection, endings: &Receiver<Ending>) -> Option<Ending> {
+        let wait = |seconds, is_done: fn(&State) -> bool| {
+            let deadline = Instant::now() + Duration::from_secs(seconds);
+            while !is_done(&lock(&self.state)) && Instant::now() < deadline {
+                if let Ok(ending) = endings.recv_timeout(Duration::from_millis(5)) {
+                    return Some(ending);
+                }
+            }
+            None
+        };
+        let is_answered =
+            |state: &State| state.pending.values().all(|method| method == "subscriptions/listen");
+        let ending = wait(10, |state| state.queued == 0).or_else(|| {
+            connection.transport.hang_up();
+            wait(3, is_answered)
+        });
+        ending.filter(|_| !is_answered(&lock(&self.state)))
+    }
+}

@@ -1,0 +1,181 @@
+//! A server that is a child process, on stdio.
+
+use std::collections::VecDeque;
+use std::ffi::OsString;
+use std::io::{BufReader, Read, Write};
+use std::process::{ChildStdin, ExitStatus, Stdio};
+use std::sync::{Arc, Mutex};
+use std::thread::{self, JoinHandle};
+use std::time::{Duration, Instant};
+
+use process_wrap::std::{ChildWrapper, CommandWrap};
+
+use super::{Event, Sink, Stderr, Transport, too_long};
+use crate::framing::{Line, read_line};
+use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message};
+use crate::{Error, lock, say};
+
+pub(super) struct Child {
+    process: Mutex<Box<dyn ChildWrapper>>,
+    stdin: Mutex<Option<ChildStdin>>,
+    stderr: Stderr,
+    last_lines: Mutex<VecDeque<String>>,
+}
+
+pub(super) fn start(
+    command: &[OsString],
+    stderr: Stderr,
+    limit: usize,
+    sink: Sink,
+) -> Result<Arc<Child>, Error> {
+    let [name, arguments @ ..] = command else {
+        return Err(Error::new("usage", "there is no command"));
+    };
+    let failure = |cause: &dyn std::fmt::Display| {
+        Error::new("server-start", format!("cannot start `{}`: {cause}", name.display()))
+    };
+    // On Windows this is what finds `npx.cmd` for `npx`.
+    let program = which::which(name).map_err(|_| failure(&"there is no such program"))?;
+    let mut wrapped = CommandWrap::with_new(program, |command| {
+        let stderr = if stderr == Stderr::Keep { Stdio::piped() } else { Stdio::inherit() };
+        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+    });
+    #[cfg(unix)]
+    wrapped.wrap(process_wrap::std::ProcessGroup::leader());
+    #[cfg(windows)]
+    wrapped.wrap(process_wrap::std::JobObject);
+    let mut process = wrapped.spawn().map_err(|error| failure(&error))?;
+
+    let (stdin, stdout, errors) =
+        (process.stdin().take(), process.stdout().take(), process.stderr().take());
+    let child = Arc::new(Child {
+        process: Mutex::new(process),
+        stdin: Mutex::new(stdin),
+        stderr,
+        last_lines: Mutex::default(),
+    });
+    let (reader, listener, watcher, forward) =
+        (child.clone(), child.clone(), child.clone(), sink.clone());
+    let messages = thread::spawn(move || {
+        stdout.into_iter().for_each(|stdout| reader.read_messages(stdout, limit, &forward))
+    });
+    let errors =
+        thread::spawn(move || errors.into_iter().for_each(|errors| listener.read_errors(errors)));
+    thread::spawn(move || sink(Event::Ended(watcher.watch(&messages, &errors))));
+    Ok(child)
+}
+
+impl Child {
+    fn read_messages(self: &Arc<Self>, stdout: impl Read, limit: usize, sink: &Sink) {
+        let mut reader = BufReader::with_capacity(1 << 16, stdout);
+        while let Some(line) = read_line(&mut reader, limit) {
+            match line {
+                Line::Text(text) => self
+                    .sort_out(&text)
+                    .into_iter()
+                    .for_each(|message| sink(Event::Message(message))),
+                Line::TooLong(Some(Message { id: Some(id), method: None, .. })) => {
+                    sink(Event::Message(Message::error(&id, INTERNAL_ERROR, too_long(limit))));
+                }
+                Line::TooLong(Some(Message { id: Some(id), .. })) => {
+                    // The server may not read until we have read more.
+                    let child = Arc::clone(self);
+                    thread::spawn(move || {
+                        child
+                            .send(Message::error(&id, INVALID_REQUEST, too_long(limit)), Vec::new())
+                    });
+                }
+                Line::TooLong(_) => self.noise(&too_long(limit)),
+            }
+        }
+    }
+
+    /// Noise without a line end may stand before a message.
+    fn sort_out(&self, line: &str) -> Vec<Message> {
+        Message::parse_all(line).unwrap_or_else(|_| {
+            let starts = line.match_indices("{\"").take(8).map(|(start, _)| start);
+            let found = starts
+                .into_iter()
+                .find_map(|start| Some((start, Message::parse(&line[start..]).ok()?)));
+            self.noise(&line[..found.as_ref().map_or(line.len(), |(start, _)| *start)]);
+            found.into_iter().map(|(_, message)| message).collect()
+        })
+    }
+
+    fn read_errors(&self, stderr: impl Read) {
+        let mut reader = BufReader::new(stderr);
+        while let Some(line) = read_line(&mut reader, 1 << 16) {
+            if let Line::Text(text) = line {
+                self.noise(&text);
+            }
+        }
+    }
+
+    fn noise(&self, text: &str) {
+        const KEPT: usize = 12;
+        match (text.trim_end(), self.stderr) {
+            ("", _) => {}
+            (text, Stderr::Pass) => say(text),
+            (text, Stderr::Keep) => {
+                let mut lines = lock(&self.last_lines);
+                lines.push_back(format!("  {text:.300}"));
+                (lines.len() > KEPT).then(|| lines.pop_front());
+            }
+        }
+    }
+
+    /// Either may come alone: a grandchild can hold the pipe open, and a server can close it.
+    fn watch(&self, messages: &JoinHandle<()>, errors: &JoinHandle<()>) -> Error {
+        while !messages.is_finished() && self.status().is_none() {
+            thread::sleep(Duration::from_millis(50));
+        }
+        wait_until(|| self.status().is_some());
+        wait_until(|| messages.is_finished() && errors.is_finished());
+        let cause = self
+            .status()
+            .map_or("closed its standard output".to_owned(), |status| format!("ended ({status})"));
+        Error::new("server-ended", format!("the server {cause}"))
+    }
+
+    fn status(&self) -> Option<ExitStatus> {
+        lock(&self.process).try_wait().ok().flatten()
+    }
+}
+
+impl Transport for Arc<Child> {
+    fn send(&self, message: Message, _: Vec<(String, String)>) {
+        // If it cannot be written, the server is ending, and `watch` will say why.
+        lock(&self.stdin).as_mut().map(|stdin| stdin.write_all((message.text + "\n").as_bytes()));
+    }
+
+    fn hang_up(&self) {
+        // A writer that the server keeps waiting holds the lock.
+        self.stdin.try_lock().into_iter().for_each(|mut stdin| *stdin = None);
+    }
+
+    fn close(&self) {
+        self.hang_up();
+        wait_until(|| self.status().is_some());
+        #[cfg(unix)]
+        {
+            const SIGTERM: i32 = 15;
+            _ = lock(&self.process).signal(SIGTERM);
+            wait_until(|| self.status().is_some());
+        }
+        // Also ends what the server started and left behind.
+        _ = lock(&self.process).start_kill();
+        wait_until(|| self.status().is_some());
+    }
+
+    fn last_words(&self) -> String {
+        lock(&self.last_lines).make_contiguous().join("\n")
+    }
+}
+
+/// Short, because clients wait only about two seconds before they kill us, and then we can end nothing.
+fn wait_until(is_done: impl Fn() -> bool) {
+    let deadline = Instant::now() + Duration::from_millis(700);
+    while !is_done() && Instant::now() < deadline {
+        thread::sleep(Duration::from_millis(5));
+    }
+}

@@ -1,0 +1,75 @@
+//! The three kinds of server.
+
+mod child;
+mod http;
+mod openapi;
+mod streamable;
+
+use std::ffi::OsString;
+use std::sync::Arc;
+
+use toolwire::{Endpoint, OpenApi};
+
+use crate::Error;
+use crate::message::Message;
+
+/// Where tools come from.
+pub enum Server {
+    /// A program and its arguments, to talk to on stdio.
+    Command(Vec<OsString>),
+    /// A Streamable HTTP endpoint, and the headers to send it.
+    Url(String, Vec<(String, String)>),
+    /// An HTTP API.
+    OpenApi(OpenApi, Endpoint),
+}
+
+pub(crate) enum Event {
+    Message(Message),
+    /// The server is gone.
+    Ended(Error),
+}
+
+/// It blocks while the client is slow, which holds the server back in turn.
+pub(crate) type Sink = Arc<dyn Fn(Event) + Send + Sync>;
+
+/// What becomes of a child's standard error, and of noise on its standard output.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Stderr {
+    Pass,
+    Keep,
+}
+
+pub(crate) trait Transport: Send + Sync {
+    /// A failure comes back as an [`Event`]. `headers` are for HTTP.
+    fn send(&self, message: Message, headers: Vec<(String, String)>);
+
+    /// Says that no more messages will come. Answers may still arrive.
+    fn hang_up(&self) {}
+
+    /// Ends the server, or its session.
+    fn close(&self) {}
+
+    /// The end of what was kept under [`Stderr::Keep`].
+    fn last_words(&self) -> String {
+        String::new()
+    }
+}
+
+impl Server {
+    pub(crate) fn connect(
+        self,
+        stderr: Stderr,
+        limit: usize,
+        sink: Sink,
+    ) -> Result<Box<dyn Transport>, Error> {
+        Ok(match self {
+            Self::Command(command) => Box::new(child::start(&command, stderr, limit, sink)?),
+            Self::Url(url, headers) => Box::new(streamable::connect(&url, headers, limit, sink)?),
+            Self::OpenApi(api, endpoint) => Box::new(openapi::serve(api, endpoint, limit, sink)?),
+        })
+    }
+}
+
+pub(crate) fn too_long(limit: usize) -> String {
+    format!("the message exceeds the limit of {limit} bytes")
+}

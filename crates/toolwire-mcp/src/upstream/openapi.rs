@@ -1,0 +1,154 @@
+//! An HTTP API that is made to look like an MCP server.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use serde_json::json;
+use toolwire::{Endpoint, HttpRequest, Json, OpenApi, Status, Target, ToolResult};
+
+use super::http::{Http, describe, header, read_body};
+use super::{Event, Sink, Transport};
+use crate::message::{self, METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, string};
+use crate::{Error, say};
+
+const PATIENCE: Duration = Duration::from_secs(120);
+const OLD_REVISIONS: [&str; 4] = [OLD_REVISION, "2025-06-18", "2025-03-26", "2024-11-05"];
+
+pub(super) struct Api {
+    http: Http,
+    api: OpenApi,
+    endpoint: Endpoint,
+    limit: usize,
+    sink: Sink,
+}
+
+pub(super) fn serve(
+    api: OpenApi,
+    endpoint: Endpoint,
+    limit: usize,
+    sink: Sink,
+) -> Result<Arc<Api>, Error> {
+    let library = |error: toolwire::Error| Error::new(error.code().as_str(), error);
+    api.operations()
+        .iter()
+        .try_for_each(|operation| operation.base_url(&endpoint).map(drop))
+        .map_err(library)?;
+    // Operations that could not be imported are in no list, so the proxy cannot name them.
+    let broken = api.clone().select(|operation| !operation.is_imported()).tools();
+    for error in broken.compile(&Target::named("anthropic").map_err(library)?).errors() {
+        say(format_args!("error[{}]: {error}", error.code()));
+    }
+    Ok(Arc::new(Api { http: Http::new()?, api, endpoint, limit, sink }))
+}
+
+impl Transport for Arc<Api> {
+    fn send(&self, message: Message, _: Vec<(String, String)>) {
+        message.cancelled_id().inspect(|id| self.http.cancel(id));
+        if let Some(id) = message.request_id().map(str::to_owned) {
+            let api = Arc::clone(self);
+            self.http.spawn(Some(id.clone()), async move {
+                (api.sink)(Event::Message(api.answer(&id, &message).await))
+            });
+        }
+    }
+}
+
+impl Api {
+    async fn answer(&self, id: &str, request: &Message) -> Message {
+        let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
+        let cached = |result: String| match request.revision() {
+            Some(_) => message::with(
+                &result,
+                [
+                    ("resultType", "\"complete\""),
+                    ("ttlMs", "3600000"),
+                    ("cacheScope", "\"private\""),
+                ],
+            ),
+            None => result,
+        };
+        match request.method.as_deref().unwrap_or_default() {
+            "initialize" => {
+                let wanted = string(&request.params(), "protocolVersion").unwrap_or_default();
+                let revision = OLD_REVISIONS
+                    .into_iter()
+                    .find(|known| *known == wanted)
+                    .unwrap_or(OLD_REVISION);
+                Message::result(
+                    id,
+                    json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": info}),
+                )
+            }
+            "server/discover" => {
+                let meta = json!({"io.modelcontextprotocol/serverInfo": info});
+                let result = json!({"supportedVersions": [NEW_REVISION], "capabilities": {"tools": {}}, "_meta": meta});
+                Message::result(id, cached(result.to_string()))
+            }
+            "ping" => Message::result(id, "{}"),
+            "tools/list" => Message::result(id, cached(self.api.tools().to_mcp().to_string())),
+            "tools/call" => {
+                let result = match self.request(request) {
+                    Ok(http) => self.call(&http).await,
+                    Err(error) => ToolResult::from_error(&error),
+                };
+                request.answer(&result.to_mcp())
+            }
+            method => {
+                Message::error(id, METHOD_NOT_FOUND, format!("there is no method `{method:.100}`"))
+            }
+        }
+    }
+
+    fn request(&self, call: &Message) -> Result<HttpRequest, toolwire::Error> {
+        let params = call.params();
+        let arguments: Json =
+            params.get("arguments").map_or("{}", |arguments| arguments.get()).parse()?;
+        self.api
+            .operation(&string(&params, "name").unwrap_or_default())?
+            .request(&arguments, &self.endpoint)
+    }
+
+    async fn call(&self, request: &HttpRequest) -> ToolResult {
+        let method = request.method().parse().unwrap_or_default();
+        let builder = self.http.client.request(method, request.url()).timeout(PATIENCE);
+        let builder =
+            request.headers().fold(builder, |builder, (name, value)| builder.header(name, value));
+        let builder = match request.body() {
+            Some(body) => builder.body(body.to_vec()),
+            None if matches!(request.method(), "POST" | "PUT" | "PATCH") => {
+                builder.header("Content-Length", "0")
+            }
+            None => builder,
+        };
+        let response = match builder.send().await {
+            Ok(response) => response,
+            Err(error) if error.is_connect() || error.is_builder() => {
+                return ToolResult::failure(format!(
+                    "The request was not sent: {}",
+                    describe(error)
+                ));
+            }
+            Err(error) => {
+                let status = if error.is_timeout() { Status::Timeout } else { Status::Failure };
+                return ToolResult::new(status).with_text(format!(
+                    "No answer came, but the API may still have acted: {}",
+                    describe(error)
+                ));
+            }
+        };
+        let (status, [content_type, location]) = (
+            response.status(),
+            ["content-type", "location"].map(|name| header(&response, name).to_owned()),
+        );
+        match read_body(response, self.limit).await {
+            Ok(_) if status.is_redirection() && !location.is_empty() => ToolResult::failure(
+                format!("HTTP {}: it is on another host, at {location}", status.as_u16()),
+            ),
+            Ok(body) => ToolResult::from_http(status.as_u16(), &content_type, &body),
+            Err(cause) => ToolResult::failure(format!(
+                "HTTP {}, but its body was not read: {cause}",
+                status.as_u16()
+            )),
+        }
+    }
+}
