@@ -54,6 +54,8 @@ named_enum! {
         InvalidTarget = "invalid-target",
         /// No API has this name.
         UnknownApi = "unknown-api",
+        /// No rule has this name.
+        UnknownRule = "unknown-rule",
         /// An operation of an OpenAPI document is malformed.
         InvalidOperation = "invalid-operation",
         /// There is no absolute URL to send an operation's requests to.

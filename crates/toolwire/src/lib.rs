@@ -76,6 +76,9 @@ mod reply;
 mod result;
 mod toolbox;
 
+// What would go wrong without it.
+mod check;
+
 // What both read.
 mod describe;
 mod json;
@@ -92,6 +95,7 @@ mod problem;
 mod report;
 
 pub use api::{Api, ToolChoice};
+pub use check::{Finding, Rule, Severity};
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
 pub use error::{Error, ErrorCode};
 pub use json::Json;
@@ -119,4 +123,5 @@ pub use toolbox::{
 #[doc = include_str!("../../../docs/repair.md")]
 #[doc = include_str!("../../../docs/running.md")]
 #[doc = include_str!("../../../docs/openapi.md")]
+#[doc = include_str!("../../../docs/check.md")]
 struct Manual;

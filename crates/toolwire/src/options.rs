@@ -25,7 +25,7 @@ pub struct Options {
     pub(crate) check_formats: bool,
     pub(crate) validate: bool,
     pub(crate) repair: bool,
-    pub(crate) prefix_length: usize,
+    pub(crate) client_prefix: String,
 }
 
 impl Options {
@@ -37,7 +37,7 @@ impl Options {
             check_formats: false,
             validate: true,
             repair: true,
-            prefix_length: 0,
+            client_prefix: String::new(),
         }
     }
 
@@ -54,7 +54,7 @@ impl Options {
 
     /// Leaves room in tools' names for what a client puts before them, such as `mcp__server__`.
     pub fn client_prefix(self, prefix: &str) -> Self {
-        Self { prefix_length: prefix.chars().count(), ..self }
+        Self { client_prefix: prefix.to_owned(), ..self }
     }
 
     /// Makes `format` a constraint. By default it is an annotation, as JSON Schema says.

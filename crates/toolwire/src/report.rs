@@ -9,8 +9,10 @@ named_enum! {
     /// What was done. Programs may rely on these names.
     #[non_exhaustive]
     pub enum ChangeCode {
-        /// A generator's fault, or an older spelling, was corrected while reading.
+        /// Something that is invalid in JSON Schema 2020-12 was corrected while reading.
         Mended = "mended",
+        /// Something that means nothing in JSON Schema was read as its dialect means it.
+        Translated = "translated",
         /// A keyword that means nothing where it stands was left out.
         IgnoredKeyword = "ignored-keyword",
         /// A root that is not an object became the one property of an object.
@@ -129,6 +131,13 @@ pub(crate) struct Log(Vec<(Span, ChangeCode, Text)>);
 impl Log {
     pub(crate) fn note(&mut self, code: ChangeCode, span: Span, detail: impl Into<Text>) {
         self.0.push((span, code, detail.into()));
+    }
+
+    pub(crate) fn entries(&self, wanted: ChangeCode) -> impl Iterator<Item = (Span, &Text)> {
+        self.0
+            .iter()
+            .filter(move |(_, code, _)| *code == wanted)
+            .map(|(span, _, detail)| (*span, detail))
     }
 
     pub(crate) fn append(&mut self, mut other: Self) {

@@ -11,6 +11,7 @@ pub(crate) struct FunctionDeclaration {
     pub(crate) description: Option<Text>,
     pub(crate) schema: Value,
     pub(crate) is_strict: bool,
+    pub(crate) is_target_strict: bool,
     pub(crate) is_classic: bool,
     pub(crate) fields: Vec<Member>,
     pub(crate) namespace: Option<Value>,
@@ -84,9 +85,9 @@ impl Api {
         let states_strict = match self {
             // Left out, it would try strict mode and make every optional property required.
             Self::OpenAiResponses => true,
-            Self::OpenAiChat | Self::Anthropic | Self::Bedrock | Self::Mistral => {
-                function.is_strict
-            }
+            Self::OpenAiChat | Self::Anthropic | Self::Mistral => function.is_target_strict,
+            // Some of its models refuse the key itself.
+            Self::Bedrock => function.is_strict,
             _ => false,
         };
         let is_flat = matches!(self, Self::OpenAiResponses | Self::GeminiInteractions);

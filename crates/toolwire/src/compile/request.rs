@@ -44,8 +44,10 @@ impl CompiledTools {
         let (entries, by_wire_name, errors, set_aside) = Default::default();
         let mut compiled = Self { api, entries, by_wire_name, errors, set_aside };
         let mut budget = Budget::default();
-        let mut wire_names =
-            wire_names(declarations, &rules.tool_names.after_prefix(options.prefix_length));
+        let mut wire_names = wire_names(
+            declarations,
+            &rules.tool_names.after_prefix(options.client_prefix.chars().count()),
+        );
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),

@@ -28,8 +28,7 @@ impl CompiledTool {
         let mut log = function.log.clone();
         let fields = if api == Api::Mcp { function.mcp_fields() } else { function.fields.clone() };
         let full_name = function.full_name();
-        let span_of =
-            |key| function.source.root().get(key).map(|value| value.span).unwrap_or_default();
+        let span_of = |key: &str| function.declared()[key].span;
         if wire_name != full_name {
             log.note(ChangeCode::RenamedTool, span_of("name"), wire_name.clone());
         }
@@ -53,6 +52,7 @@ impl CompiledTool {
             description,
             schema,
             is_strict: compiled.is_strict(),
+            is_target_strict: rules.strict,
             is_classic: rules.classic,
             fields: fields
                 .iter()

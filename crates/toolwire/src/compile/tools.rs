@@ -7,7 +7,7 @@ use serde::Serialize;
 use crate::json::{Text, Value};
 use crate::source::{Declaration, Function};
 use crate::util::did_you_mean;
-use crate::{Api, CompiledTools, Error, ErrorCode, Json, Options, Schema, Source, Target};
+use crate::{Api, CompiledTools, Error, ErrorCode, Finding, Json, Options, Schema, Source, Target};
 
 /// Tools as their authors declared them.
 ///
@@ -131,6 +131,22 @@ impl Tools {
                 format!("there are {} tools, and none was named", functions.len()),
             ),
         })
+    }
+
+    /// How many there are, of any kind.
+    pub fn len(&self) -> usize {
+        self.declarations.len()
+    }
+
+    /// Whether there are none.
+    pub fn is_empty(&self) -> bool {
+        self.declarations.is_empty()
+    }
+
+    /// Finds what each target would refuse or drop if it were sent the tools as they are written,
+    /// and what hurts on any target. Of the options, only the client's prefix counts.
+    pub fn check(&self, targets: &[Target], options: &Options) -> Vec<Finding> {
+        crate::check::check(&self.declarations, targets, options)
     }
 
     /// Compiles them for the target's usual API. It cannot fail as a whole: a tool that cannot be

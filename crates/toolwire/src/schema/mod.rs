@@ -18,8 +18,8 @@ pub(crate) use graph::{
     ArrayKeywords, Condition, Contains, Graph, Logic, Name, Node, NodeId, ObjectKeywords, PatternId,
 };
 #[cfg(feature = "openapi")]
-pub(crate) use keyword::{constrains, map_subschemas};
-pub(crate) use keyword::{is_keyword, keyword_names, subschemas};
+pub(crate) use keyword::map_subschemas;
+pub(crate) use keyword::{constrains, is_keyword, keyword_names, subschemas};
 pub(crate) use mend::mend;
 pub(crate) use pattern::{Pattern, PatternFeature};
 pub(crate) use types::Types;

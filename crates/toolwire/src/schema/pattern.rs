@@ -37,7 +37,7 @@ pub(crate) struct Pattern {
 }
 
 impl Pattern {
-    pub(super) fn new(source: &Text) -> Result<Self, String> {
+    pub(crate) fn new(source: &Text) -> Result<Self, String> {
         let mut scanner = Scanner::new(source);
         scanner.scan();
         let Scanner { out: translated, features, groups, .. } = scanner;

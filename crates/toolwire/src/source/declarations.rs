@@ -49,6 +49,12 @@ impl std::fmt::Debug for Lazy {
 }
 
 impl Function {
+    /// The object that has its name, inside any envelope.
+    pub(crate) fn declared(&self) -> &Value {
+        let root = &self.source.root;
+        root.get("function").or(root.get("toolSpec")).unwrap_or(root)
+    }
+
     /// Its other fields for MCP, whose stricter clients take only draft 2020-12.
     pub(crate) fn mcp_fields(&self) -> Vec<Member> {
         let field = |(key, value): &Member| {

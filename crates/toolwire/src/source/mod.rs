@@ -161,6 +161,10 @@ impl Source {
         &self.root
     }
 
+    pub(crate) fn text(&self) -> Option<&Text> {
+        self.text.as_ref()
+    }
+
     /// A part of this source, from which paths start anew.
     fn part(&self, root: &Value) -> Self {
         Self { root: root.clone(), text: self.text.clone(), holds_tools: None }

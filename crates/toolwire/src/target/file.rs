@@ -3,6 +3,7 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::facts::{Caution, Evidence};
 use super::names::Class;
 use super::rules::Verdict;
 use super::{Facts, Limit, NameRule, OutputMode, Rules, Structure, Target, builtin};
@@ -163,6 +164,7 @@ struct RulesReader<'a> {
 
 impl RulesReader<'_> {
     fn apply(&self, rules: &mut Rules, file: &Value) -> Read<()> {
+        keep_evidence(rules, file);
         for (key, value) in file.members() {
             match &**key {
                 "strict" => rules.strict = boolean(value)?,
@@ -209,7 +211,7 @@ impl RulesReader<'_> {
         fact.members().iter().try_for_each(|(key, value)| match &**key {
             "source" => choice(value, &sources, |id| id).map(drop),
             "error" | "note" => string(value).map(drop),
-            "cautious" => boolean(value).map(drop),
+            "cautious" => caution(value).map(drop),
             _ => Ok(()),
         })
     }
@@ -292,6 +294,30 @@ impl RulesReader<'_> {
             }
         }
         Ok(())
+    }
+}
+
+/// A fact that is overridden loses the evidence that it had.
+fn keep_evidence(rules: &mut Rules, file: &Value) {
+    let tables = ["keywords", "structure", "patterns", "limits", "names"].into_iter();
+    let facts = tables.flat_map(|table| {
+        file[table].members().iter().map(move |(name, fact)| (format!("{table}.{name}"), fact))
+    });
+    for (key, fact) in facts.chain(file.get("formats").map(|fact| ("formats".to_owned(), fact))) {
+        let error = fact["error"].as_str().map(str::to_owned);
+        rules
+            .evidence
+            .insert(key, Evidence { error, caution: caution(&fact["cautious"]).ok().flatten() });
+    }
+}
+
+fn caution(value: &Value) -> Read<Option<Caution>> {
+    match value.as_bool() {
+        Some(is_cautious) => Ok(is_cautious.then_some(Caution::Whole)),
+        None => {
+            let parts = [(Caution::Length, "length"), (Caution::Numbers, "numbers")];
+            Ok(Some(choice(value, &parts, |part| part.1)?.0))
+        }
     }
 }
 

@@ -1,6 +1,7 @@
 //! Targets: what one provider's mode accepts, as data.
 
 mod builtin;
+mod facts;
 mod file;
 mod names;
 mod rules;
@@ -11,6 +12,7 @@ use std::sync::Arc;
 use crate::json::Value;
 use crate::util::did_you_mean;
 use crate::{Api, Error, ErrorCode};
+pub(crate) use facts::{Fact, NameKind, Objection};
 pub(crate) use names::NameRule;
 pub(crate) use rules::{Limit, OutputMode, Rules, Structure};
 

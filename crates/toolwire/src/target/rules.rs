@@ -1,6 +1,9 @@
 //! The questions that lowering may ask of a target.
 
+use std::collections::HashMap;
+
 use super::NameRule;
+use super::facts::Evidence;
 use crate::Refs;
 use crate::schema::{PatternFeature, is_keyword};
 use crate::util::named_enum;
@@ -19,7 +22,7 @@ named_enum! {
 }
 
 impl Verdict {
-    fn is_taken(self) -> bool {
+    pub(super) fn is_taken(self) -> bool {
         matches!(self, Self::Enforced | Self::Hint)
     }
 }
@@ -52,6 +55,15 @@ named_enum! {
         CompositeEnum = "composite-enum",
         CaseVariantEnum = "case-variant-enum",
         EmptyStringEnum = "empty-string-enum",
+        // Compiled schemas never have these, so only a check asks.
+        InvalidSchema = "invalid-schema",
+        NonObjectRoot = "non-object-root",
+        RootUnion = "root-union",
+        RootWithoutProperties = "root-without-properties",
+        PointerRef = "pointer-ref",
+        UntypedEnum = "untyped-enum",
+        MultiTypedEnum = "multi-typed-enum",
+        EmptyDescription = "empty-description",
     }
 }
 
@@ -107,6 +119,8 @@ pub(crate) struct Rules {
     pub(super) structures: [Verdict; Structure::ALL.len()],
     pub(super) patterns: [Verdict; PatternFeature::ALL.len()],
     pub(super) limits: [usize; Limit::ALL.len()],
+    /// By where a fact stands in a file: `keywords.minimum`.
+    pub(super) evidence: HashMap<String, Evidence>,
 }
 
 impl Default for Rules {
@@ -127,6 +141,7 @@ impl Default for Rules {
             structures: [Verdict::Hint; Structure::ALL.len()],
             patterns: [Verdict::Hint; PatternFeature::ALL.len()],
             limits: [usize::MAX; Limit::ALL.len()],
+            evidence: HashMap::new(),
         }
     }
 }
@@ -166,7 +181,11 @@ impl Rules {
         self.limits[limit as usize]
     }
 
-    fn verdict(&self, keyword: &str) -> Verdict {
+    pub(super) fn lists(&self, keyword: &str) -> bool {
+        self.position(keyword).is_ok()
+    }
+
+    pub(super) fn verdict(&self, keyword: &str) -> Verdict {
         match self.position(keyword) {
             Ok(index) => self.keywords[index].1,
             Err(_) if is_keyword(keyword) => self.other_keywords,

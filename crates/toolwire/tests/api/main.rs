@@ -6,6 +6,7 @@ mod support;
 
 mod apis;
 mod bounded;
+mod check;
 mod feedback;
 mod json;
 mod laws;
@@ -15,6 +16,7 @@ mod openapi;
 #[cfg(feature = "openapi")]
 mod openapi_requests;
 mod partial;
+mod reference;
 mod repair_syntax;
 mod repair_values;
 mod replies;

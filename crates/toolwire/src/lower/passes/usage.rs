@@ -54,9 +54,9 @@ impl Usage {
         wire.children().for_each(|child| self.visit(plan, child, objects, depth + 1));
     }
 
-    /// The first limit that this is over. Those that giving up little can mend come first.
-    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Limit> {
-        let counts = [
+    /// Those that giving up little can mend come first.
+    pub(crate) fn counts(&self) -> [(Limit, usize); 7] {
+        [
             (Limit::ObjectDepth, self.object_depth),
             (Limit::SchemaDepth, self.schema_depth),
             (Limit::EnumValues, self.enum_values),
@@ -64,8 +64,11 @@ impl Usage {
             (Limit::Characters, self.characters),
             (Limit::OptionalParameters, self.optional_parameters),
             (Limit::UnionParameters, self.union_parameters),
-        ];
-        counts
+        ]
+    }
+
+    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Limit> {
+        self.counts()
             .into_iter()
             .find(|&(limit, count)| count > rules.limit(limit))
             .map(|(limit, _)| limit)

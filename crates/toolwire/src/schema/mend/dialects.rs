@@ -28,7 +28,7 @@ pub(super) fn protobuf_spellings(node: &mut Mending<'_, '_>) {
         };
         if !node.has(standard) {
             node.rename(&key, standard);
-            node.report(value.span, format!("`{key}` in place of `{standard}`"));
+            node.translated(value.span, format!("`{key}` in place of `{standard}`"));
             if let Some(name) = value.as_str().and_then(|target| target.strip_prefix("#/defs/")) {
                 node.set(standard, format!("#/$defs/{name}").into());
             }
@@ -48,7 +48,7 @@ pub(super) fn quoted_enum(node: &mut Mending<'_, '_>) {
     };
     let numbers = members.items().iter().map(unquote).collect::<Option<Vec<_>>>();
     let Some(numbers) = numbers.filter(|numbers| !numbers.is_empty()) else { return };
-    node.report(members.span, "numbers in quotes");
+    node.translated(members.span, "numbers in quotes");
     node.set("enum", Value::array(numbers));
     if node.get("format").and_then(Value::as_str) == Some("enum") {
         node.remove("format");
@@ -64,7 +64,7 @@ pub(super) fn property_ordering(node: &mut Mending<'_, '_>) {
         properties.sort_by_key(|(name, _)| ranks.position(name).unwrap_or(usize::MAX));
         node.set("properties", Value::object(properties));
     }
-    node.report(order.span, "`propertyOrdering` became the order of `properties`");
+    node.translated(order.span, "`propertyOrdering` became the order of `properties`");
 }
 
 /// Since draft 6, `exclusiveMinimum` is the bound itself and not a flag on `minimum`.
@@ -101,7 +101,7 @@ pub(super) fn tuple_items(node: &mut Mending<'_, '_>, draft: Draft) {
 /// OpenAPI 3.0's flag means nothing in JSON Schema, where null would stay refused.
 pub(super) fn nullable(node: &mut Mending<'_, '_>) {
     let Some(flag) = node.remove("nullable").or_else(|| node.remove("x-nullable")) else { return };
-    node.report(flag.span, "`nullable`");
+    node.translated(flag.span, "`nullable`");
     if flag.as_bool() != Some(true) || !node.members().iter().any(|(key, _)| constrains(key)) {
         return;
     }

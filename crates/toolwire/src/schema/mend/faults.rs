@@ -23,7 +23,7 @@ pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
     }
     if !overruled.is_empty() {
         *node.members_mut() = unique.into_rows();
-        overruled.into_iter().for_each(|span| node.report(span, "a key that is given again"));
+        overruled.into_iter().for_each(|span| node.translated(span, "a key that is given again"));
     }
 }
 

@@ -65,6 +65,11 @@ impl<'a, 'log> Mending<'a, 'log> {
         }
     }
 
+    /// For what is valid as it stands, but means something else.
+    pub(super) fn translated(&mut self, span: Span, what: impl Into<Text>) {
+        self.log.note(ChangeCode::Translated, span, what);
+    }
+
     pub(super) fn report(&mut self, span: Span, fault: impl Into<Text>) {
         self.log.note(ChangeCode::Mended, span, fault);
     }

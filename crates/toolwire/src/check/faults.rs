@@ -1,0 +1,166 @@
+//! What compiling finds: features that only the graph shows, and faults that hurt on any target.
+
+use super::features::{Feature, Place, UNDECLARED, undeclared};
+use super::{Rule, Severity};
+use crate::json::Value;
+use crate::lower::{Job, Usage, lower};
+use crate::report::{ChangeCode, Log};
+use crate::schema::{Draft, Graph, mend};
+use crate::shape::{Kind, Role, Shapes};
+use crate::target::{Fact, Rules, Structure};
+use crate::validate::Validator;
+use crate::{Error, ErrorCode, Options};
+
+pub(super) struct Fault {
+    pub(super) rule: Rule,
+    pub(super) severity: Severity,
+    pub(super) place: Place,
+    pub(super) message: String,
+}
+
+#[derive(Default)]
+pub(super) struct Analysis {
+    pub(super) features: Vec<Feature>,
+    pub(super) faults: Vec<Fault>,
+    pub(super) usage: Usage,
+}
+
+impl Analysis {
+    pub(super) fn of(schema: &Value) -> Self {
+        let (mut analysis, mut log) = (Self::default(), Log::default());
+        // Providers read every schema as 2020-12, whatever it says.
+        mend(schema, Draft::V2020, &mut log);
+        for (span, detail) in log.entries(ChangeCode::Mended) {
+            let (fact, message) = (
+                Fact::Structure(Structure::InvalidSchema),
+                format!("not valid in 2020-12: {detail}"),
+            );
+            analysis.features.push(Feature {
+                fact,
+                rule: Rule::InvalidSchema,
+                place: Place::Key(span),
+                message,
+            });
+        }
+        if let Err(error) = analysis.compile(schema) {
+            let is_empty = error.code() == ErrorCode::Unsatisfiable;
+            let (rule, severity) = if is_empty {
+                (Rule::Unsatisfiable, Severity::Warning)
+            } else {
+                (Rule::BrokenSchema, Severity::Error)
+            };
+            analysis.fault(
+                rule,
+                severity,
+                Place::Key(error.span().unwrap_or(schema.span)),
+                error.feedback(),
+            );
+        }
+        analysis
+    }
+
+    pub(super) fn fault(
+        &mut self,
+        rule: Rule,
+        severity: Severity,
+        place: Place,
+        message: impl Into<String>,
+    ) {
+        self.faults.push(Fault { rule, severity, place, message: message.into() });
+    }
+
+    fn compile(&mut self, schema: &Value) -> Result<(), Error> {
+        let graph = Graph::read(schema, &mut Log::default())?;
+        self.examples(&graph);
+        let shapes = Shapes::build(&graph, Role::Tool, &mut Log::default())?;
+        self.shapes(&graph, &shapes);
+        let job = Job {
+            graph: &graph,
+            shapes: &shapes,
+            rules: &Rules::structural(),
+            options: &Options::new(),
+            role: Role::Tool,
+        };
+        self.usage = lower(job, false).usage;
+        Ok(())
+    }
+
+    fn examples(&mut self, graph: &Graph) {
+        for id in graph.nodes.ids() {
+            for (keyword, value) in &graph[id].annotations {
+                let shown = match &**keyword {
+                    "default" | "example" => std::slice::from_ref(value),
+                    "examples" => value.items(),
+                    _ => &[],
+                };
+                let fails = |value: &&Value| {
+                    Validator::new(graph, false, 0).verdict(id, value) == Some(false)
+                };
+                for value in shown.iter().filter(fails) {
+                    let (severity, message) = match &**keyword {
+                        // Generators write it for "not given", and repair drops it.
+                        "default" if value.is_null() => {
+                            (Severity::Note, "the default is null, which the schema refuses")
+                        }
+                        "default" => (Severity::Warning, "the default fails its own schema"),
+                        _ => (Severity::Warning, "an example fails its own schema"),
+                    };
+                    self.fault(Rule::InvalidExample, severity, Place::Value(value.span), message);
+                }
+            }
+        }
+    }
+
+    fn shapes(&mut self, graph: &Graph, shapes: &Shapes) {
+        let required_cycles = shapes.required_cycles();
+        for (id, shape) in shapes.arena.ids().map(|id| (id, &shapes[id])) {
+            let place = || Place::Key(shape.span);
+            for (cycles, structure) in [
+                (&shapes.cycles, Structure::Recursion),
+                (&required_cycles, Structure::RequiredRecursion),
+            ] {
+                if shape.name.is_some() && cycles.contains(id) {
+                    let message = "a schema refers to itself".to_owned();
+                    self.features.push(Feature {
+                        fact: Fact::Structure(structure),
+                        rule: Rule::Recursion,
+                        place: place(),
+                        message,
+                    });
+                }
+            }
+            // `false` and `not: {}` say so on purpose.
+            let is_deliberate = || {
+                shape.sources.iter().any(|&node| {
+                    graph[node].source.as_bool().is_some() || graph[node].source.has("not")
+                })
+            };
+            if matches!(shape.kind, Kind::Never) && shape.sources.len() == 1 && !is_deliberate() {
+                self.fault(
+                    Rule::Unsatisfiable,
+                    Severity::Warning,
+                    place(),
+                    "no value satisfies this schema",
+                );
+            }
+            // Under `allOf` or a union, another part may declare it.
+            if let ([only], Some(plain)) = (&shape.sources[..], shape.plain()) {
+                let is_unknown = |name: &&Value| {
+                    plain
+                        .object()
+                        .properties
+                        .get(name.text())
+                        .is_some_and(|property| shapes[property.shape].sources.is_empty())
+                };
+                for name in undeclared(&graph[*only].source).into_iter().filter(is_unknown) {
+                    self.fault(
+                        Rule::UndeclaredRequired,
+                        Severity::Warning,
+                        Place::Value(name.span),
+                        UNDECLARED,
+                    );
+                }
+            }
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! What a check reports.
+
+use super::Rule;
+use crate::json::{Span, Text};
+use crate::util::named_enum;
+
+named_enum! {
+    /// How much a finding matters, the least first.
+    #[derive(PartialOrd, Ord)]
+    #[non_exhaustive]
+    pub enum Severity {
+        /// It does no harm, as far as is known.
+        Note = "note",
+        /// The tool is taken but part of its meaning is dropped, or the sources disagree.
+        Warning = "warning",
+        /// The provider refuses the tool as it is written.
+        Error = "error",
+    }
+}
+
+/// One thing that is wrong with a tool, for one target or for all.
+#[derive(Clone, Debug)]
+pub struct Finding {
+    pub(super) rule: Rule,
+    pub(super) severity: Severity,
+    pub(super) tool: Option<Text>,
+    pub(super) target: Option<String>,
+    pub(super) path: String,
+    pub(super) message: String,
+    pub(super) help: &'static str,
+    pub(super) provider_error: Option<String>,
+    /// The source's text, and what to mark in it.
+    pub(super) mark: Option<(Text, Span)>,
+    pub(super) position: Option<(usize, usize)>,
+}
+
+impl Finding {
+    /// The kind of finding.
+    pub fn rule(&self) -> Rule {
+        self.rule
+    }
+
+    /// How much it matters.
+    pub fn severity(&self) -> Severity {
+        self.severity
+    }
+
+    /// `None` when it is about all tools together.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref()
+    }
+
+    /// `None` when it hurts on any target.
+    pub fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    /// A JSON Pointer that starts at the tool: `/inputSchema/…`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// What is wrong. It names neither the place nor the target, so findings can be grouped by it.
+    pub fn message(&self) -> &str {
+        &self.message
+    }
+
+    /// What to do about it.
+    pub fn help(&self) -> &str {
+        self.help
+    }
+
+    /// What the provider answers, where that is known.
+    pub fn provider_error(&self) -> Option<&str> {
+        self.provider_error.as_deref()
+    }
+
+    /// The line in the text, from 1.
+    pub fn line(&self) -> Option<usize> {
+        self.position.map(|(line, _)| line)
+    }
+
+    /// The column in the text, in characters from 1.
+    pub fn column(&self) -> Option<usize> {
+        self.position.map(|(_, column)| column)
+    }
+
+    /// Its line, or a part of a long one, as the text before the mark, the mark, and the text after.
+    pub fn excerpt(&self) -> Option<[&str; 3]> {
+        const CONTEXT: usize = 60;
+        let (text, span) = self.mark.as_ref()?;
+        let (before, rest) = text.split_at_checked(span.start as usize)?;
+        let before =
+            &before[before.char_indices().nth_back(CONTEXT).map_or(0, |(start, _)| start)..];
+        let rest = &rest[..rest.char_indices().nth(2 * CONTEXT).map_or(rest.len(), |(end, _)| end)];
+        let line = rest.lines().next().unwrap_or_default();
+        let (marked, after) = line.split_at_checked(span.len()).unwrap_or((line, ""));
+        Some([before.rsplit('\n').next().unwrap_or_default(), marked, after])
+    }
+}
+
+/// Works out every line and column in one pass over each text.
+pub(super) fn locate(findings: &mut [Finding]) {
+    let mut marked: Vec<(Text, usize, &mut Finding)> = findings
+        .iter_mut()
+        .filter_map(|finding| {
+            finding.mark.clone().map(|(text, span)| (text, span.start as usize, finding))
+        })
+        .collect();
+    marked.sort_by_key(|(text, offset, _)| (text.as_ptr().addr(), *offset));
+    for same_text in marked.chunk_by_mut(|a, b| a.0.as_ptr() == b.0.as_ptr()) {
+        let (mut at, mut position) = (0, (1, 1));
+        for (text, offset, finding) in same_text {
+            let step = |(line, column), next| {
+                if next == '\n' { (line + 1, 1) } else { (line, column + 1) }
+            };
+            position = text.get(at..*offset).unwrap_or_default().chars().fold(position, step);
+            (at, finding.position) = (*offset, Some(position));
+        }
+    }
+}

@@ -1,0 +1,265 @@
+//! Which providers will refuse a tool as it is written, and why.
+//!
+//! [`features`] and [`faults`] list what a tool uses, knowing no target. Each target's file then
+//! gives its verdicts: the same ones that lowering acts on.
+
+mod faults;
+mod features;
+mod finding;
+mod rule;
+
+use std::collections::HashSet;
+
+use crate::json::{Span, Text, Value};
+use crate::lower::Usage;
+use crate::schema::Draft;
+use crate::source::{Declaration, Function};
+use crate::target::{Fact, Limit, NameKind, Objection, Rules, Structure};
+use crate::{Error, Options, Target};
+use faults::{Analysis, Fault};
+use features::{Feature, Place, at_key};
+pub use finding::{Finding, Severity};
+pub use rule::Rule;
+
+pub(crate) fn check(
+    declarations: &[Declaration],
+    targets: &[Target],
+    options: &Options,
+) -> Vec<Finding> {
+    let (mut findings, mut names) = (Vec::new(), HashSet::new());
+    let mut usages: Vec<(&Function, Usage)> = Vec::new();
+    for declaration in declarations {
+        match declaration {
+            Declaration::Function(function) => {
+                let analysis = analyse(function, options, !names.insert(function.full_name()));
+                findings.extend(judge(function, &analysis, targets));
+                usages.push((function, analysis.usage));
+            }
+            Declaration::Broken(error) => findings.push(broken(error)),
+            Declaration::Foreign(_) => {}
+        }
+    }
+    findings.extend(targets.iter().flat_map(|target| budgets(&usages, target)));
+    finding::locate(&mut findings);
+    findings
+}
+
+fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analysis {
+    let (schema, tool) = (function.parameters.written(), function.declared());
+    // A tool may leave its parameters out.
+    let mut analysis =
+        if schema.span.len() == 0 { Analysis::default() } else { Analysis::of(schema) };
+    let own = (schema.span.len() > 0).then(|| features::of_schema(schema));
+    analysis.features.extend(own.into_iter().flatten());
+
+    let mut add = |fact, rule, place, message: &str| {
+        analysis.features.push(Feature { fact, rule, place, message: message.to_owned() })
+    };
+    let name = format!("{}{}", options.client_prefix, function.full_name());
+    add(
+        Fact::Name(NameKind::Tool, name.into()),
+        Rule::ToolName,
+        at_key(tool, "name"),
+        "a tool's name is not allowed",
+    );
+    match function.description.as_deref().map(|text| text.encode_utf16().count()) {
+        Some(0) => add(
+            Fact::Structure(Structure::EmptyDescription),
+            Rule::EmptyDescription,
+            at_key(tool, "description"),
+            "a description is empty",
+        ),
+        Some(length) => add(
+            Fact::Limit(Limit::DescriptionLength, length),
+            Rule::OverLimit,
+            at_key(tool, "description"),
+            "a description is too long",
+        ),
+        None => {}
+    }
+    for (limit, count) in analysis.usage.counts() {
+        add(
+            Fact::Limit(limit, count),
+            Rule::OverLimit,
+            Place::Key(schema.span),
+            &format!("a schema is past the limit on {limit}"),
+        );
+    }
+    if is_duplicate {
+        analysis.fault(
+            Rule::DuplicateTool,
+            Severity::Warning,
+            at_key(tool, "name"),
+            "an earlier tool has the same name",
+        );
+    }
+    if let Some((_, output)) =
+        function.fields.iter().find(|(key, _)| matches!(&**key, "outputSchema" | "output_schema"))
+    {
+        analyse_output(output, &mut analysis);
+    }
+    analysis
+}
+
+/// It is for the client and never reaches a provider, so nothing in it is an error.
+fn analyse_output(output: &Value, analysis: &mut Analysis) {
+    let faults = Analysis::of(output).faults.into_iter();
+    analysis.faults.extend(
+        faults.map(|fault| Fault { severity: fault.severity.min(Severity::Warning), ..fault }),
+    );
+    if Draft::of(output) != Draft::V2020 {
+        analysis.fault(
+            Rule::OutputSchema,
+            Severity::Warning,
+            at_key(output, "$schema"),
+            "an output schema is in an older draft",
+        );
+    }
+    if output["type"].text() != "object" {
+        analysis.fault(
+            Rule::OutputSchema,
+            Severity::Warning,
+            at_key(output, "type"),
+            "an output schema is not of type `object`",
+        );
+    }
+}
+
+fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Finding> {
+    let mut findings: Vec<Finding> =
+        analysis.faults.iter().map(|fault| located(function, fault)).collect();
+    for target in targets {
+        let fallback = fallback(function, target);
+        let rules = fallback.as_ref().unwrap_or(target).tool_rules();
+        for Feature { fact, rule, place, message } in &analysis.features {
+            if let Some(objection) = rules.objection(fact) {
+                let fault = Fault {
+                    rule: *rule,
+                    severity: severity(&objection),
+                    place: *place,
+                    message: message.clone(),
+                };
+                let provider_error = objection.error.map(str::to_owned);
+                findings.push(Finding {
+                    target: Some(target.name().to_owned()),
+                    provider_error,
+                    help: rule.fix_for(fact),
+                    ..located(function, &fault)
+                });
+            }
+        }
+    }
+    // A definition may be met several times, and one place may break two facts of a rule.
+    findings.sort_by_key(|finding| {
+        (finding.mark.as_ref().map(|(_, span)| span.start), std::cmp::Reverse(finding.severity))
+    });
+    let mut seen = HashSet::new();
+    findings.retain(|finding| {
+        seen.insert((
+            finding.rule,
+            finding.target.clone(),
+            finding.path.clone(),
+            finding.message.clone(),
+        ))
+    });
+    findings
+}
+
+/// A tool that says `"strict": false` is not held to a strict mode.
+fn fallback(function: &Function, target: &Target) -> Option<Target> {
+    let name = target
+        .tool_rules()
+        .fallback
+        .as_ref()
+        .filter(|_| function.declared()["strict"].as_bool() == Some(false))?;
+    Target::named(name).ok()
+}
+
+fn severity(objection: &Objection<'_>) -> Severity {
+    match (objection.is_refused, objection.is_cautious) {
+        (true, false) => Severity::Error,
+        (true, true) => Severity::Warning,
+        (false, false) if objection.loses_meaning => Severity::Warning,
+        (false, _) => Severity::Note,
+    }
+}
+
+fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
+    let rules: &Rules = target.tool_rules();
+    let strict = || {
+        tools
+            .iter()
+            .filter(|(function, _)| fallback(function, target).is_none())
+            .map(|(_, usage)| usage)
+    };
+    let totals = [
+        (Limit::Tools, tools.len()),
+        (Limit::StrictTools, strict().count()),
+        (Limit::OptionalParameters, strict().map(|usage| usage.optional_parameters).sum()),
+        (Limit::UnionParameters, strict().map(|usage| usage.union_parameters).sum()),
+    ];
+    let finding = |(limit, total): (Limit, usize)| {
+        let objection = rules.objection(&Fact::Limit(limit, total))?;
+        let message = format!(
+            "together the tools are past the limit on {limit}: {total}, where {} are taken",
+            rules.limit(limit)
+        );
+        let (target, provider_error) =
+            (Some(target.name().to_owned()), objection.error.map(str::to_owned));
+        Some(Finding {
+            target,
+            provider_error,
+            ..unplaced(Rule::RequestBudget, Severity::Warning, message)
+        })
+    };
+    totals.into_iter().filter_map(finding).collect()
+}
+
+fn located(function: &Function, fault: &Fault) -> Finding {
+    let (Place::Key(span) | Place::Value(span)) = fault.place;
+    let span = if span.len() == 0 { function.parameters.written().span } else { span };
+    let mark = |text: &Text| match fault.place {
+        Place::Key(_) => (text.clone(), key_before(text, span).unwrap_or(span)),
+        Place::Value(_) => (text.clone(), span),
+    };
+    Finding {
+        tool: Some(function.full_name()),
+        path: function.source.path_to(span),
+        mark: function.source.text().map(mark),
+        ..unplaced(fault.rule, fault.severity, fault.message.clone())
+    }
+}
+
+/// Only values have spans.
+fn key_before(text: &str, value: Span) -> Option<Span> {
+    let written = text.get(..value.start as usize)?.trim_end().strip_suffix(':')?.trim_end();
+    let start = match written.chars().next_back()? {
+        quote @ ('"' | '\'') => written.strip_suffix(quote)?.rfind(quote)?,
+        _ => written.trim_end_matches(|c: char| !c.is_whitespace() && !"{[,".contains(c)).len(),
+    };
+    Some(Span::new(start, written.len()))
+}
+
+fn broken(error: &Error) -> Finding {
+    Finding {
+        tool: error.tool().map(Text::copy),
+        path: error.path().unwrap_or_default().to_owned(),
+        position: error.line().zip(error.column()),
+        ..unplaced(Rule::BrokenSchema, Severity::Error, error.feedback())
+    }
+}
+
+fn unplaced(rule: Rule, severity: Severity, message: String) -> Finding {
+    Finding {
+        rule,
+        severity,
+        message,
+        help: rule.fix(),
+        tool: None,
+        target: None,
+        path: String::new(),
+        provider_error: None,
+        mark: None,
+        position: None,
+    }
+}

@@ -1,0 +1,184 @@
+//! Makes the manual's two reference pages, and fails when they are stale.
+
+use std::fmt::Write;
+use std::path::Path;
+use std::{env, fs};
+
+use serde_json::{Value, json};
+use toolwire::{Finding, Options, Rule, Severity, Target, Tools};
+
+const ORIGIN: &str =
+    "<!-- Generated. To update it: UPDATE_DOCS=1 cargo test -p toolwire reference -->";
+
+fn assert_current(name: &str, page: &str) {
+    let path = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../docs").join(name);
+    if env::var_os("UPDATE_DOCS").is_some() {
+        fs::write(&path, page).unwrap();
+    }
+    assert!(fs::read_to_string(path).unwrap() == page, "{name} is stale: {ORIGIN}");
+}
+
+/// Parameters, tools, or the schema of one property.
+fn example(rule: Rule) -> (&'static str, Value) {
+    let property = |schema| ("a property", schema);
+    let object = json!({"type": "object"});
+    match rule.as_str() {
+        "unsupported-keyword" => property(json!({"type": "integer", "minimum": 1})),
+        "unsupported-format" => property(json!({"type": "string", "format": "uri"})),
+        "unsupported-pattern" => property(json!({"type": "string", "pattern": "^(?!x).+$"})),
+        "unsupported-enum" => property(json!({"type": "integer", "enum": [1, 2]})),
+        "invalid-schema" => property(json!({"type": "string", "required": true})),
+        "root-not-object" => ("the parameters", json!({"type": "string"})),
+        "root-union" => {
+            ("the parameters", json!({"type": "object", "anyOf": [{"required": ["a"]}]}))
+        }
+        "optional-property" => {
+            property(json!({"type": "object", "properties": {"b": {"type": "string"}}}))
+        }
+        "open-object" => {
+            property(json!({"type": "object", "additionalProperties": {"type": "string"}}))
+        }
+        "empty-object" => property(json!({"type": "object", "properties": {}})),
+        "undeclared-required" => property(json!({"type": "object", "required": ["b"]})),
+        "array-without-items" => property(json!({"type": "array"})),
+        "untyped-node" => property(json!({"description": "Any value."})),
+        "type-list" => property(json!({"type": ["string", "null"]})),
+        "union-siblings" => property(json!({"type": "string", "anyOf": [{"maxLength": 1}]})),
+        "unsupported-ref" => property(json!({"$ref": "#", "description": "The parent."})),
+        "recursion" => property(json!({"type": "array", "items": {"$ref": "#"}})),
+        "tool-name" => ("the tools", json!([{"name": "issues.update", "inputSchema": object}])),
+        "property-name" => {
+            property(json!({"type": "object", "properties": {"ids[]": {"type": "string"}}}))
+        }
+        "empty-description" => {
+            ("the tools", json!([{"name": "a", "description": "", "inputSchema": object}]))
+        }
+        "over-limit" => property(json!({"type": "array", "minItems": 2, "maxItems": 9000})),
+        "request-budget" => ("200 tools like this", json!({"name": "a", "inputSchema": object})),
+        "broken-schema" => property(json!({"$ref": "#/$defs/gone"})),
+        "duplicate-tool" => ("two tools like this", json!({"name": "a", "inputSchema": object})),
+        "invalid-example" => property(json!({"type": "integer", "default": "ten"})),
+        "unsatisfiable" => property(json!({"type": "integer", "minimum": 2, "maximum": 1})),
+        "output-schema" => (
+            "the tools",
+            json!([{"name": "a", "inputSchema": object, "outputSchema": {"type": "array"}}]),
+        ),
+        other => panic!("{other} needs an example"),
+    }
+}
+
+fn findings(rule: Rule) -> Vec<Finding> {
+    let tools = match example(rule) {
+        ("a property", schema) => {
+            json!([{"name": "a", "inputSchema": {"type": "object", "properties": {"a": schema}, "required": ["a"], "additionalProperties": false}}])
+        }
+        ("the parameters", schema) => json!([{"name": "a", "inputSchema": schema}]),
+        ("two tools like this", tool) => json!([tool, tool]),
+        ("200 tools like this", tool) => json!(vec![tool; 200]),
+        (_, tools) => tools,
+    };
+    let targets: Vec<Target> = Target::all().collect();
+    let all = Tools::parse(tools.to_string()).unwrap().check(&targets, &Options::new());
+    all.into_iter().filter(|finding| finding.rule() == rule).collect()
+}
+
+#[test]
+fn the_page_of_rules_is_current() {
+    let mut page = format!(
+        "{ORIGIN}\n\n# Rules\n\nWhat [`toolwire check`](check.md) looks for. The severities are those that it gives each example.\n"
+    );
+    for rule in Rule::all() {
+        let ((what, schema), found) = (example(rule), findings(rule));
+        assert!(!found.is_empty(), "the example does not break {rule}");
+        write!(
+            page,
+            "\n## {rule}\n\n{} To fix it, {}.\n\nWith {what}: `{schema}`\n\n",
+            rule.meaning(),
+            rule.fix()
+        )
+        .unwrap();
+        let mut seen = Vec::new();
+        for severity in [Severity::Error, Severity::Warning, Severity::Note] {
+            let start = seen.len();
+            for finding in found.iter().filter(|finding| finding.severity() == severity) {
+                let target = finding.target().unwrap_or("any target");
+                if !seen.contains(&target) {
+                    seen.push(target);
+                }
+            }
+            if start < seen.len() {
+                writeln!(page, "- {severity}: {}", seen[start..].join(", ")).unwrap();
+            }
+        }
+    }
+    assert_current("rules.md", &page);
+}
+
+fn plain(value: &Value) -> String {
+    match value {
+        Value::String(text) if text.contains('\n') => format!("{text:?}"),
+        Value::String(text) => text.replace('|', "\\|"),
+        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
+        other => other.to_string(),
+    }
+}
+
+fn fact_row(name: &str, fact: &Value) -> String {
+    let Some(fields) = fact.as_object() else {
+        return format!("| `{name}` | {} | |\n", plain(fact));
+    };
+    let (mut values, mut evidence) = (Vec::new(), Vec::new());
+    for (key, value) in fields {
+        match &**key {
+            "verdict" | "value" => values.insert(0, plain(value)),
+            "cautious" if value.is_string() => {
+                evidence.push(format!("Cautious about {}.", plain(value)))
+            }
+            "cautious" => evidence.push("Cautious.".to_owned()),
+            "source" => evidence.insert(0, format!("*{}*.", plain(value))),
+            "note" => evidence.push(plain(value)),
+            "error" => evidence.push(format!("Error: `` {} ``", plain(value))),
+            _ => values.push(format!("{key} `{}`", plain(value))),
+        }
+    }
+    format!("| `{name}` | {} | {} |\n", values.join("; "), evidence.join(" "))
+}
+
+fn fact_rows(prefix: &str, table: &Value, page: &mut String) {
+    for (key, value) in table.as_object().unwrap() {
+        let name = format!("{prefix}{key}");
+        match &*name {
+            "version" | "name" | "summary" | "date" | "sources" => {}
+            _ if value.is_object() && key != "formats" && matches!(prefix, "" | "output.") => {
+                fact_rows(&format!("{name}."), value, page)
+            }
+            _ => *page += &fact_row(&name, value),
+        }
+    }
+}
+
+#[test]
+fn the_page_of_facts_is_current() {
+    let mut page = format!(
+        "{ORIGIN}\n\n# Facts\n\nWhat each target's file says, beyond the target that it extends. [Targets](targets.md) explains the keys.\n"
+    );
+    for target in Target::all() {
+        let file: Value = toml::from_str(target.file()).unwrap();
+        write!(
+            page,
+            "\n## {}\n\n{}. Checked on {}.\n\n| Fact | Value | Evidence |\n|---|---|---|\n",
+            target.name(),
+            target.summary(),
+            target.date()
+        )
+        .unwrap();
+        fact_rows("", &file, &mut page);
+        page.push('\n');
+        for (id, source) in file["sources"].as_object().into_iter().flatten() {
+            let [place, confidence, date] =
+                ["where", "confidence", "date"].map(|key| plain(&source[key]));
+            writeln!(page, "- *{id}*: {place} ({confidence}, {date})").unwrap();
+        }
+    }
+    assert_current("facts.md", &page);
+}
