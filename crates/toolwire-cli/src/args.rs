@@ -32,6 +32,10 @@ pub(crate) enum Command {
     Calls(CallsArgs),
     /// Turn lines of results into the messages that answer the calls
     Reply(ReplyArgs),
+    /// Tell which providers will refuse a tool as it is written, and why
+    Check(CheckArgs),
+    /// Explain a rule of `check`, or list them all
+    Explain(ExplainArgs),
     /// Stand between an MCP client and a server, so that any model can call its tools
     Mcp(McpArgs),
     /// List the targets, or print one's file
@@ -71,7 +75,7 @@ pub(crate) struct DecodeArgs {
     #[command(flatten)]
     pub(crate) wire: WireArgs,
     #[command(flatten)]
-    pub(crate) checks: CheckArgs,
+    pub(crate) checks: DecodingArgs,
 }
 
 #[derive(Args)]
@@ -87,7 +91,7 @@ pub(crate) struct ExtractArgs {
     #[command(flatten)]
     pub(crate) wire: WireArgs,
     #[command(flatten)]
-    pub(crate) checks: CheckArgs,
+    pub(crate) checks: DecodingArgs,
 }
 
 #[derive(Args)]
@@ -118,6 +122,50 @@ pub(crate) struct ReplyArgs {
 }
 
 #[derive(Args)]
+pub(crate) struct CheckArgs {
+    #[command(flatten)]
+    pub(crate) source: SourceArgs,
+    /// A target's name, a target file, or `all`; may be repeated [default: openai, anthropic, gemini]
+    #[arg(short, long, value_delimiter = ',')]
+    pub(crate) target: Vec<String>,
+    /// Pick a target from a model's name; may be repeated
+    #[arg(long, value_name = "NAME")]
+    pub(crate) model: Vec<String>,
+    /// What a client puts before each name, such as mcp__server__
+    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
+    pub(crate) client_prefix: String,
+    /// How to print findings
+    #[arg(long, default_value = "text")]
+    pub(crate) format: Format,
+    /// The least severity that gives exit status 1
+    #[arg(long, value_name = "SEVERITY", default_value = "error")]
+    pub(crate) fail_on: FailOn,
+    /// Leave out a rule's findings, for all tools or for one; may be repeated
+    #[arg(long, value_name = "RULE[:TOOL]")]
+    pub(crate) allow: Vec<String>,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
+pub(crate) enum Format {
+    Text,
+    Json,
+    Github,
+}
+
+#[derive(Clone, Copy, ValueEnum)]
+pub(crate) enum FailOn {
+    Error,
+    Warning,
+    Note,
+    Never,
+}
+
+#[derive(Args)]
+pub(crate) struct ExplainArgs {
+    pub(crate) rule: Option<String>,
+}
+
+#[derive(Args)]
 pub(crate) struct McpArgs {
     #[command(flatten)]
     pub(crate) server: ServerArgs,
@@ -139,7 +187,7 @@ pub(crate) struct McpArgs {
     #[command(flatten)]
     pub(crate) wire: WireArgs,
     #[command(flatten)]
-    pub(crate) checks: CheckArgs,
+    pub(crate) checks: DecodingArgs,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
     /// Give structured content, links and resources as text, for clients that drop them
@@ -275,7 +323,7 @@ pub(crate) struct EmitArgs {
 }
 
 #[derive(Args)]
-pub(crate) struct CheckArgs {
+pub(crate) struct DecodingArgs {
     /// Refuse whatever would need a repair
     #[arg(long)]
     no_repair: bool,
@@ -300,7 +348,7 @@ impl WireArgs {
     }
 }
 
-impl CheckArgs {
+impl DecodingArgs {
     pub(crate) fn apply(&self, options: Options) -> Options {
         options
             .repair(!self.no_repair)

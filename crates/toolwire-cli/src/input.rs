@@ -25,14 +25,22 @@ pub(crate) struct Selected {
 
 impl SourceArgs {
     pub(crate) fn tools(&self) -> Result<Tools, Failure> {
-        self.inputs()?.iter().try_fold(Tools::new(), |all, input| {
-            let source = input.parse(self.from)?;
-            let tools = self.selection.tools(&source).map_err(|error| input.failure(&error))?;
-            Ok(all.join(match &input.prefix {
-                Some(prefix) => tools.with_prefix(prefix),
-                None => tools,
-            }))
-        })
+        Ok(self.each()?.into_iter().map(|(_, tools)| tools).fold(Tools::new(), Tools::join))
+    }
+
+    /// Each source's name and tools.
+    pub(crate) fn each(&self) -> Result<Vec<(String, Tools)>, Failure> {
+        let read = |input: Input| {
+            let tools = self
+                .selection
+                .tools(&input.parse(self.from)?)
+                .map_err(|error| input.failure(&error))?;
+            Ok((
+                input.name,
+                input.prefix.iter().fold(tools, |tools, prefix| tools.with_prefix(prefix)),
+            ))
+        };
+        self.inputs()?.into_iter().map(read).collect()
     }
 
     pub(crate) fn schema(&self, tool: Option<&str>) -> Result<Selected, Failure> {

@@ -3,6 +3,7 @@
 mod args;
 mod commands;
 mod failure;
+mod findings;
 mod input;
 mod lines;
 mod report;
@@ -49,6 +50,8 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Extract(args) => commands::extract(&args),
         Command::Calls(args) => commands::calls(&args),
         Command::Reply(args) => commands::reply(&args),
+        Command::Check(args) => commands::check(&args),
+        Command::Explain(args) => commands::explain(&args),
         Command::Mcp(args) => commands::mcp(&args),
         Command::Targets(args) => commands::targets(&args),
     }

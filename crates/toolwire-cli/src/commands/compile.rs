@@ -5,6 +5,7 @@ use toolwire::{Change, ChangeCode, CompiledTools, Target};
 use super::print;
 use crate::args::CompileArgs;
 use crate::failure::{Failure, Status, say};
+use crate::findings::counted;
 use crate::report;
 
 pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
@@ -22,8 +23,6 @@ pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
 }
 
 fn summary(tools: &CompiledTools, target: &Target, changes: &[Change]) -> String {
-    let counted =
-        |count: usize, noun: &str| format!("{count} {noun}{}", if count == 1 { "" } else { "s" });
     let with_code = |code| changes.iter().filter(|change| change.code() == code).count();
     let mut text = format!("{} for {}", counted(tools.iter().count(), "tool"), target.name());
     let remarks = [

@@ -1,6 +1,7 @@
 //! One function for each command.
 
 mod calls;
+mod check;
 mod compile;
 mod decode;
 mod mcp;
@@ -13,6 +14,7 @@ use std::io::{self, Write};
 
 use crate::failure::Failure;
 pub(crate) use calls::calls;
+pub(crate) use check::{check, explain};
 pub(crate) use compile::compile;
 pub(crate) use decode::{decode, encode};
 pub(crate) use mcp::mcp;

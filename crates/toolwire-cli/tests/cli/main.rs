@@ -4,6 +4,7 @@
 
 mod support;
 
+mod check;
 mod compile;
 mod decode;
 #[cfg(unix)]

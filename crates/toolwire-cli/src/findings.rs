@@ -1,0 +1,168 @@
+//! Findings for people. Those with one rule and message are folded into one.
+
+use std::cmp::Reverse;
+use std::io::Write;
+
+use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
+use indexmap::{IndexMap, IndexSet};
+use toolwire::{Finding, Severity};
+
+use crate::failure::Failure;
+
+pub(crate) struct Found {
+    pub(crate) file: String,
+    pub(crate) finding: Finding,
+}
+
+/// Never empty, and with its most severe finding first.
+struct Fold<'a>(Vec<&'a Found>);
+
+fn folded(found: &[Found]) -> Vec<Fold<'_>> {
+    let mut groups: IndexMap<_, Vec<&Found>> = IndexMap::new();
+    for one in found {
+        groups.entry((one.finding.rule(), one.finding.message())).or_default().push(one);
+    }
+    let mut folds: Vec<Fold<'_>> = groups.into_values().map(Fold).collect();
+    folds.iter_mut().for_each(|fold| fold.0.sort_by_key(|found| Reverse(found.finding.severity())));
+    folds.sort_by_key(|fold| Reverse(fold.first().severity()));
+    folds
+}
+
+pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
+    let folds = folded(found);
+    // It takes colour off unless this is a terminal, and honours NO_COLOR.
+    let mut stdout = anstream::stdout().lock();
+    folds.iter().try_for_each(|fold| writeln!(stdout, "{}\n", fold.render()))?;
+    let count = |severity| {
+        counted(
+            folds.iter().filter(|fold| fold.first().severity() == severity).count(),
+            severity.as_str(),
+        )
+    };
+    let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
+    Ok(writeln!(stdout, "{errors}, {warnings}, {notes}. {table}")?)
+}
+
+/// GitHub Actions' workflow commands. It shows only ten of each severity, so these are folded too.
+pub(crate) fn github(found: &[Found]) -> Vec<String> {
+    let escaped = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+    let command = |fold: &Fold<'_>| {
+        let first = fold.first();
+        let level =
+            if first.severity() == Severity::Note { "notice" } else { first.severity().as_str() };
+        let file = escaped(&fold.0[0].file).replace(':', "%3A").replace(',', "%2C");
+        let place = first
+            .line()
+            .zip(first.column())
+            .map(|(line, column)| format!(",line={line},col={column}"));
+        let lines: Vec<String> =
+            [first.message().to_owned(), fold.label()].into_iter().chain(fold.notes()).collect();
+        let text = format!("{}\nhelp: {}", lines.join("\n"), first.help());
+        format!(
+            "::{level} file={file}{},title={}::{}",
+            place.unwrap_or_default(),
+            first.rule(),
+            escaped(&text)
+        )
+    };
+    folded(found).iter().map(command).collect()
+}
+
+impl Fold<'_> {
+    fn first(&self) -> &Finding {
+        &self.0[0].finding
+    }
+
+    fn render(&self) -> String {
+        let (first, file) = (self.first(), &*self.0[0].file);
+        let level = match first.severity() {
+            Severity::Error => Level::ERROR,
+            Severity::Warning => Level::WARNING,
+            _ => Level::NOTE,
+        };
+        let title =
+            Group::with_title(level.primary_title(first.message()).id(first.rule().as_str()));
+        let group = match (first.excerpt(), first.line().zip(first.column())) {
+            (Some([before, marked, after]), Some((line, column))) => {
+                // Of a long line there is only a part, and the renderer counts columns from its start.
+                let before = format!(
+                    "{}{before}",
+                    " ".repeat(column.saturating_sub(before.chars().count() + 1))
+                );
+                let mark = AnnotationKind::Primary
+                    .span(before.len()..before.len() + marked.len())
+                    .label(self.label());
+                let line = Snippet::source([&before, marked, after].concat()).line_start(line);
+                title.element(line.path(file).annotation(mark))
+            }
+            _ => title.element(Origin::path(file)).element(
+                Level::NOTE
+                    .message(format!("{} {}", self.label(), first.path()).trim_end().to_owned()),
+            ),
+        };
+        let notes = self.notes().into_iter().map(|note| Level::NOTE.message(note));
+        Renderer::styled()
+            .render(&[group.elements(notes).element(Level::HELP.message(first.help()))])
+    }
+
+    fn label(&self) -> String {
+        self.first()
+            .tool()
+            .map_or("in a request with all tools".to_owned(), |tool| format!("in `{tool}`"))
+    }
+
+    fn notes(&self) -> Vec<String> {
+        let findings = || self.0.iter().map(|found| &found.finding);
+        let mut notes = Vec::new();
+        let verdicts = [
+            (Severity::Error, "refused by"),
+            (Severity::Warning, "dropped, or perhaps refused, by"),
+            (Severity::Note, "probably harmless on"),
+        ];
+        for (severity, verdict) in verdicts {
+            let targets: IndexSet<&str> = findings()
+                .filter(|finding| finding.severity() == severity)
+                .filter_map(Finding::target)
+                .collect();
+            notes.extend(
+                (!targets.is_empty())
+                    .then(|| format!("{verdict} {}", Vec::from_iter(targets).join(", "))),
+            );
+        }
+        let mut quotes: IndexMap<&str, &str> = IndexMap::new();
+        for (quote, target) in
+            findings().filter_map(|finding| finding.provider_error().zip(finding.target()))
+        {
+            quotes.entry(quote).or_insert(target);
+        }
+        notes.extend(quotes.into_iter().map(|(quote, target)| format!("{target} says: {quote}")));
+        notes.extend(self.repeats());
+        notes
+    }
+
+    fn repeats(&self) -> Option<String> {
+        const NAMED: usize = 3;
+        let places: IndexSet<_> = self
+            .0
+            .iter()
+            .map(|found| (&found.file, found.finding.tool(), found.finding.path()))
+            .collect();
+        let tools: IndexSet<&str> =
+            places.iter().skip(1).filter_map(|(_, tool, _)| *tool).collect();
+        let named: Vec<String> = tools.iter().take(NAMED).map(|tool| format!("`{tool}`")).collect();
+        let others = (tools.len() > NAMED)
+            .then(|| format!(" and {}", counted(tools.len() - NAMED, "other tool")));
+        (places.len() > 1).then(|| {
+            format!(
+                "also in {}: {}{}",
+                counted(places.len() - 1, "more place"),
+                named.join(", "),
+                others.unwrap_or_default()
+            )
+        })
+    }
+}
+
+pub(crate) fn counted(count: usize, noun: &str) -> String {
+    format!("{count} {noun}{}", if count == 1 { "" } else { "s" })
+}

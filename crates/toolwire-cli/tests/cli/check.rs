@@ -1,0 +1,58 @@
+use insta::assert_snapshot;
+use serde_json::json;
+
+use crate::support::run;
+
+const SERVER: &str = "examples/server.json";
+
+#[test]
+fn findings_are_rendered_for_people_programs_and_github() {
+    for format in ["text", "json", "github"] {
+        let outcome = run(&["check", SERVER, "--format", format], "");
+        assert_eq!((outcome.status, &*outcome.stderr), (1, ""));
+        assert_snapshot!(format, outcome.stdout);
+    }
+}
+
+#[test]
+fn yaml_and_the_shorthand_are_marked_too() {
+    let yaml = "- name: a\n  inputSchema:\n    type: object\n    properties:\n      größe:\n        type: array\n";
+    let from_yaml = run(&["check", "-", "-t", "gemini-openapi"], yaml).stdout;
+    let shorthand = run(&["check", "-e", "name, age? int", "-t", "openai-strict"], "");
+    assert_snapshot!(from_yaml + &shorthand.stdout + &shorthand.stderr);
+}
+
+#[test]
+fn what_a_generator_wrote_on_200_tools_is_one_finding_even_on_one_long_line() {
+    let schema = json!({"type": "object", "properties": {"a": {"type": "string"}}, "$schema": "https://json-schema.org/draft/2020-12/schema"});
+    let tools: Vec<_> = (0..200).map(|n| json!({"name": format!("t{n}"), "description": "é".repeat(300), "inputSchema": schema})).collect();
+    assert_snapshot!(run(&["check", "-", "-t", "gemini-openapi"], json!(tools).to_string()).stdout);
+}
+
+#[test]
+fn the_status_follows_fail_on_and_allow() {
+    let status = |options: &str| {
+        run(&["check", SERVER].into_iter().chain(options.split(' ')).collect::<Vec<_>>(), "").status
+    };
+    assert_eq!(status("--fail-on never"), 0);
+    assert_eq!(status("-t anthropic"), 1);
+    assert_eq!(status("-t anthropic --allow root-union"), 0);
+    assert_eq!(status("-t anthropic --allow root-union:fetch"), 0);
+    assert_eq!(status("-t anthropic --allow root-union:search"), 1);
+    assert_eq!(status("-t anthropic --allow root-union --fail-on warning"), 1);
+    assert_eq!(status("--allow root-onion"), 2);
+}
+
+#[test]
+fn all_means_every_target() {
+    let rows = run(&["check", SERVER, "-t", "all", "--format", "json"], "").json();
+    for target in ["azure-strict", "moonshot", "portable"] {
+        assert!(rows.as_array().unwrap().iter().any(|row| row["target"] == target), "{target}");
+    }
+}
+
+#[test]
+fn an_unknown_rule_gets_the_nearest_name() {
+    let outcome = run(&["explain", "root-onion"], "");
+    assert!(outcome.stderr.contains("root-union"), "{}", outcome.stderr);
+}
