@@ -3,6 +3,9 @@
 //! Each node holds a form on the wire and what that form stands for. Emitting, encoding and
 //! decoding all read it, so they cannot disagree.
 
+use smallvec::SmallVec;
+use thin_vec::ThinVec;
+
 use crate::json::{Member, Path, Span, Text, Value};
 use crate::schema::Types;
 use crate::shape::{Sources, join_descriptions};
@@ -16,6 +19,7 @@ pub(crate) struct Plan {
     pub(crate) definitions: Vec<(Text, WireId)>,
 }
 
+// Lowering moves these about, so they are kept small enough to be copied inline.
 #[derive(Default)]
 pub(crate) struct Wire {
     pub(crate) form: Form,
@@ -23,7 +27,7 @@ pub(crate) struct Wire {
     pub(crate) sources: Sources,
     pub(crate) span: Span,
     /// Keywords that the target takes as they are.
-    pub(crate) keywords: Vec<Member>,
+    pub(crate) keywords: ThinVec<Member>,
     /// Some of `keywords` hold subschemas in the source's terms, so the node must stay verbatim.
     pub(crate) has_raw_subschemas: bool,
     pub(crate) words: Words,
@@ -37,8 +41,8 @@ pub(crate) struct Words {
     /// The author's, word for word.
     pub(crate) description: Option<Text>,
     /// Our sentences, which follow it.
-    pub(crate) notes: Vec<Text>,
-    pub(crate) annotations: Vec<Member>,
+    pub(crate) notes: ThinVec<Text>,
+    pub(crate) annotations: ThinVec<Member>,
 }
 
 #[derive(Default)]
@@ -56,7 +60,7 @@ pub(crate) enum Form {
     List(List),
     /// A map, as a list of objects with a `key` and a `value`.
     Entries(WireId),
-    Object(Object),
+    Object(Box<Object>),
     Union(Union),
     Ref(WireId),
 }
@@ -64,9 +68,9 @@ pub(crate) enum Form {
 pub(crate) struct Choice {
     /// On the wire.
     pub(crate) types: Types,
-    pub(crate) values: Vec<Value>,
+    pub(crate) values: ThinVec<Value>,
     /// A spelling on the wire for each value, if any differs.
-    pub(crate) aliases: Option<Vec<Value>>,
+    pub(crate) aliases: Option<ThinVec<Value>>,
     pub(crate) is_const: bool,
 }
 
@@ -136,7 +140,7 @@ pub(crate) enum Extras {
 }
 
 pub(crate) struct Union {
-    pub(crate) branches: Vec<WireId>,
+    pub(crate) branches: SmallVec<[WireId; 4]>,
     pub(crate) style: Style,
 }
 
@@ -248,17 +252,17 @@ impl List {
 
 impl Object {
     /// One that lowering made up.
-    pub(crate) fn closed(stands_for: StandsFor, fields: Table<Field>) -> Self {
-        Self {
+    pub(crate) fn closed(stands_for: StandsFor, fields: Table<Field>) -> Box<Self> {
+        Box::new(Self {
             stands_for,
             fields,
             extras: Extras::Closed,
             strangers: Strangers::Refused,
             conditional: Vec::new(),
-        }
+        })
     }
 
-    pub(crate) fn wrapper(name: Text, content: WireId) -> Self {
+    pub(crate) fn wrapper(name: Text, content: WireId) -> Box<Self> {
         let fields = [(name, Field::required(content, Holds::Content))].into_iter().collect();
         Self::closed(StandsFor::Content, fields)
     }
@@ -311,7 +315,7 @@ impl Plan {
         for top in self.tops() {
             found.push(top);
             while let Some(&id) = found.get(next) {
-                found.extend(self[id].children());
+                self[id].children().for_each(|child| found.push(child));
                 next += 1;
             }
         }

@@ -140,8 +140,12 @@ impl Log {
             .map(|(span, _, detail)| (*span, detail))
     }
 
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
     pub(crate) fn append(&mut self, mut other: Self) {
-        self.0.append(&mut other.0);
+        if self.0.is_empty() { *self = other } else { self.0.append(&mut other.0) }
     }
 
     /// In the order of the source, and each once, though a definition may be inlined many times.

@@ -1,7 +1,7 @@
 //! How each API declares tools.
 
 use super::Api;
-use crate::json::{Member, Text, Value};
+use crate::json::{Member, Text, Value, word};
 use crate::source::{Family, Foreign};
 use crate::{Error, ErrorCode};
 
@@ -74,13 +74,15 @@ impl Api {
         let has_parameters =
             schema.get("properties").is_some_and(|properties| !properties.members().is_empty());
         let schema = match self {
-            Self::Anthropic => Some(("input_schema", schema)),
-            Self::Mcp => Some(("inputSchema", schema)),
-            Self::Bedrock => Some(("inputSchema", Value::object([("json", schema)]))),
+            Self::Anthropic => Some((word!("input_schema"), schema)),
+            Self::Mcp => Some((word!("inputSchema"), schema)),
+            Self::Bedrock => Some((word!("inputSchema"), Value::object([("json", schema)]))),
             // The classic field refuses an object without properties.
-            Self::Gemini if function.is_classic => has_parameters.then_some(("parameters", schema)),
-            Self::Gemini => Some(("parametersJsonSchema", schema)),
-            _ => Some(("parameters", schema)),
+            Self::Gemini if function.is_classic => {
+                has_parameters.then_some((word!("parameters"), schema))
+            }
+            Self::Gemini => Some((word!("parametersJsonSchema"), schema)),
+            _ => Some((word!("parameters"), schema)),
         };
         let states_strict = match self {
             // Left out, it would try strict mode and make every optional property required.
@@ -92,13 +94,13 @@ impl Api {
         };
         let is_flat = matches!(self, Self::OpenAiResponses | Self::GeminiInteractions);
         let own = [
-            is_flat.then(|| ("type", "function".into())),
-            Some(("name", function.name.clone().into())),
-            function.description.clone().map(|text| ("description", text.into())),
+            is_flat.then(|| (word!("type"), word!("function").into())),
+            Some((word!("name"), function.name.clone().into())),
+            function.description.clone().map(|text| (word!("description"), text.into())),
             schema,
-            states_strict.then(|| ("strict", function.is_strict.into())),
+            states_strict.then(|| (word!("strict"), function.is_strict.into())),
         ];
-        let own = own.into_iter().flatten().map(|(key, value)| (Text::from(key), value));
+        let own = own.into_iter().flatten();
         let fields = function.fields.iter().cloned();
         match self {
             Self::OpenAiChat | Self::Ollama | Self::Mistral | Self::Cohere => {
@@ -106,8 +108,8 @@ impl Api {
                 let (outer, inner): (Vec<Member>, Vec<Member>) =
                     fields.partition(|(key, _)| *key == "cache_control");
                 let envelope = [
-                    ("type".into(), "function".into()),
-                    ("function".into(), Value::object(own.chain(inner))),
+                    (word!("type"), word!("function").into()),
+                    (word!("function"), Value::object(own.chain(inner))),
                 ];
                 Value::object(envelope.into_iter().chain(outer))
             }

@@ -81,7 +81,7 @@ impl Analysis {
             options: &Options::new(),
             role: Role::Tool,
         };
-        self.usage = lower(job, false).usage;
+        self.usage = lower(job).usage;
         Ok(())
     }
 

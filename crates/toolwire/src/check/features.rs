@@ -1,6 +1,6 @@
 //! What a schema uses, as it is written. Whether a target takes it is for the target's file to say.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::Rule;
 use crate::json::{Span, Text, Value, quoted};

@@ -8,7 +8,7 @@ mod features;
 mod finding;
 mod rule;
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::json::{Span, Text, Value};
 use crate::lower::Usage;
@@ -26,7 +26,7 @@ pub(crate) fn check(
     targets: &[Target],
     options: &Options,
 ) -> Vec<Finding> {
-    let (mut findings, mut names) = (Vec::new(), HashSet::new());
+    let (mut findings, mut names) = (Vec::new(), HashSet::default());
     let mut usages: Vec<(&Function, Usage)> = Vec::new();
     for declaration in declarations {
         match declaration {
@@ -153,7 +153,7 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
     findings.sort_by_key(|finding| {
         (finding.mark.as_ref().map(|(_, span)| span.start), std::cmp::Reverse(finding.severity))
     });
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::default();
     findings.retain(|finding| {
         seen.insert((
             finding.rule,

@@ -3,7 +3,7 @@
 //! Structure alone decides. Lowering has made sure that all branches that fit a value agree on
 //! what it stands for, and constraints are the validator's business.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::{Dialect, Member, Value, parse};
 use crate::plan::{Extras, Form, Object, Plan, Union, WireId};
@@ -16,7 +16,7 @@ pub(crate) struct Branches<'a> {
 
 impl<'a> Branches<'a> {
     pub(crate) fn new(plan: &'a Plan) -> Self {
-        Self { plan, chosen: HashMap::new() }
+        Self { plan, chosen: HashMap::default() }
     }
 
     /// The first branch that fits exactly.

@@ -1,6 +1,6 @@
 //! From the source's terms to the wire's, as a model would have written the value.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::{Member, Path, Text, Value};
 use crate::plan::{
@@ -18,7 +18,7 @@ pub(crate) fn encode(
     value: &Value,
     is_valid: bool,
 ) -> Result<Value, Error> {
-    let mut encoder = Encoder { plan, validator, is_valid, known: HashMap::new() };
+    let mut encoder = Encoder { plan, validator, is_valid, known: HashMap::default() };
     encoder
         .node(start, value, &Path::Root)
         .map_err(|problem| Error::from_problems(ErrorCode::NotEncodable, vec![problem]))
@@ -84,7 +84,7 @@ impl Encoder<'_> {
         let mut branches: Vec<WireId> =
             union.branches.iter().copied().filter(|&branch| self.is_meant(branch, value)).collect();
         if branches.is_empty() && !self.is_valid {
-            branches.clone_from(&union.branches);
+            branches = union.branches.to_vec();
         }
         let mut attempts = branches.into_iter().map(|branch| self.node(branch, value, path));
         let first = attempts.next().unwrap_or_else(|| Err(shut_out(value, path)));
@@ -255,7 +255,7 @@ impl Encoder<'_> {
 
     /// Both memories go by address, and every key passes through the same one.
     fn key(&mut self, id: WireId, name: &Text, path: &Path<'_>) -> Encoded {
-        Self { validator: self.validator.fresh(), known: HashMap::new(), ..*self }.node(
+        Self { validator: self.validator.fresh(), known: HashMap::default(), ..*self }.node(
             id,
             &name.clone().into(),
             path,

@@ -85,6 +85,17 @@ impl Restorer<'_> {
         value: &Value,
         path: &Path<'_>,
     ) -> Option<Value> {
+        // An optional property that has one type leaves nothing to choose.
+        if let [only, absent] = union.branches[..]
+            && matches!(self.plan[absent].form, Form::Absent)
+            && let Form::Typed(types) = self.plan[only].form
+        {
+            if value.is_null() {
+                return None;
+            } else if types.admits(value) {
+                return Some(value.clone());
+            }
+        }
         match self.branches.meant(id, union, value) {
             Some(branch) => self.node(branch, value, path),
             None => Some(self.refuse_type(id, value, path)),

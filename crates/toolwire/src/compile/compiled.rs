@@ -1,7 +1,7 @@
 //! A compiled schema, and the way back from it.
 
 use std::fmt;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
@@ -12,7 +12,7 @@ use crate::plan::Plan;
 use crate::report::{ChangeCode, Log};
 use crate::schema::Graph;
 use crate::shape::{Role, Shapes};
-use crate::target::{Limit, Rules};
+use crate::target::Limit;
 use crate::{
     Change, Error, ErrorCode, Json, Options, PartialDecoder, Repair, Schema, Target, emit,
 };
@@ -23,10 +23,14 @@ pub struct Compiled(Arc<Inner>);
 
 struct Inner {
     source: Schema,
-    decoder: Decoder,
     schema: Json,
     log: Log,
-    is_strict: bool,
+    /// The one that it was lowered for, which may be a fallback.
+    target: Target,
+    options: Options,
+    role: Role,
+    /// Most tools are never called, so the way back is worked out anew for those that are.
+    decoder: OnceLock<Box<Decoder>>,
 }
 
 /// The stages that do not depend on the target.
@@ -50,12 +54,12 @@ impl<'a> Prepared<'a> {
     /// `over_budget` names a limit on the whole request that this usage would pass.
     pub(super) fn compile(
         mut self,
-        rules: &Rules,
+        target: &Target,
         over_budget: impl FnOnce(&Usage) -> Option<Limit>,
     ) -> Result<Compiled, Error> {
-        let lowered = self.lower(rules, rules.fallback.is_some());
+        let (rules, lowered) = (target.rules(self.role), self.lower(target));
         let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
-            return Ok(self.finish(lowered, rules));
+            return Ok(self.finish(lowered, target));
         };
         let reason = format!("past the target's limit `{limit}` of {}", rules.limit(limit));
         let Some(fallback) = &rules.fallback else {
@@ -64,34 +68,26 @@ impl<'a> Prepared<'a> {
                 .locate(Error::new(ErrorCode::LimitExceeded, format!("the schema is {reason}"))));
         };
         let fallback = Target::named(fallback)?;
-        let rules =
-            if self.role == Role::Tool { fallback.tool_rules() } else { fallback.output_rules() };
         self.log.note(ChangeCode::NotStrict, self.graph[self.graph.root].span(), reason);
-        let lowered = self.lower(rules, false);
-        Ok(self.finish(lowered, rules))
+        let lowered = self.lower(&fallback);
+        Ok(self.finish(lowered, &fallback))
     }
 
-    fn lower(&self, rules: &Rules, has_fallback: bool) -> Lowered {
-        lower(
-            Job {
-                graph: &self.graph,
-                shapes: &self.shapes,
-                rules,
-                options: self.options,
-                role: self.role,
-            },
-            has_fallback,
-        )
+    fn lower(&self, target: &Target) -> Lowered {
+        let Self { graph, shapes, options, role, .. } = self;
+        lower(Job { graph, shapes, rules: target.rules(*role), options, role: *role })
     }
 
-    fn finish(mut self, lowered: Lowered, rules: &Rules) -> Compiled {
+    fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
         self.log.append(lowered.log);
         Compiled(Arc::new(Inner {
             source: self.source.clone(),
-            schema: Json(emit::emit(&lowered.plan, rules)),
-            decoder: Decoder::new(self.graph, lowered.plan, self.options.clone(), self.role),
+            schema: Json(emit::emit(&lowered.plan, target.rules(self.role))),
             log: self.log,
-            is_strict: rules.strict,
+            target: target.clone(),
+            options: self.options.clone(),
+            role: self.role,
+            decoder: OnceLock::new(),
         }))
     }
 }
@@ -105,7 +101,7 @@ impl Compiled {
     /// Whether to ask the provider for strict mode. On a strict target it is `false` for a schema
     /// past that mode's limits.
     pub fn is_strict(&self) -> bool {
-        self.0.is_strict
+        self.0.target.rules(self.0.role).strict
     }
 
     /// Everything that reading and compiling changed, in the order of the source.
@@ -121,7 +117,7 @@ impl Compiled {
     /// [`ErrorCode::InvalidArguments`] with its [`problems`](Error::problems), or a more exact
     /// code such as [`ErrorCode::Truncated`]. Send its [`feedback`](Error::feedback) to the model.
     pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
-        let (value, repairs) = self.0.decoder.decode(text)?;
+        let (value, repairs) = self.decoder().decode(text)?;
         Ok(Decoded { value: Json(value), repairs })
     }
 
@@ -142,11 +138,21 @@ impl Compiled {
     }
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
-        self.0.decoder.encode(value, size)
+        self.decoder().encode(value, size)
     }
 
     pub(crate) fn plan(&self) -> &Plan {
-        &self.0.decoder.plan
+        &self.decoder().plan
+    }
+
+    fn decoder(&self) -> &Decoder {
+        let Inner { source, target, options, role, decoder, .. } = &*self.0;
+        decoder.get_or_init(|| {
+            let prepared = Prepared::new(source, *role, options)
+                .expect("it has compiled before, and compiling is deterministic");
+            let plan = prepared.lower(target).plan;
+            Box::new(Decoder::new(prepared.graph, plan, options.clone(), *role))
+        })
     }
 }
 

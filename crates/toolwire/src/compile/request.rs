@@ -1,6 +1,8 @@
 //! The compiled tools of one request.
 
-use std::collections::{HashMap, HashSet};
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::compiled::Prepared;
 use super::tools::unknown_tool;
@@ -41,7 +43,9 @@ impl CompiledTools {
         options: &Options,
     ) -> Self {
         let rules = target.tool_rules();
-        let (entries, by_wire_name, errors, set_aside) = Default::default();
+        let (errors, set_aside) = Default::default();
+        let (entries, by_wire_name) =
+            (Vec::with_capacity(declarations.len()), HashMap::with_capacity(declarations.len()));
         let mut compiled = Self { api, entries, by_wire_name, errors, set_aside };
         let mut budget = Budget::default();
         let mut wire_names = wire_names(
@@ -59,7 +63,7 @@ impl CompiledTools {
                     Some(wire_name) => {
                         let schema = Prepared::new(&function.parameters, Role::Tool, options)
                             .and_then(|prepared| {
-                                prepared.compile(rules, |usage| budget.spend(usage, rules))
+                                prepared.compile(target, |usage| budget.spend(usage, rules))
                             });
                         compiled.register(function, wire_name, schema, rules)
                     }
@@ -77,7 +81,7 @@ impl CompiledTools {
     /// Lets the function's names lead to it, or to why it was set aside.
     fn register(
         &mut self,
-        function: &Function,
+        function: &Arc<Function>,
         wire_name: Text,
         schema: Result<Compiled, Error>,
         rules: &Rules,
@@ -201,7 +205,7 @@ impl Entry {
 
 /// By full name. They do not depend on which tools compile, so mending one renames no other.
 fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Text> {
-    let mut seen = HashSet::new();
+    let mut seen = HashSet::with_capacity(declarations.len());
     let functions = declarations.iter().filter_map(Declaration::function);
     let names: Vec<Text> =
         functions.map(Function::full_name).filter(|name| seen.insert(name.clone())).collect();

@@ -84,7 +84,7 @@ impl Schema {
     ///
     /// As for [`compile`](Self::compile).
     pub fn compile_with(&self, target: &Target, options: &Options) -> Result<Compiled, Error> {
-        Prepared::new(self, Role::Tool, options)?.compile(target.tool_rules(), |_| None)
+        Prepared::new(self, Role::Tool, options)?.compile(target, |_| None)
     }
 
     /// Compiles it as a structured output, for which some providers have narrower rules.

@@ -1,5 +1,7 @@
 //! One tool of a request.
 
+use std::sync::Arc;
+
 use crate::api::{Declared, FunctionDeclaration};
 use crate::json::{Member, Span, Text, Value};
 use crate::report::{ChangeCode, Log};
@@ -10,7 +12,7 @@ use crate::{Api, Change, Compiled, Decoded, Error, Json};
 /// A function among [`CompiledTools`](crate::CompiledTools).
 #[derive(Clone, Debug)]
 pub struct CompiledTool {
-    function: Function,
+    function: Arc<Function>,
     full_name: Text,
     compiled: Compiled,
     declaration: FunctionDeclaration,
@@ -19,14 +21,15 @@ pub struct CompiledTool {
 
 impl CompiledTool {
     pub(super) fn new(
-        function: &Function,
+        function: &Arc<Function>,
         wire_name: Text,
         compiled: Compiled,
         rules: &Rules,
         api: Api,
     ) -> Self {
         let mut log = function.log.clone();
-        let fields = if api == Api::Mcp { function.mcp_fields() } else { function.fields.clone() };
+        let mcp_fields = (api == Api::Mcp).then(|| function.mcp_fields());
+        let fields = mcp_fields.as_ref().unwrap_or(&function.fields);
         let full_name = function.full_name();
         let span_of = |key: &str| function.declared()[key].span;
         if wire_name != full_name {

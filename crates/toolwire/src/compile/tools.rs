@@ -1,6 +1,7 @@
 //! Tools as they were read.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -69,6 +70,7 @@ impl Tools {
     pub fn with_prefix(mut self, prefix: &str) -> Self {
         for declaration in &mut self.declarations {
             if let Declaration::Function(function) = declaration {
+                let function = Arc::make_mut(function);
                 function.prefix = Some(
                     function
                         .prefix

@@ -19,6 +19,7 @@ use crate::{Error, ErrorCode, Options, Problem, codec, limits};
 pub(crate) struct Decoder {
     graph: Graph,
     pub(crate) plan: Plan,
+    is_verbatim: bool,
     options: Options,
     role: Role,
     /// The plan for a target that takes everything. It guides repair where the real plan has only
@@ -39,11 +40,15 @@ struct Attempt {
 
 impl Decoder {
     pub(crate) fn new(graph: Graph, plan: Plan, options: Options, role: Role) -> Self {
-        Self { graph, plan, options, role, source_plan: OnceLock::new() }
+        let is_verbatim = plan[plan.root].is_verbatim;
+        Self { graph, plan, is_verbatim, options, role, source_plan: OnceLock::new() }
     }
 
     pub(crate) fn decode(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
         let (wire, mut repairs) = self.parse(text)?;
+        if self.is_verbatim && self.is_beyond_doubt(&wire, text.len()) {
+            return Ok((wire, repairs));
+        }
         let (value, more) = self.decode_value(wire, text.len(), self.options.repair)?;
         repairs.extend(more);
         Ok((value, repairs))
@@ -63,14 +68,24 @@ impl Decoder {
         }
     }
 
+    /// The usual case on a lenient target, which needs no look at the plan.
+    fn is_beyond_doubt(&self, value: &Value, size: usize) -> bool {
+        let mut validator = self.validator(size);
+        value.as_object().is_some()
+            && validator.is_valid(value).is_ok_and(|is_valid| is_valid)
+            && !validator.met_undeclared_key()
+    }
+
     fn parse(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
         limits::check_size(text)?;
         let text = Text::copy(text);
-        let may_be_empty = self.options.repair
-            && self.role == Role::Tool
-            && !self.plan[self.plan.root].is_wrapper();
+        let may_be_empty = || {
+            self.options.repair
+                && self.role == Role::Tool
+                && !self.plan[self.plan.root].is_wrapper()
+        };
         let parsed = match parse(&text, Dialect::Strict) {
-            _ if may_be_empty && matches!(text.trim(), "" | "null" | "None" | "[]" | "\"\"") => {
+            _ if matches!(text.trim(), "" | "null" | "None" | "[]" | "\"\"") && may_be_empty() => {
                 Ok((Value::empty_object(), vec![Repair::here(RepairCode::EmptyArguments)]))
             }
             Ok(value) => Ok((value, Vec::new())),
@@ -179,7 +194,7 @@ impl Decoder {
             let shapes = Shapes::build(graph, *role, &mut Log::default()).ok()?;
             let job =
                 Job { graph, shapes: &shapes, rules: &Rules::structural(), options, role: *role };
-            Some(lower(job, false).plan)
+            Some(lower(job).plan)
         };
         self.source_plan.get_or_init(make).as_ref()
     }

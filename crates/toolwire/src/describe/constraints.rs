@@ -2,21 +2,25 @@
 
 use std::cmp::Ordering;
 
+use smallvec::SmallVec;
+
 use crate::json::Decimal;
 use crate::schema::{Constraint, ConstraintKind, Types};
+
+type Few<'a> = SmallVec<[&'a Constraint; 4]>;
 
 /// `constraints` must all be on one type. A format stands for a long pattern beside it, so
 /// `has_format` tells whether the model is shown one.
 pub(crate) fn describe_constraints(constraints: &[&Constraint], has_format: bool) -> Vec<String> {
-    let telling = || {
-        constraints
-            .iter()
-            .copied()
-            .filter(|constraint| !goes_without_saying(constraint, has_format))
+    let telling: Few<'_> = constraints
+        .iter()
+        .copied()
+        .filter(|constraint| !goes_without_saying(constraint, has_format))
+        .collect();
+    let bounds = |side| {
+        telling.iter().copied().filter(|constraint| constraint.kind.side() == Some(side)).collect()
     };
-    let bounds = |side| telling().filter(move |constraint| constraint.kind.side() == Some(side));
-    let (lows, highs): (Vec<_>, Vec<_>) =
-        (bounds(Ordering::Greater).collect(), bounds(Ordering::Less).collect());
+    let (lows, highs): (Few<'_>, Few<'_>) = (bounds(Ordering::Greater), bounds(Ordering::Less));
     let range = match (&lows[..], &highs[..]) {
         ([low], [high]) if !low.kind.is_exclusive() && !high.kind.is_exclusive() => {
             Some(if low.value == high.value {
@@ -27,10 +31,11 @@ pub(crate) fn describe_constraints(constraints: &[&Constraint], has_format: bool
         }
         _ => None,
     };
-    let is_told = |constraint: &&Constraint| range.is_some() && constraint.kind.side().is_some();
-    let others: Vec<String> =
-        telling().filter(|constraint| !is_told(constraint)).map(sentence).collect();
-    range.into_iter().chain(others).collect()
+
+    let has_range = range.is_some();
+    let others =
+        telling.into_iter().filter(|constraint| !has_range || constraint.kind.side().is_none());
+    range.into_iter().chain(others.map(sentence)).collect()
 }
 
 /// Formats that only name a machine's number type.
@@ -41,23 +46,18 @@ pub(crate) fn is_machine_format(format: &str) -> bool {
 
 fn goes_without_saying(constraint: &Constraint, has_format: bool) -> bool {
     // Generators bound every integer by what JavaScript, or 32 or 64 bits, can hold.
-    const MACHINE_LIMITS: [&str; 7] = [
-        "9007199254740991",
-        "-9007199254740991",
-        "2147483647",
-        "-2147483648",
-        "9223372036854775807",
-        "-9223372036854775808",
-        "18446744073709551615",
-    ];
+    const MACHINE_LIMITS: [i64; 5] =
+        [(1 << 53) - 1, 1 - (1 << 53), (1 << 31) - 1, -(1 << 31), i64::MAX];
+    let is_machine_limit = |bound: Decimal<'_>| match bound.to_i64() {
+        Some(bound) => MACHINE_LIMITS.contains(&bound),
+        None => ["-9223372036854775808", "18446744073709551615"].map(Decimal::new).contains(&bound),
+    };
     let text = constraint.value.as_str().unwrap_or_default();
     match constraint.kind {
         ConstraintKind::Pattern => has_format && text.len() > 60,
         ConstraintKind::Format => is_machine_format(text),
         kind if kind.is_size() && kind.side() == Some(Ordering::Greater) => constraint.count() == 0,
-        _ => MACHINE_LIMITS
-            .iter()
-            .any(|limit| constraint.value.as_decimal() == Some(Decimal::new(limit))),
+        _ => constraint.value.as_decimal().is_some_and(is_machine_limit),
     }
 }
 

@@ -1,12 +1,12 @@
 //! The shape of a value that travels as JSON text, in a notation like TypeScript's: a fraction
 //! of the size of its JSON Schema, and free of quotes that would need escaping.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::{describe_constraints, describe_rule};
-use crate::json::{Text, Value, quoted};
+use crate::json::{Text, quoted};
 use crate::schema::{ConstraintKind, Graph, Types};
-use crate::shape::{Kind, Others, Plain, Rule, ShapeId, Shapes};
+use crate::shape::{Kind, Others, Plain, ShapeId, Shapes};
 
 /// Lives as long as one compiled schema is being made, so that each definition is spelt out once.
 pub(crate) struct Notation<'a> {
@@ -19,6 +19,7 @@ pub(crate) struct Notation<'a> {
     with_descriptions: bool,
     /// Subschemas left to spell out. Shapes that unions share could otherwise multiply.
     budget: usize,
+    out: String,
 }
 
 impl<'a> Notation<'a> {
@@ -26,12 +27,13 @@ impl<'a> Notation<'a> {
         Self {
             shapes,
             graph,
-            names: HashMap::new(),
-            taken: HashSet::new(),
-            defined: HashSet::new(),
+            names: HashMap::default(),
+            taken: HashSet::default(),
+            defined: HashSet::default(),
             undefined: Vec::new(),
             with_descriptions: true,
             budget: 0,
+            out: String::new(),
         }
     }
 
@@ -62,125 +64,167 @@ impl<'a> Notation<'a> {
         self.complete(shown, |notation| notation.typed(plain, one, 0))
     }
 
-    fn complete(&mut self, shown: &[ShapeId], write: impl FnOnce(&mut Self) -> String) -> String {
+    /// What an object's undeclared keys hold.
+    pub(crate) fn of_other_keys(&mut self, plain: &Plain, shown: &[ShapeId]) -> String {
+        self.complete(shown, |notation| {
+            notation.out.push('{');
+            notation.other_keys(plain, notation.out.len(), 0);
+            notation.out.push('}');
+        })
+    }
+
+    fn complete(&mut self, shown: &[ShapeId], write: impl FnOnce(&mut Self)) -> String {
         self.budget = 5000;
         self.with_descriptions = true;
-        let mut text = write(self);
-        let mut joint = ", where";
+        write(self);
+        let mut joint = ", where ";
         while !self.undefined.is_empty() {
             for id in std::mem::take(&mut self.undefined) {
                 self.with_descriptions = !shown.contains(&id);
-                text += &format!("{joint} {} = {}", self.name(id), self.body(id, 0));
-                joint = ";";
+                let name = self.name(id);
+                self.out.extend([joint, &name, " = "]);
+                self.body(id, 0);
+                joint = "; ";
             }
         }
-        text
+        std::mem::take(&mut self.out)
     }
 
-    fn reference(&mut self, id: ShapeId, depth: usize) -> String {
+    /// Puts `separator` before each element of a list that began at `start`, but the first.
+    fn separate(&mut self, start: usize, separator: &str) {
+        if self.out.len() > start {
+            self.out.push_str(separator);
+        }
+    }
+
+    fn reference(&mut self, id: ShapeId, depth: usize) {
         const DEEPEST: usize = 64;
         if self.budget == 0 || depth > DEEPEST {
-            return "…".to_owned();
+            return self.out.push('…');
         }
         self.budget -= 1;
         if self.shapes[id].name.is_none() {
             return self.body(id, depth + 1);
         }
         self.undefined.extend(self.defined.insert(id).then_some(id));
-        self.name(id).to_string()
+        let name = self.name(id);
+        self.out.push_str(&name);
     }
 
-    fn body(&mut self, id: ShapeId, depth: usize) -> String {
-        let shape = &self.shapes[id];
+    fn references(&mut self, ids: &[ShapeId], separator: &str, depth: usize) {
+        let start = self.out.len();
+        for &id in ids {
+            self.separate(start, separator);
+            self.reference(id, depth);
+        }
+    }
+
+    fn body(&mut self, id: ShapeId, depth: usize) {
+        let (shape, start) = (&self.shapes[id], self.out.len());
         let mut remarks: Vec<String> = Vec::new();
         remarks.extend(
-            shape.description.iter().filter(|_| self.with_descriptions).map(Text::to_string),
+            shape.description.as_deref().filter(|_| self.with_descriptions).map(str::to_owned),
         );
-        let options: Vec<String> = match &shape.kind {
-            Kind::Never => vec!["never".to_owned()],
-            Kind::Alias(target) => vec![self.reference(*target, depth)],
-            Kind::Union { branches, .. } => {
-                branches.iter().map(|&id| self.reference(id, depth)).collect()
-            }
+        match &shape.kind {
+            Kind::Never => self.out.push_str("never"),
+            Kind::Alias(target) => self.reference(*target, depth),
+            Kind::Union { branches, .. } => self.references(branches, " | ", depth),
             Kind::Plain(Plain { values: Some(values), .. }) => {
-                values.iter().map(Value::to_string).collect()
+                for value in values {
+                    self.separate(start, " | ");
+                    value.write_to(&mut self.out);
+                }
             }
             Kind::Plain(plain) => {
                 remarks.extend(
-                    plain
-                        .rules
-                        .iter()
-                        .map(|rule: &Rule| describe_rule(rule, self.shapes, self.graph)),
+                    plain.rules.iter().map(|rule| describe_rule(rule, self.shapes, self.graph)),
                 );
                 let types = if plain.is_typed { plain.types } else { plain.constrained_types() };
-                let any = (types == Types::NONE).then(|| "any".to_owned());
-                types.each().map(|(_, one)| self.typed(plain, one, depth)).chain(any).collect()
+                for (_, one) in types.each() {
+                    self.separate(start, " | ");
+                    self.typed(plain, one, depth);
+                }
+                if types == Types::NONE {
+                    self.out.push_str("any");
+                }
             }
-        };
+        }
         let default =
             shape.annotation("default").filter(|value| self.with_descriptions && !value.is_null());
         remarks.extend(default.map(|value| format!("Default: {value}.")));
-        with_remarks(options.join(" | "), &remarks)
+        self.remark(&remarks);
     }
 
-    fn typed(&mut self, plain: &Plain, one: Types, depth: usize) -> String {
-        let text = match one {
+    fn typed(&mut self, plain: &Plain, one: Types, depth: usize) {
+        match one {
             Types::OBJECT => self.object(plain, depth),
             Types::ARRAY => self.array(plain, depth),
-            _ => one.names().collect(),
-        };
+            _ => self.out.extend(one.names()),
+        }
         let constraints: Vec<_> = plain.constraints_on(one).collect();
-        let has_format =
-            constraints.iter().any(|constraint| constraint.kind == ConstraintKind::Format);
-        with_remarks(text, &describe_constraints(&constraints, has_format))
+        if !constraints.is_empty() {
+            let has_format =
+                constraints.iter().any(|constraint| constraint.kind == ConstraintKind::Format);
+            self.remark(&describe_constraints(&constraints, has_format));
+        }
     }
 
-    fn object(&mut self, plain: &Plain, depth: usize) -> String {
-        let object = plain.object();
-        let mut members: Vec<String> = Vec::new();
+    fn object(&mut self, plain: &Plain, depth: usize) {
+        self.out.push('{');
+        let (object, start) = (plain.object(), self.out.len());
         for (name, property) in object.properties.rows() {
-            let is_bare =
-                !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$-".contains(c));
-            let name = if is_bare { name.to_string() } else { quoted(name) };
-            let mark = if property.is_required { "" } else { "?" };
-            members.push(format!("{name}{mark}: {}", self.reference(property.shape, depth)));
+            self.separate(start, ", ");
+            if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$-".contains(c)) {
+                self.out.push_str(name);
+            } else {
+                self.out.push_str(&quoted(name));
+            }
+            self.out.push_str(if property.is_required { ": " } else { "?: " });
+            self.reference(property.shape, depth);
         }
-        members.extend(self.other_keys(plain, depth));
-        match (members.is_empty(), object.others) {
-            (true, Others::Silent) => "object".to_owned(),
-            _ if members == ["[key]: any"] => "object".to_owned(),
-            _ => format!("{{{}}}", members.join(", ")),
+        self.other_keys(plain, start, depth);
+        match (&self.out[start..], object.others) {
+            ("", Others::Silent) | ("[key]: any", _) => {
+                self.out.replace_range(start - 1.., "object")
+            }
+            _ => self.out.push('}'),
         }
     }
 
-    /// What an object's undeclared keys hold.
-    pub(crate) fn of_other_keys(&mut self, plain: &Plain, shown: &[ShapeId]) -> String {
-        self.complete(shown, |notation| format!("{{{}}}", notation.other_keys(plain, 0).join(", ")))
+    fn other_keys(&mut self, plain: &Plain, start: usize, depth: usize) {
+        let object = plain.object();
+        for &(pattern, shape) in &object.patterns {
+            self.separate(start, ", ");
+            self.out.extend(["[key matching /", &self.graph.patterns[pattern].source, "/]: "]);
+            self.reference(shape, depth);
+        }
+        if let Some(shape) = object.open_others() {
+            self.separate(start, ", ");
+            self.out.push_str("[key]: ");
+            self.reference(shape, depth);
+        }
     }
 
-    fn other_keys(&mut self, plain: &Plain, depth: usize) -> Vec<String> {
-        let (object, graph) = (plain.object(), self.graph);
-        let patterned = object
-            .patterns
-            .iter()
-            .map(|&(id, shape)| (format!("key matching /{}/", graph.patterns[id].source), shape));
-        let keys = patterned.chain(object.open_others().map(|shape| ("key".to_owned(), shape)));
-        keys.map(|(key, shape)| format!("[{key}]: {}", self.reference(shape, depth))).collect()
-    }
-
-    fn array(&mut self, plain: &Plain, depth: usize) -> String {
+    fn array(&mut self, plain: &Plain, depth: usize) {
         let array = plain.array();
-        let mut items: Vec<String> =
-            array.prefix.iter().map(|&id| self.reference(id, depth)).collect();
-        let rest = array.rest.map_or_else(|| "any".to_owned(), |id| self.reference(id, depth));
-        if items.is_empty() {
-            return format!("array<{rest}>");
+        let is_tuple = !array.prefix.is_empty();
+        self.out.push_str(if is_tuple { "[" } else { "array<" });
+        self.references(&array.prefix, ", ", depth);
+        if !is_tuple || plain.has_rest() {
+            self.out.push_str(if is_tuple { ", ..." } else { "" });
+            match array.rest {
+                Some(rest) => self.reference(rest, depth),
+                None => self.out.push_str("any"),
+            }
         }
-        items.extend(plain.has_rest().then(|| format!("...{rest}")));
-        format!("[{}]", items.join(", "))
+        self.out.push(if is_tuple { ']' } else { '>' });
     }
-}
 
-fn with_remarks(text: String, remarks: &[String]) -> String {
-    if remarks.is_empty() { text } else { format!("{text} /* {} */", remarks.join(" ")) }
+    fn remark(&mut self, remarks: &[String]) {
+        if !remarks.is_empty() {
+            self.out.push_str(" /*");
+            self.out.extend(remarks.iter().flat_map(|remark| [" ", remark]));
+            self.out.push_str(" */");
+        }
+    }
 }

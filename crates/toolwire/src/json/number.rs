@@ -23,6 +23,10 @@ pub(super) fn number_length(bytes: &[u8]) -> Option<usize> {
     Some(end)
 }
 
+fn split_digits(text: &str) -> (&str, &str) {
+    text.split_at(text.bytes().take_while(u8::is_ascii_digit).count())
+}
+
 pub(crate) fn is_number(text: &str) -> bool {
     number_length(text.as_bytes()) == Some(text.len())
 }
@@ -43,10 +47,12 @@ impl<'a> Decimal<'a> {
     /// `text` must be a JSON number.
     pub(crate) fn new(text: &'a str) -> Self {
         let unsigned = text.strip_prefix('-').unwrap_or(text);
-        let (mantissa, power) = unsigned.split_once(['e', 'E']).unwrap_or((unsigned, "0"));
-        let beyond = if power.starts_with('-') { i64::MIN } else { i64::MAX };
-        let mut exponent = i128::from(power.parse().unwrap_or(beyond));
-        let (mut whole, fraction) = mantissa.split_once('.').unwrap_or((mantissa, ""));
+        let (mut whole, rest) = split_digits(unsigned);
+        let (fraction, rest) = rest.strip_prefix('.').map_or(("", rest), split_digits);
+        let mut exponent = rest.get(1..).map_or(0, |power| {
+            let beyond = if power.starts_with('-') { i64::MIN } else { i64::MAX };
+            i128::from(power.parse().unwrap_or(beyond))
+        });
         let mut fraction = fraction.trim_end_matches('0');
         exponent -= fraction.len() as i128;
         whole = whole.trim_start_matches('0');

@@ -1,8 +1,9 @@
 //! Text to [`Value`].
 
-use std::collections::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use super::number::number_length;
+use super::scan::{blank_length, plain_length};
 use super::{Data, Member, Span, Text, Value, quoted};
 use crate::{ErrorCode, RepairCode, limits};
 
@@ -97,7 +98,7 @@ pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
     fn new(text: &'a Text, dialect: Dialect) -> Self {
-        let (slips, items, members) = Default::default();
+        let (slips, items, members) = (Vec::new(), Vec::new(), Vec::with_capacity(16));
         Self { text, bytes: text.as_bytes(), at: 0, dialect, slips, items, members }
     }
 
@@ -114,7 +115,7 @@ impl<'a> Parser<'a> {
             }
             Some(b'{') => self.object(depth + 1)?,
             Some(b'[') => self.array(depth + 1, b']')?,
-            Some(b'"') => Data::String(self.string(b'"')?),
+            Some(b'"') => Data::String(self.string()?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             Some(b't') => self.word("true", Data::Bool(true))?,
             Some(b'f') => self.word("false", Data::Bool(false))?,
@@ -124,11 +125,21 @@ impl<'a> Parser<'a> {
         Ok(Value { data, span: Span::new(start, self.at) })
     }
 
+    /// Like [`value`](Self::value), but spares strings a call.
+    #[inline(always)]
+    fn child(&mut self, depth: usize) -> Parsed<Value> {
+        if self.next_token() != Some(b'"') {
+            return self.value(depth);
+        }
+        let start = self.at;
+        Ok(Value { data: Data::String(self.string()?), span: Span::new(start, self.at) })
+    }
+
     pub(super) fn array(&mut self, depth: usize, close: u8) -> Parsed<Data> {
         let first = self.items.len();
         let mut open = self.opens(close);
         while open {
-            let item = self.value(depth)?;
+            let item = self.child(depth)?;
             self.items.push(item);
             open = self.continues(close, "`,` or `]`")?;
         }
@@ -140,13 +151,13 @@ impl<'a> Parser<'a> {
         let mut open = self.opens(b'}');
         while open {
             let key = match self.next_token() {
-                Some(b'"') => self.string(b'"')?,
+                Some(b'"') => self.string()?,
                 _ => self.foreign_key()?,
             };
             if !self.takes(b':') {
                 return Err(self.expected("`:`"));
             }
-            let value = self.value(depth)?;
+            let value = self.child(depth)?;
             self.members.push((key, value));
             open = self.continues(b'}', "`,` or `}`")?;
         }
@@ -185,6 +196,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps past what follows a child, and tells whether there is another.
+    #[inline(always)]
     fn continues(&mut self, close: u8, expected: &'static str) -> Parsed<bool> {
         if self.takes(b',') {
             let is_trailing =
@@ -198,23 +210,29 @@ impl<'a> Parser<'a> {
         }
     }
 
-    pub(super) fn string(&mut self, quote: u8) -> Parsed<Text> {
+    /// Most strings have no escape, and are only a slice of the text.
+    #[inline(always)]
+    fn string(&mut self) -> Parsed<Text> {
+        let start = self.at + 1;
+        let end = start + plain_length(&self.bytes[start..], b'"');
+        if self.bytes.get(end) != Some(&b'"') {
+            return self.any_string(b'"');
+        }
+        self.at = end + 1;
+        Ok(self.text.slice(start..end))
+    }
+
+    pub(super) fn any_string(&mut self, quote: u8) -> Parsed<Text> {
         self.at += 1;
-        let mut unescaped = String::new();
+        let mut unescaped = String::with_capacity(256);
         loop {
             let start = self.at;
-            let is_plain = |byte: &&u8| **byte != quote && !matches!(byte, b'\\' | ..b' ');
-            self.at += self.bytes[start..].iter().take_while(is_plain).count();
+            self.at += plain_length(&self.bytes[start..], quote);
             let run = start..self.at;
             match self.bytes.get(self.at) {
                 Some(&end) if end == quote => {
                     self.at += 1;
-                    let is_plain = unescaped.is_empty();
-                    return Ok(if is_plain {
-                        self.text.slice(run)
-                    } else {
-                        (unescaped + &self.text[run]).into()
-                    });
+                    return Ok((unescaped + &self.text[run]).into());
                 }
                 Some(b'\\') => {
                     unescaped.push_str(&self.text[run]);
@@ -305,6 +323,7 @@ impl<'a> Parser<'a> {
         }
     }
 
+    #[inline(always)]
     fn takes(&mut self, byte: u8) -> bool {
         let found = self.next_token() == Some(byte);
         self.at += usize::from(found);
@@ -314,9 +333,17 @@ impl<'a> Parser<'a> {
     /// Skips to the next byte that means something, without taking it.
     #[inline]
     fn next_token(&mut self) -> Option<u8> {
+        match *self.bytes.get(self.at)? {
+            ..=b' ' | b'/' | b'#' => self.after_blanks(),
+            byte => Some(byte),
+        }
+    }
+
+    #[inline(never)]
+    fn after_blanks(&mut self) -> Option<u8> {
         loop {
+            self.at += blank_length(&self.bytes[self.at..]);
             match *self.bytes.get(self.at)? {
-                b' ' | b'\t' | b'\n' | b'\r' => self.at += 1,
                 b'/' | b'#' if self.skip_comment() => {}
                 byte => return Some(byte),
             }

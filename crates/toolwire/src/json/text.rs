@@ -4,38 +4,40 @@ use std::borrow::Borrow;
 use std::fmt;
 use std::hash::{Hash, Hasher};
 use std::ops::{Deref, Range};
-use std::sync::Arc;
 
-/// A literal, or a slice of a shared buffer: reading a document allocates no strings.
+use arcstr::Substr;
+
+/// A slice of a shared buffer: reading a document allocates no strings.
 #[derive(Clone)]
-pub(crate) enum Text {
-    Literal(&'static str),
-    Shared { buffer: Arc<str>, start: u32, end: u32 },
+pub(crate) struct Text(Substr);
+
+/// A [`Text`] that needs no allocation, for the words that every schema repeats.
+macro_rules! word {
+    ($text:expr) => {
+        $crate::json::Text::new(arcstr::literal_substr!($text))
+    };
 }
 
+pub(crate) use word;
+
 impl Text {
-    pub(crate) fn copy(text: &str) -> Self {
-        // Inputs are held to `limits::INPUT_BYTES`, far below what 32 bits can index.
-        Self::Shared { buffer: Arc::from(text), start: 0, end: text.len() as u32 }
+    pub(crate) const fn new(text: Substr) -> Self {
+        Self(text)
     }
 
+    pub(crate) fn copy(text: &str) -> Self {
+        // Inputs are held to far less than the 32 bits of a `Substr` can index.
+        Self(text.into())
+    }
+
+    #[inline]
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
-        match self {
-            Self::Literal(text) => Self::Literal(&text[range]),
-            Self::Shared { buffer, start, .. } => Self::Shared {
-                buffer: Arc::clone(buffer),
-                start: start + range.start as u32,
-                end: start + range.end as u32,
-            },
-        }
+        Self(self.0.substr(range))
     }
 
     #[inline]
     pub(crate) fn as_str(&self) -> &str {
-        match self {
-            Self::Literal(text) => text,
-            Self::Shared { buffer, start, end } => &buffer[*start as usize..*end as usize],
-        }
+        &self.0
     }
 }
 
@@ -54,9 +56,9 @@ impl Borrow<str> for Text {
     }
 }
 
-impl From<&'static str> for Text {
-    fn from(text: &'static str) -> Self {
-        Self::Literal(text)
+impl From<&str> for Text {
+    fn from(text: &str) -> Self {
+        Self::copy(text)
     }
 }
 
@@ -67,12 +69,14 @@ impl From<String> for Text {
 }
 
 impl PartialEq for Text {
+    #[inline]
     fn eq(&self, other: &Self) -> bool {
         self.as_str() == other.as_str()
     }
 }
 
 impl PartialEq<&str> for Text {
+    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

@@ -30,7 +30,9 @@ impl Span {
 pub(crate) type Member = (Text, Value);
 pub(crate) type Identity = (std::mem::Discriminant<Data>, (usize, usize));
 
+// A tag of a whole word keeps copies aligned, which makes parsing measurably faster.
 #[derive(Clone, Debug)]
+#[repr(u64)]
 pub(crate) enum Data {
     Null,
     Bool(bool),
@@ -52,6 +54,11 @@ impl Value {
 
     pub(crate) fn array(items: impl IntoIterator<Item = Value>) -> Self {
         Data::Array(items.into_iter().collect()).into()
+    }
+
+    /// Like [`array`](Self::array), but counts first and so allocates only once.
+    pub(crate) fn counted_array(mut items: impl Iterator<Item = Value>, count: usize) -> Self {
+        Self::array((0..count).map(|_| items.next().unwrap_or(Self::NULL)))
     }
 
     pub(crate) fn object<K: Into<Text>>(members: impl IntoIterator<Item = (K, Value)>) -> Self {
@@ -111,7 +118,8 @@ impl Value {
 
     /// A whole number that is not negative. One too large to count saturates.
     pub(crate) fn as_count(&self) -> Option<usize> {
-        self.as_decimal()?.to_count()
+        let Data::Number(text) = &self.data else { return None };
+        text.parse().ok().or_else(|| Decimal::new(text).to_count())
     }
 
     pub(crate) fn as_array(&self) -> Option<&[Value]> {
@@ -133,10 +141,12 @@ impl Value {
     }
 
     /// Of a repeated key the last one counts, as in most JSON readers.
+    #[inline]
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.members().iter().rev().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
+    #[inline]
     pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }

@@ -2,19 +2,31 @@
 
 use std::fmt::{self, Write};
 
+use super::scan::{is_plain, plain_length};
 use super::{Data, Text, Value};
 
 /// Compact, or indented with `{:#}`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        if let Data::Number(text) = &self.data {
+            return f.write_str(text);
+        }
         // Writing to a `String` first is several times faster than many small formatter calls.
-        let mut out = String::with_capacity(256);
-        write_value(&mut out, self, f.alternate().then_some(0));
+        let mut out = String::with_capacity(1000);
+        if f.alternate() {
+            write_indented(&mut out, self, 0)
+        } else {
+            write_compact(&mut out, self)
+        }
         f.write_str(&out)
     }
 }
 
 impl Value {
+    pub(crate) fn write_to(&self, out: &mut String) {
+        write_compact(out, self);
+    }
+
     /// Short enough to quote in a message.
     pub(crate) fn excerpt(&self) -> String {
         const LENGTH: usize = 60;
@@ -52,51 +64,93 @@ pub(crate) fn quoted(text: &str) -> String {
     out
 }
 
-fn write_value(out: &mut String, value: &Value, indent: Option<usize>) {
-    let inner = indent.map(|level| level + 1);
+fn write_compact(out: &mut String, value: &Value) {
     match &value.data {
         Data::Null => out.push_str("null"),
         Data::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         Data::Number(text) => out.push_str(text),
         Data::String(text) => write_string(out, text),
         Data::Array(items) => {
-            // A list of names or numbers reads best on one line.
-            let indent = indent.filter(|_| items.iter().any(Value::is_container));
-            let separator = if inner.is_some() && indent.is_none() { ", " } else { "," };
             out.push('[');
             for (index, item) in items.iter().enumerate() {
-                out.push_str(if index > 0 { separator } else { "" });
-                break_line(out, indent.and(inner));
-                write_value(out, item, inner);
+                if index > 0 {
+                    out.push(',');
+                }
+                write_compact(out, item);
             }
-            break_line(out, indent);
             out.push(']');
         }
         Data::Object(members) => {
             out.push('{');
             for (index, (key, member)) in members.iter().enumerate() {
-                out.push_str(if index > 0 { "," } else { "" });
-                break_line(out, inner);
+                if index > 0 {
+                    out.push(',');
+                }
                 write_string(out, key);
-                out.push_str(if indent.is_some() { ": " } else { ":" });
-                write_value(out, member, inner);
+                out.push(':');
+                write_compact(out, member);
             }
-            break_line(out, indent.filter(|_| !members.is_empty()));
             out.push('}');
         }
     }
 }
 
-fn break_line(out: &mut String, indent: Option<usize>) {
-    if let Some(level) = indent {
+fn write_indented(out: &mut String, value: &Value, level: usize) {
+    let break_line = |out: &mut String, level: usize| {
         out.push('\n');
         out.extend(std::iter::repeat_n("  ", level));
+    };
+    match &value.data {
+        Data::Array(items) => {
+            // A list of names or numbers reads best on one line.
+            let is_tall = items.iter().any(Value::is_container);
+            out.push('[');
+            for (index, item) in items.iter().enumerate() {
+                out.push_str(if index == 0 {
+                    ""
+                } else if is_tall {
+                    ","
+                } else {
+                    ", "
+                });
+                if is_tall {
+                    break_line(out, level + 1);
+                }
+                write_indented(out, item, level + 1);
+            }
+            if is_tall {
+                break_line(out, level);
+            }
+            out.push(']');
+        }
+        Data::Object(members) if !members.is_empty() => {
+            for (index, (key, member)) in members.iter().enumerate() {
+                out.push(if index == 0 { '{' } else { ',' });
+                break_line(out, level + 1);
+                write_string(out, key);
+                out.push_str(": ");
+                write_indented(out, member, level + 1);
+            }
+            break_line(out, level);
+            out.push('}');
+        }
+        _ => write_compact(out, value),
     }
 }
 
-fn write_string(out: &mut String, mut text: &str) {
+#[inline(always)]
+fn write_string(out: &mut String, text: &str) {
     out.push('"');
-    while let Some(at) = text.bytes().position(|byte| matches!(byte, b'"' | b'\\' | ..b' ')) {
+    if is_plain(text.as_bytes()) {
+        out.push_str(text)
+    } else {
+        write_escaped(out, text)
+    }
+    out.push('"');
+}
+
+fn write_escaped(out: &mut String, mut text: &str) {
+    while let Some(at) = Some(plain_length(text.as_bytes(), b'"')).filter(|at| *at < text.len()) {
         out.push_str(&text[..at]);
         match text.as_bytes()[at] {
             b'"' => out.push_str("\\\""),
@@ -109,5 +163,4 @@ fn write_string(out: &mut String, mut text: &str) {
         text = &text[at + 1..];
     }
     out.push_str(text);
-    out.push('"');
 }

@@ -1,5 +1,7 @@
 //! Constraints and enums: kept where the target takes them, and otherwise put into words.
 
+use thin_vec::ThinVec;
+
 use super::{Depth, Lowering};
 use crate::describe::{describe_constraints, is_machine_format};
 use crate::json::{Span, Value};
@@ -12,17 +14,20 @@ use crate::target::{Limit, Structure};
 impl Lowering<'_> {
     /// For a node whose value has the same type on the wire as in the source.
     pub(super) fn constrain(&mut self, wire: &mut Wire, plain: &Plain, one: Types, depth: Depth) {
+        if plain.constraints.is_empty() {
+            return;
+        }
         let mut left = Vec::new();
         for constraint in plain.constraints_on(one) {
             if !wire.has_keyword(constraint.kind.as_str()) && self.takes(constraint, one, depth) {
-                wire.keywords.push((constraint.kind.as_str().into(), constraint.value.clone()));
+                wire.keywords.push((constraint.kind.as_text(), constraint.value.clone()));
             } else if let Some((kind, bound)) = self.as_inclusive(constraint, plain, one) {
                 self.log.note(
                     ChangeCode::Described,
                     constraint.value.span,
                     format!("{} as {kind}", constraint.kind),
                 );
-                wire.keywords.push((kind.as_str().into(), bound));
+                wire.keywords.push((kind.as_text(), bound));
             } else {
                 left.push(constraint);
             }
@@ -35,7 +40,7 @@ impl Lowering<'_> {
             return;
         }
         for constraint in constraints {
-            self.log.note(ChangeCode::Described, constraint.value.span, constraint.kind.as_str());
+            self.log.note(ChangeCode::Described, constraint.value.span, constraint.kind.as_text());
         }
         let has_format = wire.has_keyword("format")
             || constraints.iter().any(|c| c.kind == ConstraintKind::Format);
@@ -109,12 +114,16 @@ impl Lowering<'_> {
                     group.types = group.types | types;
                     group.values.push(value.clone());
                 }
-                None => groups.push(Choice {
-                    types,
-                    values: vec![value.clone()],
-                    aliases: None,
-                    is_const: plain.is_const,
-                }),
+                None => {
+                    let mut own = ThinVec::with_capacity(values.len());
+                    own.push(value.clone());
+                    groups.push(Choice {
+                        types,
+                        values: own,
+                        aliases: None,
+                        is_const: plain.is_const,
+                    });
+                }
             }
         }
         let form = |group: Choice| {

@@ -12,7 +12,7 @@ pub(crate) struct Lowered {
     pub(crate) plan: Plan,
     pub(crate) log: Log,
     pub(crate) usage: Usage,
-    /// A limit that the plan is over. Set only if the caller has a fallback, or nothing helped.
+    /// A limit that the plan is over. Set only if the target has a fallback, or nothing helped.
     pub(crate) exceeded: Option<Limit>,
 }
 
@@ -23,7 +23,6 @@ pub(super) struct Attempt {
     pub(super) copies: usize,
     pub(super) containers: usize,
     pub(super) objects: usize,
-    pub(super) enum_values: usize,
     /// Every reference stays one.
     pub(super) shares_everything: bool,
     /// `not`, `if` and the like may stay keywords.
@@ -65,18 +64,17 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
         + values.unwrap_or_default().iter().map(value).sum::<usize>()
 }
 
-pub(crate) fn lower(job: Job<'_>, has_fallback: bool) -> Lowered {
+pub(crate) fn lower(job: Job<'_>) -> Lowered {
     let Job { graph, rules, .. } = job;
     let nodes = graph.nodes.ids().map(|id| &graph[id]);
     let mut attempt = Attempt {
         copies: 3,
         containers: limits::COMPILED_NESTING,
         objects: rules.limit(Limit::ObjectDepth),
-        enum_values: rules.limit(Limit::EnumValues),
         shares_everything: false,
         keeps_subschemas: true,
         source_bytes: nodes
-            .map(|node| weight(node.description.as_ref(), node.values.as_ref().map(Value::items)))
+            .map(|node| weight(node.description.as_ref(), node.values.as_deref().map(Value::items)))
             .sum(),
     };
     loop {
@@ -85,7 +83,7 @@ pub(crate) fn lower(job: Job<'_>, has_fallback: bool) -> Lowered {
             attempt.shrink(progress, rules.takes_keyword("$ref"));
             continue;
         };
-        passes::run(&mut plan, rules, attempt.enum_values, &mut log);
+        passes::run(&mut plan, rules, &mut log);
         let usage = Usage::of(&plan);
         let exceeded = usage.exceeded(rules);
         let tries_again = match exceeded {
@@ -97,11 +95,11 @@ pub(crate) fn lower(job: Job<'_>, has_fallback: bool) -> Lowered {
                 attempt.containers = attempt.containers.min(progress.deepest);
                 decrease(&mut attempt.containers)
             }
-            Some(Limit::EnumValues) => {
-                attempt.enum_values = usage.largest_enum * 3 / 4;
-                true
+            Some(_)
+                if rules.fallback.is_some() && !(progress.has_unrolled && attempt.copies > 1) =>
+            {
+                false
             }
-            Some(_) if has_fallback && !(progress.has_unrolled && attempt.copies > 1) => false,
             Some(_) => attempt.shrink(progress, false),
         };
         if !tries_again {

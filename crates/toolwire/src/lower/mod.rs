@@ -12,14 +12,15 @@ mod passes;
 mod rules;
 mod unions;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
+use thin_vec::ThinVec;
 
 use crate::describe::Notation;
 use crate::json::{Span, Text};
 use crate::plan::{Form, Object, Plan, Style, Wire, WireId, Words};
 use crate::report::{ChangeCode, Log};
 use crate::schema::{Graph, Types};
-use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes};
+use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
 use crate::target::{Rules, Structure};
 use crate::util::{Arena, Cycles};
 use crate::{Options, Refs};
@@ -92,17 +93,19 @@ impl<'a> Lowering<'a> {
         let must_relax = rules.takes(Structure::Recursion)
             && !rules.takes(Structure::RequiredRecursion)
             && !shapes.cycles.is_empty();
+        // An optional property may become a union of itself and null.
+        let nodes_per_shape = if rules.takes(Structure::OptionalProperty) { 1 } else { 3 };
         Self {
             graph,
             shapes,
             rules,
             options,
             attempt,
-            nodes: Arena::with_capacity(shapes.arena.len() + 4),
+            nodes: Arena::with_capacity(shapes.arena.len() * nodes_per_shape + 2),
             log: Log::default(),
             notation: Notation::new(shapes, graph),
             definitions: Vec::new(),
-            defined: HashMap::new(),
+            defined: HashMap::default(),
             unrolling: Vec::new(),
             required_cycles: if must_relax { shapes.required_cycles() } else { Cycles::default() },
             progress: Progress::default(),
@@ -150,7 +153,8 @@ impl<'a> Lowering<'a> {
         {
             let mut wire = self.record(id, plain, Depth::TOP);
             self.add_rules(&mut wire, plain, rules::Place::Root);
-            return self.with_words(wire, shape);
+            self.add_words(&mut wire, shape);
+            return wire;
         }
         let is_list = shape.plain().is_some_and(|plain| plain.types == Types::ARRAY);
         let name = if is_list { "items" } else { "value" };
@@ -222,7 +226,7 @@ impl<'a> Lowering<'a> {
             shape.description.as_ref(),
             shape.plain().and_then(|plain| plain.values.as_deref()),
         );
-        let wire = match &shape.kind {
+        let mut wire = match &shape.kind {
             Kind::Alias(target) => self.shape(*target, depth),
             Kind::Union { branches, is_exclusive } => {
                 let branches = branches.iter().map(|&branch| self.shape(branch, depth)).collect();
@@ -235,18 +239,20 @@ impl<'a> Lowering<'a> {
             Kind::Plain(plain) => self.plain(id, plain, depth),
             Kind::Never => self.any(Types::ALL, shape.span),
         };
-        self.with_words(wire, shape)
+        self.add_words(&mut wire, shape);
+        wire
     }
 
-    fn with_words(&self, mut wire: Wire, shape: &Shape) -> Wire {
-        let inner = std::mem::take(&mut wire.words);
-        wire.words = Words {
+    fn add_words(&self, wire: &mut Wire, shape: &Shape) {
+        let own = Words {
             description: shape.description.clone(),
-            notes: Vec::new(),
+            notes: ThinVec::new(),
             annotations: shape.annotations.clone(),
         };
-        wire.words.absorb(inner);
-        wire
+        let inner = std::mem::replace(&mut wire.words, own);
+        if !inner.is_empty() {
+            wire.words.absorb(inner);
+        }
     }
 
     fn plain(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
@@ -256,12 +262,13 @@ impl<'a> Lowering<'a> {
             return self.union(branches, Style::AnyOf, *span);
         }
         let (listed, rest) = self.split_types(plain, *span);
-        let branch = |lowering: &mut Self, one| Wire {
-            sources: sources.clone(),
-            ..lowering.typed(id, plain, one, depth)
+        let branch = |lowering: &mut Self, one| {
+            let mut wire = lowering.typed(id, plain, one, depth);
+            wire.sources = Sources::from_slice(sources);
+            wire
         };
-        let mut wire = match (listed.each().count(), rest) {
-            (1, Types::NONE) => branch(self, listed),
+        let mut wire = match rest {
+            Types::NONE if listed.is_one() => branch(self, listed),
             _ => {
                 let mut branches: Vec<Wire> =
                     listed.each().map(|(_, one)| branch(self, one)).collect();

@@ -1,5 +1,7 @@
 //! Objects and maps.
 
+use thin_vec::thin_vec;
+
 use super::{Depth, Lowering};
 use crate::json::{Span, Text, Value, quoted};
 use crate::plan::{
@@ -82,13 +84,13 @@ impl Lowering<'_> {
             _ => Strangers::Unmentioned,
         };
         let conditional = object.conditional.iter().map(|(name, _)| name.clone()).collect();
-        wire.form = Form::Object(Object {
+        wire.form = Form::Object(Box::new(Object {
             stands_for: StandsFor::Object,
             fields,
             extras,
             strangers,
             conditional,
-        });
+        }));
         wire
     }
 
@@ -97,15 +99,17 @@ impl Lowering<'_> {
         let conditional =
             if self.rules.takes(Structure::OpenObject) { &[] } else { &object.conditional[..] };
         let properties = || object.properties.rows().iter().chain(conditional);
-        let names: Vec<Text> = properties().map(|(name, _)| name.clone()).collect();
-        let wire_names = self.rules.property_names.assign(&names, &[], "field");
+        let names = properties().map(|(name, _)| name);
+        let mut new_names =
+            self.rules.property_names.rename(names, &[], "field").into_iter().flatten();
         let none_is_required = !properties().any(|(_, property)| property.is_required);
         // A rule or a count may tell null from absence.
         let presence_matters =
             !plain.rules.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
 
-        let mut fields = Table::with_capacity(names.len());
-        for ((name, property), wire_name) in properties().zip(wire_names) {
+        let mut fields = Table::with_capacity(object.properties.len() + conditional.len());
+        for (name, property) in properties() {
+            let wire_name = new_names.next().unwrap_or_else(|| name.clone());
             let Property { shape, mut is_required } = *property;
             let (span, mut wire) = (self.shapes[shape].span, self.shape(shape, depth));
             if wire_name != *name {
@@ -130,7 +134,7 @@ impl Lowering<'_> {
                 self.log.note(ChangeCode::NullIsAbsent, span, "");
             }
             let field = self.field(wire, Holds::Property(name.clone()), is_required, is_only_hope);
-            fields.insert(wire_name, Field { null_is_absent, ..field });
+            fields.push(wire_name, Field { null_is_absent, ..field });
         }
         fields
     }
@@ -166,7 +170,7 @@ impl Lowering<'_> {
         self.log.note(ChangeCode::AddedPlaceholder, span, "");
         let none = Choice {
             types: Types::STRING,
-            values: vec![PLACEHOLDER.into()],
+            values: thin_vec![PLACEHOLDER.into()],
             aliases: None,
             is_const: false,
         };
@@ -175,16 +179,15 @@ impl Lowering<'_> {
 
     /// Generators make a title of every name, which tells the model nothing.
     fn drop_obvious_title(&mut self, wire: &mut Wire, name: &str) {
-        let letters = |text: &str| {
+        fn letters(text: &str) -> impl Iterator<Item = char> {
             text.chars()
                 .filter(|c| c.is_alphanumeric())
-                .flat_map(char::to_lowercase)
-                .collect::<String>()
-        };
+                .map(|c| c.to_lowercase().next().unwrap_or(c))
+        }
         let is_obvious = |(key, title): &mut (Text, Value)| {
-            *key == "title" && title.as_str().map(letters) == Some(letters(name))
+            *key == "title" && title.as_str().is_some_and(|title| letters(title).eq(letters(name)))
         };
-        if !self.rules.takes_keyword("title") {
+        if !wire.words.annotations.is_empty() && !self.rules.takes_keyword("title") {
             for (key, title) in wire.words.annotations.extract_if(.., is_obvious) {
                 self.log.note(ChangeCode::DroppedKeyword, title.span, key);
             }

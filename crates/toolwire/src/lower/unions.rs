@@ -1,7 +1,9 @@
 //! Unions: flat, and with branches that look the same folded into one.
 
-use std::collections::HashSet;
 use std::mem;
+
+use foldhash::HashSet;
+use smallvec::smallvec;
 
 use super::Lowering;
 use crate::json::{Span, Value};
@@ -12,7 +14,12 @@ use crate::target::Limit;
 use crate::util::listed;
 
 impl Lowering<'_> {
-    pub(super) fn union(&mut self, branches: Vec<Wire>, mut style: Style, span: Span) -> Wire {
+    pub(super) fn union(&mut self, mut branches: Vec<Wire>, mut style: Style, span: Span) -> Wire {
+        if let [only] = &branches[..]
+            && !matches!(only.form, Form::Union(_))
+        {
+            return branches.swap_remove(0);
+        }
         let mut words = Words::default();
         let is_alone = branches.iter().filter(|branch| !branch.is_null()).count() == 1;
         let mut flat: Vec<Wire> = Vec::with_capacity(branches.len());
@@ -53,6 +60,14 @@ impl Lowering<'_> {
     /// Adds a branch for a property that is not there.
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
+        if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Limit::UnionBranches) > 1 {
+            let branches =
+                smallvec![self.nodes.add(wire), self.nodes.add(Wire::new(Form::Absent, span))];
+            return Wire {
+                words,
+                ..Wire::new(Form::Union(Union { branches, style: Style::TypeList }), span)
+            };
+        }
         let mut union =
             self.union(vec![wire, Wire::new(Form::Absent, span)], Style::TypeList, span);
         words.absorb(union.words);
@@ -77,6 +92,20 @@ impl Lowering<'_> {
     }
 
     fn fold(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
+        let is_alike = |index: usize| {
+            branches[..index].iter().any(|earlier| folds_with(earlier, &branches[index]))
+        };
+        let may_fold = branches.len() > 8 || (1..branches.len()).any(is_alike);
+        let mut folded = if may_fold { self.merge_alike(branches, span) } else { branches };
+        // Encoding takes the first branch that can carry a value, and JSON text is the last resort.
+        if let Some(text) = folded.iter().position(|branch| matches!(branch.form, Form::Text)) {
+            let last = folded.iter().rposition(|branch| !branch.is_null()).unwrap_or(text);
+            folded[text..=last].rotate_left(1);
+        }
+        folded
+    }
+
+    fn merge_alike(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
         let mut groups: Vec<Vec<Wire>> = Vec::with_capacity(branches.len());
         // Only a few groups can take more members, however many branches there are.
         let mut foldable: Vec<usize> = Vec::new();
@@ -89,14 +118,7 @@ impl Lowering<'_> {
                 }
             }
         }
-        let mut folded: Vec<Wire> =
-            groups.into_iter().filter_map(|group| self.merge(group, span)).collect();
-        // Encoding takes the first branch that can carry a value, and JSON text is the last resort.
-        if let Some(text) = folded.iter().position(|branch| matches!(branch.form, Form::Text)) {
-            let last = folded.iter().rposition(|branch| !branch.is_null()).unwrap_or(text);
-            folded[text..=last].rotate_left(1);
-        }
-        folded
+        groups.into_iter().filter_map(|group| self.merge(group, span)).collect()
     }
 
     fn merge(&mut self, mut group: Vec<Wire>, span: Span) -> Option<Wire> {
@@ -106,7 +128,7 @@ impl Lowering<'_> {
         let say_the_same = group.iter().all(|wire| {
             wire.words.description == group[0].words.description && wire.words.description.is_some()
         });
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut merged = Wire::new(Form::Absent, span);
         for (index, mut wire) in group.into_iter().enumerate() {
             if let Form::Choice(choice) = &mut wire.form {

@@ -1,6 +1,6 @@
 //! An OpenAPI document, and its references.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::{Path, Value, unescape_step};
 use crate::{Error, ErrorCode, Source};
@@ -51,8 +51,8 @@ impl Document {
         let mut document = Self {
             source: source.clone(),
             version,
-            components: HashMap::new(),
-            subtypes: HashMap::new(),
+            components: HashMap::default(),
+            subtypes: HashMap::default(),
         };
         for (section, all) in sections {
             for (name, component) in all.members() {

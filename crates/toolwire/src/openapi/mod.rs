@@ -9,8 +9,9 @@ mod request;
 mod schemas;
 mod style;
 
-use std::collections::HashSet;
 use std::sync::{Arc, Mutex};
+
+use foldhash::HashSet;
 
 use crate::json::Text;
 use crate::source::Declaration;
@@ -69,7 +70,7 @@ impl OpenApi {
         });
         let (document, mut inputs) = (&shared.document, Schemas::hiding("readOnly"));
         let mut api = Self { operations: Vec::new(), broken: Vec::new(), has_output_schemas: true };
-        let mut names = HashSet::new();
+        let mut names = HashSet::default();
         for (path, item) in
             document.root()["paths"].members().iter().filter(|(path, _)| !path.starts_with("x-"))
         {
@@ -145,7 +146,7 @@ impl OpenApi {
     /// One tool for each operation. Output schemas are worked out only if they are compiled for MCP.
     pub fn tools(&self) -> Tools {
         let declare = |operation: &Operation| match operation.function(self.has_output_schemas) {
-            Ok(function) => Declaration::Function(Box::new(function)),
+            Ok(function) => Declaration::Function(Arc::new(function)),
             Err(error) => Declaration::Broken(error),
         };
         let broken = self.broken.iter().cloned().map(Declaration::Broken);

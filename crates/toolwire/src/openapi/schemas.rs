@@ -1,6 +1,6 @@
 //! A document's schema objects as JSON Schema. Each component is converted once, for all tools.
 
-use std::collections::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet};
 
 use super::document::{Document, Version};
 use crate::Error;
@@ -48,7 +48,7 @@ pub(super) struct Conversion<'a> {
 
 impl Schemas {
     pub(super) fn hiding(hidden_by: &'static str) -> Self {
-        Self { hidden_by, definitions: Table::new(), known: HashMap::new() }
+        Self { hidden_by, definitions: Table::new(), known: HashMap::default() }
     }
 
     pub(super) fn start<'a>(&'a mut self, document: &'a Document) -> Conversion<'a> {
@@ -78,7 +78,7 @@ impl Conversion<'_> {
     /// Adds the definitions that the root reaches, and no others.
     pub(super) fn finish(mut self, root: Value) -> Result<Value, Error> {
         self.error.map_or(Ok(()), Err)?;
-        let (mut definitions, mut seen, mut next) = (Vec::new(), HashSet::new(), 0);
+        let (mut definitions, mut seen, mut next) = (Vec::new(), HashSet::default(), 0);
         while let Some(&index) = self.uses.get(next) {
             next += 1;
             if seen.insert(index) {

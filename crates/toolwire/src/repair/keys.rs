@@ -1,6 +1,6 @@
 //! Undeclared keys that respell declared ones, or wrap them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::text::{is_neutral, opens_json};
 use super::{Fit, Reading, Repair, RepairCode, Repairer, Within, scalars, spelling};
@@ -205,7 +205,7 @@ struct Keys<'a> {
 
 impl<'a> Keys<'a> {
     fn of(object: &'a Object) -> Self {
-        let mut keys = Self { object, originals: HashMap::new(), plain: HashMap::new() };
+        let mut keys = Self { object, originals: HashMap::default(), plain: HashMap::default() };
         for (position, (name, field)) in object.fields.rows().iter().enumerate() {
             let original: Option<&Text> = match &field.holds {
                 Holds::Property(source) if source != name => Some(source),

@@ -12,7 +12,7 @@ mod spelling;
 pub(crate) mod text;
 mod unions;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::{Dialect, Fault, Identity, Path, Value, parse};
 use crate::plan::{Form, Plan, StandsFor, WireId};
@@ -30,7 +30,7 @@ pub(crate) fn repair(
 ) -> Result<Reading, Error> {
     let budget = validator.step_limit();
     let mut repairer =
-        Repairer { plan, validator, known: HashMap::new(), steps: 0, depth: 0, budget };
+        Repairer { plan, validator, known: HashMap::default(), steps: 0, depth: 0, budget };
     let reading = repairer.read(start, value, Within::Other);
     if repairer.steps > budget {
         let message = format!("repair exceeds the limit of {budget} steps or its nesting");

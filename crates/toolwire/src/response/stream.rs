@@ -1,8 +1,9 @@
 //! A response that arrives in pieces.
 
 use std::borrow::Cow;
-use std::collections::HashMap;
 use std::fmt;
+
+use foldhash::HashMap;
 
 use super::Response;
 use super::apis::{self, Reader};

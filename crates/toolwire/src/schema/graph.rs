@@ -1,5 +1,7 @@
 //! The schema graph: the mended source, keyword for keyword, with references as edges.
 
+use thin_vec::ThinVec;
+
 use super::{Constraint, Draft, Pattern, Types};
 use crate::json::{Member, Span, Text, Value};
 use crate::util::{Arena, Id, Table};
@@ -14,21 +16,23 @@ pub(crate) struct Graph {
     pub(crate) draft: Draft,
 }
 
+// In this order, so that validating a scalar reads as few cache lines as it can.
+#[repr(C)]
 pub(crate) struct Node {
-    pub(crate) source: Value,
-    /// Set where a reference points.
-    pub(crate) name: Option<Name>,
-    pub(crate) description: Option<Text>,
-    pub(crate) annotations: Vec<Member>,
     /// None at all for the schema `false`.
     pub(crate) types: Types,
-    pub(crate) values: Option<Value>,
-    pub(crate) constant: Option<Value>,
-    pub(crate) constraints: Vec<Constraint>,
+    pub(crate) constraints: ThinVec<Constraint>,
     // Boxed, because most nodes are scalars and have none of these.
+    pub(crate) values: Option<Box<Value>>,
+    pub(crate) constant: Option<Box<Value>>,
+    pub(crate) logic: Option<Box<Logic>>,
     pub(crate) object: Option<Box<ObjectKeywords>>,
     pub(crate) array: Option<Box<ArrayKeywords>>,
-    pub(crate) logic: Option<Box<Logic>>,
+    pub(crate) source: Value,
+    /// Set where a reference points.
+    pub(crate) name: Option<Box<Name>>,
+    pub(crate) description: Option<Text>,
+    pub(crate) annotations: ThinVec<Member>,
 }
 
 #[derive(Clone)]
@@ -89,11 +93,11 @@ impl Node {
             source,
             name: None,
             description: None,
-            annotations: Vec::new(),
+            annotations: ThinVec::new(),
             types: Types::ALL,
             values: None,
             constant: None,
-            constraints: Vec::new(),
+            constraints: ThinVec::new(),
             object: None,
             array: None,
             logic: None,
@@ -111,6 +115,13 @@ impl Node {
             || !self.constraints.is_empty()
             || self.object.is_some()
             || self.array.is_some()
+    }
+
+    /// Whether it has some types but not all, and beside them only constraints.
+    pub(crate) fn is_leaf(&self) -> bool {
+        !matches!(self.types, Types::NONE | Types::ALL)
+            && (self.object.is_none() && self.array.is_none() && self.logic.is_none())
+            && (self.values.is_none() && self.constant.is_none())
     }
 
     pub(crate) fn is_only_types(&self) -> bool {

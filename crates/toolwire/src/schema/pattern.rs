@@ -1,9 +1,11 @@
 //! Regular expressions: JSON Schema's flavour (ECMA-262) in, the regex engine's out, and on the
 //! way a note of each feature that some provider refuses.
 
+use std::fmt::Write;
 use std::sync::OnceLock;
 
 use fancy_regex::{Regex, RegexBuilder};
+use regex_syntax::ast::parse::Parser;
 
 use crate::json::Text;
 use crate::limits;
@@ -55,7 +57,7 @@ impl Pattern {
             && !pattern.features.contains(&PatternFeature::UnicodeProperty)
             && !pattern.features.contains(&PatternFeature::UncommonSyntax)
             && source.matches('(').count() < 50;
-        if !is_small || regex_syntax::parse(&pattern.translated).is_err() {
+        if !is_small || Parser::new().parse(&pattern.translated).is_err() {
             pattern.regex().as_ref().map_err(String::clone)?;
         }
         Ok(pattern)
@@ -297,10 +299,10 @@ impl<'a> Scanner<'a> {
     }
 
     fn literal(&mut self, character: char) {
-        if character.is_ascii_alphanumeric() {
+        if character.is_ascii_alphanumeric() || "_@/%=;".contains(character) {
             self.out.push(character);
         } else {
-            self.out.push_str(&format!(r"\x{{{:X}}}", u32::from(character)));
+            _ = write!(self.out, r"\x{{{:X}}}", u32::from(character));
         }
     }
 

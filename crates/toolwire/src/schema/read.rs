@@ -1,6 +1,6 @@
 //! JSON to [`Graph`]. Whatever could make a later stage fail is found here.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::keyword::{Holds, constrains, holds};
 use super::resolve::{Resolver, Scope};
@@ -23,11 +23,12 @@ impl Graph {
             mended: &mended,
             draft,
             log,
-            nodes: Arena::with_capacity((written.span.len() / 100).clamp(4, 1024)),
+            nodes: Arena::with_capacity((written.span.len() / 100 + 2).min(1024)),
             patterns: Arena::with_capacity(0),
-            known_patterns: HashMap::new(),
+            known_patterns: HashMap::default(),
             resolver: None,
-            targets: HashMap::new(),
+            targets: HashMap::default(),
+            references: HashMap::default(),
             unread: Vec::new(),
         };
         let root = reader.schema(&mended, &Scope::new())?;
@@ -79,6 +80,8 @@ struct Reader<'a> {
     resolver: Option<Resolver<'a>>,
     /// A target is read once for each dynamic scope, which makes every edge a static one.
     targets: HashMap<(Span, Scope), NodeId>,
+    /// Those whose meaning does not depend on where they stand.
+    references: HashMap<Text, NodeId>,
     unread: Vec<(NodeId, Scope)>,
 }
 
@@ -111,6 +114,18 @@ impl<'a> Reader<'a> {
         }
         let only_ref = self.draft.ignores_ref_siblings() && source.has("$ref");
         for member @ (keyword, value) in source.members() {
+            if let (Some(text), false) = (value.as_text(), only_ref) {
+                // These two are most of all keywords.
+                if *keyword == "description" {
+                    node.description = (!text.is_empty()).then(|| text.clone());
+                    continue;
+                } else if let Some(types) =
+                    (*keyword == "type").then(|| Types::named(text)).flatten()
+                {
+                    node.types = types;
+                    continue;
+                }
+            }
             let is_overruled = only_ref && *keyword != "$ref" && constrains(keyword);
             if is_overruled || !self.draft.knows(keyword) {
                 self.log.note(ChangeCode::IgnoredKeyword, value.span, keyword.clone());
@@ -170,8 +185,8 @@ impl<'a> Reader<'a> {
                 object(node).required = names(member)?.into_iter().map(|n| (n, ())).collect()
             }
             "enum" if value.as_array().is_none() => return Err(invalid("`enum`", "a list", value)),
-            "enum" => node.values = Some(value.clone()),
-            "const" => node.constant = Some(value.clone()),
+            "enum" => node.values = Some(value.clone().into()),
+            "const" => node.constant = Some(value.clone().into()),
             _ => match ConstraintKind::from_name(keyword) {
                 Some(kind) => {
                     node.constraints.extend(self.constraint(kind, value, &node.source)?)
@@ -305,18 +320,28 @@ impl<'a> Reader<'a> {
 
     fn reference(&mut self, (keyword, value): &Member, scope: &Scope) -> Result<NodeId, Error> {
         let reference = value.as_text().ok_or_else(|| invalid("a reference", "a string", value))?;
+        let is_fixed = *keyword == "$ref" && self.resolver().has_one_resource();
+        if let Some(&known) = self.references.get(reference).filter(|_| is_fixed) {
+            return Ok(known);
+        }
         let mut mends = Log::default();
         let resolver = self.resolver();
         let dynamic = (*keyword != "$ref").then_some(scope);
         let (target, name) = resolver.resolve(reference, value.span, dynamic, &mut mends)?;
         let key = (target.span, resolver.enter(scope, target.span));
-        self.log.append(mends);
-        if let Some(&known) = self.targets.get(&key) {
-            return Ok(known);
+        let id = match self.targets.get(&key) {
+            Some(&known) => known,
+            None => {
+                let id = self.add(Node { name: Some(name.into()), ..Node::new(target.clone()) })?;
+                self.unread.push((id, key.1.clone()));
+                self.targets.insert(key, id);
+                id
+            }
+        };
+        if is_fixed && mends.is_empty() {
+            self.references.insert(reference.clone(), id);
         }
-        let id = self.add(Node { name: Some(name), ..Node::new(target.clone()) })?;
-        self.unread.push((id, key.1.clone()));
-        self.targets.insert(key, id);
+        self.log.append(mends);
         Ok(id)
     }
 

@@ -1,8 +1,7 @@
 //! Finds what a reference points at, inside its own document.
 
-use std::collections::HashMap;
-
 use fluent_uri::{Iri, IriRef};
+use foldhash::HashMap;
 
 use super::keyword::subschemas;
 use super::{Draft, Name};
@@ -36,7 +35,8 @@ const DOCUMENT_URI: &str = "toolwire:/document";
 
 impl<'a> Resolver<'a> {
     pub(super) fn new(mended: &'a Value, written: &'a Value, draft: Draft) -> Self {
-        let mut resolver = Self { written, draft, resources: Vec::new(), indexes: HashMap::new() };
+        let mut resolver =
+            Self { written, draft, resources: Vec::new(), indexes: HashMap::default() };
         let uri = resolver.id_of(mended).and_then(|id| join(DOCUMENT_URI, id.0));
         resolver.add_resource(uri.unwrap_or_else(|| DOCUMENT_URI.into()), mended);
         resolver.index(mended, 0);
@@ -80,6 +80,10 @@ impl<'a> Resolver<'a> {
         for child in subschemas(schema).map(|(_, child)| child).chain(components) {
             self.index(child, resource);
         }
+    }
+
+    pub(super) fn has_one_resource(&self) -> bool {
+        self.resources.len() == 1
     }
 
     fn resource_around(&self, span: Span) -> usize {

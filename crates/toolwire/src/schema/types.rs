@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use crate::json::{Data, Value};
+use crate::json::{Data, Value, word};
 
 /// `number` is two members, so that intersecting it with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -30,8 +30,9 @@ impl Types {
         ("null", Self::NULL),
     ];
 
+    #[inline]
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, types)| *types)
+        Self::NAMED.into_iter().find(|(known, _)| *known == name).map(|(_, types)| types)
     }
 
     pub(crate) fn of(value: &Value) -> Self {
@@ -71,17 +72,32 @@ impl Types {
         })
     }
 
+    /// Whether one name covers it.
+    pub(crate) fn is_one(self) -> bool {
+        self.0.is_power_of_two() || self == Self::NUMBER
+    }
+
     pub(crate) fn names(self) -> impl Iterator<Item = &'static str> {
         self.each().map(|(name, _)| name)
     }
 
     /// The value of a `type` keyword.
     pub(crate) fn to_value(self) -> Value {
-        let mut names = self.names();
-        match (names.next(), names.next()) {
-            (Some(only), None) => only.into(),
-            _ => Value::array(self.names().map(Value::from)),
+        let name = |one: Self| {
+            Value::from(match one {
+                Self::STRING => word!("string"),
+                Self::INTEGER => word!("integer"),
+                Self::BOOLEAN => word!("boolean"),
+                Self::ARRAY => word!("array"),
+                Self::OBJECT => word!("object"),
+                Self::NULL => word!("null"),
+                _ => word!("number"),
+            })
+        };
+        if self.is_one() {
+            return name(self);
         }
+        Value::counted_array(self.each().map(|(_, one)| name(one)), self.each().count())
     }
 }
 

@@ -27,8 +27,8 @@ impl<'a> Writer<'a> {
         let mut out: Vec<Member> = Vec::new();
         put(&mut out, "type", (node.types != Types::ALL).then(|| node.types.to_value()));
         put(&mut out, "description", node.description.clone().map(Value::from));
-        put(&mut out, "enum", node.values.clone());
-        put(&mut out, "const", node.constant.clone());
+        put(&mut out, "enum", node.values.as_deref().cloned());
+        put(&mut out, "const", node.constant.as_deref().cloned());
         out.extend(node.constraints.iter().map(|c| (c.kind.as_str().into(), c.value.clone())));
         if let Some(object) = &node.object {
             self.object(&mut out, object);

@@ -3,9 +3,9 @@
 //! A child is again only a set of nodes, built later from a work list. There are finitely many
 //! sets, so intersecting recursive schemas ends, and no chain of references deepens the stack.
 
-use std::collections::{HashMap, HashSet};
-
+use foldhash::{HashMap, HashSet};
 use smallvec::{SmallVec, smallvec};
+use thin_vec::ThinVec;
 
 use super::{Kind, Plain, Rule, Shape, ShapeId, Sources};
 use crate::json::{Span, Text, Value};
@@ -63,8 +63,8 @@ impl<'a> Builder<'a> {
             log,
             steps: 0,
             singles: vec![None; graph.nodes.len()],
-            known: HashMap::new(),
-            unbuilt: Vec::new(),
+            known: HashMap::default(),
+            unbuilt: Vec::with_capacity(8),
         };
         let root = builder.shape_of(root, graph[graph.root].span());
         while let Some((id, conjunction)) = builder.unbuilt.pop() {
@@ -88,25 +88,47 @@ impl<'a> Builder<'a> {
         let Some(&first) = conjunction.nodes.first() else {
             return self.shapes.add(Shape::new(Kind::Plain(Plain::of(Types::ALL)), around));
         };
-        let is_single = conjunction.nodes.len() == 1
+        if conjunction.nodes.len() == 1
             && conjunction.inherited.is_empty()
-            && conjunction.types.is_none();
-        let known = if is_single {
-            self.singles[first.index()]
-        } else {
-            self.known.get(&conjunction).copied()
-        };
-        known.unwrap_or_else(|| {
+            && conjunction.types.is_none()
+        {
+            return self.shape_of_node(first);
+        }
+        self.known.get(&conjunction).copied().unwrap_or_else(|| {
             self.steps += conjunction.nodes.len() + conjunction.inherited.len();
             let id = self.shapes.add(Shape::new(Kind::Never, self.graph[first].span()));
-            if is_single {
-                self.singles[first.index()] = Some(id);
-            } else {
-                self.known.insert(conjunction.clone(), id);
-            }
+            self.known.insert(conjunction.clone(), id);
             self.unbuilt.push((id, conjunction));
             id
         })
+    }
+
+    pub(super) fn shape_of_node(&mut self, id: NodeId) -> ShapeId {
+        if let Some(known) = self.singles[id.index()] {
+            return known;
+        }
+        self.steps += 1;
+        let shape = self.shapes.add(Shape::new(Kind::Never, self.graph[id].span()));
+        self.singles[id.index()] = Some(shape);
+        if self.graph[id].is_leaf() {
+            self.build_leaf(shape, id);
+        } else {
+            self.unbuilt.push((shape, Conjunction::of([id])));
+        }
+        shape
+    }
+
+    /// Most nodes are a type with a few constraints, which leaves nothing to multiply out.
+    fn build_leaf(&mut self, id: ShapeId, source: NodeId) {
+        let (node, shape) = (&self.graph[source], &mut self.shapes[id]);
+        shape.sources.push(source);
+        shape.name.clone_from(&node.name);
+        shape.description.clone_from(&node.description);
+        shape.annotations.clone_from(&node.annotations);
+        let mut plain = Plain::of(node.types);
+        node.constraints.iter().for_each(|constraint| tighten(&mut plain.constraints, constraint));
+        plain.types = plain.types - contradicted(&plain.constraints);
+        shape.kind = Kind::Plain(plain);
     }
 
     fn build(&mut self, conjunction: &Conjunction, span: Span) -> Shape {
@@ -125,8 +147,10 @@ impl<'a> Builder<'a> {
             }
             _ => {
                 if let (None, Some(&first)) = (&shape.name, targets.first()) {
-                    shape.name =
-                        graph[first].name.clone().map(|name| Name { is_definition: false, ..name });
+                    shape.name = graph[first]
+                        .name
+                        .clone()
+                        .map(|name| Name { is_definition: false, ..*name }.into());
                 }
                 while let Some(target) = (!targets.is_empty()).then(|| targets.remove(0)) {
                     self.open(target, &mut atoms, &mut targets);
@@ -289,9 +313,9 @@ impl<'a> Builder<'a> {
     fn values(&mut self, atoms: &[NodeId], types: Types) -> Option<Vec<Value>> {
         let graph = self.graph;
         let listed = atoms.iter().map(|&atom| &graph[atom]).find_map(|node| {
-            match (&node.constant, &node.values) {
+            match (node.constant.as_deref(), node.values.as_deref()) {
                 (Some(constant), _) => Some(std::slice::from_ref(constant)),
-                (_, values) => values.as_ref().map(Value::items),
+                (_, values) => values.map(Value::items),
             }
         })?;
         let is_alone = |node: &Node| {
@@ -308,7 +332,7 @@ impl<'a> Builder<'a> {
             );
         }
         let mut validator = Validator::new(graph, false, 0);
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut values = Vec::with_capacity(listed.len());
         for value in listed.iter().filter(|value| types.admits(value)) {
             let is_new =
@@ -359,7 +383,7 @@ pub(crate) fn join_descriptions(first: Option<Text>, second: Option<Text>) -> Op
     }
 }
 
-pub(super) fn tighten(constraints: &mut Vec<Constraint>, new: &Constraint) {
+pub(super) fn tighten(constraints: &mut ThinVec<Constraint>, new: &Constraint) {
     let same_kind = |old: &&mut Constraint| {
         old.kind == new.kind && (new.kind.side().is_some() || old.value == new.value)
     };
@@ -376,6 +400,9 @@ pub(super) fn tighten(constraints: &mut Vec<Constraint>, new: &Constraint) {
 
 /// The types whose lower bound lies above their upper one.
 fn contradicted(constraints: &[Constraint]) -> Types {
+    if constraints.len() < 2 {
+        return Types::NONE;
+    }
     let on_side =
         |side| constraints.iter().filter(move |constraint| constraint.kind.side() == Some(side));
     let crosses = |low: &Constraint, high: &Constraint| {

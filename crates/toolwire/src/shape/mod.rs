@@ -10,6 +10,7 @@ mod prune;
 mod root;
 
 use smallvec::SmallVec;
+use thin_vec::ThinVec;
 
 use crate::json::{Member, Span, Text, Value};
 use crate::schema::{
@@ -36,9 +37,9 @@ pub(crate) struct Shape {
     pub(crate) span: Span,
     pub(crate) sources: Sources,
     /// Set when it was reached through a reference.
-    pub(crate) name: Option<Name>,
+    pub(crate) name: Option<Box<Name>>,
     pub(crate) description: Option<Text>,
-    pub(crate) annotations: Vec<Member>,
+    pub(crate) annotations: ThinVec<Member>,
 }
 
 #[derive(Default)]
@@ -63,10 +64,10 @@ pub(crate) struct Plain {
     /// When set, these are all the values, and nothing below applies.
     pub(crate) values: Option<Vec<Value>>,
     pub(crate) is_const: bool,
-    pub(crate) constraints: Vec<Constraint>,
+    pub(crate) constraints: ThinVec<Constraint>,
     pub(crate) object: Option<Box<ObjectShape>>,
     pub(crate) array: Option<Box<ArrayShape>>,
-    pub(crate) rules: Vec<Rule>,
+    pub(crate) rules: ThinVec<Rule>,
 }
 
 #[derive(Default)]
@@ -131,10 +132,10 @@ impl Plain {
             is_typed: types != Types::ALL,
             values: None,
             is_const: false,
-            constraints: Vec::new(),
+            constraints: ThinVec::new(),
             object: None,
             array: None,
-            rules: Vec::new(),
+            rules: ThinVec::new(),
         }
     }
 

@@ -1,7 +1,6 @@
 //! The intersection of what several nodes say about an object.
 
-use std::collections::HashSet;
-
+use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::build::{Builder, Conjunction};
@@ -89,7 +88,18 @@ impl Builder<'_> {
         let required = parts.iter().flat_map(|part| part.required.names());
         let mut properties =
             Table::with_capacity(parts.iter().map(|part| part.properties.len()).sum());
-        for name in declared.chain(required) {
+        // One node without patterns has nothing to intersect.
+        if let [only] = parts
+            && only.patterns.is_empty()
+        {
+            self.steps += only.properties.len();
+            for (name, schema) in only.properties.rows() {
+                let (shape, is_required) =
+                    (self.shape_of_node(*schema), only.required.contains(name));
+                properties.push(name.clone(), Property { shape, is_required });
+            }
+        }
+        for name in declared.skip(properties.len()).chain(required) {
             if !properties.contains(name) {
                 self.steps += parts.iter().map(|part| 1 + part.patterns.len()).sum::<usize>();
                 let mut schemas = Sources::new();
@@ -181,7 +191,7 @@ impl Builder<'_> {
                 _ => {}
             }
         }
-        let mut seen = HashSet::new();
+        let mut seen = HashSet::default();
         let mut next = 0;
         while let Some(&id) = pending.get(next) {
             next += 1;

@@ -1,5 +1,7 @@
 //! The root, which every provider wants to be a single object.
 
+use thin_vec::thin_vec;
+
 use super::build::{Builder, Conjunction};
 use super::prune::prune;
 use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Shapes};
@@ -89,7 +91,7 @@ impl Shapes {
         }
         root.kind = Kind::Plain(Plain {
             object: Some(Box::new(ObjectShape { properties, others, ..ObjectShape::default() })),
-            rules: vec![Rule::Combinations(branches)],
+            rules: thin_vec![Rule::Combinations(branches)],
             ..Plain::of(Types::OBJECT)
         });
     }

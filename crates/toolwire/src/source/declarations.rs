@@ -1,5 +1,7 @@
 //! Finds the tools in a document, in whichever API's envelope they stand.
 
+use std::sync::Arc;
+
 use super::Source;
 use crate::json::{Member, Text, Value};
 use crate::report::Log;
@@ -8,7 +10,7 @@ use crate::{Api, Error, ErrorCode, Schema};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Declaration {
-    Function(Box<Function>),
+    Function(Arc<Function>),
     Foreign(Foreign),
     /// Kept, to be set aside with its cause when the others are compiled.
     Broken(Error),
@@ -40,7 +42,7 @@ pub(crate) struct Function {
 }
 
 #[derive(Clone)]
-pub(crate) struct Lazy(pub(crate) std::sync::Arc<dyn Fn() -> Option<Value> + Send + Sync>);
+pub(crate) struct Lazy(pub(crate) Arc<dyn Fn() -> Option<Value> + Send + Sync>);
 
 impl std::fmt::Debug for Lazy {
     fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
@@ -228,7 +230,7 @@ fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
     let kind = entry.get("type").and_then(Value::as_str);
     let has_schema = SCHEMA_KEYS.iter().any(|key| entry.has(key));
     let mut function = |tool: &Value, origin, namespace| {
-        let declaration = read_function(source.part(tool), origin, namespace).map(Box::new);
+        let declaration = read_function(source.part(tool), origin, namespace).map(Arc::new);
         let numbered = |error: Error| error.in_tool(&format!("#{}", found.len() + 1));
         found.push(
             declaration

@@ -1,5 +1,7 @@
 //! Bytes to text, however an editor or a shell saved them.
 
+use memchr::memchr;
+
 use crate::json::Text;
 use crate::{Error, ErrorCode, limits};
 
@@ -32,7 +34,7 @@ pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
 /// fence. Every line stays where it was.
 pub(super) fn read_source(bytes: &[u8]) -> Result<Text, Error> {
     let mut text = read_text(bytes)?;
-    if !text.contains('\n') && text.contains('\r') {
+    if memchr(b'\r', text.as_bytes()).is_some() && !text.contains('\n') {
         text = text.replace('\r', "\n").into();
     }
     let fenced =

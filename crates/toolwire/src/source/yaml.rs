@@ -1,7 +1,6 @@
 //! YAML 1.2 to JSON. It works on the parser's events, to keep number text and spans.
 
-use std::collections::HashMap;
-
+use foldhash::HashMap;
 use granit_parser::{Event, Parser, ScalarStyle};
 
 use super::too_deep;
@@ -27,7 +26,7 @@ pub(super) fn parse(text: &str) -> Result<Value, Error> {
     let invalid =
         |message: String, at| Error::new(ErrorCode::InvalidYaml, message).at_offset(text, at);
     let mut open: Vec<Open> = Vec::new();
-    let mut anchors: HashMap<usize, Measured> = HashMap::new();
+    let mut anchors: HashMap<usize, Measured> = HashMap::default();
     let mut documents = Vec::new();
     let mut aliased = 0;
     for event in Parser::new_from_str(text) {

@@ -281,7 +281,7 @@ impl RulesReader<'_> {
                 match &**key {
                     "characters" => rule.characters = Some(Class::parse(string(value)?)),
                     "first" => rule.first = Some(Class::parse(string(value)?)),
-                    "refused" => rule.refused = string(value)?.to_owned(),
+                    "refused" => rule.refused = Some(Class::listing(string(value)?)),
                     "reserved" => rule.reserved = strings(value)?,
                     "length" => {
                         let length =

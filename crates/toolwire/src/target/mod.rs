@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use crate::json::Value;
+use crate::shape::Role;
 use crate::util::did_you_mean;
 use crate::{Api, Error, ErrorCode};
 pub(crate) use facts::{Fact, NameKind, Objection};
@@ -137,8 +138,8 @@ impl Target {
         &self.0.tools
     }
 
-    pub(crate) fn output_rules(&self) -> &Rules {
-        &self.0.output
+    pub(crate) fn rules(&self, role: Role) -> &Rules {
+        if role == Role::Tool { &self.0.tools } else { &self.0.output }
     }
 }
 

@@ -1,14 +1,19 @@
 //! Which names a target takes, and legal stand-ins for the rest.
 
-use std::collections::HashSet;
 use std::ops::RangeInclusive;
+
+use foldhash::HashSet;
 
 use crate::json::Text;
 use crate::util::fingerprint;
 
 /// Characters, written as in a regex class: `A-Za-z0-9_-`.
 #[derive(Clone)]
-pub(super) struct Class(Vec<RangeInclusive<char>>);
+pub(super) struct Class {
+    /// A table, since every character of every name is looked up.
+    ascii: [bool; 128],
+    ranges: Vec<RangeInclusive<char>>,
+}
 
 impl Class {
     pub(super) fn parse(text: &str) -> Self {
@@ -18,11 +23,22 @@ impl Class {
             ranges.push(*low..=*high);
             rest = after;
         }
-        Self(ranges)
+        Self::of(ranges)
+    }
+
+    pub(super) fn listing(characters: &str) -> Self {
+        Self::of(characters.chars().map(|one| one..=one).collect())
+    }
+
+    fn of(ranges: Vec<RangeInclusive<char>>) -> Self {
+        let is_in =
+            |code: usize| ranges.iter().any(|range| range.contains(&char::from(code as u8)));
+        Self { ascii: std::array::from_fn(is_in), ranges }
     }
 
     fn contains(&self, character: char) -> bool {
-        self.0.iter().any(|range| range.contains(&character))
+        let is_in_range = || self.ranges.iter().any(|range| range.contains(&character));
+        self.ascii.get(character as usize).copied().unwrap_or_else(is_in_range)
     }
 }
 
@@ -30,7 +46,7 @@ impl Class {
 pub(crate) struct NameRule {
     pub(super) characters: Option<Class>,
     pub(super) first: Option<Class>,
-    pub(super) refused: String,
+    pub(super) refused: Option<Class>,
     pub(super) length: Option<usize>,
     pub(super) reserved: Vec<String>,
 }
@@ -50,14 +66,26 @@ impl NameRule {
     pub(crate) fn takes(&self, name: &str) -> bool {
         let starts_well = |class: &Class| name.starts_with(|c| class.contains(c));
         self.first.as_ref().or(self.characters.as_ref()).is_none_or(starts_well)
-            && name.chars().all(|character| self.takes_character(character))
-            && self.length.is_none_or(|length| name.chars().count() <= length)
+            && self.characters.as_ref().is_none_or(|class| name.chars().all(|c| class.contains(c)))
+            && self.refused.as_ref().is_none_or(|class| !name.chars().any(|c| class.contains(c)))
+            && self.length.is_none_or(|most| name.len() <= most || name.chars().count() <= most)
             && !self.reserved.iter().any(|reserved| reserved == name)
     }
 
     pub(crate) fn takes_character(&self, character: char) -> bool {
         self.characters.as_ref().is_none_or(|class| class.contains(character))
-            && !self.refused.contains(character)
+            && self.refused.as_ref().is_none_or(|class| !class.contains(character))
+    }
+
+    /// Like [`assign`](Self::assign), but `None` if every name can stay.
+    pub(crate) fn rename<'a>(
+        &self,
+        names: impl Iterator<Item = &'a Text> + Clone,
+        reserved: &[Text],
+        filler: &str,
+    ) -> Option<Vec<Text>> {
+        let must_change = names.clone().any(|name| !self.takes(name) || reserved.contains(name));
+        must_change.then(|| self.assign(&names.cloned().collect::<Vec<_>>(), reserved, filler))
     }
 
     /// A legal name for each of `names`, which must differ from each other and from `reserved`.

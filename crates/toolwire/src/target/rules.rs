@@ -1,6 +1,6 @@
 //! The questions that lowering may ask of a target.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::NameRule;
 use super::facts::Evidence;
@@ -111,8 +111,7 @@ pub(crate) struct Rules {
     pub(crate) tool_names: NameRule,
     pub(crate) property_names: NameRule,
     pub(crate) enum_strings: NameRule,
-    /// Sorted by keyword.
-    pub(super) keywords: Vec<(String, Verdict)>,
+    pub(super) keywords: HashMap<String, Verdict>,
     pub(super) other_keywords: Verdict,
     pub(super) unknown_keywords: Verdict,
     pub(super) formats: Option<Vec<String>>,
@@ -134,14 +133,14 @@ impl Default for Rules {
             tool_names: NameRule::default(),
             property_names: NameRule::default(),
             enum_strings: NameRule::default(),
-            keywords: Vec::new(),
+            keywords: HashMap::default(),
             other_keywords: Verdict::Hint,
             unknown_keywords: Verdict::Hint,
             formats: None,
             structures: [Verdict::Hint; Structure::ALL.len()],
             patterns: [Verdict::Hint; PatternFeature::ALL.len()],
             limits: [usize::MAX; Limit::ALL.len()],
-            evidence: HashMap::new(),
+            evidence: HashMap::default(),
         }
     }
 }
@@ -182,25 +181,18 @@ impl Rules {
     }
 
     pub(super) fn lists(&self, keyword: &str) -> bool {
-        self.position(keyword).is_ok()
+        self.keywords.contains_key(keyword)
     }
 
     pub(super) fn verdict(&self, keyword: &str) -> Verdict {
-        match self.position(keyword) {
-            Ok(index) => self.keywords[index].1,
-            Err(_) if is_keyword(keyword) => self.other_keywords,
-            Err(_) => self.unknown_keywords,
+        match self.keywords.get(keyword) {
+            Some(verdict) => *verdict,
+            None if is_keyword(keyword) => self.other_keywords,
+            None => self.unknown_keywords,
         }
     }
 
     pub(super) fn set_keyword(&mut self, keyword: &str, verdict: Verdict) {
-        match self.position(keyword) {
-            Ok(index) => self.keywords[index].1 = verdict,
-            Err(index) => self.keywords.insert(index, (keyword.to_owned(), verdict)),
-        }
-    }
-
-    fn position(&self, keyword: &str) -> Result<usize, usize> {
-        self.keywords.binary_search_by(|(known, _)| known.as_str().cmp(keyword))
+        self.keywords.insert(keyword.to_owned(), verdict);
     }
 }

@@ -7,10 +7,11 @@ mod on_tokio;
 mod tool;
 mod turn;
 
-use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 use std::time::Duration;
+
+use foldhash::HashMap;
 
 use crate::json::Text;
 use crate::source::Declaration;
@@ -124,9 +125,10 @@ impl ToolboxBuilder {
         for declaration in tools.into_declarations() {
             match declaration {
                 // A source cannot waive the hook for itself.
-                Declaration::Function(mut function) => {
+                Declaration::Function(function) => {
+                    let mut function = Arc::unwrap_or_clone(function);
                     function.fields.retain(|(key, _)| *key != "skipPermission");
-                    self.add(define(Tool::declared(*function)));
+                    self.add(define(Tool::declared(function)));
                 }
                 other => self.declarations.push(other),
             }
@@ -206,7 +208,7 @@ impl ToolboxBuilder {
     }
 
     fn add(&mut self, tool: Tool) {
-        self.declarations.push(Declaration::Function(Box::new(tool.function.clone())));
+        self.declarations.push(Declaration::Function(Arc::new(tool.function.clone())));
         self.tools.insert(tool.function.full_name(), Arc::new(tool));
     }
 }

@@ -25,6 +25,12 @@ macro_rules! named_enum {
                 }
             }
 
+            pub(crate) fn as_text(self) -> $crate::json::Text {
+                match self {
+                    $(Self::$variant => $crate::json::word!($text),)+
+                }
+            }
+
             pub(crate) fn from_name(name: &str) -> Option<Self> {
                 match name {
                     $($text => Some(Self::$variant),)+

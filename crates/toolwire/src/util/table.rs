@@ -1,6 +1,6 @@
 //! An ordered map from names.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::Text;
 
@@ -8,11 +8,10 @@ use crate::json::Text;
 /// only for large ones, so that no work grows with the square of their size.
 pub(crate) struct Table<T> {
     rows: Vec<(Text, T)>,
-    #[expect(clippy::box_collection, reason = "keeps the common, unindexed table small")]
     index: Option<Box<HashMap<Text, usize>>>,
 }
 
-const SCAN_LIMIT: usize = 24;
+const SCAN_LIMIT: usize = 48;
 
 impl<T> Table<T> {
     pub(crate) const fn new() -> Self {
@@ -25,9 +24,16 @@ impl<T> Table<T> {
 
     /// Adds a row unless the name is taken, and tells whether it did.
     pub(crate) fn insert(&mut self, name: Text, value: T) -> bool {
-        if self.contains(&name) {
-            return false;
+        let is_new = !self.contains(&name);
+        if is_new {
+            self.push(name, value);
         }
+        is_new
+    }
+
+    /// Adds a row whose name is known to be new.
+    #[inline]
+    pub(crate) fn push(&mut self, name: Text, value: T) {
         if self.rows.len() == SCAN_LIMIT {
             self.index = Some(Box::new(self.names().cloned().zip(0..).collect()));
         }
@@ -35,7 +41,6 @@ impl<T> Table<T> {
             index.insert(name.clone(), self.rows.len());
         }
         self.rows.push((name, value));
-        true
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {

@@ -1,6 +1,6 @@
 //! Keywords about the children of objects and arrays.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use super::{Covered, Validator};
 use crate::Problem;

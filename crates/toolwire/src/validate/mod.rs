@@ -8,7 +8,7 @@ mod formats;
 mod logic;
 mod scalars;
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use crate::json::{Data, Path, Value};
 use crate::schema::{Graph, Node, NodeId};
@@ -41,7 +41,7 @@ impl<'a> Validator<'a> {
             graph,
             check_formats,
             problems: None,
-            verdicts: HashMap::new(),
+            verdicts: HashMap::default(),
             steps: 0,
             step_limit: limits::VALIDATION_STEPS
                 .saturating_add(size.saturating_mul(limits::VALIDATION_STEPS_PER_BYTE)),
@@ -125,13 +125,17 @@ impl<'a> Validator<'a> {
         if !self.spend(1) {
             return false;
         }
+        let node = &self.graph[id];
+        if !value.is_container() && node.logic.is_none() {
+            return self.scalar_keywords(node, value, path);
+        }
         if self.depth == limits::VALIDATION_NESTING {
             let limit = limits::VALIDATION_NESTING;
             return self
                 .exceed(format!("validation exceeds the limit of {limit} nested subschemas"));
         }
         self.depth += 1;
-        let accepted = self.keywords(&self.graph[id], value, path, covered);
+        let accepted = self.keywords(node, value, path, covered);
         self.depth -= 1;
         accepted
     }

@@ -1,6 +1,6 @@
 //! Keywords that hold no subschema.
 
-use std::collections::HashSet;
+use foldhash::{HashSet, HashSetExt};
 
 use super::{Validator, formats};
 use crate::json::{Data, Path, Value, quoted};
@@ -14,7 +14,7 @@ impl Validator<'_> {
         if node.types == Types::NONE {
             return self.refuse(path, || "no value is allowed here".to_owned());
         }
-        if let Some(constant) = node.constant.as_ref().filter(|constant| *constant != value) {
+        if let Some(constant) = node.constant.as_deref().filter(|constant| *constant != value) {
             return self.refuse(path, || got(constant.excerpt()));
         }
         if let Some(values) = &node.values

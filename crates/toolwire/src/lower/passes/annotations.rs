@@ -1,5 +1,7 @@
 //! Keeps each annotation as a keyword, puts it into words, or drops it.
 
+use memchr::memchr2_iter;
+
 use crate::json::{Data, Text, Value};
 use crate::plan::{Form, Plan, Wire, WireId, Words};
 use crate::report::{ChangeCode, Log};
@@ -79,15 +81,21 @@ fn has_reference(value: &Value) -> bool {
 
 /// Whether the author has already written something like "defaults to 60".
 fn states_default(words: &Words, value: &Value) -> bool {
+    let description = words.description.as_deref().unwrap_or_default();
+    let is_the_word = |at: &usize| {
+        description.get(*at..*at + 7).is_some_and(|word| word.eq_ignore_ascii_case("default"))
+    };
+    let Some(start) = memchr2_iter(b'd', b'D', description.as_bytes()).find(is_the_word) else {
+        return false;
+    };
     let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned).to_lowercase();
-    let description = words.description.as_deref().unwrap_or_default().to_lowercase();
     let is_next = |after: &str| {
         let words =
             after.split_whitespace().map(|word| word.trim_matches(|c| "'\"`():=.,;".contains(c)));
         let mut words = words.filter(|word| !matches!(*word, "" | "s" | "to" | "is" | "value"));
         words.next() == Some(&written)
     };
-    description.split("default").skip(1).any(is_next)
+    description[start..].to_lowercase().split("default").skip(1).any(is_next)
 }
 
 fn in_words(keyword: &str, value: &Value, wants_title: bool) -> Option<Text> {

@@ -1,6 +1,7 @@
 //! Gives each enum a spelling that the target takes.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
+use thin_vec::ThinVec;
 
 use crate::json::{Text, Value};
 use crate::plan::{Choice, Form, Plan, Wire, WireId};
@@ -9,13 +10,8 @@ use crate::schema::Types;
 use crate::target::{Limit, Rules, Structure};
 use crate::util::listed;
 
-pub(super) fn spell(
-    plan: &mut Plan,
-    order: &[WireId],
-    rules: &Rules,
-    most_values: usize,
-    log: &mut Log,
-) {
+pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+    let most_values = most_values(plan, order, rules);
     for &id in order {
         let wire = &mut plan[id];
         let Form::Choice(choice) = &mut wire.form else { continue };
@@ -24,7 +20,7 @@ pub(super) fn spell(
             log.note(ChangeCode::RewrittenEnum, wire.span, "const");
             choice.is_const = false;
         }
-        if choice.types == Types::BOOLEAN && choice.values.len() == 2 {
+        if is_any_boolean(choice) {
             wire.form = Form::Typed(Types::BOOLEAN);
         } else if !can_be_listed(choice, rules, most_values) {
             describe(wire, log);
@@ -44,6 +40,30 @@ pub(super) fn spell(
                 .extend((!legend.is_empty()).then(|| format!("{}.", legend.join(", ")).into()));
         }
     }
+}
+
+/// The size of the longest enum that may stay one, so that together they are within the limit.
+fn most_values(plan: &Plan, order: &[WireId], rules: &Rules) -> usize {
+    let limit = rules.limit(Limit::EnumValues);
+    let mut most = limit;
+    loop {
+        let sizes = order.iter().filter_map(|&id| match &plan[id].form {
+            Form::Choice(choice)
+                if !is_any_boolean(choice) && can_be_listed(choice, rules, most) =>
+            {
+                Some(choice.values.len())
+            }
+            _ => None,
+        });
+        if limit == usize::MAX || sizes.clone().sum::<usize>() <= limit {
+            return most;
+        }
+        most = sizes.max().unwrap_or_default() * 3 / 4;
+    }
+}
+
+fn is_any_boolean(choice: &Choice) -> bool {
+    choice.types == Types::BOOLEAN && choice.values.len() == 2
 }
 
 fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
@@ -67,7 +87,7 @@ fn describe(wire: &mut Wire, log: &mut Log) {
 }
 
 /// `None` when every value can go as it is.
-fn aliases(values: &[Value], rules: &Rules) -> Option<Vec<Value>> {
+fn aliases(values: &[Value], rules: &Rules) -> Option<ThinVec<Value>> {
     let ignores_case = !rules.takes(Structure::CaseVariantEnum);
     let is_legal = |text: &&str| {
         rules.enum_strings.takes(text)
@@ -76,7 +96,7 @@ fn aliases(values: &[Value], rules: &Rules) -> Option<Vec<Value>> {
     if !ignores_case && values.iter().all(|value| value.as_str().filter(is_legal).is_some()) {
         return None;
     }
-    let mut taken = HashSet::new();
+    let mut taken = HashSet::default();
     let mut claim =
         |text: &str| taken.insert(if ignores_case { text.to_lowercase() } else { text.to_owned() });
     let stays: Vec<bool> = values

@@ -12,9 +12,9 @@ use crate::report::Log;
 use crate::target::Rules;
 pub(crate) use usage::Usage;
 
-pub(super) fn run(plan: &mut Plan, rules: &Rules, enum_values: usize, log: &mut Log) {
+pub(super) fn run(plan: &mut Plan, rules: &Rules, log: &mut Log) {
     let mut order = plan.walk();
-    enums::spell(plan, &order, rules, enum_values, log);
+    enums::spell(plan, &order, rules, log);
     tags::separate(plan, &mut order, log);
     unions::settle(plan, &order, rules, log);
     annotations::place(plan, &order, rules, log);

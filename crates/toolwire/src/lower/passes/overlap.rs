@@ -2,7 +2,7 @@
 //!
 //! It goes by structure alone, exactly as [`codec`](crate::codec) does when it picks a branch.
 
-use std::collections::HashSet;
+use foldhash::HashSet;
 
 use crate::json::{Dialect, parse};
 use crate::plan::{Extras, Form, Object, Plan, WireId};
@@ -19,7 +19,7 @@ impl<'a> Overlap<'a> {
     const DEEPEST: usize = 48;
 
     pub(super) fn new(plan: &'a Plan) -> Self {
-        Self { plan, seen: HashSet::new(), steps: 0 }
+        Self { plan, seen: HashSet::default(), steps: 0 }
     }
 
     /// Whether no value fits both.

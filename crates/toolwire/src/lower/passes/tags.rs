@@ -2,9 +2,11 @@
 //!
 //! A string beside JSON text is such a pair, and so is null beside the null that means absence.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::overlap::Overlap;
 use crate::json::Text;
-use crate::plan::{Form, Object, Plan, StandsFor, Wire, WireId};
+use crate::plan::{Form, Object, Plan, StandsFor, Union, Wire, WireId};
 use crate::report::{ChangeCode, Log};
 
 /// A wrapper is a new object that may look like another branch, so this repeats until none is added.
@@ -12,13 +14,14 @@ pub(super) fn separate(plan: &mut Plan, order: &mut Vec<WireId>, log: &mut Log) 
     loop {
         mark_verbatim(plan, order);
         let mut overlap = Overlap::new(plan);
-        let clashing: Vec<(WireId, usize)> = order
-            .iter()
-            .filter(|&&id| !plan[id].is_verbatim)
-            .flat_map(|&id| {
-                branches_to_tag(plan, id, &mut overlap).into_iter().map(move |index| (id, index))
-            })
-            .collect();
+        let mut clashing: Vec<(WireId, usize)> = Vec::new();
+        for &id in order.iter() {
+            if let (Form::Union(union), false) = (&plan[id].form, plan[id].is_verbatim) {
+                clashing.extend(
+                    branches_to_tag(plan, union, &mut overlap).into_iter().map(|index| (id, index)),
+                );
+            }
+        }
         if clashing.is_empty() {
             return;
         }
@@ -57,8 +60,12 @@ fn is_verbatim(plan: &Plan, wire: &Wire) -> bool {
     is_itself && wire.children().all(|child| plan[child].is_verbatim)
 }
 
-fn branches_to_tag(plan: &Plan, id: WireId, overlap: &mut Overlap<'_>) -> Vec<usize> {
-    let Form::Union(union) = &plan[id].form else { return Vec::new() };
+fn branches_to_tag(plan: &Plan, union: &Union, overlap: &mut Overlap<'_>) -> Vec<usize> {
+    if let [a, b] = union.branches[..]
+        && !plan[a].types().overlaps(plan[b].types())
+    {
+        return Vec::new();
+    }
     // Of two that clash, the one that we invented gives way.
     let willingness = |wire: &Wire| match wire.form {
         Form::Absent => 0,
@@ -67,7 +74,7 @@ fn branches_to_tag(plan: &Plan, id: WireId, overlap: &mut Overlap<'_>) -> Vec<us
         Form::Text | Form::Entries(_) => 3,
         _ => 2,
     };
-    let mut chosen = vec![false; union.branches.len()];
+    let mut chosen: SmallVec<[bool; 16]> = smallvec![false; union.branches.len()];
     for (later, &b) in union.branches.iter().enumerate() {
         for (earlier, &a) in union.branches[..later].iter().enumerate() {
             let (first, second) = (willingness(&plan[a]), willingness(&plan[b]));
@@ -85,7 +92,7 @@ fn tag(plan: &mut Plan, id: WireId, index: usize, log: &mut Log) {
     let stem = match &plan[branch].form {
         Form::Text => "json",
         Form::Entries(_) => "entries",
-        Form::Object(Object { stands_for: StandsFor::Tuple, .. }) => "tuple",
+        Form::Object(object) if object.stands_for == StandsFor::Tuple => "tuple",
         _ => "value",
     };
     let is_taken = |name: &str| {

@@ -38,7 +38,12 @@ pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut
             }
             _ => {}
         }
+        let has_objects = || {
+            branches.iter().filter(|&&branch| plan[branch].types().overlaps(Types::OBJECT)).count()
+                > 1
+        };
         if !rules.takes(Structure::SharedFirstKey)
+            && has_objects()
             && pairs(branches).any(|(a, b)| start_alike(plan, a, b, &mut overlap))
         {
             reordered.extend(branches.iter().map(|&branch| plan.resolve(branch)));

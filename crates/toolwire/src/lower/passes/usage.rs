@@ -11,7 +11,6 @@ pub(crate) struct Usage {
     properties: usize,
     characters: usize,
     enum_values: usize,
-    pub(in crate::lower) largest_enum: usize,
     pub(crate) optional_parameters: usize,
     pub(crate) union_parameters: usize,
     /// A subschema that was kept as written speaks of values that look different on the wire.
@@ -31,7 +30,6 @@ impl Usage {
         match &wire.form {
             Form::Choice(choice) => {
                 self.enum_values += choice.values.len();
-                self.largest_enum = self.largest_enum.max(choice.values.len());
                 self.characters +=
                     choice.on_wire().iter().filter_map(Value::as_str).map(str::len).sum::<usize>();
             }

@@ -1,6 +1,6 @@
 //! Chat Completions: OpenAI's, Mistral's, and those of the servers that copy them.
 
-use std::collections::HashMap;
+use foldhash::HashMap;
 
 use super::{Deltas, Reader, content_text, provider_error, with_last};
 use crate::Error;

@@ -10,8 +10,8 @@ mod mending;
 use std::borrow::Cow;
 
 use super::keyword::{Holds, holds};
-use super::{Draft, Types};
-use crate::json::{Data, Member, Value};
+use super::{ConstraintKind, Draft, Types};
+use crate::json::{Data, Member, Value, is_number};
 use crate::report::{ChangeCode, Log};
 use mending::Mending;
 
@@ -38,19 +38,28 @@ impl Mender<'_> {
         };
         let mut node = Mending::new(members, value.span, self.log);
         faults::repeated_keywords(&mut node);
-        dialects::protobuf_spellings(&mut node);
-        faults::null_keywords(&mut node);
-        faults::type_names(&mut node);
-        faults::quoted_values(&mut node);
-        faults::misplaced_required(&mut node);
-        dialects::quoted_enum(&mut node);
-        dialects::property_ordering(&mut node);
-        dialects::exclusive_flags(&mut node, self.draft);
-        dialects::tuple_items(&mut node, self.draft);
-        dialects::nullable(&mut node);
+        if members.iter().all(is_ordinary) {
+            if node.members().len() == members.len()
+                && !members.iter().any(|(_, value)| value.is_container())
+            {
+                return None;
+            }
+        } else {
+            dialects::protobuf_spellings(&mut node);
+            faults::null_keywords(&mut node);
+            faults::type_names(&mut node);
+            faults::quoted_values(&mut node);
+            faults::misplaced_required(&mut node);
+            dialects::quoted_enum(&mut node);
+            dialects::property_ordering(&mut node);
+            dialects::exclusive_flags(&mut node, self.draft);
+            dialects::tuple_items(&mut node, self.draft);
+            dialects::nullable(&mut node);
+        }
         let members = node.finish();
-        let deeper =
-            replace(&members, |(key, child)| Some((key.clone(), self.keyword(key, child)?)));
+        let deeper = replace(&members, |(key, child)| {
+            self.keyword(key, child).map(|new| (key.clone(), new))
+        });
         let members: Vec<Member> = match (deeper, members) {
             (Some(members), _) | (None, Cow::Owned(members)) => members,
             (None, Cow::Borrowed(_)) => return None,
@@ -82,7 +91,8 @@ impl Mender<'_> {
         let mut node = Mending::new(members, map.span, self.log);
         faults::repeated_keywords(&mut node);
         let members = node.finish();
-        let deeper = replace(&members, |(key, child)| Some((key.clone(), each(self, child)?)));
+        let deeper =
+            replace(&members, |(key, child)| each(self, child).map(|new| (key.clone(), new)));
         let changed = deeper.or_else(|| matches!(members, Cow::Owned(_)).then(|| members.to_vec()));
         changed.map(|members| Value::object(members).at(map.span))
     }
@@ -92,6 +102,24 @@ impl Mender<'_> {
         value.as_array().filter(|items| items.is_empty())?;
         self.log.note(ChangeCode::Mended, value.span, "`[]` in place of `{}`");
         Some(Value::empty_object().at(value.span))
+    }
+}
+
+/// A common keyword in its right form. Nearly every schema has only these, and is spared the search.
+fn is_ordinary((keyword, value): &Member) -> bool {
+    let has_stray_required = |(name, schema): &Member| {
+        *name == "required" || schema.get("required").is_some_and(|own| own.as_array().is_none())
+    };
+    match (&**keyword, &value.data) {
+        ("type", Data::String(name)) => Types::named(name).is_some(),
+        ("properties", Data::Object(properties)) => !properties.iter().any(has_stray_required),
+        ("enum", Data::Array(_)) => !is_number(value[0].text()),
+        ("description" | "title" | "format" | "pattern" | "$schema" | "$ref", Data::String(_))
+        | ("required" | "anyOf" | "oneOf" | "examples", Data::Array(_))
+        | ("items" | "additionalProperties", Data::Object(_) | Data::Bool(_))
+        | ("default" | "const", _) => true,
+        (keyword, Data::Number(_)) => ConstraintKind::from_name(keyword).is_some(),
+        _ => false,
     }
 }
 

@@ -1,0 +1,58 @@
+//! Finds the ends of strings and of white space, eight bytes at a time.
+
+/// Sets the top bit of the first byte that is `quote`, a backslash or a control character, and
+/// perhaps of later ones.
+#[inline(always)]
+fn marks(bytes: [u8; 8], quote: u8) -> u64 {
+    const ONES: u64 = u64::from_ne_bytes([1; 8]);
+    // A byte below the bound borrows, which sets its top bit.
+    let below = |word: u64, bound: u8| word.wrapping_sub(ONES * u64::from(bound)) & !word;
+    let word = u64::from_le_bytes(bytes);
+    let equal = |byte: u8| below(word ^ (ONES * u64::from(byte)), 1);
+    (below(word, b' ') | equal(quote) | equal(b'\\')) & (ONES << 7)
+}
+
+fn is_special(byte: u8, quote: u8) -> bool {
+    byte == quote || byte == b'\\' || byte < b' '
+}
+
+/// How many bytes come before the first `quote`, backslash or control character.
+#[inline]
+pub(super) fn plain_length(bytes: &[u8], quote: u8) -> usize {
+    let (words, tail) = bytes.as_chunks();
+    for (index, &word) in words.iter().enumerate() {
+        if let found @ 1.. = marks(word, quote) {
+            return index * 8 + found.trailing_zeros() as usize / 8;
+        }
+    }
+    words.len() * 8 + tail.iter().take_while(|&&byte| !is_special(byte, quote)).count()
+}
+
+/// Whether it needs no escape. Its ends are read as words too, though they overlap the rest.
+#[inline]
+pub(super) fn is_plain(bytes: &[u8]) -> bool {
+    match (bytes.last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
+        (Some(&last), _) => {
+            bytes.as_chunks().0.iter().fold(marks(last, b'"'), |all, &word| all | marks(word, b'"'))
+                == 0
+        }
+        (_, Some((&[a, b, c, d], &[e, f, g, h]))) => marks([a, b, c, d, e, f, g, h], b'"') == 0,
+        _ => !bytes.iter().any(|&byte| is_special(byte, b'"')),
+    }
+}
+
+/// How many bytes come before the first that is no white space.
+#[inline]
+pub(super) fn blank_length(bytes: &[u8]) -> usize {
+    let mut length = 0;
+    while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(length) {
+        length += 1;
+        // Indentation comes in runs.
+        if let Some(&word) = bytes[length..].first_chunk() {
+            length += (u64::from_le_bytes(word) ^ u64::from_ne_bytes([b' '; 8])).trailing_zeros()
+                as usize
+                / 8;
+        }
+    }
+    length
+}
