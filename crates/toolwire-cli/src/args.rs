@@ -4,7 +4,7 @@ use std::ffi::OsString;
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use toolwire::{Options, Refs};
+use toolwire::{Limit, Options, Refs};
 
 /// Write a tool once, and every model can call it.
 ///
@@ -199,6 +199,8 @@ pub(crate) struct McpArgs {
     /// Refuse a message that is larger
     #[arg(long, value_name = "BYTES", default_value_t = toolwire_mcp::MAX_MESSAGE_BYTES)]
     pub(crate) max_message_bytes: usize,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
 }
 
 /// A live MCP server.
@@ -249,6 +251,28 @@ pub(crate) struct SourceArgs {
     /// How long a live server may take to list its tools
     #[arg(long, value_name = "SECONDS", default_value_t = 30)]
     pub(crate) timeout: u32,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct LimitArgs {
+    /// Change a bound on toolwire's own work, such as argument-bytes=1000000; may be repeated
+    #[arg(long, value_name = "NAME=VALUE", value_parser = limit)]
+    limit: Vec<(Limit, usize)>,
+}
+
+fn limit(text: &str) -> Result<(Limit, usize), Box<dyn std::error::Error + Send + Sync>> {
+    let (name, value) = text.split_once('=').unwrap_or((text, ""));
+    Ok((name.parse()?, value.parse().map_err(|_| "expected a whole number after `=`")?))
+}
+
+impl LimitArgs {
+    pub(crate) fn options(&self) -> Options {
+        self.limit
+            .iter()
+            .fold(Options::new(), |options, &(limit, value)| options.limit(limit, value))
+    }
 }
 
 #[derive(Args, Clone)]
@@ -336,8 +360,9 @@ pub(crate) struct DecodingArgs {
 }
 
 impl WireArgs {
-    pub(crate) fn options(&self) -> Options {
-        let options = Options::new()
+    pub(crate) fn options(&self, limits: &LimitArgs) -> Options {
+        let options = limits
+            .options()
             .keep_default_null(self.keep_default_null)
             .client_prefix(&self.client_prefix);
         match self.refs {

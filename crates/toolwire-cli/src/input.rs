@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use toolwire::{Schema, Source, Syntax, Target, Tools};
+use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 
 use crate::args::{Kind, SourceArgs, TargetArgs};
 use crate::failure::Failure;
@@ -33,7 +33,7 @@ impl SourceArgs {
         let read = |input: Input| {
             let tools = self
                 .selection
-                .tools(&input.parse(self.from)?)
+                .tools(&input.parse(self.from, &self.limits.options())?)
                 .map_err(|error| input.failure(&error))?;
             Ok((
                 input.name,
@@ -45,7 +45,7 @@ impl SourceArgs {
 
     pub(crate) fn schema(&self, tool: Option<&str>) -> Result<Selected, Failure> {
         let [input] = &self.inputs()?[..] else { return Err(Failure::usage("give one source")) };
-        let source = input.parse(self.from)?;
+        let source = input.parse(self.from, &self.limits.options())?;
         let schema = match (source.schema(), tool) {
             (Ok(schema), None) => return Ok(Selected { schema, is_parameters: false }),
             (Err(error), _) if !source.holds_tools() => Err(error),
@@ -124,7 +124,7 @@ impl Input {
         Ok(Self { name: path.display().to_string(), prefix, bytes, syntax })
     }
 
-    pub(crate) fn parse(&self, from: Option<Kind>) -> Result<Source, Failure> {
+    pub(crate) fn parse(&self, from: Option<Kind>, options: &Options) -> Result<Source, Failure> {
         let syntax = match from {
             Some(Kind::Json) => Some(Syntax::Json),
             Some(Kind::Yaml) => Some(Syntax::Yaml),
@@ -132,10 +132,7 @@ impl Input {
             Some(Kind::Shorthand) => Some(Syntax::Shorthand),
             Some(Kind::Schema | Kind::Tools) | None => self.syntax,
         };
-        let source = match syntax {
-            Some(syntax) => Source::parse_as(&self.bytes, syntax),
-            None => Source::parse(&self.bytes),
-        };
+        let source = Source::parse_with(&self.bytes, syntax, options);
         let source = source.map_err(|error| self.failure(&error))?;
         match from {
             Some(Kind::Schema) => Ok(source.holding_tools(false)),

@@ -56,6 +56,8 @@ named_enum! {
         UnknownApi = "unknown-api",
         /// No rule has this name.
         UnknownRule = "unknown-rule",
+        /// There is no limit of this name.
+        UnknownLimit = "unknown-limit",
         /// An operation of an OpenAPI document is malformed.
         InvalidOperation = "invalid-operation",
         /// There is no absolute URL to send an operation's requests to.
@@ -180,7 +182,7 @@ impl Error {
 
     pub(crate) fn syntax(error: &SyntaxError, text: &str) -> Self {
         let code = match error.fault {
-            Fault::TooDeep(_) => ErrorCode::LimitExceeded,
+            Fault::Past(..) => ErrorCode::LimitExceeded,
             _ => ErrorCode::InvalidJson,
         };
         Self::new(code, error.to_string()).at_offset(text, error.offset)

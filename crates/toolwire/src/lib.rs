@@ -99,6 +99,7 @@ pub use check::{Finding, Rule, Severity};
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
 pub use error::{Error, ErrorCode};
 pub use json::Json;
+pub use limits::Limit;
 #[cfg(feature = "openapi")]
 pub use openapi::{Endpoint, HttpRequest, OpenApi, Operation};
 pub use options::{Options, Refs};

@@ -2,43 +2,141 @@
 //!
 //! A provider's limits are not here: they are facts in its target file.
 
+use std::str::FromStr;
+
+use crate::util::{did_you_mean, named_enum};
 use crate::{Error, ErrorCode};
 
-/// The size of one source, or of one call's arguments.
-pub(crate) const INPUT_BYTES: usize = 256 << 20;
-/// Nested arrays and objects in a source.
+named_enum! {
+    /// A bound on toolwire's own work. [`Options::limit`](crate::Options::limit) changes one, and
+    /// an [`ErrorCode::LimitExceeded`] names the one that was passed.
+    #[non_exhaustive]
+    pub enum Limit {
+        /// The size of a source: 64 MiB.
+        SourceBytes = "source-bytes",
+        /// The size of a call's arguments, or of a structured output: 16 MiB.
+        ArgumentBytes = "argument-bytes",
+        /// Nested arrays and objects in a source: 192. The stack allows no more.
+        SourceNesting = "source-nesting",
+        /// Nested arrays and objects in arguments: 128. The stack allows no more.
+        ArgumentNesting = "argument-nesting",
+        /// The values in a source, with YAML's aliases written out, or in arguments: 2,000,000.
+        Values = "values",
+        /// The subschemas of one schema, before and after `allOf` is multiplied out: 200,000.
+        Subschemas = "subschemas",
+        /// The steps spent on multiplying out `allOf` and unions: 2,000,000.
+        ExpansionSteps = "expansion-steps",
+        /// The branches that several unions on one value multiply to: 64. Further unions are
+        /// only described, and still validated.
+        UnionProduct = "union-product",
+        /// What inlining adds to a schema: 100,000 bytes. Past it references stay, or deep parts
+        /// travel as JSON text.
+        InlinedBytes = "inlined-bytes",
+        /// The steps of validating or repairing a value: 2,000,000, and 20 more for each byte.
+        ValidationSteps = "validation-steps",
+        /// The size of one schema's patterns, with their repetitions written out: 1,000,000.
+        PatternSize = "pattern-size",
+        /// The backtracking steps of one match of a pattern: 1,000,000. All matches on one value
+        /// may take 16 times that.
+        PatternSteps = "pattern-steps",
+    }
+}
+
+impl Limit {
+    const fn default(self) -> u32 {
+        match self {
+            Self::SourceBytes => 64 << 20,
+            Self::ArgumentBytes => 16 << 20,
+            Self::SourceNesting => SOURCE_NESTING as u32,
+            Self::ArgumentNesting => VALUE_NESTING as u32,
+            Self::UnionProduct => 64,
+            Self::InlinedBytes => 100_000,
+            Self::Subschemas => 200_000,
+            Self::PatternSize | Self::PatternSteps => 1_000_000,
+            Self::Values | Self::ExpansionSteps | Self::ValidationSteps => 2_000_000,
+        }
+    }
+
+    fn ceiling(self) -> u32 {
+        match self {
+            Self::SourceNesting | Self::ArgumentNesting => self.default(),
+            // Spans have 32 bits, and a text may grow when it is turned into UTF-8.
+            _ => 1 << 30,
+        }
+    }
+}
+
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::from_name(name).ok_or_else(|| {
+            let all = || format!("the limits are {}", Self::names().collect::<Vec<_>>().join(", "));
+            Error::new(ErrorCode::UnknownLimit, format!("there is no limit `{name}`"))
+                .suggest(did_you_mean(name, Self::names()).unwrap_or_else(all))
+        })
+    }
+}
+
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Limits([u32; Limit::ALL.len()]);
+
+impl Limits {
+    pub(crate) const DEFAULT: Self = {
+        let (mut values, mut index) = ([0; Limit::ALL.len()], 0);
+        while index < values.len() {
+            values[index] = Limit::ALL[index].default();
+            index += 1;
+        }
+        Self(values)
+    };
+
+    pub(crate) fn with(mut self, limit: Limit, value: usize) -> Self {
+        self.0[limit as usize] = value.min(limit.ceiling() as usize) as u32;
+        self
+    }
+
+    pub(crate) fn get(&self, limit: Limit) -> usize {
+        self.0[limit as usize] as usize
+    }
+
+    /// `subject` is what there is `count` of.
+    #[inline]
+    pub(crate) fn check(&self, limit: Limit, count: usize, subject: &str) -> Result<(), Error> {
+        if count <= self.get(limit) {
+            return Ok(());
+        }
+        Err(Error::new(ErrorCode::LimitExceeded, self.passed(limit, subject)))
+    }
+
+    #[cold]
+    pub(crate) fn passed(&self, limit: Limit, subject: &str) -> String {
+        format!("{subject} is past the limit `{limit}` of {}", self.get(limit))
+    }
+}
+
+// The rest guard the stack or shape the output, and are fixed.
+
+/// The size of a provider's response, a tool's result, or any other text.
+const INPUT_BYTES: usize = 256 << 20;
 pub(crate) const SOURCE_NESTING: usize = 192;
-/// Nested arrays and objects in arguments.
 pub(crate) const VALUE_NESTING: usize = 128;
-/// Values that YAML aliases may add to a source.
-#[cfg(feature = "yaml")]
-pub(crate) const ALIASED_VALUES: usize = 1_000_000;
-/// Subschemas in one schema, before and after `allOf` and unions are multiplied out.
-pub(crate) const SCHEMA_NODES: usize = 200_000;
-/// Steps spent on multiplying them out.
-pub(crate) const EXPANSION_STEPS: usize = 2_000_000;
 /// References and combinators that apply, one inside another, to a single value.
 pub(crate) const COMBINATOR_NESTING: usize = 64;
-/// Branches that several unions on one value may multiply to. Past it they are only described.
-pub(crate) const UNION_PRODUCT: usize = 64;
 /// Branches of a union at the root that are merged into one object. Past it the root is wrapped.
 pub(crate) const ROOT_BRANCHES: usize = 256;
-/// What inlining may add to a schema, in bytes.
-pub(crate) const INLINED_BYTES: usize = 100_000;
 /// What repeating a recursion may add, on a target that takes none.
 pub(crate) const UNROLLED_BYTES: usize = 2_000;
 /// Levels of subschemas in a compiled schema. Deeper values travel as JSON text.
 pub(crate) const COMPILED_NESTING: usize = 40;
 /// Subschemas that validation may be inside at once.
 pub(crate) const VALIDATION_NESTING: usize = 512;
-/// Subschemas that validation may apply to the smallest value.
-pub(crate) const VALIDATION_STEPS: usize = 2_000_000;
-/// What each byte of the value adds to that.
+/// What each byte of a value adds to [`Limit::ValidationSteps`].
 pub(crate) const VALIDATION_STEPS_PER_BYTE: usize = 20;
 /// Nodes that repair may be inside at once. It may take as many steps as validation.
 pub(crate) const REPAIR_NESTING: usize = 300;
-/// Backtracking steps for one match of a pattern with lookaround or backreferences.
-pub(crate) const PATTERN_BACKTRACKING: usize = 1_000_000;
+/// How many times [`Limit::PatternSteps`] all matches on one value may take together.
+pub(crate) const COSTLY_MATCHES: usize = 16;
 /// Problems listed in one error.
 pub(crate) const PROBLEMS: usize = 20;
 

@@ -1,5 +1,8 @@
 //! Choices that the caller makes.
 
+use crate::Limit;
+use crate::limits::Limits;
+
 /// What becomes of `$ref`, on a target that takes references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 #[non_exhaustive]
@@ -26,6 +29,7 @@ pub struct Options {
     pub(crate) validate: bool,
     pub(crate) repair: bool,
     pub(crate) client_prefix: String,
+    pub(crate) limits: Limits,
 }
 
 impl Options {
@@ -38,6 +42,7 @@ impl Options {
             validate: true,
             repair: true,
             client_prefix: String::new(),
+            limits: Limits::DEFAULT,
         }
     }
 
@@ -70,6 +75,11 @@ impl Options {
     /// With `false`, whatever would need a repair is refused.
     pub fn repair(self, repair: bool) -> Self {
         Self { repair, ..self }
+    }
+
+    /// Changes a limit. Those on a source apply in [`Source::parse_with`](crate::Source::parse_with).
+    pub fn limit(self, limit: Limit, value: usize) -> Self {
+        Self { limits: self.limits.with(limit, value), ..self }
     }
 }
 

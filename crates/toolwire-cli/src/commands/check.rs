@@ -3,7 +3,7 @@
 use std::collections::HashSet;
 
 use serde::Serialize;
-use toolwire::{Finding, Options, Rule, Severity, Target};
+use toolwire::{Finding, Rule, Severity, Target};
 
 use super::print;
 use crate::args::{CheckArgs, ExplainArgs, FailOn, Format};
@@ -32,7 +32,7 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
     let others =
         Target::all().filter(|target| args.format == Format::Text && !is_chosen(target.name()));
     let all: Vec<Target> = chosen.iter().cloned().chain(others).collect();
-    let options = Options::new().client_prefix(&args.client_prefix);
+    let options = args.source.limits.options().client_prefix(&args.client_prefix);
 
     let (mut found, mut tool_count) = (Vec::new(), 0);
     for (file, tools) in args.source.each()? {

@@ -11,7 +11,8 @@ use crate::report;
 pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
     let target = args.wire.target.required()?;
     let api = args.emit.api.as_deref().map_or(Ok(target.api()), str::parse)?;
-    let tools = args.source.tools()?.compile_with(&target, api, &args.wire.options());
+    let tools =
+        args.source.tools()?.compile_with(&target, api, &args.wire.options(&args.source.limits));
     let changes = tools.report();
     if let Some(file) = &args.emit.report {
         report::write(file, &changes, tools.errors())?;

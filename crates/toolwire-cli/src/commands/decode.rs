@@ -117,7 +117,7 @@ fn serve(
     let tools = args.source.tools()?.compile_with(
         &target,
         target.api(),
-        &args.checks.apply(args.wire.options()),
+        &args.checks.apply(args.wire.options(&args.source.limits)),
     );
     let mut something_failed = false;
     for line in lines::read()? {

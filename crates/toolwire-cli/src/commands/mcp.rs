@@ -27,7 +27,7 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
     let selection = args.selection.clone();
     let settings = Settings {
         target: args.wire.target.optional()?.map_or_else(|| Target::named("portable"), Ok)?,
-        options: args.checks.apply(args.wire.options()),
+        options: args.checks.apply(args.wire.options(&args.limits)),
         keeps: Box::new(move |name| selection.keeps(name)),
         plain_results: args.plain_results,
         log: args.log.as_deref().map(open).transpose()?,
@@ -45,7 +45,8 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
 
 fn api(args: &McpArgs, file: &Path) -> Result<Server, Failure> {
     let input = Input::read(file)?;
-    let api = OpenApi::from_source(&input.parse(None)?).map_err(|error| input.failure(&error))?;
+    let api = OpenApi::from_source(&input.parse(None, &args.limits.options())?)
+        .map_err(|error| input.failure(&error))?;
     let api = args.selection.operations(if args.output_schemas {
         api
     } else {

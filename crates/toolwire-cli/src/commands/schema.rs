@@ -15,7 +15,7 @@ pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
     let target =
         if is_output { Some(args.wire.target.required()?) } else { args.wire.target.optional()? };
     let Selected { schema, is_parameters } = args.source.schema(args.tool.as_deref())?;
-    let options = args.wire.options();
+    let options = args.wire.options(&args.source.limits);
     let indented = |json: &Json| format!("{json:#}");
     let (text, changes): (String, Vec<Change>) = match target {
         None => schema.mended().map(|(json, changes)| (indented(&json), changes))?,
@@ -53,7 +53,8 @@ pub(crate) fn extract(args: &ExtractArgs) -> Result<Status, Failure> {
     args.source.leave_stdin("the model's text")?;
     let target = args.wire.target.required()?;
     let schema = args.source.schema(args.tool.as_deref())?.schema;
-    let output = schema.output_with(&target, &args.checks.apply(args.wire.options()))?;
+    let output =
+        schema.output_with(&target, &args.checks.apply(args.wire.options(&args.source.limits)))?;
     let outcome = match args.api.as_deref().map(str::parse).transpose()? {
         Some(api) => output.decode_response(&read_response(api, read_stdin()?)?),
         None => output.decode(&toolwire::decode_text(read_stdin()?)?),

@@ -27,7 +27,9 @@ impl Catalog {
         // Each is read alone, so that one that is past a limit takes no other down.
         for tool in &listing.tools {
             let name = string(&object(Some(tool)), "name").unwrap_or_default();
-            match Source::parse(tool.get()).and_then(|source| source.holding_tools(true).tools()) {
+            match Source::parse_with(tool.get(), None, &settings.options)
+                .and_then(|source| source.holding_tools(true).tools())
+            {
                 _ if !(settings.keeps)(&name) => continue,
                 Ok(read) => tools = tools.join(read),
                 Err(error) => {

@@ -26,7 +26,7 @@ pub(super) struct Analysis {
 }
 
 impl Analysis {
-    pub(super) fn of(schema: &Value) -> Self {
+    pub(super) fn of(schema: &Value, options: &Options) -> Self {
         let (mut analysis, mut log) = (Self::default(), Log::default());
         // Providers read every schema as 2020-12, whatever it says.
         mend(schema, Draft::V2020, &mut log);
@@ -42,7 +42,7 @@ impl Analysis {
                 message,
             });
         }
-        if let Err(error) = analysis.compile(schema) {
+        if let Err(error) = analysis.compile(schema, options) {
             let is_empty = error.code() == ErrorCode::Unsatisfiable;
             let (rule, severity) = if is_empty {
                 (Rule::Unsatisfiable, Severity::Warning)
@@ -69,8 +69,8 @@ impl Analysis {
         self.faults.push(Fault { rule, severity, place, message: message.into() });
     }
 
-    fn compile(&mut self, schema: &Value) -> Result<(), Error> {
-        let graph = Graph::read(schema, &mut Log::default())?;
+    fn compile(&mut self, schema: &Value, options: &Options) -> Result<(), Error> {
+        let graph = Graph::read(schema, options.limits, &mut Log::default())?;
         self.examples(&graph);
         let shapes = Shapes::build(&graph, Role::Tool, &mut Log::default())?;
         self.shapes(&graph, &shapes);

@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Rule;
 use crate::json::{Span, Text, Value, quoted};
 use crate::schema::{ConstraintKind, Pattern, constrains, subschemas};
-use crate::target::{Fact, Limit, NameKind, Structure};
+use crate::target::{Fact, NameKind, Quota, Structure};
 
 pub(super) struct Feature {
     pub(super) fact: Fact,
@@ -165,9 +165,7 @@ impl Finder {
                 );
             }
             (Some(ConstraintKind::Pattern), Some(source), _) => {
-                for feature in
-                    Pattern::new(source).map(|pattern| pattern.features).unwrap_or_default()
-                {
+                for feature in Pattern::new(source, 0).features {
                     self.add(
                         Fact::Pattern(feature),
                         Rule::UnsupportedPattern,
@@ -186,7 +184,7 @@ impl Finder {
                 );
                 if kind == ConstraintKind::MinItems {
                     self.add(
-                        Fact::Limit(Limit::MinItems, count),
+                        Fact::Limit(Quota::MinItems, count),
                         Rule::OverLimit,
                         place(),
                         "`minItems` is too large",

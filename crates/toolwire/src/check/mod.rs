@@ -14,7 +14,7 @@ use crate::json::{Span, Text, Value};
 use crate::lower::Usage;
 use crate::schema::Draft;
 use crate::source::{Declaration, Function};
-use crate::target::{Fact, Limit, NameKind, Objection, Rules, Structure};
+use crate::target::{Fact, NameKind, Objection, Quota, Rules, Structure};
 use crate::{Error, Options, Target};
 use faults::{Analysis, Fault};
 use features::{Feature, Place, at_key};
@@ -48,7 +48,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     let (schema, tool) = (function.parameters.written(), function.declared());
     // A tool may leave its parameters out.
     let mut analysis =
-        if schema.span.len() == 0 { Analysis::default() } else { Analysis::of(schema) };
+        if schema.span.len() == 0 { Analysis::default() } else { Analysis::of(schema, options) };
     let own = (schema.span.len() > 0).then(|| features::of_schema(schema));
     analysis.features.extend(own.into_iter().flatten());
 
@@ -70,7 +70,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
             "a description is empty",
         ),
         Some(length) => add(
-            Fact::Limit(Limit::DescriptionLength, length),
+            Fact::Limit(Quota::DescriptionLength, length),
             Rule::OverLimit,
             at_key(tool, "description"),
             "a description is too long",
@@ -96,14 +96,14 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     if let Some((_, output)) =
         function.fields.iter().find(|(key, _)| matches!(&**key, "outputSchema" | "output_schema"))
     {
-        analyse_output(output, &mut analysis);
+        analyse_output(output, options, &mut analysis);
     }
     analysis
 }
 
 /// It is for the client and never reaches a provider, so nothing in it is an error.
-fn analyse_output(output: &Value, analysis: &mut Analysis) {
-    let faults = Analysis::of(output).faults.into_iter();
+fn analyse_output(output: &Value, options: &Options, analysis: &mut Analysis) {
+    let faults = Analysis::of(output, options).faults.into_iter();
     analysis.faults.extend(
         faults.map(|fault| Fault { severity: fault.severity.min(Severity::Warning), ..fault }),
     );
@@ -193,12 +193,12 @@ fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
             .map(|(_, usage)| usage)
     };
     let totals = [
-        (Limit::Tools, tools.len()),
-        (Limit::StrictTools, strict().count()),
-        (Limit::OptionalParameters, strict().map(|usage| usage.optional_parameters).sum()),
-        (Limit::UnionParameters, strict().map(|usage| usage.union_parameters).sum()),
+        (Quota::Tools, tools.len()),
+        (Quota::StrictTools, strict().count()),
+        (Quota::OptionalParameters, strict().map(|usage| usage.optional_parameters).sum()),
+        (Quota::UnionParameters, strict().map(|usage| usage.union_parameters).sum()),
     ];
-    let finding = |(limit, total): (Limit, usize)| {
+    let finding = |(limit, total): (Quota, usize)| {
         let objection = rules.objection(&Fact::Limit(limit, total))?;
         let message = format!(
             "together the tools are past the limit on {limit}: {total}, where {} are taken",

@@ -7,12 +7,13 @@ use serde::de::DeserializeOwned;
 
 use crate::decode::Decoder;
 use crate::json::Value;
+use crate::limits::Limits;
 use crate::lower::{Job, Lowered, Usage, lower};
 use crate::plan::Plan;
 use crate::report::{ChangeCode, Log};
 use crate::schema::Graph;
 use crate::shape::{Role, Shapes};
-use crate::target::Limit;
+use crate::target::Quota;
 use crate::{
     Change, Error, ErrorCode, Json, Options, PartialDecoder, Repair, Schema, Target, emit,
 };
@@ -46,7 +47,7 @@ pub(super) struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     pub(super) fn new(source: &'a Schema, role: Role, options: &'a Options) -> Result<Self, Error> {
         let mut log = Log::default();
-        let graph = source.graph(&mut log)?;
+        let graph = source.graph(options.limits, &mut log)?;
         let shapes = Shapes::build(&graph, role, &mut log).map_err(|error| source.locate(error))?;
         Ok(Self { source, options, role, graph, shapes, log })
     }
@@ -55,7 +56,7 @@ impl<'a> Prepared<'a> {
     pub(super) fn compile(
         mut self,
         target: &Target,
-        over_budget: impl FnOnce(&Usage) -> Option<Limit>,
+        over_budget: impl FnOnce(&Usage) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
         let (rules, lowered) = (target.rules(self.role), self.lower(target));
         let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
@@ -139,6 +140,10 @@ impl Compiled {
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
         self.decoder().encode(value, size)
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.options.limits
     }
 
     pub(crate) fn plan(&self) -> &Plan {

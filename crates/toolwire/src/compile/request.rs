@@ -12,7 +12,7 @@ use crate::lower::Usage;
 use crate::report::ChangeCode;
 use crate::shape::Role;
 use crate::source::{Declaration, Foreign, Function};
-use crate::target::{Limit, NameRule, Rules};
+use crate::target::{NameRule, Quota, Rules};
 use crate::{
     Api, Call, Change, Compiled, CompiledTool, Decoded, Error, ErrorCode, Json, Options, Target,
     ToolChoice,
@@ -225,9 +225,9 @@ struct Budget([usize; 3]);
 
 impl Budget {
     /// Spends nothing if a limit would be passed, and names that limit.
-    fn spend(&mut self, usage: &Usage, rules: &Rules) -> Option<Limit> {
-        const LIMITS: [Limit; 3] =
-            [Limit::StrictTools, Limit::OptionalParameters, Limit::UnionParameters];
+    fn spend(&mut self, usage: &Usage, rules: &Rules) -> Option<Quota> {
+        const LIMITS: [Quota; 3] =
+            [Quota::StrictTools, Quota::OptionalParameters, Quota::UnionParameters];
         let costs = [1, usage.optional_parameters, usage.union_parameters];
         let totals: [usize; 3] = std::array::from_fn(|index| self.0[index] + costs[index]);
         let passed =
@@ -248,7 +248,7 @@ fn duplicate(function: &Function) -> Error {
 }
 
 fn too_many(count: usize, target: &Target) -> Option<Error> {
-    let limit = target.tool_rules().limit(Limit::Tools);
+    let limit = target.tool_rules().limit(Quota::Tools);
     (count > limit).then(|| {
         let message =
             format!("there are {count} tools, and {} takes {limit} in one request", target.name());

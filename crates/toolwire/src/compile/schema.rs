@@ -6,6 +6,7 @@ use serde::Serialize;
 
 use super::compiled::Prepared;
 use crate::json::{Dialect, Span, Text, Value, parse};
+use crate::limits::Limits;
 use crate::report::{ChangeCode, Log};
 use crate::schema::{Draft, Graph, mend};
 use crate::shape::Role;
@@ -112,7 +113,7 @@ impl Schema {
     /// When it is invalid in a way that has no single correction.
     pub fn mended(&self) -> Result<(Json, Vec<Change>), Error> {
         let mut log = Log::default();
-        self.graph(&mut log)?;
+        self.graph(Limits::DEFAULT, &mut log)?;
         let value = self.value(&mut Log::default());
         let mended = mend(&value, Draft::of(&value), &mut Log::default());
         Ok((Json(mended), log.changes(|span| self.path_to(span))))
@@ -147,8 +148,8 @@ impl Schema {
         }
     }
 
-    pub(super) fn graph(&self, log: &mut Log) -> Result<Graph, Error> {
-        Graph::read(&self.value(log), log).map_err(|error| self.locate(error))
+    pub(super) fn graph(&self, limits: Limits, log: &mut Log) -> Result<Graph, Error> {
+        Graph::read(&self.value(log), limits, log).map_err(|error| self.locate(error))
     }
 
     /// Some clients store a schema as a string of JSON.

@@ -6,7 +6,7 @@ use crate::api::{Declared, FunctionDeclaration};
 use crate::json::{Member, Span, Text, Value};
 use crate::report::{ChangeCode, Log};
 use crate::source::Function;
-use crate::target::{Limit, Rules};
+use crate::target::{Quota, Rules};
 use crate::{Api, Change, Compiled, Decoded, Error, Json};
 
 /// A function among [`CompiledTools`](crate::CompiledTools).
@@ -38,7 +38,7 @@ impl CompiledTool {
         let mut schema = compiled.schema().0.clone();
         let mut description = function.description.clone().filter(|text| !text.is_empty());
         if let Some(text) = &mut description
-            && let Some(end) = break_point(text, rules.limit(Limit::DescriptionLength))
+            && let Some(end) = break_point(text, rules.limit(Quota::DescriptionLength))
         {
             log.note(ChangeCode::MovedDescription, span_of("description"), "");
             let own = schema

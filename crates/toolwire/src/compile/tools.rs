@@ -146,7 +146,7 @@ impl Tools {
     }
 
     /// Finds what each target would refuse or drop if it were sent the tools as they are written,
-    /// and what hurts on any target. Of the options, only the client's prefix counts.
+    /// and what hurts on any target. Of the options, only the client's prefix and the limits count.
     pub fn check(&self, targets: &[Target], options: &Options) -> Vec<Finding> {
         crate::check::check(&self.declarations, targets, options)
     }

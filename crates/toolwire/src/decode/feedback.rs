@@ -14,7 +14,7 @@ pub(super) fn syntax(error: &SyntaxError, text: &str) -> Error {
         Fault::SeveralValues => "send one object in each call",
         Fault::BadEscape => "write a backslash that is meant literally as \\\\",
         Fault::RepeatedKey(_) => "give each key once",
-        Fault::TooDeep(_) => "send a flatter value",
+        Fault::Past(..) => "send a smaller or flatter value",
         Fault::Expected(_) => "send one JSON object",
     };
     let message = match error.fault {

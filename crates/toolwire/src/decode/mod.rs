@@ -4,7 +4,7 @@ mod feedback;
 
 use std::sync::OnceLock;
 
-use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::json::{Dialect, Fault, Text, Value, parse_within};
 use crate::lower::{Job, lower};
 use crate::plan::{Plan, WireId};
 use crate::repair::text::{self, Prose};
@@ -14,7 +14,7 @@ use crate::schema::Graph;
 use crate::shape::{Role, Shapes};
 use crate::target::Rules;
 use crate::validate::Validator;
-use crate::{Error, ErrorCode, Options, Problem, codec, limits};
+use crate::{Error, ErrorCode, Limit, Options, Problem, codec};
 
 pub(crate) struct Decoder {
     graph: Graph,
@@ -77,20 +77,24 @@ impl Decoder {
     }
 
     fn parse(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
-        limits::check_size(text)?;
+        let limits = &self.options.limits;
+        limits.check(Limit::ArgumentBytes, text.len(), "the text")?;
         let text = Text::copy(text);
         let may_be_empty = || {
             self.options.repair
                 && self.role == Role::Tool
                 && !self.plan[self.plan.root].is_wrapper()
         };
-        let parsed = match parse(&text, Dialect::Strict) {
+        let parsed = match parse_within(&text, Dialect::Strict, limits) {
             _ if matches!(text.trim(), "" | "null" | "None" | "[]" | "\"\"") && may_be_empty() => {
                 Ok((Value::empty_object(), vec![Repair::here(RepairCode::EmptyArguments)]))
             }
             Ok(value) => Ok((value, Vec::new())),
-            Err(error) if self.options.repair && !matches!(error.fault, Fault::Truncated) => {
-                text::read(&text, Prose::Allowed)
+            Err(error)
+                if self.options.repair
+                    && !matches!(error.fault, Fault::Truncated | Fault::Past(..)) =>
+            {
+                text::read(&text, Prose::Allowed, limits)
             }
             Err(error) => Err(error),
         };

@@ -11,7 +11,7 @@ mod value;
 mod write;
 
 pub(crate) use number::{Decimal, is_number};
-pub(crate) use parse::{Dialect, Fault, SyntaxError, parse, parse_slips};
+pub(crate) use parse::{Dialect, Fault, SyntaxError, parse, parse_slips, parse_within};
 pub(crate) use path::{Path, pointer_to, unescape_step};
 pub use public::Json;
 pub(crate) use text::{Text, word};

@@ -5,7 +5,8 @@ use foldhash::{HashMap, HashMapExt};
 use super::number::number_length;
 use super::scan::{blank_length, plain_length};
 use super::{Data, Member, Span, Text, Value, quoted};
-use crate::{ErrorCode, RepairCode, limits};
+use crate::limits::Limits;
+use crate::{ErrorCode, Limit, RepairCode};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -29,7 +30,8 @@ pub(crate) enum Fault {
     Truncated,
     Expected(&'static str),
     RepeatedKey(Text),
-    TooDeep(usize),
+    /// With the limit's value.
+    Past(Limit, usize),
     BadEscape,
     SeveralValues,
 }
@@ -41,7 +43,7 @@ impl SyntaxError {
             Fault::Truncated => ErrorCode::Truncated,
             Fault::Expected(_) => ErrorCode::InvalidJson,
             Fault::RepeatedKey(_) => ErrorCode::RepeatedKey,
-            Fault::TooDeep(_) => ErrorCode::LimitExceeded,
+            Fault::Past(..) => ErrorCode::LimitExceeded,
             Fault::BadEscape => ErrorCode::AmbiguousEscape,
             Fault::SeveralValues => ErrorCode::MultipleObjects,
         }
@@ -54,7 +56,7 @@ impl std::fmt::Display for SyntaxError {
             Fault::Truncated => f.write_str("the JSON ends too soon"),
             Fault::Expected(what) => write!(f, "expected {what}"),
             Fault::RepeatedKey(key) => write!(f, "the key {} has two values", quoted(key)),
-            Fault::TooDeep(limit) => write!(f, "nesting exceeds the limit of {limit} levels"),
+            Fault::Past(limit, most) => write!(f, "the JSON is past the limit `{limit}` of {most}"),
             Fault::BadEscape => f.write_str("a backslash starts no escape of JSON"),
             Fault::SeveralValues => f.write_str("there are several different objects"),
         }
@@ -62,14 +64,22 @@ impl std::fmt::Display for SyntaxError {
 }
 
 pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError> {
-    let mut parser = Parser::new(text, dialect);
+    parse_within(text, dialect, &Limits::DEFAULT)
+}
+
+pub(crate) fn parse_within(
+    text: &Text,
+    dialect: Dialect,
+    limits: &Limits,
+) -> Result<Value, SyntaxError> {
+    let mut parser = Parser::new(text, dialect, limits);
     let first = parser.value(0)?;
     let mut others = Vec::new();
     while let Some(next) = parser.next_token() {
         if dialect == Dialect::Strict || !matches!(next, b'{' | b'[') {
             return Err(parser.expected("the end of the text"));
         }
-        others.push(parser.value(0)?);
+        others.push(parser.child(0)?);
     }
     if others.is_empty() {
         return Ok(first);
@@ -78,8 +88,12 @@ pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError>
 }
 
 /// Reads the one value at `start`, and names the slips in it.
-pub(crate) fn parse_slips(text: &Text, start: usize) -> Parsed<(Value, Vec<RepairCode>)> {
-    let mut parser = Parser { at: start, ..Parser::new(text, Dialect::Model) };
+pub(crate) fn parse_slips(
+    text: &Text,
+    start: usize,
+    limits: &Limits,
+) -> Parsed<(Value, Vec<RepairCode>)> {
+    let mut parser = Parser { at: start, ..Parser::new(text, Dialect::Model, limits) };
     Ok((parser.value(0)?, parser.slips))
 }
 
@@ -89,6 +103,8 @@ pub(super) struct Parser<'a> {
     pub(super) at: usize,
     pub(super) dialect: Dialect,
     pub(super) slips: Vec<RepairCode>,
+    limits: &'a Limits,
+    values: usize,
     /// The children of every open container, so that each one is allocated once, at its size.
     items: Vec<Value>,
     members: Vec<Member>,
@@ -97,21 +113,32 @@ pub(super) struct Parser<'a> {
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a Text, dialect: Dialect) -> Self {
+    fn new(text: &'a Text, dialect: Dialect, limits: &'a Limits) -> Self {
         let (slips, items, members) = (Vec::new(), Vec::new(), Vec::with_capacity(16));
-        Self { text, bytes: text.as_bytes(), at: 0, dialect, slips, items, members }
+        Self {
+            text,
+            bytes: text.as_bytes(),
+            at: 0,
+            dialect,
+            slips,
+            limits,
+            values: 0,
+            items,
+            members,
+        }
     }
 
     fn value(&mut self, depth: usize) -> Parsed<Value> {
-        let limit = match self.dialect {
-            Dialect::Strict | Dialect::Model => limits::VALUE_NESTING,
-            Dialect::File => limits::SOURCE_NESTING,
+        let nesting = if self.dialect == Dialect::File {
+            Limit::SourceNesting
+        } else {
+            Limit::ArgumentNesting
         };
         let token = self.next_token();
         let start = self.at;
         let data = match token {
-            Some(b'{' | b'[' | b'(') if depth == limit => {
-                return Err(self.fault(Fault::TooDeep(limit)));
+            Some(b'{' | b'[' | b'(') if depth == self.limits.get(nesting) => {
+                return Err(self.past(nesting));
             }
             Some(b'{') => self.object(depth + 1)?,
             Some(b'[') => self.array(depth + 1, b']')?,
@@ -128,6 +155,10 @@ impl<'a> Parser<'a> {
     /// Like [`value`](Self::value), but spares strings a call.
     #[inline(always)]
     fn child(&mut self, depth: usize) -> Parsed<Value> {
+        self.values += 1;
+        if self.values > self.limits.get(Limit::Values) {
+            return Err(self.past(Limit::Values));
+        }
         if self.next_token() != Some(b'"') {
             return self.value(depth);
         }
@@ -352,6 +383,10 @@ impl<'a> Parser<'a> {
 
     pub(super) fn expected(&self, what: &'static str) -> SyntaxError {
         self.fault(Fault::Expected(what))
+    }
+
+    fn past(&self, limit: Limit) -> SyntaxError {
+        SyntaxError { fault: Fault::Past(limit, self.limits.get(limit)), offset: self.at }
     }
 
     pub(super) fn bad_escape(&self) -> SyntaxError {

@@ -7,8 +7,9 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Data, Decimal, Dialect, Text, Value, parse};
-use crate::{Error, ErrorCode, limits};
+use super::{Data, Decimal, Dialect, Text, Value, parse, parse_within};
+use crate::limits::{self, Limits};
+use crate::{Error, ErrorCode, Limit};
 
 /// A JSON value that keeps every digit of its numbers and the order of its keys.
 ///
@@ -34,9 +35,13 @@ impl Json {
         let text = serde_json::to_string(value)
             .map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))?;
         limits::check_size(&text)?;
-        parse(&Text::copy(&text), Dialect::File)
-            .map(Self)
-            .map_err(|error| Error::syntax(&error, &text))
+        parse_within(
+            &Text::copy(&text),
+            Dialect::File,
+            &Limits::DEFAULT.with(Limit::Values, usize::MAX),
+        )
+        .map(Self)
+        .map_err(|error| Error::syntax(&error, &text))
     }
 
     /// Reads the value as a `T`.

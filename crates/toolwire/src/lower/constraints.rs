@@ -9,7 +9,7 @@ use crate::plan::{Choice, Form, Wire};
 use crate::report::ChangeCode;
 use crate::schema::{Constraint, ConstraintKind, Types};
 use crate::shape::Plain;
-use crate::target::{Limit, Structure};
+use crate::target::{Quota, Structure};
 
 impl Lowering<'_> {
     /// For a node whose value has the same type on the wire as in the source.
@@ -52,7 +52,7 @@ impl Lowering<'_> {
     fn takes(&self, constraint: &Constraint, one: Types, depth: Depth) -> bool {
         let (rules, keyword) = (self.rules, constraint.kind.as_str());
         let is_small = |count: usize| {
-            count.saturating_mul(depth.repetitions) <= rules.limit(Limit::Repetitions)
+            count.saturating_mul(depth.repetitions) <= rules.limit(Quota::Repetitions)
                 || !rules.enforces(keyword)
         };
         rules.takes_keyword(keyword)
@@ -66,7 +66,7 @@ impl Lowering<'_> {
                     rules.takes_format(format, is_machine_format(format) == (one != Types::STRING))
                 }
                 (ConstraintKind::MinItems, _)
-                    if constraint.count() > rules.limit(Limit::MinItems) =>
+                    if constraint.count() > rules.limit(Quota::MinItems) =>
                 {
                     false
                 }

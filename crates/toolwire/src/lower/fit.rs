@@ -3,17 +3,17 @@
 use super::passes::{self, Usage};
 use super::{Job, Lowering, Progress};
 use crate::json::{Text, Value};
-use crate::limits;
 use crate::plan::Plan;
 use crate::report::Log;
-use crate::target::Limit;
+use crate::target::Quota;
+use crate::{Limit, limits};
 
 pub(crate) struct Lowered {
     pub(crate) plan: Plan,
     pub(crate) log: Log,
     pub(crate) usage: Usage,
     /// A limit that the plan is over. Set only if the target has a fallback, or nothing helped.
-    pub(crate) exceeded: Option<Limit>,
+    pub(crate) exceeded: Option<Quota>,
 }
 
 /// Each field only ever moves towards a smaller plan, so the attempts come to an end.
@@ -28,6 +28,7 @@ pub(super) struct Attempt {
     /// `not`, `if` and the like may stay keywords.
     pub(super) keeps_subschemas: bool,
     source_bytes: usize,
+    inlined_bytes: usize,
 }
 
 impl Attempt {
@@ -37,7 +38,7 @@ impl Attempt {
         match self.containers {
             0 => usize::MAX,
             _ if has_unrolled && self.copies > 1 => self.source_bytes + limits::UNROLLED_BYTES,
-            _ => 2 * self.source_bytes + limits::INLINED_BYTES,
+            _ => 2 * self.source_bytes + self.inlined_bytes,
         }
     }
 
@@ -70,9 +71,10 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
     let mut attempt = Attempt {
         copies: 3,
         containers: limits::COMPILED_NESTING,
-        objects: rules.limit(Limit::ObjectDepth),
+        objects: rules.limit(Quota::ObjectDepth),
         shares_everything: false,
         keeps_subschemas: true,
+        inlined_bytes: graph.limits.get(Limit::InlinedBytes),
         source_bytes: nodes
             .map(|node| weight(node.description.as_ref(), node.values.as_deref().map(Value::items)))
             .sum(),
@@ -90,8 +92,8 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             _ if usage.has_stale_subschemas => std::mem::take(&mut attempt.keeps_subschemas),
             None => false,
             // Tags and wrappers add levels that lowering could not foresee.
-            Some(Limit::ObjectDepth) => decrease(&mut attempt.objects),
-            Some(Limit::SchemaDepth) => {
+            Some(Quota::ObjectDepth) => decrease(&mut attempt.objects),
+            Some(Quota::SchemaDepth) => {
                 attempt.containers = attempt.containers.min(progress.deepest);
                 decrease(&mut attempt.containers)
             }

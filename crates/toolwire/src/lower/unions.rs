@@ -10,7 +10,7 @@ use crate::json::{Span, Value};
 use crate::plan::{Form, Style, Union, Wire, Words};
 use crate::report::ChangeCode;
 use crate::schema::Types;
-use crate::target::Limit;
+use crate::target::Quota;
 use crate::util::listed;
 
 impl Lowering<'_> {
@@ -42,7 +42,7 @@ impl Lowering<'_> {
             *heir = branch.words;
         }
         let mut flat = self.fold(flat, span);
-        if flat.len() > self.rules.limit(Limit::UnionBranches) {
+        if flat.len() > self.rules.limit(Quota::UnionBranches) {
             flat = vec![self.any(Types::ALL, span)];
         }
         match <[Wire; 1]>::try_from(flat) {
@@ -60,7 +60,7 @@ impl Lowering<'_> {
     /// Adds a branch for a property that is not there.
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
-        if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Limit::UnionBranches) > 1 {
+        if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Quota::UnionBranches) > 1 {
             let branches =
                 smallvec![self.nodes.add(wire), self.nodes.add(Wire::new(Form::Absent, span))];
             return Wire {

@@ -6,7 +6,7 @@ mod tree;
 
 use std::fmt;
 
-use crate::{Compiled, Decoded, Error, limits};
+use crate::{Compiled, Decoded, Error, Limit};
 use reader::Reader;
 pub use tree::Partial;
 use tree::Tree;
@@ -43,7 +43,7 @@ impl PartialDecoder {
     /// Takes the next piece of the text.
     pub fn push(&mut self, piece: &str) {
         // Past the limit, `finish` will refuse it.
-        if limits::check_size(&self.reader.text).is_ok() {
+        if self.reader.text.len() <= self.compiled.limits().get(Limit::ArgumentBytes) {
             piece
                 .chars()
                 .for_each(|next| self.reader.push(self.compiled.plan(), &mut self.tree, next));

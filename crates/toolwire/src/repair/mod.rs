@@ -15,6 +15,7 @@ mod unions;
 use foldhash::HashMap;
 
 use crate::json::{Dialect, Fault, Identity, Path, Value, parse};
+use crate::limits::Limits;
 use crate::plan::{Form, Plan, StandsFor, WireId};
 use crate::validate::Validator;
 use crate::{Error, ErrorCode, Problem, codec, limits};
@@ -33,7 +34,8 @@ pub(crate) fn repair(
         Repairer { plan, validator, known: HashMap::default(), steps: 0, depth: 0, budget };
     let reading = repairer.read(start, value, Within::Other);
     if repairer.steps > budget {
-        let message = format!("repair exceeds the limit of {budget} steps or its nesting");
+        let message =
+            format!("repair nests too deeply, or is past the limit `validation-steps` at {budget}");
         return Err(Error::new(ErrorCode::LimitExceeded, message));
     }
     Ok(reading)
@@ -149,8 +151,8 @@ impl Repairer<'_> {
         self.steps = self.steps.saturating_add(text.len() / 8);
         let strict = parse(text, Dialect::Strict);
         let parsed = strict.map(|value| (value, Vec::new())).or_else(|error| match error.fault {
-            Fault::Truncated => Err(error),
-            _ => text::read(text, Prose::Refused),
+            Fault::Truncated | Fault::Past(..) => Err(error),
+            _ => text::read(text, Prose::Refused, &Limits::DEFAULT),
         });
         match parsed {
             Ok((value, repairs)) => Ok(Reading { repairs, ..Reading::of(&value, Fit::Whole) }),

@@ -2,6 +2,7 @@
 
 use super::{Repair, RepairCode};
 use crate::json::{Fault, SyntaxError, Text, Value, parse_slips};
+use crate::limits::Limits;
 
 const FENCE: &str = "```";
 
@@ -21,8 +22,12 @@ pub(crate) enum Prose {
 }
 
 /// For text that has failed as strict JSON. Nothing that was cut off is ever closed.
-pub(crate) fn read(text: &Text, prose: Prose) -> Result<(Value, Vec<Repair>), SyntaxError> {
-    let mut finder = Finder { text, prose, codes: Vec::new() };
+pub(crate) fn read(
+    text: &Text,
+    prose: Prose,
+    limits: &Limits,
+) -> Result<(Value, Vec<Repair>), SyntaxError> {
+    let mut finder = Finder { text, prose, limits, codes: Vec::new() };
     let (start, is_fenced) = finder.lead()?;
     let (value, end) = finder.values(start)?;
     finder.tail(end, is_fenced)?;
@@ -38,6 +43,7 @@ pub(super) fn opens_json(text: &str) -> bool {
 struct Finder<'a> {
     text: &'a Text,
     prose: Prose,
+    limits: &'a Limits,
     codes: Vec<RepairCode>,
 }
 
@@ -123,7 +129,7 @@ impl Finder<'_> {
     }
 
     fn value(&mut self, start: usize) -> Result<(Value, usize), SyntaxError> {
-        let (value, slips) = parse_slips(self.text, start)?;
+        let (value, slips) = parse_slips(self.text, start, self.limits)?;
         slips.into_iter().for_each(|code| self.note(code));
         let end = value.span.end as usize;
         Ok((value, end))
@@ -133,7 +139,7 @@ impl Finder<'_> {
         let text = self.text;
         let rest = text[end..].trim();
         if let Some(other) = text[end..].find('{') {
-            match parse_slips(text, end + other).map_err(|error| error.fault) {
+            match parse_slips(text, end + other, self.limits).map_err(|error| error.fault) {
                 Ok(_) => {
                     return Err(SyntaxError { fault: Fault::SeveralValues, offset: end + other });
                 }

@@ -4,6 +4,7 @@ use thin_vec::ThinVec;
 
 use super::{Constraint, Draft, Pattern, Types};
 use crate::json::{Member, Span, Text, Value};
+use crate::limits::Limits;
 use crate::util::{Arena, Id, Table};
 
 pub(crate) type NodeId = Id<Node>;
@@ -14,6 +15,8 @@ pub(crate) struct Graph {
     pub(crate) patterns: Arena<Pattern>,
     pub(crate) root: NodeId,
     pub(crate) draft: Draft,
+    /// For every stage that reads it.
+    pub(crate) limits: Limits,
 }
 
 // In this order, so that validating a scalar reads as few cache lines as it can.

@@ -21,7 +21,7 @@ pub(crate) use graph::{
 pub(crate) use keyword::map_subschemas;
 pub(crate) use keyword::{constrains, is_keyword, keyword_names, subschemas};
 pub(crate) use mend::mend;
-pub(crate) use pattern::{Pattern, PatternFeature};
+pub(crate) use pattern::{Match, Pattern, PatternFeature};
 pub(crate) use types::Types;
 pub(crate) use upgrade::upgrade;
 pub(crate) use write::Writer;

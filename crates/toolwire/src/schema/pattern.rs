@@ -8,7 +8,6 @@ use fancy_regex::{Regex, RegexBuilder};
 use regex_syntax::ast::parse::Parser;
 
 use crate::json::Text;
-use crate::limits;
 use crate::util::named_enum;
 
 named_enum! {
@@ -34,48 +33,67 @@ pub(crate) struct Pattern {
     pub(crate) features: Vec<PatternFeature>,
     /// The most copies of anything that its nested `{n,m}` ask for.
     pub(crate) repetitions: usize,
+    /// Roughly what its automaton costs to build.
+    pub(crate) size: usize,
     translated: String,
+    /// The engine cannot say what a match cost, so it is tried with ever more backtracking steps.
+    efforts: [Effort; 3],
+}
+
+struct Effort {
+    steps: usize,
     regex: OnceLock<Result<Regex, String>>,
 }
 
+pub(crate) struct Match {
+    /// `None` when it ran out of backtracking steps.
+    pub(crate) verdict: Option<bool>,
+    /// The most that it may have backtracked, if that is much.
+    pub(crate) steps: usize,
+}
+
 impl Pattern {
-    pub(crate) fn new(source: &Text) -> Result<Self, String> {
+    pub(crate) fn new(source: &Text, most_steps: usize) -> Self {
         let mut scanner = Scanner::new(source);
         scanner.scan();
-        let Scanner { out: translated, features, groups, .. } = scanner;
+        let Scanner { out: translated, features, groups, sizes, .. } = scanner;
         let repetitions = groups.into_iter().max().unwrap_or(1);
-        let pattern = Self {
-            source: source.clone(),
-            features,
-            repetitions,
-            translated,
-            regex: OnceLock::new(),
-        };
-        // Building a regex costs more than compiling a whole tool, so it waits for the first call
-        // wherever parsing alone proves that it will succeed.
-        let is_small = pattern.repetitions.saturating_mul(source.len()) <= 20_000
-            && !pattern.features.contains(&PatternFeature::UnicodeProperty)
-            && !pattern.features.contains(&PatternFeature::UncommonSyntax)
-            && source.matches('(').count() < 50;
-        if !is_small || Parser::new().parse(&pattern.translated).is_err() {
-            pattern.regex().as_ref().map_err(String::clone)?;
-        }
-        Ok(pattern)
+        let size = sizes.into_iter().fold(0, usize::saturating_add);
+        let efforts = [most_steps >> 10, most_steps >> 5, most_steps]
+            .map(|steps| Effort { steps, regex: OnceLock::new() });
+        Self { source: source.clone(), features, repetitions, size, translated, efforts }
     }
 
-    fn regex(&self) -> &Result<Regex, String> {
-        self.regex.get_or_init(|| {
+    /// Building a regex costs more than compiling a whole tool, so it waits for the first call
+    /// wherever parsing alone proves that it will succeed.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_simple = self.size <= 20_000
+            && !self.features.contains(&PatternFeature::UnicodeProperty)
+            && !self.features.contains(&PatternFeature::UncommonSyntax)
+            && self.source.matches('(').count() < 50;
+        if is_simple && Parser::new().parse(&self.translated).is_ok() {
+            return Ok(());
+        }
+        self.regex(&self.efforts[0]).as_ref().map(drop).map_err(String::clone)
+    }
+
+    fn regex<'a>(&self, effort: &'a Effort) -> &'a Result<Regex, String> {
+        effort.regex.get_or_init(|| {
             RegexBuilder::new(&self.translated)
-                .backtrack_limit(limits::PATTERN_BACKTRACKING)
+                .backtrack_limit(effort.steps)
                 .delegate_size_limit(64 << 20)
                 .build()
                 .map_err(|error| error.to_string())
         })
     }
 
-    /// `None` when it ran out of backtracking steps.
-    pub(crate) fn matches(&self, text: &str) -> Option<bool> {
-        self.regex().as_ref().ok()?.is_match(text).ok()
+    pub(crate) fn matches(&self, text: &str) -> Match {
+        let mut steps = 0;
+        let verdict = self.efforts.iter().enumerate().find_map(|(index, effort)| {
+            steps = if index == 0 { 0 } else { effort.steps };
+            self.regex(effort).as_ref().ok()?.is_match(text).ok()
+        });
+        Match { verdict, steps }
     }
 }
 
@@ -91,29 +109,41 @@ struct Scanner<'a> {
     features: Vec<PatternFeature>,
     /// For the pattern and each open group, the most repetitions seen in it.
     groups: Vec<usize>,
+    /// For the same, the size so far.
+    sizes: Vec<usize>,
 }
 
 impl<'a> Scanner<'a> {
     fn new(source: &'a str) -> Self {
-        Self { source, rest: source, out: String::new(), features: Vec::new(), groups: vec![1] }
+        Self {
+            source,
+            rest: source,
+            out: String::new(),
+            features: Vec::new(),
+            groups: vec![1],
+            sizes: vec![0],
+        }
     }
 
     fn scan(&mut self) {
         let mut is_anchored = false;
         // The repetitions inside whatever a quantifier would apply to.
         let mut operand: usize = 1;
+        let mut operand_size = 1;
         while let Some(character) = self.next() {
-            let inside = std::mem::replace(&mut operand, 1);
+            let (inside, start) = (std::mem::replace(&mut operand, 1), self.out.len());
+            let inside_size = std::mem::replace(&mut operand_size, 1);
             match character {
                 '\\' => self.escape(r"\^$.[]()|{}*+?"),
                 '[' => self.class(),
                 '(' => self.group(),
                 ')' if self.groups.len() > 1 => {
                     operand = self.groups.pop().unwrap_or(1);
+                    operand_size = self.sizes.pop().unwrap_or(1);
                     self.repeats(operand);
                     self.out.push(')');
                 }
-                '{' => self.braces(inside),
+                '{' => operand_size = self.braces(inside).saturating_mul(inside_size),
                 '}' | ']' => self.literal(character),
                 // Under inline flags the engine must decide what a dot is.
                 '.' if !self.source.contains("(?s") => {
@@ -135,6 +165,13 @@ impl<'a> Scanner<'a> {
                     self.out.push(character);
                 }
             }
+            // A class of all of Unicode takes hundreds of states.
+            if [r"\p", r"\P"].iter().any(|escape| self.out[start..].contains(escape)) {
+                operand_size = 500;
+            }
+            if let Some(size) = self.sizes.last_mut() {
+                *size = size.saturating_add(operand_size);
+            }
         }
         if !is_anchored {
             self.note(PatternFeature::Unanchored);
@@ -143,6 +180,7 @@ impl<'a> Scanner<'a> {
 
     fn group(&mut self) {
         self.groups.push(1);
+        self.sizes.push(0);
         self.out.push('(');
         if ["?=", "?!", "?<=", "?<!"].iter().any(|opening| self.rest.starts_with(opening)) {
             self.note(PatternFeature::Lookaround);
@@ -151,8 +189,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// A counted repetition, or else a literal brace.
-    fn braces(&mut self, inside: usize) {
+    /// A counted repetition, or else a literal brace. Gives the count.
+    fn braces(&mut self, inside: usize) -> usize {
         let length = self.rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b',').count();
         let (counts, rest) = self.rest.split_at(length);
         let (min, max) = counts.split_once(',').unwrap_or((counts, ""));
@@ -162,10 +200,12 @@ impl<'a> Scanner<'a> {
                 self.repeats(most.saturating_mul(inside));
                 self.out.extend(["{", counts, "}"]);
                 self.rest = rest;
+                most
             }
             _ => {
                 self.note(PatternFeature::UncommonSyntax);
                 self.literal('{');
+                0
             }
         }
     }

@@ -9,19 +9,22 @@ use super::{
     NodeId, ObjectKeywords, Pattern, PatternId, Types, mend,
 };
 use crate::json::{Data, Decimal, Member, Span, Text, Value};
+use crate::limits::{self, Limits};
 use crate::report::{ChangeCode, Log};
 use crate::util::{Arena, Cycles, did_you_mean};
-use crate::{Error, ErrorCode, limits};
+use crate::{Error, ErrorCode, Limit};
 
 impl Graph {
     /// Reads only what the root can reach, so a fault in an unused definition harms nothing.
-    pub(crate) fn read(written: &Value, log: &mut Log) -> Result<Self, Error> {
+    pub(crate) fn read(written: &Value, limits: Limits, log: &mut Log) -> Result<Self, Error> {
         let draft = Draft::of(written);
         let mended = mend(written, draft, log);
         let mut reader = Reader {
             written,
             mended: &mended,
             draft,
+            limits,
+            pattern_size: 0,
             log,
             nodes: Arena::with_capacity((written.span.len() / 100 + 2).min(1024)),
             patterns: Arena::with_capacity(0),
@@ -38,7 +41,7 @@ impl Graph {
             let name = reader.nodes[id].name.take();
             reader.nodes[id] = Node { name, ..reader.node(&source, &scope)? };
         }
-        let graph = Self { nodes: reader.nodes, patterns: reader.patterns, root, draft };
+        let graph = Self { nodes: reader.nodes, patterns: reader.patterns, root, draft, limits };
         if !reader.targets.is_empty() {
             graph.check_references()?;
         }
@@ -72,6 +75,8 @@ struct Reader<'a> {
     written: &'a Value,
     mended: &'a Value,
     draft: Draft,
+    limits: Limits,
+    pattern_size: usize,
     log: &'a mut Log,
     nodes: Arena<Node>,
     patterns: Arena<Pattern>,
@@ -97,11 +102,9 @@ impl<'a> Reader<'a> {
     }
 
     fn add(&mut self, node: Node) -> Result<NodeId, Error> {
-        if self.nodes.len() == limits::SCHEMA_NODES {
-            let message =
-                format!("the schema exceeds the limit of {} subschemas", limits::SCHEMA_NODES);
-            return Err(Error::new(ErrorCode::LimitExceeded, message).at(node.span()));
-        }
+        self.limits
+            .check(Limit::Subschemas, self.nodes.len() + 1, "the schema")
+            .map_err(|error| error.at(node.span()))?;
         Ok(self.nodes.add(node))
     }
 
@@ -240,7 +243,12 @@ impl<'a> Reader<'a> {
         if let Some(&known) = self.known_patterns.get(source) {
             return Ok(known);
         }
-        let pattern = Pattern::new(source).map_err(|cause| {
+        let pattern = Pattern::new(source, self.limits.get(Limit::PatternSteps));
+        self.pattern_size = self.pattern_size.saturating_add(pattern.size);
+        self.limits
+            .check(Limit::PatternSize, self.pattern_size, "the schema")
+            .map_err(|error| error.at(span))?;
+        pattern.check().map_err(|cause| {
             let shown = Value::from(source.clone()).excerpt();
             let message = format!("{shown} is not a usable regular expression: {cause}");
             Error::new(ErrorCode::InvalidPattern, message).at(span)

@@ -3,7 +3,7 @@
 //! A child is again only a set of nodes, built later from a work list. There are finitely many
 //! sets, so intersecting recursive schemas ends, and no chain of references deepens the stack.
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 use smallvec::{SmallVec, smallvec};
 use thin_vec::ThinVec;
 
@@ -15,7 +15,7 @@ use crate::schema::{
 };
 use crate::util::Arena;
 use crate::validate::Validator;
-use crate::{Error, ErrorCode, limits};
+use crate::{Error, Limit};
 
 /// A node's `anyOf`, or with `true` its `oneOf`.
 type UnionId = (NodeId, bool);
@@ -70,14 +70,13 @@ impl<'a> Builder<'a> {
         while let Some((id, conjunction)) = builder.unbuilt.pop() {
             let span = builder.shapes[id].span;
             builder.shapes[id] = builder.build(&conjunction, span);
-            if builder.shapes.len() > limits::SCHEMA_NODES
-                || builder.steps > limits::EXPANSION_STEPS
+            for (limit, count) in
+                [(Limit::Subschemas, builder.shapes.len()), (Limit::ExpansionSteps, builder.steps)]
             {
-                let (nodes, steps) = (limits::SCHEMA_NODES, limits::EXPANSION_STEPS);
-                let message = format!(
-                    "`allOf` and unions expand past the limit of {nodes} subschemas or {steps} steps"
-                );
-                return Err(Error::new(ErrorCode::LimitExceeded, message).at(span));
+                graph
+                    .limits
+                    .check(limit, count, "multiplying out `allOf` and unions")
+                    .map_err(|error| error.at(span))?;
             }
         }
         Ok((builder.shapes, root))
@@ -286,8 +285,8 @@ impl<'a> Builder<'a> {
         let product = self
             .unions(&conjunction.inherited)
             .fold(1_usize, |product, (_, all)| product.saturating_mul(all.len()));
-        let is_too_many =
-            conjunction.inherited.contains(&holder) && product > limits::UNION_PRODUCT;
+        let is_too_many = conjunction.inherited.contains(&holder)
+            && product > self.graph.limits.get(Limit::UnionProduct);
         let only_asks_for_keys = |&branch: &NodeId| {
             let node = &self.graph[branch];
             let asks = |object: &ObjectKeywords| {
@@ -332,11 +331,11 @@ impl<'a> Builder<'a> {
             );
         }
         let mut validator = Validator::new(graph, false, 0);
-        let mut seen = HashSet::default();
+        let is_short = listed.len() <= 24;
+        let mut seen = HashSet::with_capacity(if is_short { 0 } else { listed.len() });
         let mut values = Vec::with_capacity(listed.len());
         for value in listed.iter().filter(|value| types.admits(value)) {
-            let is_new =
-                if listed.len() <= 24 { !values.contains(value) } else { seen.insert(value) };
+            let is_new = if is_short { !values.contains(value) } else { seen.insert(value) };
             if is_new && judges.iter().all(|&atom| validator.verdict(atom, value) != Some(false)) {
                 values.push(value.clone());
             }

@@ -246,7 +246,7 @@ fn undeclared_schemas(graph: &Graph, part: &ObjectKeywords, name: &str, schemas:
     let matching = part
         .patterns
         .iter()
-        .filter(|(pattern, _)| graph.patterns[*pattern].matches(name) == Some(true));
+        .filter(|(pattern, _)| graph.patterns[*pattern].matches(name).verdict == Some(true));
     schemas.extend(matching.map(|(_, schema)| *schema));
     if let (true, Some(additional)) = (schemas.len() == before, part.additional) {
         schemas.extend(Some(additional).filter(|_| !part.properties.contains(name)));

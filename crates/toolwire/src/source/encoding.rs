@@ -17,6 +17,10 @@ pub fn decode_text(bytes: impl AsRef<[u8]>) -> Result<String, Error> {
 
 pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
     limits::check_size(bytes)?;
+    to_text(bytes)
+}
+
+fn to_text(bytes: &[u8]) -> Result<Text, Error> {
     // Without a byte order mark, the zeros beside the first character tell: it is always ASCII.
     let wide = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
@@ -33,7 +37,7 @@ pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
 /// Reads a source, which may have old Mac line ends or have been copied from a chat with its
 /// fence. Every line stays where it was.
 pub(super) fn read_source(bytes: &[u8]) -> Result<Text, Error> {
-    let mut text = read_text(bytes)?;
+    let mut text = to_text(bytes)?;
     if memchr(b'\r', text.as_bytes()).is_some() && !text.contains('\n') {
         text = text.replace('\r', "\n").into();
     }

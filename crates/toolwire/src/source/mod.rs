@@ -11,8 +11,9 @@ mod yaml;
 use serde::Serialize;
 
 use crate::json::{self, Dialect, Span, Text, Value};
+use crate::limits::Limits;
 use crate::util::named_enum;
-use crate::{Error, ErrorCode, Json, Schema, Tools, limits};
+use crate::{Error, ErrorCode, Json, Limit, Options, Schema, Tools};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
@@ -37,13 +38,13 @@ named_enum! {
 
 /// A parsed document that holds a schema or tools.
 ///
-/// [`Schema::parse`] and [`Tools::parse`] are the short ways. Use this to name the syntax, or
+/// [`Schema::parse`] and [`Tools::parse`] are the short ways. Use this to name the syntax or set limits, or
 /// when either kind may come.
 ///
 /// ```
-/// use toolwire::{Source, Syntax};
+/// use toolwire::{Options, Source, Syntax};
 ///
-/// let source = Source::parse_as("city, nights int", Syntax::Shorthand)?;
+/// let source = Source::parse_with("city, nights int", Some(Syntax::Shorthand), &Options::new())?;
 /// assert!(!source.holds_tools());
 /// let schema = source.schema()?;
 /// # Ok::<(), toolwire::Error>(())
@@ -64,31 +65,37 @@ impl Source {
     ///
     /// When the text is malformed. The error has the line and column.
     pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, Error> {
-        let text = read_source(input.as_ref())?;
-        Self::from_text(detect::syntax(&text), text)
+        Self::parse_with(input, None, &Options::new())
     }
 
-    /// Like [`parse`](Self::parse), for a known syntax.
+    /// Like [`parse`](Self::parse), for a syntax that may be known, and within the options' limits.
     ///
     /// # Errors
     ///
     /// When the text is malformed. The error has the line and column.
-    pub fn parse_as(input: impl AsRef<[u8]>, syntax: Syntax) -> Result<Self, Error> {
-        Self::from_text(syntax, read_source(input.as_ref())?)
+    pub fn parse_with(
+        input: impl AsRef<[u8]>,
+        syntax: Option<Syntax>,
+        options: &Options,
+    ) -> Result<Self, Error> {
+        let (input, limits) = (input.as_ref(), &options.limits);
+        limits.check(Limit::SourceBytes, input.len(), "the source")?;
+        let text = read_source(input)?;
+        Self::from_text(syntax.unwrap_or_else(|| detect::syntax(&text)), text, limits)
     }
 
-    fn from_text(syntax: Syntax, text: Text) -> Result<Self, Error> {
+    fn from_text(syntax: Syntax, text: Text, limits: &Limits) -> Result<Self, Error> {
         let root = match syntax {
             _ if text.trim().is_empty() => {
                 return Err(Error::new(ErrorCode::Empty, "the source is empty"));
             }
             Syntax::Shorthand if !text.trim_start().starts_with('{') => {
-                return Self::from_generated(shorthand::parse(&text)?.to_string());
+                return Self::from_generated(shorthand::parse(&text)?.to_string(), limits);
             }
-            Syntax::Json | Syntax::Shorthand => parse_json(&text)?,
-            Syntax::Plist => plist::parse(&text)?,
+            Syntax::Json | Syntax::Shorthand => parse_json(&text, limits)?,
+            Syntax::Plist => plist::parse(&text, limits)?,
             #[cfg(feature = "yaml")]
-            Syntax::Yaml => yaml::parse(&text)?,
+            Syntax::Yaml => yaml::parse(&text, limits)?,
             #[cfg(not(feature = "yaml"))]
             Syntax::Yaml => {
                 let message = "reading YAML needs toolwire's `yaml` feature";
@@ -108,9 +115,9 @@ impl Source {
     }
 
     /// Parses JSON that nobody wrote: it gets spans for paths, but has no lines worth naming.
-    fn from_generated(json: String) -> Result<Self, Error> {
-        limits::check_size(&json)?;
-        Ok(Self { root: parse_json(&json.into())?, text: None, holds_tools: None })
+    fn from_generated(json: String, limits: &Limits) -> Result<Self, Error> {
+        limits.check(Limit::SourceBytes, json.len(), "the schema")?;
+        Ok(Self { root: parse_json(&json.into(), limits)?, text: None, holds_tools: None })
     }
 
     /// Whether it holds tool declarations rather than a bare schema.
@@ -194,11 +201,11 @@ impl Source {
     }
 }
 
-fn parse_json(text: &Text) -> Result<Value, Error> {
-    json::parse(text, Dialect::File).map_err(|error| Error::syntax(&error, text))
+fn parse_json(text: &Text, limits: &Limits) -> Result<Value, Error> {
+    json::parse_within(text, Dialect::File, limits).map_err(|error| Error::syntax(&error, text))
 }
 
 fn too_deep(text: &str, offset: usize) -> Error {
-    let message = format!("nesting exceeds the limit of {} levels", limits::SOURCE_NESTING);
+    let message = Limits::DEFAULT.passed(Limit::SourceNesting, "the source");
     Error::new(ErrorCode::LimitExceeded, message).at_offset(text, offset)
 }

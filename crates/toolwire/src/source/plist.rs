@@ -1,11 +1,11 @@
 //! gptel's form of a schema: `(:type object :properties (:name (:type string)) :required [name])`.
 
-use super::too_deep;
 use crate::json::{Data, Span, Text, Value, is_number};
-use crate::{Error, ErrorCode, limits};
+use crate::limits::Limits;
+use crate::{Error, ErrorCode, Limit};
 
-pub(super) fn parse(text: &Text) -> Result<Value, Error> {
-    let mut reader = Reader { text, at: 0 };
+pub(super) fn parse(text: &Text, limits: &Limits) -> Result<Value, Error> {
+    let mut reader = Reader { text, at: 0, limits, values: 0 };
     let value = reader.form(0)?;
     match reader.peek() {
         Some(_) => Err(reader.error("expected the end of the text", reader.at)),
@@ -16,17 +16,23 @@ pub(super) fn parse(text: &Text) -> Result<Value, Error> {
 struct Reader<'a> {
     text: &'a Text,
     at: usize,
+    limits: &'a Limits,
+    values: usize,
 }
 
 impl Reader<'_> {
     fn form(&mut self, depth: usize) -> Result<Value, Error> {
         let first = self.peek();
         let start = self.at;
+        self.values += 1;
+        let inner_depth = depth + usize::from(matches!(first, Some('(' | '[')));
+        for (limit, count) in [(Limit::SourceNesting, inner_depth), (Limit::Values, self.values)] {
+            self.limits
+                .check(limit, count, "the source")
+                .map_err(|error| error.at_offset(self.text, start))?;
+        }
         let data = match first {
             None => return Err(self.error("the text ends too soon", start)),
-            Some('(' | '[') if depth == limits::SOURCE_NESTING => {
-                return Err(too_deep(self.text, start));
-            }
             Some('(') => self.list(depth + 1)?,
             Some('[') => {
                 self.at += 1;

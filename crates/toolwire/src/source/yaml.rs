@@ -3,10 +3,10 @@
 use foldhash::HashMap;
 use granit_parser::{Event, Parser, ScalarStyle};
 
-use super::too_deep;
 use crate::json::{Data, Member, Span, Text, Value, is_number};
+use crate::limits::Limits;
 use crate::util::Table;
-use crate::{Error, ErrorCode, limits};
+use crate::{Error, ErrorCode, Limit};
 
 /// A finished value, with what it would cost if every alias in it were written out.
 #[derive(Clone)]
@@ -22,13 +22,13 @@ struct Open {
     children: Vec<Measured>,
 }
 
-pub(super) fn parse(text: &str) -> Result<Value, Error> {
+pub(super) fn parse(text: &str, limits: &Limits) -> Result<Value, Error> {
     let invalid =
         |message: String, at| Error::new(ErrorCode::InvalidYaml, message).at_offset(text, at);
     let mut open: Vec<Open> = Vec::new();
     let mut anchors: HashMap<usize, Measured> = HashMap::default();
     let mut documents = Vec::new();
-    let mut aliased = 0;
+    let mut values = 0;
     for event in Parser::new_from_str(text) {
         let (event, span) = event.map_err(|error| {
             invalid(error.info(), error.marker().byte_offset().unwrap_or_default())
@@ -46,10 +46,10 @@ pub(super) fn parse(text: &str) -> Result<Value, Error> {
                 let height = children.iter().map(|child| child.height).max().unwrap_or(0) + 1;
                 let end =
                     children.last().map_or(0, |last| last.value.span.end as usize).max(range.end);
-                let values = children.into_iter().map(|child| child.value);
+                let children = children.into_iter().map(|child| child.value);
                 let value = match event {
-                    Event::SequenceEnd { .. } => Value::array(values),
-                    _ => mapping(values)
+                    Event::SequenceEnd { .. } => Value::array(children),
+                    _ => mapping(children)
                         .map_err(|at| invalid("a key must be a scalar".into(), at))?,
                 };
                 (Some(Measured { value: value.at(Span::new(start, end)), count, height }), anchor)
@@ -66,20 +66,17 @@ pub(super) fn parse(text: &str) -> Result<Value, Error> {
                 let node = node.ok_or_else(|| {
                     invalid("an alias is inside its own anchor".into(), range.start)
                 })?;
-                aliased += node.count;
-                if aliased > limits::ALIASED_VALUES {
-                    let message = format!(
-                        "aliases expand past the limit of {} values",
-                        limits::ALIASED_VALUES
-                    );
-                    return Err(invalid(message, range.start).with_code(ErrorCode::LimitExceeded));
-                }
+                values += node.count - 1;
                 (Some(Measured { value: node.value.at(span), ..node }), 0)
             }
             _ => (None, 0),
         };
-        if open.len() + node.as_ref().map_or(0, |node| node.height) > limits::SOURCE_NESTING {
-            return Err(too_deep(text, range.start));
+        values += usize::from(node.is_some());
+        let depth = open.len() + node.as_ref().map_or(0, |node| node.height);
+        for (limit, count) in [(Limit::SourceNesting, depth), (Limit::Values, values)] {
+            limits
+                .check(limit, count, "the source")
+                .map_err(|error| error.at_offset(text, range.start))?;
         }
         let Some(node) = node else { continue };
         if anchor != 0 {

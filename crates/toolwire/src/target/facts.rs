@@ -1,7 +1,7 @@
 //! A target's objection to one thing, with the evidence that its file gives.
 
 use super::rules::Verdict;
-use super::{Limit, NameRule, Rules, Structure};
+use super::{NameRule, Quota, Rules, Structure};
 use crate::json::Text;
 use crate::schema::{PatternFeature, constrains, is_keyword};
 use crate::util::named_enum;
@@ -24,7 +24,7 @@ pub(crate) enum Fact {
     Structure(Structure),
     Pattern(PatternFeature),
     Name(NameKind, Text),
-    Limit(Limit, usize),
+    Limit(Quota, usize),
     /// A keyword, and the repetitions that it would put into a grammar.
     Bound(Text, usize),
 }
@@ -89,7 +89,7 @@ impl Rules {
             Fact::Name(kind, name) => refused_if(!self.names(*kind).takes(name)),
             Fact::Limit(limit, count) => refused_if(*count > self.limit(*limit)),
             Fact::Bound(keyword, count) => {
-                refused_if(self.enforces(keyword) && *count > self.limit(Limit::Repetitions))
+                refused_if(self.enforces(keyword) && *count > self.limit(Quota::Repetitions))
             }
         };
         if verdict.is_taken() {
@@ -105,7 +105,7 @@ impl Rules {
             Fact::Pattern(feature) => format!("patterns.{feature}"),
             Fact::Name(kind, _) => format!("names.{kind}"),
             Fact::Limit(limit, _) => format!("limits.{limit}"),
-            Fact::Bound(..) => format!("limits.{}", Limit::Repetitions),
+            Fact::Bound(..) => format!("limits.{}", Quota::Repetitions),
         };
         let evidence = self.evidence.get(&key);
         Some(Objection {

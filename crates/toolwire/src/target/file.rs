@@ -6,7 +6,7 @@ use toml::de::{DeTable, DeValue};
 use super::facts::{Caution, Evidence};
 use super::names::Class;
 use super::rules::Verdict;
-use super::{Facts, Limit, NameRule, OutputMode, Rules, Structure, Target, builtin};
+use super::{Facts, NameRule, OutputMode, Quota, Rules, Structure, Target, builtin};
 use crate::json::{Data, Member, Span, Text, Value};
 use crate::schema::{PatternFeature, is_keyword, keyword_names};
 use crate::source::read_text;
@@ -258,7 +258,7 @@ impl RulesReader<'_> {
     fn limits(&self, rules: &mut Rules, limits: &Value) -> Read<()> {
         for (name, fact) in table(limits)? {
             let limit =
-                Limit::from_name(name).ok_or_else(|| unknown_key(name, fact, Limit::names()))?;
+                Quota::from_name(name).ok_or_else(|| unknown_key(name, fact, Quota::names()))?;
             let value = self.fact(fact, "value")?;
             let count =
                 if value.as_str() == Some("none") { Some(usize::MAX) } else { value.as_count() };

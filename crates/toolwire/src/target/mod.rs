@@ -15,7 +15,7 @@ use crate::util::did_you_mean;
 use crate::{Api, Error, ErrorCode};
 pub(crate) use facts::{Fact, NameKind, Objection};
 pub(crate) use names::NameRule;
-pub(crate) use rules::{Limit, OutputMode, Rules, Structure};
+pub(crate) use rules::{OutputMode, Quota, Rules, Structure};
 
 /// The facts about one provider's mode, such as OpenAI's strict tools.
 ///

@@ -68,8 +68,8 @@ named_enum! {
 }
 
 named_enum! {
-    /// `docs/targets.md` explains each.
-    pub(crate) enum Limit {
+    /// A provider's limits. `docs/targets.md` explains each.
+    pub(crate) enum Quota {
         ObjectDepth = "object-depth",
         SchemaDepth = "schema-depth",
         Properties = "properties",
@@ -117,7 +117,7 @@ pub(crate) struct Rules {
     pub(super) formats: Option<Vec<String>>,
     pub(super) structures: [Verdict; Structure::ALL.len()],
     pub(super) patterns: [Verdict; PatternFeature::ALL.len()],
-    pub(super) limits: [usize; Limit::ALL.len()],
+    pub(super) limits: [usize; Quota::ALL.len()],
     /// By where a fact stands in a file: `keywords.minimum`.
     pub(super) evidence: HashMap<String, Evidence>,
 }
@@ -139,7 +139,7 @@ impl Default for Rules {
             formats: None,
             structures: [Verdict::Hint; Structure::ALL.len()],
             patterns: [Verdict::Hint; PatternFeature::ALL.len()],
-            limits: [usize::MAX; Limit::ALL.len()],
+            limits: [usize::MAX; Quota::ALL.len()],
             evidence: HashMap::default(),
         }
     }
@@ -176,7 +176,7 @@ impl Rules {
         features.iter().all(|feature| self.patterns[*feature as usize].is_taken())
     }
 
-    pub(crate) fn limit(&self, limit: Limit) -> usize {
+    pub(crate) fn limit(&self, limit: Quota) -> usize {
         self.limits[limit as usize]
     }
 

@@ -1,6 +1,6 @@
 //! An ordered map from names.
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 
 use crate::json::Text;
 
@@ -35,7 +35,9 @@ impl<T> Table<T> {
     #[inline]
     pub(crate) fn push(&mut self, name: Text, value: T) {
         if self.rows.len() == SCAN_LIMIT {
-            self.index = Some(Box::new(self.names().cloned().zip(0..).collect()));
+            let mut index = HashMap::with_capacity(self.rows.capacity());
+            index.extend(self.names().cloned().zip(0..));
+            self.index = Some(Box::new(index));
         }
         if let Some(index) = &mut self.index {
             index.insert(name.clone(), self.rows.len());

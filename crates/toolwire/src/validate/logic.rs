@@ -120,6 +120,10 @@ impl Validator<'_> {
         path: &Path<'_>,
     ) {
         const SHOWN: usize = 8;
+        // Wording costs far more than a verdict, and ties within ties multiply.
+        if !self.spend(100) {
+            return;
+        }
         let first = |branch| self.problems_with(branch, value, path).into_iter().next();
         let reasons = branches.take(SHOWN).filter_map(first).collect();
         self.record(Problem::alternatives(&path.to_string(), reasons));

@@ -12,7 +12,7 @@ use foldhash::HashMap;
 
 use crate::json::{Data, Path, Value};
 use crate::schema::{Graph, Node, NodeId};
-use crate::{Error, ErrorCode, Problem, limits};
+use crate::{Error, ErrorCode, Limit, Problem, limits};
 pub(crate) use scalars::{expected_types, one_of};
 
 pub(crate) struct Validator<'a> {
@@ -25,6 +25,7 @@ pub(crate) struct Validator<'a> {
     verdicts: HashMap<(NodeId, usize), bool>,
     steps: usize,
     step_limit: usize,
+    backtracked: usize,
     depth: usize,
     /// Once a limit is hit no verdict can be trusted, least of all one under `not`.
     exceeded: Option<String>,
@@ -43,8 +44,11 @@ impl<'a> Validator<'a> {
             problems: None,
             verdicts: HashMap::default(),
             steps: 0,
-            step_limit: limits::VALIDATION_STEPS
+            step_limit: graph
+                .limits
+                .get(Limit::ValidationSteps)
                 .saturating_add(size.saturating_mul(limits::VALIDATION_STEPS_PER_BYTE)),
+            backtracked: 0,
             depth: 0,
             exceeded: None,
             met_undeclared_key: false,
@@ -224,8 +228,7 @@ impl<'a> Validator<'a> {
         self.steps = self.steps.saturating_add(steps);
         self.exceeded.is_none()
             && (self.steps <= self.step_limit
-                || self
-                    .exceed(format!("validation exceeds the limit of {} steps", self.step_limit)))
+                || self.exceed(self.graph.limits.passed(Limit::ValidationSteps, "validation")))
     }
 
     fn exceed(&mut self, limit: String) -> bool {

@@ -4,9 +4,9 @@ use foldhash::{HashSet, HashSetExt};
 
 use super::{Validator, formats};
 use crate::json::{Data, Path, Value, quoted};
-use crate::limits;
-use crate::schema::{Constraint, ConstraintKind, Draft, Node, PatternId, Types};
+use crate::schema::{Constraint, ConstraintKind, Draft, Match, Node, PatternId, Types};
 use crate::util::listed;
+use crate::{Limit, limits};
 
 impl Validator<'_> {
     pub(super) fn scalar_keywords(&mut self, node: &Node, value: &Value, path: &Path<'_>) -> bool {
@@ -70,13 +70,23 @@ impl Validator<'_> {
 
     pub(super) fn matches(&mut self, pattern: PatternId, text: &str) -> bool {
         let pattern = &self.graph.patterns[pattern];
-        self.spend(text.len() / 16)
-            && pattern.matches(text).unwrap_or_else(|| {
-                let (source, limit) = (quoted(&pattern.source), limits::PATTERN_BACKTRACKING);
-                self.exceed(format!(
-                    "the pattern {source} exceeds the limit of {limit} backtracking steps"
-                ))
-            })
+        if !self.spend(text.len() / 16) {
+            return false;
+        }
+        let Match { verdict, steps } = pattern.matches(text);
+        self.backtracked = self.backtracked.saturating_add(steps);
+        match verdict {
+            Some(verdict)
+                if self.backtracked / limits::COSTLY_MATCHES
+                    <= self.graph.limits.get(Limit::PatternSteps) =>
+            {
+                verdict
+            }
+            _ => {
+                let subject = format!("matching the pattern {}", quoted(&pattern.source));
+                self.exceed(self.graph.limits.passed(Limit::PatternSteps, &subject))
+            }
+        }
     }
 }
 

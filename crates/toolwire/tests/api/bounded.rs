@@ -1,7 +1,7 @@
 //! Hostile input ends in a result or a clear error, on a test thread's 2 MB stack.
 
 use serde_json::{Value, json};
-use toolwire::{ErrorCode, Schema, Target};
+use toolwire::{ErrorCode, Limit, Options, Schema, Source, Syntax, Target};
 
 use crate::support::{compile, decode, parameter, try_compile};
 
@@ -98,4 +98,49 @@ fn yaml_aliases_that_multiply_are_refused() {
     let level = |n: usize| format!("l{}: &l{0} [*l{n}, *l{n}, *l{n}, *l{n}]\n", n + 1);
     let yaml = format!("type: object\nl0: &l0 [1]\n{}", (0..30).map(level).collect::<String>());
     assert_eq!(Schema::parse(yaml).unwrap_err().code(), ErrorCode::LimitExceeded);
+}
+
+#[test]
+fn many_costly_matches_share_one_budget() {
+    let compiled = compile(
+        &parameter(json!({"type": "array", "items": {"pattern": r"^(a+)+\1$|!"}})),
+        "anthropic",
+    );
+    let call = |count| json!({"v": vec!["a".repeat(15) + "!"; count]});
+    assert!(decode(&compiled, &call(2)).is_ok());
+    assert!(decode(&compiled, &call(1000)).unwrap_err().to_string().contains("`pattern-steps`"));
+}
+
+#[test]
+fn each_limit_can_be_lowered_and_is_then_named() {
+    let word = json!({"type": "string", "pattern": r"^(a+)+\1$|!"});
+    let schema = parameter(json!({"allOf": [{"type": "array"}, {"items": word}]})).to_string();
+    let run = |options: &Options| {
+        let schema = Source::parse_with(&schema, None, options)?.schema()?;
+        schema
+            .compile_with(&Target::named("anthropic")?, options)?
+            .decode("```json\n{\"v\": [\"aaaaaa!\"]}\n```")
+    };
+    assert!(run(&Options::new()).is_ok());
+    let names = "source-bytes argument-bytes source-nesting argument-nesting values subschemas expansion-steps pattern-size pattern-steps";
+    for name in names.split(' ') {
+        let error = run(&Options::new().limit(name.parse().unwrap(), 1)).unwrap_err();
+        assert_eq!(error.code(), ErrorCode::LimitExceeded);
+        assert!(error.to_string().contains(&format!("`{name}` of 1")), "{error}");
+    }
+}
+
+#[test]
+fn a_limit_can_be_raised_unless_it_guards_the_stack() {
+    let schema =
+        Schema::from_value(&parameter(json!({"pattern": "^(ab{999}){999}c{9999}$"}))).unwrap();
+    let target = Target::named("anthropic").unwrap();
+    assert_eq!(schema.compile(&target).unwrap_err().code(), ErrorCode::LimitExceeded);
+    assert!(
+        schema.compile_with(&target, &Options::new().limit(Limit::PatternSize, 2_000_000)).is_ok()
+    );
+
+    let options = Options::new().limit(Limit::SourceNesting, usize::MAX);
+    let error = Source::parse_with("[".repeat(10_000), Some(Syntax::Json), &options).unwrap_err();
+    assert_eq!(error.code(), ErrorCode::LimitExceeded);
 }

@@ -1,12 +1,14 @@
 //! The shorthand.
 
 use serde_json::{Value, json};
-use toolwire::{Error, ErrorCode, Schema, Source, Syntax};
+use toolwire::{Error, ErrorCode, Options, Schema, Source, Syntax};
 
 use crate::support::{lines, value};
 
 fn expand(text: &str) -> Result<Value, Error> {
-    Ok(value(&Source::parse_as(text, Syntax::Shorthand)?.schema()?.mended()?.0))
+    Ok(value(
+        &Source::parse_with(text, Some(Syntax::Shorthand), &Options::new())?.schema()?.mended()?.0,
+    ))
 }
 
 #[test]

@@ -7,7 +7,7 @@ use crate::json::{Text, Value};
 use crate::plan::{Choice, Form, Plan, Wire, WireId};
 use crate::report::{ChangeCode, Log};
 use crate::schema::Types;
-use crate::target::{Limit, Rules, Structure};
+use crate::target::{Quota, Rules, Structure};
 use crate::util::listed;
 
 pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
@@ -44,7 +44,7 @@ pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut 
 
 /// The size of the longest enum that may stay one, so that together they are within the limit.
 fn most_values(plan: &Plan, order: &[WireId], rules: &Rules) -> usize {
-    let limit = rules.limit(Limit::EnumValues);
+    let limit = rules.limit(Quota::EnumValues);
     let mut most = limit;
     loop {
         let sizes = order.iter().filter_map(|&id| match &plan[id].form {
@@ -69,7 +69,7 @@ fn is_any_boolean(choice: &Choice) -> bool {
 fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
     let characters: usize = choice.values.iter().filter_map(Value::as_str).map(str::len).sum();
     choice.values.len() <= most_values
-        && characters <= rules.limit(Limit::EnumCharacters)
+        && characters <= rules.limit(Quota::EnumCharacters)
         && rules.takes_keyword("enum")
         && (choice.types != Types::BOOLEAN || rules.takes(Structure::BooleanEnum))
 }

@@ -2,7 +2,7 @@
 
 use crate::json::Value;
 use crate::plan::{Form, Plan, Style, WireId};
-use crate::target::{Limit, Rules};
+use crate::target::{Quota, Rules};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
@@ -53,19 +53,19 @@ impl Usage {
     }
 
     /// Those that giving up little can mend come first.
-    pub(crate) fn counts(&self) -> [(Limit, usize); 7] {
+    pub(crate) fn counts(&self) -> [(Quota, usize); 7] {
         [
-            (Limit::ObjectDepth, self.object_depth),
-            (Limit::SchemaDepth, self.schema_depth),
-            (Limit::EnumValues, self.enum_values),
-            (Limit::Properties, self.properties),
-            (Limit::Characters, self.characters),
-            (Limit::OptionalParameters, self.optional_parameters),
-            (Limit::UnionParameters, self.union_parameters),
+            (Quota::ObjectDepth, self.object_depth),
+            (Quota::SchemaDepth, self.schema_depth),
+            (Quota::EnumValues, self.enum_values),
+            (Quota::Properties, self.properties),
+            (Quota::Characters, self.characters),
+            (Quota::OptionalParameters, self.optional_parameters),
+            (Quota::UnionParameters, self.union_parameters),
         ]
     }
 
-    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Limit> {
+    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Quota> {
         self.counts()
             .into_iter()
             .find(|&(limit, count)| count > rules.limit(limit))
