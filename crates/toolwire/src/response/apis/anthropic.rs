@@ -19,8 +19,10 @@ impl Reader for Anthropic {
 
     fn event(&mut self, event: &Value, deltas: &mut Deltas) -> Result<(), Error> {
         let (at, delta) = (index(&event["index"]), &event["delta"]);
-        // Calls from code execution arrive whole, inside the first event.
-        for block in event["message"]["content"].items() {
+        // Calls from code execution arrive whole, inside the first event. The SDKs' helpers repeat
+        // the message in the last.
+        let is_first = event["type"].text() == "message_start";
+        for block in event["message"]["content"].items().iter().filter(|_| is_first) {
             let at = self.blocks.len();
             self.start(at, block, deltas);
             self.blocks.stop(at);
