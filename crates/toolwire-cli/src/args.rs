@@ -10,7 +10,7 @@ use toolwire::{Limit, Options, Refs};
 ///
 /// Exit status: 0 done; 1 done, but a tool or a call failed; 2 unusable input or usage.
 #[derive(Parser)]
-#[command(name = "toolwire", version)]
+#[command(name = "toolwire", bin_name = "toolwire", version)]
 pub(crate) struct Cli {
     #[command(subcommand)]
     pub(crate) command: Command,

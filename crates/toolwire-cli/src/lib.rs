@@ -1,0 +1,61 @@
+//! The `toolwire` command. It only adapts the library to files, pipes and exit codes.
+//!
+//! It is a library so that the Python package can carry it, and promises no Rust API.
+
+mod args;
+mod commands;
+mod failure;
+mod findings;
+mod input;
+mod lines;
+mod report;
+mod selection;
+mod server;
+
+use std::ffi::OsString;
+
+use clap::Parser;
+
+use args::{Cli, Command};
+use failure::{Failure, Status};
+
+/// Runs a command line, which starts with the program's name, and gives the exit status.
+pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
+    let outcome = match Cli::try_parse_from(args) {
+        Ok(cli) => run(cli.command),
+        Err(error)
+            if !error.use_stderr()
+                || error.kind()
+                    == clap::error::ErrorKind::DisplayHelpOnMissingArgumentOrSubcommand =>
+        {
+            error.exit()
+        }
+        Err(error) => {
+            Err(Failure::usage(error.to_string().trim_start_matches("error: ").trim_end()))
+        }
+    };
+    match outcome {
+        Ok(Status::Done) | Err(Failure::ClosedPipe) => 0,
+        Ok(Status::SomethingFailed) => 1,
+        Err(failure) => {
+            failure.print();
+            2
+        }
+    }
+}
+
+fn run(command: Command) -> Result<Status, Failure> {
+    match command {
+        Command::Compile(args) => commands::compile(&args),
+        Command::Schema(args) => commands::schema(&args),
+        Command::Decode(args) => commands::decode(&args),
+        Command::Encode(args) => commands::encode(&args),
+        Command::Extract(args) => commands::extract(&args),
+        Command::Calls(args) => commands::calls(&args),
+        Command::Reply(args) => commands::reply(&args),
+        Command::Check(args) => commands::check(&args),
+        Command::Explain(args) => commands::explain(&args),
+        Command::Mcp(args) => commands::mcp(&args),
+        Command::Targets(args) => commands::targets(&args),
+    }
+}

@@ -1,0 +1,42 @@
+//! `toolwire._core`: the library's types for `python/toolwire`, which gives them their public face.
+//!
+//! Values cross as JSON text, so that no digit and no key's place is lost.
+
+mod dump;
+mod errors;
+mod openapi;
+mod responses;
+mod schemas;
+mod settings;
+mod toolbox;
+
+use pyo3::marker::Ungil;
+use pyo3::prelude::*;
+
+/// Lets other threads run during work on a large input. For a small one, getting the GIL back
+/// would take longer than the work.
+fn sized<T: Ungil>(py: Python<'_>, bytes: usize, work: impl FnOnce() -> T + Ungil) -> T {
+    if bytes > 16_384 { py.detach(work) } else { work() }
+}
+
+#[pymodule]
+mod _core {
+    use std::ffi::OsString;
+
+    use pyo3::prelude::*;
+
+    #[pymodule_export]
+    use crate::{
+        dump::dump,
+        openapi::OpenApi,
+        responses::{Response, ResponseStream},
+        schemas::{Compiled, Output, mended},
+        settings::{Options, Target, target_for},
+        toolbox::{PendingCall, ToolResult, Toolbox, Tools, Turn},
+    };
+
+    #[pyfunction]
+    fn main(py: Python<'_>, args: Vec<OsString>) -> u8 {
+        py.detach(|| toolwire_cli::main(args))
+    }
+}

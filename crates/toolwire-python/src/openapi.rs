@@ -1,0 +1,62 @@
+//! OpenAPI documents.
+
+use pyo3::prelude::*;
+use toolwire::Endpoint;
+
+use crate::errors::Outcome;
+use crate::settings::{Input, Options};
+use crate::sized;
+use crate::toolbox::Tools;
+
+type Pairs = Vec<(String, String)>;
+
+#[pyclass(frozen)]
+pub(crate) struct OpenApi(toolwire::OpenApi);
+
+#[pymethods]
+impl OpenApi {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        document: Input,
+        options: &Options,
+        tags: Vec<String>,
+        names: Vec<String>,
+    ) -> Outcome<Self> {
+        let api = sized(py, document.len(), || {
+            Outcome::Ok(toolwire::OpenApi::from_source(&document.read(options)?)?)
+        })?;
+        names.iter().try_for_each(|name| api.operation(name).map(drop))?;
+        let keeps_all = tags.is_empty() && names.is_empty();
+        Ok(Self(api.select(|operation| {
+            keeps_all
+                || names.iter().any(|name| name == operation.name())
+                || operation.tags().any(|own| tags.iter().any(|tag| tag == own))
+        })))
+    }
+
+    fn tools(&self) -> Tools {
+        Tools(self.0.tools())
+    }
+
+    /// The method, the URL, the headers and the body.
+    fn request(
+        &self,
+        name: &str,
+        arguments: &str,
+        base_url: Option<&str>,
+        headers: Pairs,
+    ) -> Outcome<(String, String, Pairs, Option<Vec<u8>>)> {
+        let endpoint = base_url.into_iter().fold(Endpoint::new(), Endpoint::base_url);
+        let endpoint =
+            headers.iter().fold(endpoint, |endpoint, (name, value)| endpoint.header(name, value));
+        let request = self.0.operation(name)?.request(&arguments.parse()?, &endpoint)?;
+        let headers = request.headers().map(|(name, value)| (name.to_owned(), value.to_owned()));
+        Ok((
+            request.method().to_owned(),
+            request.url().to_owned(),
+            headers.collect(),
+            request.body().map(Vec::from),
+        ))
+    }
+}

@@ -1,0 +1,105 @@
+//! Responses, streams and their calls.
+
+use std::sync::{Mutex, PoisonError};
+
+use pyo3::exceptions::PyRuntimeError;
+use pyo3::prelude::*;
+use toolwire::{Delta, Json, Stop};
+
+use crate::errors::{Failure, Outcome};
+use crate::sized;
+
+/// The attributes of `toolwire.Call`.
+#[derive(FromPyObject, IntoPyObject)]
+pub(crate) struct Call {
+    name: String,
+    arguments: String,
+    id: Option<String>,
+    is_complete: bool,
+    is_custom: bool,
+}
+
+impl From<&toolwire::Call> for Call {
+    fn from(call: &toolwire::Call) -> Self {
+        Self {
+            name: call.name().to_owned(),
+            arguments: call.arguments().to_owned(),
+            id: call.id().map(str::to_owned),
+            is_complete: call.is_complete(),
+            is_custom: call.is_custom(),
+        }
+    }
+}
+
+impl From<Call> for toolwire::Call {
+    fn from(own: Call) -> Self {
+        let call = Self::new(&own.name, &own.arguments).with_id(&own.id.unwrap_or_default());
+        let call = if own.is_complete { call } else { call.incomplete() };
+        if own.is_custom { call.custom() } else { call }
+    }
+}
+
+pub(crate) fn texts(messages: &[Json]) -> Vec<String> {
+    messages.iter().map(Json::to_string).collect()
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Response(pub(crate) toolwire::Response);
+
+#[pymethods]
+impl Response {
+    fn calls(&self) -> Vec<Call> {
+        self.0.calls().iter().map(Call::from).collect()
+    }
+
+    fn text(&self) -> &str {
+        self.0.text()
+    }
+
+    fn turn(&self) -> Vec<String> {
+        texts(self.0.turn())
+    }
+
+    fn stop(&self) -> &'static str {
+        match self.0.stop() {
+            Stop::Finished => "finished",
+            Stop::Length => "length",
+            Stop::Paused => "paused",
+            Stop::Malformed => "malformed",
+            _ => "refused",
+        }
+    }
+}
+
+#[pyclass]
+pub(crate) struct ResponseStream(Mutex<Option<toolwire::ResponseStream>>);
+
+#[pymethods]
+impl ResponseStream {
+    #[new]
+    fn new(api: &str) -> Outcome<Self> {
+        Ok(Self(Some(toolwire::ResponseStream::new(api.parse()?)).into()))
+    }
+
+    /// Gives what these bytes add to the answer's text.
+    fn push(&mut self, py: Python<'_>, bytes: &[u8]) -> PyResult<String> {
+        let stream = self.stream().as_mut().ok_or_else(finished)?;
+        let deltas = sized(py, bytes.len(), || stream.push(bytes)).map_err(Failure::from)?;
+        let text = |delta| if let Delta::Text(text) = delta { Some(text) } else { None };
+        Ok(deltas.into_iter().filter_map(text).collect())
+    }
+
+    fn finish(&mut self) -> PyResult<Response> {
+        Ok(Response(self.stream().take().ok_or_else(finished)?.finish().map_err(Failure::from)?))
+    }
+}
+
+impl ResponseStream {
+    fn stream(&mut self) -> &mut Option<toolwire::ResponseStream> {
+        self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+fn finished() -> PyErr {
+    PyRuntimeError::new_err("the stream has been finished")
+}

@@ -1,0 +1,99 @@
+//! One schema: a tool's parameters, or a structured output.
+
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+use toolwire::Decoded;
+
+use crate::errors::Outcome;
+use crate::responses::Response;
+use crate::settings::{Input, Options, Target};
+use crate::sized;
+
+/// The value, and each repair's code and path.
+pub(crate) type Arguments = (String, Vec<(&'static str, String)>);
+
+pub(crate) fn arguments(decoded: &Decoded) -> Arguments {
+    let repairs =
+        decoded.repairs().iter().map(|repair| (repair.code().as_str(), repair.path().to_owned()));
+    (decoded.value().to_string(), repairs.collect())
+}
+
+/// The fields of `toolwire.Change`, for each.
+pub(crate) fn report(changes: &[toolwire::Change]) -> String {
+    let fields = |change: &toolwire::Change| json!({"code": change.code().as_str(), "tool": change.tool(), "path": change.path(), "detail": change.detail(), "narrows": change.narrows()});
+    changes.iter().map(fields).collect::<Value>().to_string()
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Compiled(toolwire::Compiled);
+
+#[pymethods]
+impl Compiled {
+    #[new]
+    fn new(py: Python<'_>, schema: Input, target: &Target, options: &Options) -> Outcome<Self> {
+        sized(py, schema.len(), || {
+            Ok(Self(schema.read(options)?.schema()?.compile_with(&target.target, &options.0)?))
+        })
+    }
+
+    fn schema(&self) -> String {
+        self.0.schema().to_string()
+    }
+
+    fn is_strict(&self) -> bool {
+        self.0.is_strict()
+    }
+
+    fn report(&self) -> String {
+        report(&self.0.report())
+    }
+
+    fn decode(&self, py: Python<'_>, text: &str) -> Outcome<Arguments> {
+        sized(py, text.len(), || Ok(arguments(&self.0.decode(text)?)))
+    }
+
+    fn encode(&self, py: Python<'_>, json: &str) -> Outcome<String> {
+        sized(py, json.len(), || Ok(self.0.encode(json)?.to_string()))
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Output {
+    output: toolwire::Output,
+    api: toolwire::Api,
+}
+
+#[pymethods]
+impl Output {
+    #[new]
+    fn new(py: Python<'_>, schema: Input, target: &Target, options: &Options) -> Outcome<Self> {
+        sized(py, schema.len(), || {
+            let output = schema.read(options)?.schema()?.output_with(&target.target, &options.0)?;
+            Ok(Self { output, api: target.api })
+        })
+    }
+
+    fn fields(&self) -> String {
+        self.output.fields(self.api).to_string()
+    }
+
+    fn prompt(&self) -> Option<String> {
+        self.output.prompt()
+    }
+
+    fn decode(&self, py: Python<'_>, text: &str) -> Outcome<String> {
+        sized(py, text.len(), || Ok(self.output.decode(text)?.value().to_string()))
+    }
+
+    fn decode_response(&self, py: Python<'_>, response: &Response) -> Outcome<String> {
+        sized(py, response.0.text().len(), || {
+            Ok(self.output.decode_response(&response.0)?.value().to_string())
+        })
+    }
+}
+
+/// The schema as it is understood, for a tool that is put together in Python.
+#[pyfunction]
+pub(crate) fn mended(schema: Input, options: &Options) -> Outcome<String> {
+    Ok(schema.read(options)?.schema()?.mended()?.0.to_string())
+}

@@ -1,0 +1,209 @@
+//! Tools, the turn that hands out their calls, and results.
+
+use std::collections::HashMap;
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use serde_json::{Value, json};
+use toolwire::{Finding, Json, Reply, Status, Tool, ToolChoice};
+
+use crate::errors::{self, Outcome};
+use crate::responses::{Call, texts};
+use crate::schemas::{Arguments, arguments, report};
+use crate::settings::{Input, Options, Target};
+use crate::sized;
+
+/// What a tool is taken to weigh, when its text is no longer at hand.
+const TOOL_BYTES: usize = 1000;
+
+#[pyclass(frozen)]
+pub(crate) struct Tools(pub(crate) toolwire::Tools);
+
+#[pymethods]
+impl Tools {
+    #[new]
+    fn new(py: Python<'_>, source: Input, options: &Options) -> Outcome<Self> {
+        sized(py, source.len(), || Ok(Self(source.read(options)?.tools()?)))
+    }
+
+    #[staticmethod]
+    fn join(parts: Vec<PyRef<'_, Self>>) -> Self {
+        Self(parts.iter().fold(toolwire::Tools::new(), |all, part| all.join(part.0.clone())))
+    }
+
+    /// The fields of `toolwire.Finding`, for each.
+    fn check(&self, py: Python<'_>, targets: Vec<PyRef<'_, Target>>, options: &Options) -> String {
+        let targets: Vec<_> = targets.iter().map(|target| target.target.clone()).collect();
+        let fields = |finding: &Finding| {
+            json!({
+                "severity": finding.severity().as_str(), "rule": finding.rule().as_str(),
+                "tool": finding.tool(), "target": finding.target(), "path": finding.path(),
+                "message": finding.message(), "help": finding.help(),
+                "provider_error": finding.provider_error(),
+            })
+        };
+        sized(py, self.0.len() * TOOL_BYTES, || {
+            self.0.check(&targets, &options.0).iter().map(fields).collect::<Value>().to_string()
+        })
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct Toolbox {
+    toolbox: toolwire::Toolbox,
+    reply: Reply,
+}
+
+#[pymethods]
+impl Toolbox {
+    /// `timeouts` has those of single tools, in seconds, and `concurrent` the names of tools.
+    #[new]
+    fn new(
+        py: Python<'_>,
+        tools: &Tools,
+        target: &Target,
+        options: &Options,
+        timeout: f64,
+        timeouts: HashMap<String, f64>,
+        concurrent: Vec<String>,
+    ) -> Outcome<Self> {
+        let define = |tool: Tool| {
+            let seconds = timeouts.get(tool.name()).copied().unwrap_or(timeout);
+            let tool = tool.timeout(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
+            if concurrent.iter().any(|name| name == tool.name()) { tool.concurrent() } else { tool }
+        };
+        let builder = toolwire::Toolbox::builder(&target.target)
+            .api(target.api)
+            .options(options.0.clone())
+            .tools(tools.0.clone(), define);
+        let toolbox = sized(py, tools.0.len() * TOOL_BYTES, || builder.build())?;
+        Ok(Self { toolbox, reply: Reply::new(target.api).target(&target.target) })
+    }
+
+    fn declarations(&self) -> String {
+        self.toolbox.compiled().declarations().to_string()
+    }
+
+    fn fields(&self, choice: &str, tool: Option<&str>) -> Outcome<String> {
+        let choice = match (tool, choice) {
+            (Some(name), _) => ToolChoice::Tool(name),
+            (_, "none") => ToolChoice::None,
+            (_, "required") => ToolChoice::Required,
+            _ => ToolChoice::Auto,
+        };
+        Ok(self.toolbox.compiled().fields(choice)?.to_string())
+    }
+
+    fn errors(&self) -> Vec<errors::Arguments> {
+        self.toolbox.compiled().errors().iter().map(errors::arguments).collect()
+    }
+
+    fn report(&self) -> String {
+        report(&self.toolbox.compiled().report())
+    }
+
+    fn decode(&self, py: Python<'_>, call: Call) -> Outcome<(String, Arguments)> {
+        let call = toolwire::Call::from(call);
+        sized(py, call.arguments().len(), || {
+            let (tool, decoded) = self.toolbox.compiled().decode(&call)?;
+            Ok((tool.name().to_owned(), arguments(&decoded)))
+        })
+    }
+
+    fn turn(&self, calls: Vec<Call>) -> Turn {
+        let calls: Vec<toolwire::Call> = calls.into_iter().map(Into::into).collect();
+        Turn {
+            turn: self.toolbox.turn(&calls),
+            bytes: calls.iter().map(|call| call.arguments().len()).sum(),
+        }
+    }
+
+    fn reply(&self, calls: Vec<Call>, results: Vec<PyRef<'_, ToolResult>>) -> Vec<String> {
+        let calls: Vec<toolwire::Call> = calls.into_iter().map(Into::into).collect();
+        texts(&self.reply.messages(calls.iter().zip(results.iter().map(|result| &result.0))))
+    }
+}
+
+#[pyclass]
+pub(crate) struct Turn {
+    turn: toolwire::Turn,
+    bytes: usize,
+}
+
+#[pymethods]
+impl Turn {
+    fn next_batch(&mut self, py: Python<'_>) -> Vec<PendingCall> {
+        sized(py, self.bytes, || self.turn.next_batch()).into_iter().map(PendingCall).collect()
+    }
+
+    fn answer(&mut self, call: &PendingCall, result: &ToolResult) {
+        self.turn.answer(&call.0, result.0.clone());
+    }
+
+    fn reply(&self) -> Vec<String> {
+        texts(&self.turn.reply())
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct PendingCall(toolwire::PendingCall);
+
+#[pymethods]
+impl PendingCall {
+    fn decoded(&self) -> (String, Arguments) {
+        (self.0.invocation().tool_name().to_owned(), arguments(self.0.arguments()))
+    }
+
+    /// In seconds, if there is one.
+    fn timeout(&self) -> Option<f64> {
+        Some(self.0.timeout())
+            .filter(|timeout| *timeout != Duration::MAX)
+            .map(|timeout| timeout.as_secs_f64())
+    }
+
+    fn time_out(&self) -> ToolResult {
+        ToolResult(self.0.time_out())
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct ToolResult(toolwire::ToolResult);
+
+#[pymethods]
+impl ToolResult {
+    #[new]
+    fn new(
+        status: &str,
+        text: &str,
+        data: Option<&str>,
+        media: Vec<(Vec<u8>, String)>,
+    ) -> Outcome<Self> {
+        let mut result = toolwire::ToolResult::new(match status {
+            "success" => Status::Success,
+            "denied" => Status::Denied,
+            _ => Status::Failure,
+        });
+        if !text.is_empty() {
+            result = result.with_text(text);
+        }
+        if let Some(data) = data {
+            result = result.with_data(&data.parse::<Json>()?);
+        }
+        Ok(Self(media.iter().fold(result, |result, (bytes, kind)| result.with_media(bytes, kind))))
+    }
+
+    #[staticmethod]
+    fn from_value(py: Python<'_>, json: &str) -> Outcome<Self> {
+        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_value(&json.parse::<Json>()?))))
+    }
+
+    #[staticmethod]
+    fn from_mcp(py: Python<'_>, json: &str) -> Outcome<Self> {
+        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_mcp(&json.parse::<Json>()?)?)))
+    }
+
+    #[staticmethod]
+    fn from_http(py: Python<'_>, status: u16, content_type: &str, body: &[u8]) -> Self {
+        Self(sized(py, body.len(), || toolwire::ToolResult::from_http(status, content_type, body)))
+    }
+}

@@ -1,0 +1,129 @@
+"""A stand-in for four APIs. It calls `weather` once, and then answers with text."""
+
+import json
+from http.server import BaseHTTPRequestHandler
+
+SIGNATURE = "c2ln+/8="
+ANSWER = "Take a coat."
+FILM = '{"title": "Stalker", "ratings": [{"key": "me", "value": 9}]}'
+
+
+def halves(text):
+    return [text[: len(text) // 2], text[len(text) // 2 :]]
+
+
+def chat(arguments, text):
+    call = {
+        "id": "call_1",
+        "type": "function",
+        "function": {"name": "weather", "arguments": arguments},
+    }
+    message = {"content": None, "tool_calls": [call]} if arguments else {"content": text}
+    reason = "tool_calls" if arguments else "stop"
+    head = {"id": "c", "created": 1, "model": "m"}
+    choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
+    deltas = [{"role": "assistant", "content": text}]
+    if arguments:
+        pieces = [{**call, "function": {"name": "weather"}}]
+        pieces += [{"function": {"arguments": half}} for half in halves(arguments)]
+        deltas = [{"role": "assistant"}, *({"tool_calls": [{"index": 0, **one}]} for one in pieces)]
+    choices = [
+        *({"index": 0, "delta": delta} for delta in deltas),
+        {"index": 0, "delta": {}, "finish_reason": reason},
+    ]
+    events = [{**head, "object": "chat.completion.chunk", "choices": [one]} for one in choices]
+    return {**head, "object": "chat.completion", "choices": [choice]}, events
+
+
+def responses(arguments, text):
+    thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": SIGNATURE}
+    call = {
+        "type": "function_call",
+        "id": "fc_1",
+        "call_id": "call_1",
+        "name": "weather",
+        "arguments": arguments,
+    }
+    said = {
+        "type": "message",
+        "id": "m_1",
+        "role": "assistant",
+        "content": [{"type": "output_text", "text": text, "annotations": []}],
+    }
+    output = [thought, {**(call if arguments else said), "status": "completed"}]
+    body = {"id": "r", "object": "response", "status": "completed", "output": output}
+    events = [
+        {"type": "response.created", "response": {**body, "status": "in_progress", "output": []}}
+    ]
+    for index, item in enumerate(output):
+        events += [
+            {"type": f"response.output_item.{step}", "output_index": index, "item": item}
+            for step in ("added", "done")
+        ]
+    return body, [*events, {"type": "response.completed", "response": body}]
+
+
+def messages(arguments, text):
+    thought = {"type": "thinking", "thinking": "Hm.", "signature": SIGNATURE}
+    if arguments:
+        start = {"type": "tool_use", "id": "toolu_1", "name": "weather", "input": {}}
+        block = {**start, "input": json.loads(arguments)}
+        deltas = [{"type": "input_json_delta", "partial_json": half} for half in halves(arguments)]
+    else:
+        start, block = {"type": "text", "text": ""}, {"type": "text", "text": text}
+        deltas = [{"type": "text_delta", "text": half} for half in halves(text)]
+    end, usage = (
+        {"stop_reason": "tool_use" if arguments else "end_turn"},
+        {"input_tokens": 1, "output_tokens": 1},
+    )
+    head = {"id": "m", "type": "message", "role": "assistant", "model": "m", "usage": usage}
+    return {**head, "content": [thought, block], **end}, [
+        {"type": "message_start", "message": {**head, "content": []}},
+        {"type": "content_block_start", "index": 0, "content_block": thought},
+        {"type": "content_block_stop", "index": 0},
+        {"type": "content_block_start", "index": 1, "content_block": start},
+        *({"type": "content_block_delta", "index": 1, "delta": delta} for delta in deltas),
+        {"type": "content_block_stop", "index": 1},
+        {"type": "message_delta", "delta": end, "usage": usage},
+        {"type": "message_stop"},
+    ]
+
+
+def gemini(arguments, text):
+    part = (
+        {"functionCall": {"name": "weather", "args": json.loads(arguments)}}
+        if arguments
+        else {"text": text}
+    )
+    content = {"role": "model", "parts": [{**part, "thoughtSignature": SIGNATURE}]}
+    body = {"candidates": [{"content": content, "finishReason": "STOP"}]}
+    return body, [
+        {"candidates": [{"content": content}]},
+        {"candidates": [{"finishReason": "STOP"}]},
+    ]
+
+
+class Provider(BaseHTTPRequestHandler):
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        request = json.loads(raw)
+        self.server.requests.append(request)
+        history = request.get("messages") or request.get("input") or request["contents"]
+        # Like a model, it writes the map in the form that it was shown.
+        units = [{"key": "heat", "value": "C"}] if b'"key"' in raw else {"heat": "C"}
+        calls = "tools" in request and len(history) == 1
+        arguments = json.dumps({"city": "Oslo", "units": units}) if calls else None
+        paths = {"/chat/": chat, "/responses": responses, "/messages": messages, "/models/": gemini}
+        api = next(api for path, api in paths.items() if path in self.path)
+        body, events = api(arguments, ANSWER if "tools" in request else FILM)
+        streams = request.get("stream") or "stream" in self.path
+        self.send_response(200)
+        self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
+        self.end_headers()
+        for event in events if streams else []:
+            name = f"event: {event['type']}\n" if "type" in event else ""
+            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+        self.wfile.write(b"" if streams else json.dumps(body).encode())
+
+    def log_message(self, *_):
+        pass

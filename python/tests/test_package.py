@@ -1,0 +1,42 @@
+import json
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+COMMAND = Path(sys.executable).with_name("toolwire")
+
+
+@pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
+def test_the_manuals_examples_run(requests, example):
+    subprocess.run([sys.executable, "-c", example], cwd=ROOT, check=True)
+
+
+def test_the_command_comes_with_its_statuses():
+    checked = subprocess.run([COMMAND, "check", ROOT / "examples/server.json"], capture_output=True)
+    assert (checked.returncode, checked.stdout[:6]) == (1, b"error[")
+
+
+def test_the_command_starts_the_proxy():
+    server = [sys.executable, ROOT / "e2e/mcp/stub_server.py", ROOT / "examples/tools.json"]
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
+    with subprocess.Popen([COMMAND, "mcp", "--", *server], **pipes) as proxy:
+        print('{"jsonrpc": "2.0", "id": 1, "method": "tools/list"}', file=proxy.stdin, flush=True)
+        assert json.loads(proxy.stdout.readline())["result"]["tools"][0]["name"] == "issues_update"
+
+
+def test_pydantic_is_needed_only_for_types():
+    program = """
+import sys
+sys.modules["pydantic"] = None
+from toolwire import Tool, Toolbox
+Toolbox([Tool("a", parameters="b int")], "openai")
+Toolbox([lambda: None], "openai")
+"""
+    ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
+    assert "line 6" in ended.stderr
+    assert "toolwire[pydantic]" in ended.stderr

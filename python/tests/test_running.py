@@ -1,0 +1,132 @@
+import asyncio
+import contextvars
+import threading
+
+import pytest
+from toolwire import Call, Error, Result, Tool, Toolbox, ToolError, tool
+
+
+@pytest.fixture(params=["blocking", "asyncio"])
+def run(request):
+    """Runs calls by their tools' names, and gives each answer's text."""
+
+    def run(tools, *names, arguments="{}", **settings):
+        toolbox = Toolbox(tools, "openai", api="openai-chat", **settings)
+        calls = [Call(name, arguments, f"id{n}") for n, name in enumerate(names)]
+        is_async = request.param == "asyncio"
+        messages = asyncio.run(toolbox.run_async(calls)) if is_async else toolbox.run(calls)
+        assert [message["tool_call_id"] for message in messages] == [call.id for call in calls]
+        return [message["content"] for message in messages]
+
+    return run
+
+
+def raising(error):
+    def handler(_):
+        raise error
+
+    return handler
+
+
+def test_every_call_is_answered_whatever_goes_wrong(run, caplog):
+    async def fine():
+        await asyncio.sleep(0)
+        return {"n": 1}
+
+    tools = [
+        fine,
+        Tool("told", handler=raising(ToolError("No room."))),
+        Tool("secret", handler=raising(KeyError("hunter2"))),
+        Tool("own_timeout", handler=raising(TimeoutError())),
+        Tool("exhausted", handler=raising(StopIteration())),
+        Tool("opaque", handler=lambda _: object()),
+        Tool("bare"),
+    ]
+    told, *failed, unknown, last = run(
+        tools, "told", "secret", "own_timeout", "exhausted", "opaque", "bare", "fin", "fine"
+    )
+    assert "No room." in told
+    assert all("failed unexpectedly" in text and "hunter2" not in text for text in failed)
+    assert "hunter2" in caplog.text
+    assert "`fine`" in unknown
+    assert last == '{"n":1}'
+
+
+def test_read_only_calls_run_together(run):
+    barrier = threading.Barrier(3, timeout=30)
+
+    @tool(read_only=True)
+    def meet():
+        barrier.wait()
+        return "met"
+
+    assert run([meet], "meet", "meet", "meet") == ["met"] * 3
+
+
+def test_other_calls_run_in_order(run):
+    steps = []
+
+    async def step():
+        steps.append("start")
+        await asyncio.sleep(0.01)
+        steps.append("end")
+
+    run([step], "step", "step")
+    assert steps == ["start", "end"] * 2
+
+
+def test_a_call_that_hangs_is_given_up_on(run):
+    release = threading.Event()
+    [text] = run([Tool("hang", handler=lambda _: release.wait(), timeout=0.01)], "hang")
+    release.set()
+    assert "may still have acted" in text
+
+
+def test_without_a_timeout_a_handler_stays_on_the_callers_thread():
+    threads = []
+    where = Tool("where", handler=lambda _: threads.append(threading.current_thread()))
+    Toolbox([where], "anthropic", timeout=None).run([Call("where", "{}", "1")])
+    assert threads == [threading.current_thread()]
+
+
+def test_a_handler_sees_the_callers_context(run):
+    user = contextvars.ContextVar("user")
+    user.set("ann")
+    assert run([Tool("who", handler=lambda _: user.get())], "who") == ["ann"]
+
+
+def test_only_true_lets_a_call_run(run):
+    async def permission(call):
+        return {"a": True, "b": "Not today.", "c": None, "d": 1}[call.name]
+
+    ran = []
+    texts = run(
+        [Tool(name) for name in "abcde"],
+        *"abcde",
+        handler=lambda name, _: ran.append(name),
+        permission=permission,
+    )
+    assert ran == ["a"]
+    assert "Not today." in texts[1]
+
+
+def test_a_call_that_was_cut_off_never_runs():
+    toolbox = Toolbox([Tool("wipe")], "anthropic", handler=lambda *_: "wiped")
+    [message] = toolbox.run([Call("wipe", "{}", "1", is_complete=False)])
+    assert "cut off" in str(message)
+
+
+def test_calls_can_be_run_by_hand():
+    toolbox = Toolbox([Tool("photo.take", parameters="zoom int")], "anthropic")
+    good, bad = Call("photo_take", '{"zoom": "2"}', "1"), Call("photo_take", "{}", "2")
+    decoded = toolbox.decode(good)
+    assert (decoded.name, decoded.arguments) == ("photo.take", {"zoom": 2})
+    assert [path for _, path in decoded.repairs] == ["/zoom"]
+    with pytest.raises(Error) as refusal:
+        toolbox.decode(bad)
+
+    photo = Result("The porch.", media=[(b"\x89PNG\r\n\x1a\n", "image/png")])
+    shown, refused = toolbox.reply([(good, photo), (bad, refusal.value)])[0]["content"]
+    assert [part["type"] for part in shown["content"]] == ["text", "image"]
+    assert refused["is_error"]
+    assert "zoom" in refused["content"][0]["text"]

@@ -1,0 +1,127 @@
+from __future__ import annotations
+
+import datetime
+import functools
+from typing import Annotated
+
+import pytest
+from mcp import types
+from pydantic import BaseModel, Field, field_validator
+from toolwire import Call, Error, OpenApi, Result, Tool, Toolbox, check, target_for, tool
+
+
+class Room(BaseModel):
+    """Books a room."""
+
+    floor: int
+
+    @field_validator("floor")
+    @classmethod
+    def exists(cls, floor):
+        if floor == 13:
+            raise ValueError("there is no such floor")
+        return floor
+
+
+def answer(toolbox, name, arguments):
+    return toolbox.run([Call(name, arguments, "1")])[0]["content"][0]["content"][0]["text"]
+
+
+def test_hints_and_the_docstring_make_the_declaration():
+    @tool(name="hotel.book")
+    def book(day: datetime.date, /, json: Room, _id: Annotated[int, Field(gt=0)] = 7):
+        """Books.
+
+        Args:
+            day: The first night.
+        """
+        return f"{day:%A} {json.floor} {_id}"
+
+    toolbox = Toolbox([book], "anthropic")
+    [declared] = toolbox.tools
+    assert (declared["name"], declared["description"]) == ("hotel_book", "Books.")
+    assert declared["input_schema"]["required"] == ["day", "json"]
+    assert declared["input_schema"]["properties"]["day"] == {
+        "type": "string",
+        "description": "The first night.",
+        "format": "date",
+    }
+    assert (
+        answer(toolbox, "hotel_book", '{"day": "2027-01-01", "json": {"floor": 2}}') == "Friday 2 7"
+    )
+    refusal = answer(toolbox, "hotel_book", '{"day": "2027-01-01", "json": {"floor": 13}}')
+    assert "/json/floor: Value error, there is no such floor" in refusal
+    assert book(datetime.date(2027, 1, 2), Room(floor=1)) == "Saturday 1 7"
+
+
+def test_a_method_and_a_partial_show_only_what_is_left_to_give():
+    class Shop:
+        @tool
+        def price(self, item: str, key: str = "none"):
+            return f"{item} {key}"
+
+    toolbox = Toolbox([functools.partial(Shop().price, key="secret")], "anthropic")
+    assert list(toolbox.tools[0]["input_schema"]["properties"]) == ["item"]
+    assert answer(toolbox, "price", '{"item": "tea"}') == "tea secret"
+    assert "not run" in answer(toolbox, "price", '{"item": "tea", "key": "mine"}')
+
+
+def test_a_model_is_a_tool_or_its_parameters():
+    toolbox = Toolbox(
+        [Room, Tool("rate", parameters=Room, handler=lambda room: room.floor * 10)], "anthropic"
+    )
+    assert (toolbox.tools[0]["name"], toolbox.tools[0]["description"]) == ("Room", "Books a room.")
+    assert answer(toolbox, "rate", '{"floor": 2}') == "20"
+
+
+def test_mcp_objects_go_in_and_their_results_come_back():
+    schema = {"type": "object", "properties": {"n": {"type": "integer", "default": None}}}
+    listed = types.ListToolsResult(tools=[types.Tool(name="a", inputSchema=schema)])
+    failure = types.CallToolResult(
+        content=[types.TextContent(type="text", text="No.")], isError=True
+    )
+    for source in (listed, listed.tools):
+        toolbox = Toolbox(source, "anthropic", handler=lambda *_: failure)
+        assert toolbox.tools == [{"name": "a", "input_schema": schema}]
+        [block] = toolbox.run([Call("a", "{}", "1")])[0]["content"]
+        assert (block["content"][0]["text"], block["is_error"]) == ("No.", True)
+
+
+def test_a_providers_own_tool_passes_through():
+    assert Toolbox([{"type": "web_search"}, Tool("a")], "openai").tools[0] == {"type": "web_search"}
+
+
+def test_an_operation_becomes_a_request():
+    paths = {"/notes/{title}": {"get": {"tags": ["notes"], "operationId": "read"}, "delete": {}}}
+    api = OpenApi({"openapi": "3.1.0", "paths": paths}, tags=["notes"])
+
+    def send(name, arguments):
+        request = api.request(name, arguments, base_url="https://example.org")
+        return Result.from_http(200, "text/plain", f"{request.method} {request.url}".encode())
+
+    toolbox = Toolbox(api, "anthropic", handler=send)
+    assert [declared["name"] for declared in toolbox.tools] == ["read"]
+    assert answer(toolbox, "read", '{"title": "a/b"}') == "GET https://example.org/notes/a%2Fb"
+
+
+def test_a_broken_tool_of_ones_own_raises_and_anothers_is_set_aside():
+    broken = {"$ref": "#/gone"}
+    toolbox = Toolbox([{"name": "theirs", "inputSchema": broken}], "anthropic")
+    assert [(error.tool, error.code) for error in toolbox.errors] == [("theirs", "dangling-ref")]
+    with pytest.raises(Error, match="points at nothing"):
+        Toolbox([Tool("mine", parameters=broken)], "anthropic")
+    with pytest.raises(Error, match="same name"):
+        Toolbox([Tool("a"), Tool("a")], "anthropic")
+    with pytest.raises(TypeError, match="rest"):
+        Toolbox([lambda *rest: None], "anthropic")
+
+
+def test_a_target_may_be_a_file_or_come_from_a_model(tmp_path):
+    def count(most: Annotated[int, Field(le=5)]): ...
+
+    mine = tmp_path / "mine.toml"
+    mine.write_text('version = 1\nextends = "anthropic-strict"\nkeywords.maximum = "hint"')
+    assert "unsupported-keyword" in [finding.rule for finding in check(count, "anthropic-strict")]
+    assert check(count, mine) == []
+    assert [change.code for change in Toolbox(count, "anthropic-strict").report()] == ["described"]
+    assert target_for("claude-sonnet-5").startswith("anthropic")

@@ -1,0 +1,80 @@
+import collections
+import pickle
+import sys
+import threading
+
+import pytest
+from toolwire import Compiled, Error, Options, Output, Response
+
+ANYTHING = Compiled({"type": "object", "properties": {"v": {}}}, "anthropic")
+
+
+@pytest.mark.parametrize("digits", [18, 19, 30, 5000])
+def test_integers_of_any_size_survive(digits):
+    number = 1 - 10**digits
+    compiled = Compiled({"properties": {"n": {"const": number}}}, "anthropic")
+    assert compiled.schema["properties"]["n"]["const"] == number
+    assert compiled.decode({"n": number}) == {"n": number}
+    with pytest.raises(Error):
+        compiled.decode({"n": number + 1})
+
+
+def test_the_order_of_keys_survives():
+    ordered = collections.OrderedDict(a=1, z=2.5, m=None)
+    ordered.move_to_end("a")
+    assert list(ANYTHING.decode({"v": ordered})["v"].items()) == list(ordered.items())
+
+
+def test_a_value_that_never_ends_raises():
+    cyclic, deep = {}, []
+    cyclic["v"] = cyclic
+    for _ in range(100_000):
+        deep = [deep]
+    for value in (cyclic, {"v": deep}):
+        for take in (ANYTHING.decode, ANYTHING.encode, lambda it: Compiled(it, "openai")):
+            with pytest.raises(Error) as refusal:
+                take(value)
+            assert refusal.value.code == "limit-exceeded"
+
+
+@pytest.mark.parametrize("value", [float("nan"), "\ud800", {(1, 2): 3}, object()])
+def test_what_json_cannot_hold_raises(value):
+    with pytest.raises((Error, TypeError)):
+        ANYTHING.decode({"v": value})
+
+
+def test_an_error_carries_its_facts_even_to_another_process():
+    with pytest.raises(Error) as refusal:
+        Compiled("a-b int", "gemini-openapi").decode('{"a_b": "x"}')
+    error = pickle.loads(pickle.dumps(refusal.value))
+    assert (error.code, error.path) == ("invalid-arguments", "/a-b")
+    assert "a_b" in error.feedback
+
+
+def test_options_reach_the_core():
+    with pytest.raises(Error):
+        Compiled("n int", "openai", options=Options(repair=False)).decode('{"n": "1"}')
+    with pytest.raises(Error, match="argument-bytes"):
+        Compiled("n int", "openai", options=Options(limits={"argument-bytes": 3})).decode({"n": 1})
+
+
+def test_an_answer_that_was_cut_off_is_no_value():
+    body = {"content": [{"type": "text", "text": '{"items": [1]}'}], "stop_reason": "end_turn"}
+    output = Output(list[int], "anthropic")
+    assert output.decode(body) == [1]
+    with pytest.raises(Error, match="cut off"):
+        output.decode(Response({**body, "stop_reason": "max_tokens"}, "anthropic"))
+
+
+def test_another_thread_runs_while_a_large_input_is_decoded():
+    text = '{"v": [' + "[1]," * 500_000 + "1]}"
+    go, ran, interval = threading.Event(), [], sys.getswitchinterval()
+    # Now the other thread gets the GIL only if this one gives it up.
+    sys.setswitchinterval(1000)
+    try:
+        threading.Thread(target=lambda: ran.append(go.wait())).start()
+        go.set()
+        ANYTHING.decode(text)
+        assert ran
+    finally:
+        sys.setswitchinterval(interval)

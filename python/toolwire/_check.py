@@ -1,0 +1,43 @@
+import os
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+from . import _core
+from ._json import load
+from ._settings import Options, Target, native_options, native_target
+from ._tools import collect
+
+
+@dataclass(frozen=True, kw_only=True)
+class Finding:
+    """One thing that is wrong with a tool."""
+
+    severity: str
+    """`error` if the provider refuses the tool as it is written; else `warning` or `note`."""
+    rule: str
+    tool: str | None
+    target: str | None
+    """`None` when it hurts on any target."""
+    path: str
+    message: str
+    help: str
+    provider_error: str | None
+
+
+def check(
+    tools: object,
+    targets: Target | Iterable[Target] = ("openai", "anthropic", "gemini"),
+    *,
+    options: Options | None = None,
+) -> list[Finding]:
+    """Finds what each target would refuse or drop if it were sent the tools as they are written.
+
+    Args:
+        tools: Whatever a `Toolbox` takes.
+        targets: One or several, or `"all"`.
+    """
+    if isinstance(targets, str | os.PathLike):
+        targets = _core.Target.names() if targets == "all" else [targets]
+    native = native_options(options)
+    findings = collect(tools, native)[0].check([native_target(one) for one in targets], native)
+    return [Finding(**fields) for fields in load(findings)]

@@ -1,0 +1,78 @@
+"""Python values to JSON text, and back."""
+
+import base64
+import dataclasses
+import datetime
+import decimal
+import enum
+import json
+import os
+import uuid
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Any
+
+from . import _core
+
+
+def load(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except ValueError:
+        # `int` refuses a text of more than 4,300 digits.
+        return json.loads(text, parse_int=lambda digits: int(decimal.Decimal(digits)))
+
+
+def dump(value: object) -> str:
+    return _core.dump(value, _simplify)
+
+
+def dump_received(value: object) -> str:
+    """For an SDK's object: what came over the wire, without what the SDK added."""
+    return _core.dump(value, _simplify_received)
+
+
+def as_input(source: object) -> str | bytes:
+    """JSON as `str`, and a text of any syntax as `bytes`."""
+    if isinstance(source, str):
+        return source.encode()
+    if isinstance(source, bytes):
+        return source
+    if not isinstance(source, dict) and isinstance(source, os.PathLike):
+        return Path(source).read_bytes()
+    return dump_received(source)
+
+
+def _simplify(value: Any) -> object:
+    if isinstance(value, Mapping):
+        return dict(value.items())
+    if isinstance(value, enum.Enum):
+        return value.value
+    if isinstance(value, datetime.date | datetime.time):
+        return value.isoformat()
+    if isinstance(value, decimal.Decimal | uuid.UUID | os.PathLike):
+        return str(value)
+    if isinstance(value, set | frozenset):
+        return list(value)
+    if hasattr(type(value), "model_dump"):
+        return value.model_dump(mode="json", by_alias=True)
+    if dataclasses.is_dataclass(value):
+        return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
+    raise TypeError(f"JSON has no form for {type(value).__name__}")
+
+
+def _simplify_received(value: Any) -> object:
+    if isinstance(value, bytes):
+        return base64.b64encode(value).decode()
+    fields = getattr(type(value), "model_fields", None)
+    if fields is None:
+        return _simplify(value)
+    # As a dict, it may also speak of what is inside a field.
+    excluded = getattr(value, "__api_exclude__", ())
+    added = {name for name in excluded if not isinstance(excluded, dict) or excluded[name] is True}
+    added |= {"parsed", "parsed_arguments", "sdk_http_response"}
+    return {
+        (fields[name].alias or name) if name in fields else name: member
+        for name, member in value
+        if member is not None and name not in added
+    }

@@ -1,0 +1,75 @@
+from collections.abc import Iterable, Mapping
+from dataclasses import KW_ONLY, dataclass
+from typing import Any
+
+from . import _core
+from ._json import dump_received, load
+
+
+@dataclass(frozen=True)
+class Call:
+    """A call as the model made it, not yet decoded."""
+
+    name: str
+    arguments: str
+    """The model's text."""
+    id: str | None = None
+    _: KW_ONLY
+    is_complete: bool = True
+    """A call that the provider did not finish is answered, but never run."""
+    is_custom: bool = False
+    """Whether it calls one of OpenAI's custom tools, whose input is free text."""
+
+
+class Response:
+    """A model's answer.
+
+    Args:
+        received: An SDK's response or stream, a dict, any iterable of events, or the raw body.
+        api: Its format, such as `openai-chat`, `openai-responses`, `anthropic` or `gemini`.
+    """
+
+    calls: list[Call]
+    """Those that the client must answer."""
+    text: str
+    """Without reasoning."""
+    turn: list[Any]
+    """The messages to append to the conversation, with their signatures and reasoning."""
+    stop: str
+    """`finished`, `length`, `refused`, `paused` or `malformed`."""
+
+    def __init__(self, received: object, api: str) -> None:
+        stream = received if isinstance(received, ResponseStream) else _fed(received, api)
+        self._native = native = stream._native.finish()
+        self.calls = [Call(**fields) for fields in native.calls()]
+        self.text, self.stop = native.text(), native.stop()
+        self.turn = [load(message) for message in native.turn()]
+
+    def __repr__(self) -> str:
+        return f"Response(text={self.text!r}, calls={self.calls!r}, stop={self.stop!r})"
+
+
+class ResponseStream:
+    """Reads a response as it arrives: for showing its text, and for async streams."""
+
+    def __init__(self, api: str) -> None:
+        self._api, self._native = api, _core.ResponseStream(api)
+
+    def push(self, event: object) -> str:
+        """Takes an SDK's event, a dict or raw bytes, and gives what that adds to the text."""
+        if not isinstance(event, str | bytes):
+            event = dump_received(event) + "\n"
+        return self._native.push(event.encode() if isinstance(event, str) else event)
+
+    def finish(self) -> Response:
+        """Says that there is no more. A stream that just stopped is an `Error`."""
+        return Response(self, self._api)
+
+
+def _fed(received: object, api: str) -> ResponseStream:
+    stream = ResponseStream(api)
+    # A pydantic model is iterable too.
+    is_whole = isinstance(received, str | bytes | Mapping) or hasattr(received, "model_dump")
+    for event in received if isinstance(received, Iterable) and not is_whole else [received]:
+        stream.push(event)
+    return stream

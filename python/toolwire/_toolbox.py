@@ -1,0 +1,116 @@
+import math
+from collections.abc import Iterable
+from typing import Any, Literal
+
+from . import _core
+from ._errors import Error
+from ._json import load
+from ._responses import Call, Response
+from ._results import native_result
+from ._schemas import Change, changes
+from ._settings import Options, Target, native_options, native_target
+from ._tools import collect
+from ._turn import Decoded, Handler, Permission, Runner
+
+
+class Toolbox:
+    """Tools that are compiled for one target, and can be run.
+
+    Args:
+        tools: One of these, or a list: a function, a `Tool`, a pydantic model, an `OpenApi`, MCP's
+            tool or list of tools, any API's declaration as a dict, or a text or `Path` with tools.
+        target: A target's name, or the `Path` of a target file.
+        api: The format of requests and responses, in place of the target's usual one.
+        handler: Runs the tools that have no handler of their own. It gets the name and the
+            arguments, as MCP's `call_tool` does.
+        permission: Is asked before each call runs. `True` allows it, and a string denies it with
+            that reason. It may be async, like any handler.
+        timeout: The seconds that a call may take. With `None`, `run` uses no thread for a call
+            that runs alone.
+
+    Raises:
+        Error: If two tools have one name, or one that was written in Python cannot be compiled.
+    """
+
+    api: str
+    errors: list[Error]
+    """Why other tools were set aside, and what is wrong with the request as a whole."""
+
+    def __init__(
+        self,
+        tools: object,
+        target: Target,
+        *,
+        api: str | None = None,
+        handler: Handler | None = None,
+        permission: Permission | None = None,
+        timeout: float | None = 120,
+        options: Options | None = None,
+    ) -> None:
+        settings, native = native_options(options), native_target(target, api)
+        collected, defined = collect(tools, settings)
+        timeouts = {one.name: one.settings.timeout for one in defined if one.settings.timeout}
+        concurrent = [one.name for one in defined if one.settings.concurrent]
+        self._native = _core.Toolbox(
+            collected, native, settings, timeout or math.inf, timeouts, concurrent
+        )
+        self._runner = Runner(
+            {one.name: one.bind for one in defined if one.bind}, handler, permission
+        )
+        self.api, self.errors = native.api, [Error(*fields) for fields in self._native.errors()]
+        for error in self.errors:
+            if any(error.tool == one.name for one in defined):
+                raise error
+
+    @property
+    def tools(self) -> Any:
+        """The value of the request's `tools` field."""
+        return load(self._native.declarations())
+
+    def fields(
+        self, choice: Literal["auto", "none", "required"] = "auto", *, tool: str | None = None
+    ) -> dict[str, Any]:
+        """The tools and the choice, where the API wants them. `tool` names one that must be called."""
+        if choice not in ("auto", "none", "required"):
+            raise ValueError(f"there is no choice {choice!r}; to force a tool, pass `tool=`")
+        fields: dict[str, Any] = load(self._native.fields(choice, tool))
+        return fields
+
+    def report(self) -> list[Change]:
+        """Every rewrite and loss."""
+        return changes(self._native.report())
+
+    def read(self, received: object) -> Response:
+        """Reads an SDK's response or stream, a dict, or a raw body."""
+        return Response(received, self.api)
+
+    def run(self, calls: Iterable[Call]) -> list[Any]:
+        """Decodes and runs the calls, and gives the messages that answer them all.
+
+        Bad arguments, a denial, an exception or a timeout becomes that call's result.
+        """
+        turn = self._native.turn(list(calls))
+        self._runner.run(turn)
+        return [load(message) for message in turn.reply()]
+
+    async def run_async(self, calls: Iterable[Call]) -> list[Any]:
+        """Like `run`, on asyncio. A plain handler runs on a thread."""
+        turn = self._native.turn(list(calls))
+        await self._runner.run_async(turn)
+        return [load(message) for message in turn.reply()]
+
+    def decode(self, call: Call) -> Decoded:
+        """Finds a call's tool, and restores, repairs and validates its arguments."""
+        name, (text, repairs) = self._native.decode(call)
+        return Decoded(name=name, arguments=load(text), repairs=repairs)
+
+    def reply(self, results: Iterable[tuple[Call, object]]) -> list[Any]:
+        """The messages for calls that you ran yourself.
+
+        A result is whatever a handler may return, or an exception, such as the one from `decode`.
+        """
+        pairs = list(results)
+        natives = [native_result(result) for _, result in pairs]
+        return [
+            load(message) for message in self._native.reply([call for call, _ in pairs], natives)
+        ]

@@ -1,0 +1,143 @@
+"""Defining tools, and collecting them from whatever the user has."""
+
+import functools
+import inspect
+from collections.abc import Callable, Iterator
+from dataclasses import KW_ONLY, dataclass
+from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
+
+from . import _core
+from ._json import as_input, dump, load
+from ._openapi import OpenApi
+from ._types import Signature, Typed, is_type
+
+Function = TypeVar("Function", bound=Callable[..., object])
+Work: TypeAlias = Callable[[], object]
+
+
+@dataclass(frozen=True)
+class Tool:
+    """A tool that is not simply a function."""
+
+    name: str
+    description: str = ""
+    parameters: object = None
+    """JSON Schema, shorthand such as `"city, nights? int"`, or a type such as a pydantic model."""
+    _: KW_ONLY
+    handler: Callable[[Any], object] | None = None
+    """Plain or async. It gets a value of the type, or else a dict."""
+    read_only: bool = False
+    """Says that it changes nothing, so its calls may run beside others."""
+    concurrent: bool = False
+    """Lets its calls run beside others, though it changes something."""
+    timeout: float | None = None
+    """In seconds, in place of the toolbox's."""
+
+
+@overload
+def tool(function: Function, /) -> Function: ...
+@overload
+def tool(
+    *,
+    name: str = "",
+    description: str = "",
+    read_only: bool = False,
+    concurrent: bool = False,
+    timeout: float | None = None,
+) -> Callable[[Function], Function]: ...
+def tool(
+    function: Function | None = None,
+    /,
+    *,
+    name: str = "",
+    description: str = "",
+    read_only: bool = False,
+    concurrent: bool = False,
+    timeout: float | None = None,
+) -> Function | Callable[[Function], Function]:
+    """Marks a plain or async function, or a method, as a tool. It stays callable as it is.
+
+    Its type hints become the schema, and its docstring (Google, NumPy or Sphinx) the descriptions.
+    The settings are those of `Tool`.
+    """
+    settings = Tool(name, description, read_only=read_only, concurrent=concurrent, timeout=timeout)
+
+    def mark(function: Function) -> Function:
+        vars(function)["__toolwire__"] = settings
+        return function
+
+    return mark if function is None else mark(function)
+
+
+class Defined(NamedTuple):
+    """A tool that was written in Python."""
+
+    name: str
+    description: str
+    schema: object
+    settings: Tool
+    bind: Callable[[str], Work] | None
+    """Takes valid arguments as JSON, and gives the work to do."""
+
+    def declaration(self) -> str:
+        annotations = {"annotations": {"readOnlyHint": True}} if self.settings.read_only else {}
+        described = {"description": self.description} if self.description else {}
+        return dump({"name": self.name, **described, "inputSchema": self.schema, **annotations})
+
+
+def collect(tools: object, options: _core.Options) -> tuple[_core.Tools, list[Defined]]:
+    parts, defined = [], []
+    for one in tools if isinstance(tools, list | tuple | Iterator) else [tools]:
+        if isinstance(one, OpenApi):
+            parts.append(one._native.tools())
+        elif isinstance(one, Tool) or callable(one):
+            defined.append(_define(one, options))
+            parts.append(_core.Tools(defined[-1].declaration(), options))
+        else:
+            source = as_input(one)
+            # In a list, so that a provider's own tool is not taken for a bare schema.
+            is_one_of_many = (
+                one is not tools
+                and isinstance(one, dict)
+                and "type" in one
+                and "properties" not in one
+            )
+            parts.append(_core.Tools(f"[{source!s}]" if is_one_of_many else source, options))
+    return _core.Tools.join(parts), defined
+
+
+def _define(one: Tool | Callable[..., object], options: _core.Options) -> Defined:
+    if isinstance(one, type):
+        return _from_tool(Tool(one.__name__, inspect.cleandoc(one.__doc__ or ""), one), options)
+    return _from_tool(one, options) if isinstance(one, Tool) else _from_function(one)
+
+
+def _from_tool(tool: Tool, options: _core.Options) -> Defined:
+    schema = tool.parameters
+    read: Callable[[str], object] = load
+    if schema is None:
+        schema = {"type": "object", "properties": {}}
+    elif is_type(schema):
+        typed = Typed(schema)
+        schema, read = typed.schema, typed.load
+        if typed.schema.get("description") == tool.description:
+            del typed.schema["description"]
+    elif not isinstance(schema, dict):
+        schema = load(_core.mended(as_input(schema), options))
+    handler = tool.handler
+    bind = None if handler is None else lambda text: functools.partial(handler, read(text))
+    return Defined(tool.name, tool.description, schema, tool, bind)
+
+
+def _from_function(function: Callable[..., object]) -> Defined:
+    named = getattr(function, "func", function)
+    settings: Tool = getattr(named, "__toolwire__", Tool(""))
+    signature = Signature(function)
+
+    def bind(text: str) -> Work:
+        positional, others = signature.load(text)
+        return functools.partial(function, *positional, **others)
+
+    name = settings.name or getattr(named, "__name__", type(named).__name__)
+    description = settings.description or signature.description
+    return Defined(name, description, signature.schema, settings, bind)
