@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::json::{Data, Member, Text, Value, word};
-use crate::plan::{Extras, Form, Object, Plan, Style, Union, WireId, Words};
+use crate::plan::{Extras, Form, Object, Plan, Style, Union, Wire, WireId, Words};
 use crate::schema::Types;
 use crate::target::{Rules, Structure};
 
@@ -125,7 +125,16 @@ impl Emitter<'_> {
         let (plan, rules) = (self.plan, self.rules);
         if matches!(union.style, Style::TypeList | Style::Untyped) {
             node.types = Types::NONE;
-            return union.branches.iter().for_each(|&branch| node.join(self.node(branch)));
+            for &branch in &union.branches {
+                match &plan[branch] {
+                    // Strict modes put one beside every optional property.
+                    Wire { form: Form::Absent, words, .. } if words.is_empty() => {
+                        node.types = node.types | Types::NULL
+                    }
+                    _ => node.join(self.node(branch)),
+                }
+            }
+            return;
         }
         let mut branches = union.branches.clone();
         let is_null =

@@ -57,6 +57,7 @@ fn goes_without_saying(constraint: &Constraint, has_format: bool) -> bool {
         ConstraintKind::Pattern => has_format && text.len() > 60,
         ConstraintKind::Format => is_machine_format(text),
         kind if kind.is_size() && kind.side() == Some(Ordering::Greater) => constraint.count() == 0,
+        _ if constraint.value.as_count().is_some_and(|count| count < 1 << 30) => false,
         _ => constraint.value.as_decimal().is_some_and(is_machine_limit),
     }
 }

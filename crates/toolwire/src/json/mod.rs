@@ -6,6 +6,7 @@ mod path;
 mod public;
 mod scan;
 mod slips;
+mod strings;
 mod text;
 mod value;
 mod write;

@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashMapExt};
 
 use super::number::number_length;
-use super::scan::{blank_length, plain_length};
+use super::scan::blank_length;
 use super::{Data, Member, Span, Text, Value, quoted};
 use crate::limits::Limits;
 use crate::{ErrorCode, Limit, RepairCode};
@@ -79,7 +79,7 @@ pub(crate) fn parse_within(
         if dialect == Dialect::Strict || !matches!(next, b'{' | b'[') {
             return Err(parser.expected("the end of the text"));
         }
-        others.push(parser.child(0)?);
+        others.push(parser.value(0)?);
     }
     if others.is_empty() {
         return Ok(first);
@@ -134,6 +134,7 @@ impl<'a> Parser<'a> {
         } else {
             Limit::ArgumentNesting
         };
+        self.count()?;
         let token = self.next_token();
         let start = self.at;
         let data = match token {
@@ -142,7 +143,7 @@ impl<'a> Parser<'a> {
             }
             Some(b'{') => self.object(depth + 1)?,
             Some(b'[') => self.array(depth + 1, b']')?,
-            Some(b'"') => Data::String(self.string()?),
+            Some(b'"') => Data::String(self.plain_string().map_or_else(|| self.string(b'"'), Ok)?),
             Some(b'-' | b'0'..=b'9') => self.number()?,
             Some(b't') => self.word("true", Data::Bool(true))?,
             Some(b'f') => self.word("false", Data::Bool(false))?,
@@ -152,25 +153,11 @@ impl<'a> Parser<'a> {
         Ok(Value { data, span: Span::new(start, self.at) })
     }
 
-    /// Like [`value`](Self::value), but spares strings a call.
-    #[inline(always)]
-    fn child(&mut self, depth: usize) -> Parsed<Value> {
-        self.values += 1;
-        if self.values > self.limits.get(Limit::Values) {
-            return Err(self.past(Limit::Values));
-        }
-        if self.next_token() != Some(b'"') {
-            return self.value(depth);
-        }
-        let start = self.at;
-        Ok(Value { data: Data::String(self.string()?), span: Span::new(start, self.at) })
-    }
-
     pub(super) fn array(&mut self, depth: usize, close: u8) -> Parsed<Data> {
         let first = self.items.len();
         let mut open = self.opens(close);
         while open {
-            let item = self.child(depth)?;
+            let item = self.value(depth)?;
             self.items.push(item);
             open = self.continues(close, "`,` or `]`")?;
         }
@@ -181,15 +168,25 @@ impl<'a> Parser<'a> {
         let first = self.members.len();
         let mut open = self.opens(b'}');
         while open {
-            let key = match self.next_token() {
-                Some(b'"') => self.string()?,
-                _ => self.foreign_key()?,
+            let token = self.next_token();
+            let key = match self.plain_string() {
+                Some(key) => key,
+                None if token == Some(b'"') => self.string(b'"')?,
+                None => self.foreign_key()?,
             };
             if !self.takes(b':') {
                 return Err(self.expected("`:`"));
             }
-            let value = self.child(depth)?;
-            self.members.push((key, value));
+            self.next_token();
+            let start = self.at;
+            // Most members are strings, which are worth sparing the call.
+            if let Some(text) = self.plain_string() {
+                self.count()?;
+                self.members.push((key, Value::from(text).at(Span::new(start, self.at))));
+            } else {
+                let value = self.value(depth)?;
+                self.members.push((key, value));
+            }
             open = self.continues(b'}', "`,` or `}`")?;
         }
         if self.dialect != Dialect::File {
@@ -220,6 +217,16 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
+    #[inline(always)]
+    fn count(&mut self) -> Parsed<()> {
+        self.values += 1;
+        if self.values > self.limits.get(Limit::Values) {
+            Err(self.past(Limit::Values))
+        } else {
+            Ok(())
+        }
+    }
+
     /// Steps into a container, and tells whether it has children.
     fn opens(&mut self, close: u8) -> bool {
         self.at += 1;
@@ -239,93 +246,6 @@ impl<'a> Parser<'a> {
         } else {
             Err(self.expected(expected))
         }
-    }
-
-    /// Most strings have no escape, and are only a slice of the text.
-    #[inline(always)]
-    fn string(&mut self) -> Parsed<Text> {
-        let start = self.at + 1;
-        let end = start + plain_length(&self.bytes[start..], b'"');
-        if self.bytes.get(end) != Some(&b'"') {
-            return self.any_string(b'"');
-        }
-        self.at = end + 1;
-        Ok(self.text.slice(start..end))
-    }
-
-    pub(super) fn any_string(&mut self, quote: u8) -> Parsed<Text> {
-        self.at += 1;
-        let mut unescaped = String::with_capacity(256);
-        loop {
-            let start = self.at;
-            self.at += plain_length(&self.bytes[start..], quote);
-            let run = start..self.at;
-            match self.bytes.get(self.at) {
-                Some(&end) if end == quote => {
-                    self.at += 1;
-                    return Ok((unescaped + &self.text[run]).into());
-                }
-                Some(b'\\') => {
-                    unescaped.push_str(&self.text[run]);
-                    unescaped.push(self.escape(quote)?);
-                }
-                Some(_) if self.slip(RepairCode::ControlCharacter) => {
-                    self.at += 1;
-                    unescaped.push_str(&self.text[start..self.at]);
-                }
-                _ => {
-                    return Err(self.expected("`\"`, or an escape in place of a control character"));
-                }
-            }
-        }
-    }
-
-    fn escape(&mut self, quote: u8) -> Parsed<char> {
-        self.at += 1;
-        let character = match self.bytes.get(self.at) {
-            Some(&byte @ (b'"' | b'\\' | b'/')) => char::from(byte),
-            Some(b'b') => '\u{8}',
-            Some(b'f') => '\u{c}',
-            Some(b'n') => '\n',
-            Some(b'r') => '\r',
-            Some(b't') => '\t',
-            Some(b'u') => return self.unicode_escape(),
-            _ if quote == b'\'' => return self.python_escape(),
-            _ => return Err(self.bad_escape()),
-        };
-        self.at += 1;
-        Ok(character)
-    }
-
-    fn unicode_escape(&mut self) -> Parsed<char> {
-        let mut code = self.hexadecimal(4)?;
-        let after = self.at;
-        if (0xD800..0xDC00).contains(&code) && self.bytes[after..].starts_with(b"\\u") {
-            self.at += 1;
-            match self.hexadecimal(4)? {
-                low @ 0xDC00..0xE000 => code = 0x10000 + ((code - 0xD800) << 10) + (low - 0xDC00),
-                _ => self.at = after,
-            }
-        }
-        match char::from_u32(code) {
-            Some(character) => Ok(character),
-            // JavaScript leaves half a pair behind when it shortens a description.
-            None if self.dialect == Dialect::File => Ok(char::REPLACEMENT_CHARACTER),
-            None if self.bytes[self.at..] == *b"\\" => Err(self.fault(Fault::Truncated)),
-            None => Err(self.expected("both halves of a surrogate pair")),
-        }
-    }
-
-    /// Reads the digits after an escape's letter.
-    pub(super) fn hexadecimal(&mut self, digits: usize) -> Parsed<u32> {
-        let mut code = 0;
-        for _ in 0..digits {
-            self.at += 1;
-            let digit = self.bytes.get(self.at).and_then(|&byte| char::from(byte).to_digit(16));
-            code = code * 16 + digit.ok_or_else(|| self.bad_escape())?;
-        }
-        self.at += 1;
-        Ok(code)
     }
 
     fn number(&mut self) -> Parsed<Data> {

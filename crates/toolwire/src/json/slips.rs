@@ -23,7 +23,7 @@ impl Parser<'_> {
         let (start, rest) = (self.at, &self.text[self.at..]);
         let length = rest.find(|c| !is_letter(c)).unwrap_or(rest.len());
         if rest.starts_with('\'') && self.slip(RepairCode::SingleQuotes) {
-            self.any_string(b'\'')
+            self.string(b'\'')
         } else if length > 0 && self.slip(RepairCode::UnquotedKey) {
             self.at += length;
             Ok(self.text.slice(start..self.at))
@@ -35,7 +35,7 @@ impl Parser<'_> {
     pub(super) fn foreign_value(&mut self, depth: usize) -> Parsed<Data> {
         match self.bytes.get(self.at) {
             Some(b'\'') if self.slip(RepairCode::SingleQuotes) => {
-                self.any_string(b'\'').map(Data::String)
+                self.string(b'\'').map(Data::String)
             }
             Some(first @ (b'T' | b'F' | b'N' | b'(')) if self.slip(RepairCode::PythonLiteral) => {
                 match first {

@@ -97,6 +97,9 @@ impl Types {
         if self.is_one() {
             return name(self);
         }
+        if self.contains(Self::NULL) && (self - Self::NULL).is_one() {
+            return Value::array([name(self - Self::NULL), name(Self::NULL)]);
+        }
         Value::counted_array(self.each().map(|(_, one)| name(one)), self.each().count())
     }
 }

@@ -5,6 +5,7 @@
 
 mod arrays;
 mod build;
+mod merge;
 mod objects;
 mod prune;
 mod root;
@@ -17,7 +18,7 @@ use crate::schema::{
     Condition, Constraint, ConstraintKind, Contains, Name, NodeId, PatternId, Types,
 };
 use crate::util::{Arena, Cycles, Id, Table};
-pub(crate) use build::join_descriptions;
+pub(crate) use merge::join_descriptions;
 pub(crate) use root::Role;
 
 pub(crate) type ShapeId = Id<Shape>;

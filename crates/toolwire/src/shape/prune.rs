@@ -1,6 +1,6 @@
 //! Finds the shapes that admit nothing, and cuts them out, so that lowering never meets one.
 
-use super::build::tighten;
+use super::merge::tighten;
 use super::{Kind, Others, Plain, Shape, ShapeId};
 use crate::json::{Span, Value};
 use crate::report::{ChangeCode, Log};

@@ -55,7 +55,8 @@ fn is_verbatim(plan: &Plan, wire: &Wire) -> bool {
             object.fields.rows().iter().all(|(name, field)| field.keeps_name(name))
         }
         Form::Ref(target) => plan[*target].is_verbatim,
-        Form::Any(_) | Form::Typed(_) | Form::List(_) | Form::Union(_) => true,
+        Form::Any(_) | Form::Typed(_) => return true,
+        Form::List(_) | Form::Union(_) => true,
     };
     is_itself && wire.children().all(|child| plan[child].is_verbatim)
 }

@@ -27,7 +27,9 @@ impl Usage {
 
     fn visit(&mut self, plan: &Plan, id: WireId, mut objects: usize, depth: usize) {
         let wire = &plan[id];
+        self.schema_depth = self.schema_depth.max(depth);
         match &wire.form {
+            Form::Absent | Form::Typed(_) => return,
             Form::Choice(choice) => {
                 self.enum_values += choice.values.len();
                 self.characters +=
@@ -47,7 +49,6 @@ impl Usage {
             _ => {}
         }
         self.object_depth = self.object_depth.max(objects);
-        self.schema_depth = self.schema_depth.max(depth);
         self.has_stale_subschemas |= wire.has_raw_subschemas && !wire.is_verbatim;
         wire.children().for_each(|child| self.visit(plan, child, objects, depth + 1));
     }

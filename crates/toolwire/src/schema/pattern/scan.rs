@@ -1,120 +1,27 @@
-//! Regular expressions: JSON Schema's flavour (ECMA-262) in, the regex engine's out, and on the
-//! way a note of each feature that some provider refuses.
+//! One pass over an ECMA-262 pattern, which translates it and measures it.
 
 use std::fmt::Write;
-use std::sync::OnceLock;
 
-use fancy_regex::{Regex, RegexBuilder};
-use regex_syntax::ast::parse::Parser;
-
-use crate::json::Text;
-use crate::util::named_enum;
-
-named_enum! {
-    pub(crate) enum PatternFeature {
-        Lookaround = "lookaround",
-        Backreference = "backreference",
-        UnicodeProperty = "unicode-property",
-        WordBoundary = "word-boundary",
-        ClassEscape = "class-escape",
-        /// A backslash before punctuation that would be literal there anyway, or `\-` in a class.
-        PunctuationEscape = "punctuation-escape",
-        /// `^` or `$`.
-        Anchor = "anchor",
-        /// It can match a part of the string.
-        Unanchored = "unanchored",
-        /// What engines disagree about: named groups, flags, rare escapes, `[^]`, `[\w-.]`.
-        UncommonSyntax = "uncommon-syntax",
-    }
-}
-
-pub(crate) struct Pattern {
-    pub(crate) source: Text,
-    pub(crate) features: Vec<PatternFeature>,
-    /// The most copies of anything that its nested `{n,m}` ask for.
-    pub(crate) repetitions: usize,
-    /// Roughly what its automaton costs to build.
-    pub(crate) size: usize,
-    translated: String,
-    /// The engine cannot say what a match cost, so it is tried with ever more backtracking steps.
-    efforts: [Effort; 3],
-}
-
-struct Effort {
-    steps: usize,
-    regex: OnceLock<Result<Regex, String>>,
-}
-
-pub(crate) struct Match {
-    /// `None` when it ran out of backtracking steps.
-    pub(crate) verdict: Option<bool>,
-    /// The most that it may have backtracked, if that is much.
-    pub(crate) steps: usize,
-}
-
-impl Pattern {
-    pub(crate) fn new(source: &Text, most_steps: usize) -> Self {
-        let mut scanner = Scanner::new(source);
-        scanner.scan();
-        let Scanner { out: translated, features, groups, sizes, .. } = scanner;
-        let repetitions = groups.into_iter().max().unwrap_or(1);
-        let size = sizes.into_iter().fold(0, usize::saturating_add);
-        let efforts = [most_steps >> 10, most_steps >> 5, most_steps]
-            .map(|steps| Effort { steps, regex: OnceLock::new() });
-        Self { source: source.clone(), features, repetitions, size, translated, efforts }
-    }
-
-    /// Building a regex costs more than compiling a whole tool, so it waits for the first call
-    /// wherever parsing alone proves that it will succeed.
-    pub(crate) fn check(&self) -> Result<(), String> {
-        let is_simple = self.size <= 20_000
-            && !self.features.contains(&PatternFeature::UnicodeProperty)
-            && !self.features.contains(&PatternFeature::UncommonSyntax)
-            && self.source.matches('(').count() < 50;
-        if is_simple && Parser::new().parse(&self.translated).is_ok() {
-            return Ok(());
-        }
-        self.regex(&self.efforts[0]).as_ref().map(drop).map_err(String::clone)
-    }
-
-    fn regex<'a>(&self, effort: &'a Effort) -> &'a Result<Regex, String> {
-        effort.regex.get_or_init(|| {
-            RegexBuilder::new(&self.translated)
-                .backtrack_limit(effort.steps)
-                .delegate_size_limit(64 << 20)
-                .build()
-                .map_err(|error| error.to_string())
-        })
-    }
-
-    pub(crate) fn matches(&self, text: &str) -> Match {
-        let mut steps = 0;
-        let verdict = self.efforts.iter().enumerate().find_map(|(index, effort)| {
-            steps = if index == 0 { 0 } else { effort.steps };
-            self.regex(effort).as_ref().ok()?.is_match(text).ok()
-        });
-        Match { verdict, steps }
-    }
-}
+use super::PatternFeature;
 
 const DIGIT: &str = "0-9";
 const WORD: &str = "A-Za-z0-9_";
 const SPACE: &str =
     r"\t-\r \xA0\x{1680}\x{2000}-\x{200A}\x{2028}\x{2029}\x{202F}\x{205F}\x{3000}\x{FEFF}";
 
-struct Scanner<'a> {
+pub(super) struct Scanner<'a> {
     source: &'a str,
     rest: &'a str,
-    out: String,
-    features: Vec<PatternFeature>,
+    pub(super) out: String,
+    pub(super) features: Vec<PatternFeature>,
     /// For the pattern and each open group, the most repetitions seen in it.
-    groups: Vec<usize>,
+    pub(super) groups: Vec<usize>,
     /// For the same, the size so far.
-    sizes: Vec<usize>,
+    pub(super) sizes: Vec<usize>,
 }
 
 impl<'a> Scanner<'a> {
-    fn new(source: &'a str) -> Self {
+    pub(super) fn new(source: &'a str) -> Self {
         Self {
             source,
             rest: source,
@@ -125,7 +32,7 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    fn scan(&mut self) {
+    pub(super) fn scan(&mut self) {
         let mut is_anchored = false;
         // The repetitions inside whatever a quantifier would apply to.
         let mut operand: usize = 1;

@@ -1,10 +1,15 @@
 //! The command line's grammar.
 
-use std::ffi::OsString;
+mod common;
+
 use std::path::PathBuf;
 
 use clap::{Args, Parser, Subcommand, ValueEnum};
-use toolwire::{Limit, Options, Refs};
+
+pub(crate) use common::{
+    DecodingArgs, EmitArgs, Kind, LimitArgs, SelectionArgs, ServerArgs, SourceArgs, TargetArgs,
+    WireArgs,
+};
 
 /// Write a tool once, and every model can call it.
 ///
@@ -203,20 +208,6 @@ pub(crate) struct McpArgs {
     pub(crate) limits: LimitArgs,
 }
 
-/// A live MCP server.
-#[derive(Args)]
-pub(crate) struct ServerArgs {
-    /// An MCP server on Streamable HTTP
-    #[arg(long, conflicts_with = "command")]
-    pub(crate) url: Option<String>,
-    /// A header for every HTTP request; ${NAME} is read from the environment
-    #[arg(short = 'H', long, value_name = "NAME: VALUE", conflicts_with = "command")]
-    pub(crate) header: Vec<String>,
-    /// The command that starts an MCP server on stdio
-    #[arg(last = true)]
-    pub(crate) command: Vec<OsString>,
-}
-
 #[derive(Args)]
 pub(crate) struct TargetsArgs {
     /// The target whose file to print
@@ -224,160 +215,4 @@ pub(crate) struct TargetsArgs {
     /// Print the name of the target that serves this model
     #[arg(long, value_name = "NAME", conflicts_with = "name")]
     pub(crate) model: Option<String>,
-}
-
-#[derive(Args)]
-pub(crate) struct SourceArgs {
-    /// A file of tools or a schema, or - for standard input. Several are joined; PREFIX=FILE puts
-    /// one's tools under a prefix
-    #[arg(value_name = "SOURCE", required_unless_present_any = ["expr", "url", "command"], conflicts_with_all = ["url", "command"])]
-    pub(crate) sources: Vec<PathBuf>,
-    /// The source's text, in place of a file
-    #[arg(
-        short,
-        long,
-        value_name = "TEXT",
-        conflicts_with = "sources",
-        allow_hyphen_values = true
-    )]
-    pub(crate) expr: Option<String>,
-    /// What the source is, if detection gets it wrong
-    #[arg(long, value_name = "KIND")]
-    pub(crate) from: Option<Kind>,
-    #[command(flatten)]
-    pub(crate) selection: SelectionArgs,
-    #[command(flatten)]
-    pub(crate) server: ServerArgs,
-    /// How long a live server may take to list its tools
-    #[arg(long, value_name = "SECONDS", default_value_t = 30)]
-    pub(crate) timeout: u32,
-    #[command(flatten)]
-    pub(crate) limits: LimitArgs,
-}
-
-#[derive(Args)]
-pub(crate) struct LimitArgs {
-    /// Change a bound on toolwire's own work, such as argument-bytes=1000000; may be repeated
-    #[arg(long, value_name = "NAME=VALUE", value_parser = limit)]
-    limit: Vec<(Limit, usize)>,
-}
-
-fn limit(text: &str) -> Result<(Limit, usize), Box<dyn std::error::Error + Send + Sync>> {
-    let (name, value) = text.split_once('=').unwrap_or((text, ""));
-    Ok((name.parse()?, value.parse().map_err(|_| "expected a whole number after `=`")?))
-}
-
-impl LimitArgs {
-    pub(crate) fn options(&self) -> Options {
-        self.limit
-            .iter()
-            .fold(Options::new(), |options, &(limit, value)| options.limit(limit, value))
-    }
-}
-
-#[derive(Args, Clone)]
-pub(crate) struct SelectionArgs {
-    /// Only tools whose names match; * stands for anything. May be repeated, like the next three
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
-    pub(crate) include: Vec<String>,
-    /// No tools whose names match
-    #[arg(long, value_name = "PATTERN", value_delimiter = ',')]
-    pub(crate) exclude: Vec<String>,
-    /// Only OpenAPI operations with this tag
-    #[arg(long)]
-    pub(crate) tag: Vec<String>,
-    /// Only OpenAPI operations with this method
-    #[arg(long, value_delimiter = ',')]
-    pub(crate) method: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Kind {
-    Json,
-    Yaml,
-    Plist,
-    Shorthand,
-    /// A bare schema in any syntax, even if it looks like a tool
-    Schema,
-    /// Tools, or an OpenAPI document, in any syntax
-    #[value(alias = "openapi")]
-    Tools,
-}
-
-#[derive(Args)]
-pub(crate) struct TargetArgs {
-    /// A target's name (see `toolwire targets`), or a target file
-    #[arg(short, long)]
-    pub(crate) target: Option<String>,
-    /// Pick the target from a model's name
-    #[arg(long, value_name = "NAME", conflicts_with = "target")]
-    pub(crate) model: Option<String>,
-}
-
-/// What shapes the wire form. Use the same on every command.
-#[derive(Args)]
-pub(crate) struct WireArgs {
-    #[command(flatten)]
-    pub(crate) target: TargetArgs,
-    /// Keep every reachable definition, or only recursive ones [default: the target's choice]
-    #[arg(long)]
-    refs: Option<RefsArg>,
-    /// Keep null and absence apart even under `default: null`
-    #[arg(long)]
-    keep_default_null: bool,
-    /// Leave room in names for what a client puts before them, such as mcp__server__
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-    client_prefix: String,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-enum RefsArg {
-    Keep,
-    Inline,
-}
-
-#[derive(Args)]
-pub(crate) struct EmitArgs {
-    /// The request format, such as openai-chat, anthropic or mcp
-    #[arg(long)]
-    pub(crate) api: Option<String>,
-    /// Write every rewrite and loss to this file, as JSON
-    #[arg(long, value_name = "FILE")]
-    pub(crate) report: Option<PathBuf>,
-}
-
-#[derive(Args)]
-pub(crate) struct DecodingArgs {
-    /// Refuse whatever would need a repair
-    #[arg(long)]
-    no_repair: bool,
-    /// Do not validate against the source schema
-    #[arg(long)]
-    no_validate: bool,
-    /// Treat `format` as a constraint
-    #[arg(long, conflicts_with = "no_validate")]
-    check_formats: bool,
-}
-
-impl WireArgs {
-    pub(crate) fn options(&self, limits: &LimitArgs) -> Options {
-        let options = limits
-            .options()
-            .keep_default_null(self.keep_default_null)
-            .client_prefix(&self.client_prefix);
-        match self.refs {
-            Some(RefsArg::Keep) => options.refs(Refs::Keep),
-            Some(RefsArg::Inline) => options.refs(Refs::Inline),
-            None => options,
-        }
-    }
-}
-
-impl DecodingArgs {
-    pub(crate) fn apply(&self, options: Options) -> Options {
-        options
-            .repair(!self.no_repair)
-            .validate(!self.no_validate)
-            .check_formats(self.check_formats)
-    }
 }

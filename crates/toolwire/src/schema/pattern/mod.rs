@@ -1,0 +1,100 @@
+//! Regular expressions: JSON Schema's flavour (ECMA-262) in, the regex engine's out, and on the
+//! way a note of each feature that some provider refuses.
+
+mod scan;
+
+use std::sync::OnceLock;
+
+use fancy_regex::{Regex, RegexBuilder};
+use regex_syntax::ast::parse::Parser;
+
+use crate::json::Text;
+use crate::util::named_enum;
+use scan::Scanner;
+
+named_enum! {
+    pub(crate) enum PatternFeature {
+        Lookaround = "lookaround",
+        Backreference = "backreference",
+        UnicodeProperty = "unicode-property",
+        WordBoundary = "word-boundary",
+        ClassEscape = "class-escape",
+        /// A backslash before punctuation that would be literal there anyway, or `\-` in a class.
+        PunctuationEscape = "punctuation-escape",
+        /// `^` or `$`.
+        Anchor = "anchor",
+        /// It can match a part of the string.
+        Unanchored = "unanchored",
+        /// What engines disagree about: named groups, flags, rare escapes, `[^]`, `[\w-.]`.
+        UncommonSyntax = "uncommon-syntax",
+    }
+}
+
+pub(crate) struct Pattern {
+    pub(crate) source: Text,
+    pub(crate) features: Vec<PatternFeature>,
+    /// The most copies of anything that its nested `{n,m}` ask for.
+    pub(crate) repetitions: usize,
+    /// Roughly what its automaton costs to build.
+    pub(crate) size: usize,
+    translated: String,
+    /// The engine cannot say what a match cost, so it is tried with ever more backtracking steps.
+    efforts: [Effort; 3],
+}
+
+struct Effort {
+    steps: usize,
+    regex: OnceLock<Result<Regex, String>>,
+}
+
+pub(crate) struct Match {
+    /// `None` when it ran out of backtracking steps.
+    pub(crate) verdict: Option<bool>,
+    /// The most that it may have backtracked, if that is much.
+    pub(crate) steps: usize,
+}
+
+impl Pattern {
+    pub(crate) fn new(source: &Text, most_steps: usize) -> Self {
+        let mut scanner = Scanner::new(source);
+        scanner.scan();
+        let Scanner { out: translated, features, groups, sizes, .. } = scanner;
+        let repetitions = groups.into_iter().max().unwrap_or(1);
+        let size = sizes.into_iter().fold(0, usize::saturating_add);
+        let efforts = [most_steps >> 10, most_steps >> 5, most_steps]
+            .map(|steps| Effort { steps, regex: OnceLock::new() });
+        Self { source: source.clone(), features, repetitions, size, translated, efforts }
+    }
+
+    /// Building a regex costs more than compiling a whole tool, so it waits for the first call
+    /// wherever parsing alone proves that it will succeed.
+    pub(crate) fn check(&self) -> Result<(), String> {
+        let is_simple = self.size <= 20_000
+            && !self.features.contains(&PatternFeature::UnicodeProperty)
+            && !self.features.contains(&PatternFeature::UncommonSyntax)
+            && self.source.matches('(').count() < 50;
+        if is_simple && Parser::new().parse(&self.translated).is_ok() {
+            return Ok(());
+        }
+        self.regex(&self.efforts[0]).as_ref().map(drop).map_err(String::clone)
+    }
+
+    fn regex<'a>(&self, effort: &'a Effort) -> &'a Result<Regex, String> {
+        effort.regex.get_or_init(|| {
+            RegexBuilder::new(&self.translated)
+                .backtrack_limit(effort.steps)
+                .delegate_size_limit(64 << 20)
+                .build()
+                .map_err(|error| error.to_string())
+        })
+    }
+
+    pub(crate) fn matches(&self, text: &str) -> Match {
+        let mut steps = 0;
+        let verdict = self.efforts.iter().enumerate().find_map(|(index, effort)| {
+            steps = if index == 0 { 0 } else { effort.steps };
+            self.regex(effort).as_ref().ok()?.is_match(text).ok()
+        });
+        Match { verdict, steps }
+    }
+}
