@@ -5,7 +5,7 @@ use std::io::Write;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
 use indexmap::{IndexMap, IndexSet};
-use toolwire::{Finding, Severity};
+use toolwire::{Finding, Rule, Severity};
 
 use crate::failure::Failure;
 
@@ -43,34 +43,49 @@ pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
     Ok(writeln!(stdout, "{errors}, {warnings}, {notes}. {table}")?)
 }
 
-/// GitHub Actions' workflow commands. It shows only ten of each severity, so these are folded too.
+/// GitHub Actions' workflow commands, one for each place. It shows only the first ten of each
+/// severity, so repeats come last.
 pub(crate) fn github(found: &[Found]) -> Vec<String> {
-    let escaped = |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
-    let command = |fold: &Fold<'_>| {
-        let first = fold.first();
+    let mut commands: Vec<(usize, String)> = Vec::new();
+    for fold in folded(found) {
+        commands.extend(fold.places().map(|place| place.command()).enumerate());
+    }
+    commands.sort_by_key(|(repeat, _)| *repeat);
+    commands.into_iter().map(|(_, command)| command).collect()
+}
+
+impl<'a> Fold<'a> {
+    fn first(&self) -> &Finding {
+        &self.0[0].finding
+    }
+
+    /// Its findings, by where they are.
+    fn places(&self) -> impl Iterator<Item = Self> + use<'a> {
+        let mut places: IndexMap<_, Vec<&Found>> = IndexMap::new();
+        for &found in &self.0 {
+            places
+                .entry((&found.file, found.finding.tool(), found.finding.path()))
+                .or_default()
+                .push(found);
+        }
+        places.into_values().map(Fold)
+    }
+
+    fn command(&self) -> String {
+        let escaped =
+            |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let first = self.first();
         let level =
             if first.severity() == Severity::Note { "notice" } else { first.severity().as_str() };
-        let file = escaped(&fold.0[0].file).replace(':', "%3A").replace(',', "%2C");
+        let file = escaped(&self.0[0].file).replace(':', "%3A").replace(',', "%2C");
         let place = first
             .line()
             .zip(first.column())
             .map(|(line, column)| format!(",line={line},col={column}"));
         let lines: Vec<String> =
-            [first.message().to_owned(), fold.label()].into_iter().chain(fold.notes()).collect();
-        let text = format!("{}\nhelp: {}", lines.join("\n"), first.help());
-        format!(
-            "::{level} file={file}{},title={}::{}",
-            place.unwrap_or_default(),
-            first.rule(),
-            escaped(&text)
-        )
-    };
-    folded(found).iter().map(command).collect()
-}
-
-impl Fold<'_> {
-    fn first(&self) -> &Finding {
-        &self.0[0].finding
+            [first.message().to_owned(), self.label()].into_iter().chain(self.notes()).collect();
+        let text = escaped(&format!("{}\nhelp: {}", lines.join("\n"), first.help()));
+        format!("::{level} file={file}{},title={}::{text}", place.unwrap_or_default(), first.rule())
     }
 
     fn render(&self) -> String {
@@ -106,17 +121,23 @@ impl Fold<'_> {
     }
 
     fn label(&self) -> String {
-        self.first()
-            .tool()
-            .map_or("in a request with all tools".to_owned(), |tool| format!("in `{tool}`"))
+        match (self.first().tool(), self.first().detail()) {
+            (None, _) => "in a request with all tools".to_owned(),
+            (Some(tool), None) => format!("in `{tool}`"),
+            (Some(tool), Some(detail)) => format!("in `{tool}`: {detail}"),
+        }
     }
 
     fn notes(&self) -> Vec<String> {
         let findings = || self.0.iter().map(|found| &found.finding);
         let mut notes = Vec::new();
+        let is_name = matches!(self.first().rule(), Rule::ToolName | Rule::PropertyName);
         let verdicts = [
             (Severity::Error, "refused by"),
-            (Severity::Warning, "dropped, or perhaps refused, by"),
+            (
+                Severity::Warning,
+                if is_name { "perhaps refused by" } else { "dropped, or perhaps refused, by" },
+            ),
             (Severity::Note, "probably harmless on"),
         ];
         for (severity, verdict) in verdicts {
@@ -142,24 +163,20 @@ impl Fold<'_> {
 
     fn repeats(&self) -> Option<String> {
         const NAMED: usize = 3;
-        let places: IndexSet<_> = self
-            .0
-            .iter()
-            .map(|found| (&found.file, found.finding.tool(), found.finding.path()))
-            .collect();
-        let tools: IndexSet<&str> =
-            places.iter().skip(1).filter_map(|(_, tool, _)| *tool).collect();
-        let named: Vec<String> = tools.iter().take(NAMED).map(|tool| format!("`{tool}`")).collect();
-        let others = (tools.len() > NAMED)
-            .then(|| format!(" and {}", counted(tools.len() - NAMED, "other tool")));
-        (places.len() > 1).then(|| {
-            format!(
-                "also in {}: {}{}",
-                counted(places.len() - 1, "more place"),
-                named.join(", "),
-                others.unwrap_or_default()
-            )
-        })
+        let others: Vec<Self> = self.places().skip(1).collect();
+        let name = |place: &Self| {
+            let line = place
+                .first()
+                .line()
+                .zip(place.first().column())
+                .map(|(line, column)| format!(" at {line}:{column}"));
+            format!("`{}`{}", place.first().tool().unwrap_or_default(), line.unwrap_or_default())
+        };
+        let named: Vec<String> = others.iter().take(NAMED).map(name).collect();
+        let rest = (others.len() > NAMED)
+            .then(|| format!(" and {}", counted(others.len() - NAMED, "more place")));
+        (!others.is_empty())
+            .then(|| format!("also in {}{}", named.join(", "), rest.unwrap_or_default()))
     }
 }
 

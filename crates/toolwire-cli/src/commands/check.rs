@@ -21,6 +21,7 @@ struct Row<'a> {
     line: Option<usize>,
     column: Option<usize>,
     message: &'a str,
+    detail: Option<&'a str>,
     help: &'a str,
     provider_error: Option<&'a str>,
 }
@@ -122,6 +123,7 @@ fn row(finding: &Finding) -> Row<'_> {
         line: finding.line(),
         column: finding.column(),
         message: finding.message(),
+        detail: finding.detail(),
         help: finding.help(),
         provider_error: finding.provider_error(),
     }

@@ -16,6 +16,7 @@ pub(super) struct Fault {
     pub(super) severity: Severity,
     pub(super) place: Place,
     pub(super) message: String,
+    pub(super) detail: Option<String>,
 }
 
 #[derive(Default)]
@@ -35,12 +36,12 @@ impl Analysis {
                 Fact::Structure(Structure::InvalidSchema),
                 format!("not valid in 2020-12: {detail}"),
             );
-            analysis.features.push(Feature {
+            analysis.features.push(Feature::new(
                 fact,
-                rule: Rule::InvalidSchema,
-                place: Place::Key(span),
+                Rule::InvalidSchema,
+                Place::Key(span),
                 message,
-            });
+            ));
         }
         if let Err(error) = analysis.compile(schema, options) {
             let is_empty = error.code() == ErrorCode::Unsatisfiable;
@@ -66,7 +67,7 @@ impl Analysis {
         place: Place,
         message: impl Into<String>,
     ) {
-        self.faults.push(Fault { rule, severity, place, message: message.into() });
+        self.faults.push(Fault { rule, severity, place, message: message.into(), detail: None });
     }
 
     fn compile(&mut self, schema: &Value, options: &Options) -> Result<(), Error> {
@@ -93,10 +94,11 @@ impl Analysis {
                     "examples" => value.items(),
                     _ => &[],
                 };
-                let fails = |value: &&Value| {
-                    Validator::new(graph, false, 0).verdict(id, value) == Some(false)
-                };
-                for value in shown.iter().filter(fails) {
+                for value in shown {
+                    let Some(problem) = Validator::new(graph, false, 0).first_problem(id, value)
+                    else {
+                        continue;
+                    };
                     let (severity, message) = match &**keyword {
                         // Generators write it for "not given", and repair drops it.
                         "default" if value.is_null() => {
@@ -105,7 +107,15 @@ impl Analysis {
                         "default" => (Severity::Warning, "the default fails its own schema"),
                         _ => (Severity::Warning, "an example fails its own schema"),
                     };
-                    self.fault(Rule::InvalidExample, severity, Place::Value(value.span), message);
+                    let (place, message, detail) =
+                        (Place::Value(value.span), message.to_owned(), Some(problem.to_string()));
+                    self.faults.push(Fault {
+                        rule: Rule::InvalidExample,
+                        severity,
+                        place,
+                        message,
+                        detail,
+                    });
                 }
             }
         }
@@ -121,12 +131,12 @@ impl Analysis {
             ] {
                 if shape.name.is_some() && cycles.contains(id) {
                     let message = "a schema refers to itself".to_owned();
-                    self.features.push(Feature {
-                        fact: Fact::Structure(structure),
-                        rule: Rule::Recursion,
-                        place: place(),
+                    self.features.push(Feature::new(
+                        Fact::Structure(structure),
+                        Rule::Recursion,
+                        place(),
                         message,
-                    });
+                    ));
                 }
             }
             // `false` and `not: {}` say so on purpose.
@@ -140,7 +150,14 @@ impl Analysis {
                     Rule::Unsatisfiable,
                     Severity::Warning,
                     place(),
-                    "no value satisfies this schema",
+                    if graph[shape.sources[0]].source["enum"]
+                        .as_array()
+                        .is_some_and(<[_]>::is_empty)
+                    {
+                        "an enum is empty"
+                    } else {
+                        "no value satisfies this schema"
+                    },
                 );
             }
             // Under `allOf` or a union, another part may declare it.

@@ -13,6 +13,14 @@ pub(super) struct Feature {
     pub(super) place: Place,
     /// It names no place, so that repeats can be folded.
     pub(super) message: String,
+    /// The evidence is about a simpler case.
+    pub(super) is_doubtful: bool,
+}
+
+impl Feature {
+    pub(super) fn new(fact: Fact, rule: Rule, place: Place, message: impl Into<String>) -> Self {
+        Self { fact, rule, place, message: message.into(), is_doubtful: false }
+    }
 }
 
 /// A value, by its span, and which part of it to mark.
@@ -44,7 +52,7 @@ pub(super) fn at_key(schema: &Value, key: &str) -> Place {
 
 impl Finder {
     fn add(&mut self, fact: Fact, rule: Rule, place: Place, message: impl Into<String>) {
-        self.found.push(Feature { fact, rule, place, message: message.into() });
+        self.found.push(Feature::new(fact, rule, place, message));
     }
 
     fn structure(
@@ -126,6 +134,7 @@ impl Finder {
             self.object(schema, holder.is_empty());
         }
         self.properties(schema);
+        self.required(schema, holder);
         self.siblings(schema);
         self.members(schema);
         schema
@@ -268,12 +277,34 @@ impl Finder {
                 );
             }
         }
+    }
+
+    fn required(&mut self, schema: &Value, holder: &str) {
+        let is_part = matches!(
+            holder,
+            "anyOf" | "oneOf" | "allOf" | "if" | "then" | "else" | "not" | "dependentSchemas"
+        );
+        let message = if is_part {
+            "a part of a schema requires a property that it does not declare itself"
+        } else {
+            UNDECLARED
+        };
         for name in undeclared(schema) {
-            self.structure(
-                Structure::UndeclaredRequired,
+            let feature = Feature::new(
+                Fact::Structure(Structure::UndeclaredRequired),
                 Rule::UndeclaredRequired,
                 Place::Value(name.span),
-                UNDECLARED,
+                message,
+            );
+            self.found.push(Feature { is_doubtful: is_part, ..feature });
+        }
+        let mut seen = HashSet::default();
+        for name in schema["required"].items().iter().filter(|name| !seen.insert(name.text())) {
+            self.structure(
+                Structure::InvalidSchema,
+                Rule::InvalidSchema,
+                Place::Value(name.span),
+                "not valid in 2020-12: a name is required twice",
             );
         }
     }

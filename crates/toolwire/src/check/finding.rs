@@ -27,6 +27,7 @@ pub struct Finding {
     pub(super) target: Option<String>,
     pub(super) path: String,
     pub(super) message: String,
+    pub(super) detail: Option<String>,
     pub(super) help: &'static str,
     pub(super) provider_error: Option<String>,
     /// The source's text, and what to mark in it.
@@ -65,6 +66,11 @@ impl Finding {
         &self.message
     }
 
+    /// What is wrong in this one place, where the message does not say all.
+    pub fn detail(&self) -> Option<&str> {
+        self.detail.as_deref()
+    }
+
     /// What to do about it.
     pub fn help(&self) -> &str {
         self.help
@@ -87,7 +93,7 @@ impl Finding {
 
     /// Its line, or a part of a long one, as the text before the mark, the mark, and the text after.
     pub fn excerpt(&self) -> Option<[&str; 3]> {
-        const CONTEXT: usize = 60;
+        const CONTEXT: usize = 120;
         let (text, span) = self.mark.as_ref()?;
         let (before, rest) = text.split_at_checked(span.start as usize)?;
         let before =

@@ -52,27 +52,37 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     let own = (schema.span.len() > 0).then(|| features::of_schema(schema));
     analysis.features.extend(own.into_iter().flatten());
 
+    // An OpenAPI operation has no such fields, and stands where its schema does.
+    let at_field = |key| if tool.has("name") { at_key(tool, key) } else { Place::Key(schema.span) };
+    if schema.span.len() == 0 && function.origin.is_none() && tool.has("name") {
+        analysis.fault(
+            Rule::MissingSchema,
+            Severity::Warning,
+            at_field("name"),
+            "a tool has no schema",
+        );
+    }
     let mut add = |fact, rule, place, message: &str| {
-        analysis.features.push(Feature { fact, rule, place, message: message.to_owned() })
+        analysis.features.push(Feature::new(fact, rule, place, message))
     };
     let name = format!("{}{}", options.client_prefix, function.full_name());
     add(
         Fact::Name(NameKind::Tool, name.into()),
         Rule::ToolName,
-        at_key(tool, "name"),
+        at_field("name"),
         "a tool's name is not allowed",
     );
     match function.description.as_deref().map(|text| text.encode_utf16().count()) {
         Some(0) => add(
             Fact::Structure(Structure::EmptyDescription),
             Rule::EmptyDescription,
-            at_key(tool, "description"),
+            at_field("description"),
             "a description is empty",
         ),
         Some(length) => add(
             Fact::Limit(Quota::DescriptionLength, length),
             Rule::OverLimit,
-            at_key(tool, "description"),
+            at_field("description"),
             "a description is too long",
         ),
         None => {}
@@ -89,7 +99,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
         analysis.fault(
             Rule::DuplicateTool,
             Severity::Warning,
-            at_key(tool, "name"),
+            at_field("name"),
             "an earlier tool has the same name",
         );
     }
@@ -131,11 +141,16 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
     for target in targets {
         let fallback = fallback(function, target);
         let rules = fallback.as_ref().unwrap_or(target).tool_rules();
-        for Feature { fact, rule, place, message } in &analysis.features {
+        for Feature { fact, rule, place, message, is_doubtful } in &analysis.features {
             if let Some(objection) = rules.objection(fact) {
                 let fault = Fault {
                     rule: *rule,
-                    severity: severity(&objection),
+                    severity: severity(&objection).min(if *is_doubtful {
+                        Severity::Warning
+                    } else {
+                        Severity::Error
+                    }),
+                    detail: rules.detail(fact),
                     place: *place,
                     message: message.clone(),
                 };
@@ -224,6 +239,7 @@ fn located(function: &Function, fault: &Fault) -> Finding {
     };
     Finding {
         tool: Some(function.full_name()),
+        detail: fault.detail.clone(),
         path: function.source.path_to(span),
         mark: function.source.text().map(mark),
         ..unplaced(fault.rule, fault.severity, fault.message.clone())
@@ -254,6 +270,7 @@ fn unplaced(rule: Rule, severity: Severity, message: String) -> Finding {
         rule,
         severity,
         message,
+        detail: None,
         help: rule.fix(),
         tool: None,
         target: None,

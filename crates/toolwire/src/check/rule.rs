@@ -104,6 +104,9 @@ rules! {
     BrokenSchema = "broken-schema",
         "The schema has no meaning: a reference leads nowhere, or a keyword has a value that it cannot have.",
         "correct it; toolwire sets such a tool aside";
+    MissingSchema = "missing-schema",
+        "MCP requires `inputSchema`, and clients refuse a list with a tool that lacks it. Perhaps the key is misspelt.",
+        "add `inputSchema`; for a tool without parameters it is `{\"type\": \"object\", \"properties\": {}}`";
     DuplicateTool = "duplicate-tool",
         "Two tools have one name, so one of them can never be called.",
         "rename one";
@@ -112,7 +115,7 @@ rules! {
         "correct the value or the schema";
     Unsatisfiable = "unsatisfiable",
         "No value satisfies this schema.",
-        "look for keywords that contradict each other";
+        "remove it, or look for keywords that contradict each other";
     OutputSchema = "output-schema",
         "MCP clients check results against `outputSchema`. Some refuse one in an older draft, or whose root is no object.",
         "write it as an object in draft 2020-12";

@@ -2,7 +2,7 @@
 
 use super::rules::Verdict;
 use super::{NameRule, Quota, Rules, Structure};
-use crate::json::Text;
+use crate::json::{Text, Value};
 use crate::schema::{PatternFeature, constrains, is_keyword};
 use crate::util::named_enum;
 
@@ -116,6 +116,20 @@ impl Rules {
             loses_meaning: !matches!(fact, Fact::Keyword(keyword) if !constrains(keyword)),
             error: evidence.and_then(|evidence| evidence.error.as_deref()),
         })
+    }
+
+    /// What exactly it is about a fact that gets an objection.
+    pub(crate) fn detail(&self, fact: &Fact) -> Option<String> {
+        match fact {
+            Fact::Name(kind, name) => {
+                let shown = Value::from(name.clone()).excerpt();
+                Some(format!("{shown} {}", self.names(*kind).fault(name)))
+            }
+            Fact::Limit(quota, count) => {
+                Some(format!("{count}, where {} are taken", self.limit(*quota)))
+            }
+            _ => None,
+        }
     }
 
     fn is_caution(&self, caution: Caution, fact: &Fact) -> bool {

@@ -72,6 +72,19 @@ impl NameRule {
             && !self.reserved.iter().any(|reserved| reserved == name)
     }
 
+    /// Why it does not take a name.
+    pub(super) fn fault(&self, name: &str) -> String {
+        let length = name.chars().count();
+        match (name.chars().find(|&one| !self.takes_character(one)), self.length) {
+            (Some(character), _) => format!("has {character:?}"),
+            (_, Some(most)) if length > most => {
+                format!("has {length} characters, where {most} are taken")
+            }
+            _ if self.reserved.iter().any(|reserved| reserved == name) => "is reserved".to_owned(),
+            _ => "does not start as a name must".to_owned(),
+        }
+    }
+
     pub(crate) fn takes_character(&self, character: char) -> bool {
         self.characters.as_ref().is_none_or(|class| class.contains(character))
             && self.refused.as_ref().is_none_or(|class| !class.contains(character))

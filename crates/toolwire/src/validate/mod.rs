@@ -99,6 +99,12 @@ impl<'a> Validator<'a> {
         self.exceeded.is_none().then_some(accepted)
     }
 
+    /// Why a subschema refuses the value, if it does.
+    pub(crate) fn first_problem(&mut self, id: NodeId, value: &Value) -> Option<Problem> {
+        let is_refused = self.verdict(id, value) == Some(false);
+        is_refused.then(|| self.problems_with(id, value, &Path::Root))?.into_iter().next()
+    }
+
     pub(crate) fn steps(&self) -> usize {
         self.steps
     }

@@ -74,6 +74,23 @@ fn a_name_that_another_part_declares_is_not_undeclared() {
 }
 
 #[test]
+fn a_name_that_is_required_twice_is_invalid() {
+    let twice =
+        json!({"type": "object", "properties": {"x": {"type": "string"}}, "required": ["x", "x"]});
+    assert_eq!(
+        found(&taking(twice), "anthropic"),
+        ["error invalid-schema /inputSchema/properties/a/required/1"]
+    );
+}
+
+#[cfg(feature = "openapi")]
+#[test]
+fn an_operations_name_is_found_at_the_operation() {
+    let document = json!({"openapi": "3.1.0", "paths": {"/a": {"get": {"operationId": "a.b"}}}});
+    assert_eq!(found(&document, "anthropic"), ["error tool-name /paths/~1a/get"]);
+}
+
+#[test]
 fn faults_in_an_output_schema_are_warnings() {
     let mut tool = taking(json!({"type": "string"}));
     tool["outputSchema"] = json!({"type": "object", "properties": {"b": {"$ref": "#/gone"}}});

@@ -56,6 +56,7 @@ fn example(rule: Rule) -> (&'static str, Value) {
         "over-limit" => property(json!({"type": "array", "minItems": 2, "maxItems": 9000})),
         "request-budget" => ("200 tools like this", json!({"name": "a", "inputSchema": object})),
         "broken-schema" => property(json!({"$ref": "#/$defs/gone"})),
+        "missing-schema" => ("the tools", json!([{"name": "a", "inputschema": object}])),
         "duplicate-tool" => ("two tools like this", json!({"name": "a", "inputSchema": object})),
         "invalid-example" => property(json!({"type": "integer", "default": "ten"})),
         "unsatisfiable" => property(json!({"type": "integer", "minimum": 2, "maximum": 1})),
