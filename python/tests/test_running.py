@@ -1,7 +1,9 @@
 import asyncio
 import contextvars
+import datetime
 import threading
 
+import pydantic_core  # noqa: F401
 import pytest
 from toolwire import Call, Error, Result, Tool, Toolbox, ToolError, tool
 
@@ -130,3 +132,38 @@ def test_calls_can_be_run_by_hand():
     assert [part["type"] for part in shown["content"]] == ["text", "image"]
     assert refused["is_error"]
     assert "zoom" in refused["content"][0]["text"]
+
+
+def test_a_coroutine_that_hangs_is_cancelled(run):
+    cancelled = threading.Event()
+
+    @tool(timeout=0.2)
+    async def hang():
+        try:
+            await asyncio.Event().wait()
+        finally:
+            cancelled.set()
+
+    run([hang], "hang")
+    assert cancelled.wait(30)
+
+
+def test_blocking_runs_share_one_loop_and_never_block_the_callers():
+    loops = set()
+
+    async def where():
+        loops.add(asyncio.get_running_loop())
+
+    async def run_inside():
+        toolbox.run([])
+
+    toolbox = Toolbox(where, "anthropic")
+    toolbox.run([Call("where", "{}", "1"), Call("where", "{}", "2")])
+    assert len(loops) == 1
+    with pytest.raises(RuntimeError, match="run_async"):
+        asyncio.run(run_inside())
+
+
+def test_a_tool_that_has_acted_does_not_fail_on_its_values(run):
+    value = {datetime.date(2027, 1, 1): [float("nan"), datetime.timedelta(days=1), {1: 2}.keys()]}
+    assert run([Tool("a", handler=lambda _: value)], "a") == ['{"2027-01-01":[null,"P1D",[1]]}']

@@ -21,16 +21,16 @@ def weather(city: str, units: dict[str, str] | None = None) -> str:
 
 def chat(history, fields, how):
     completions = openai.OpenAI().chat.completions
-    if how == "helper":
+    if how in ("helper", "final"):
         with completions.stream(model="m", messages=history, **fields) as stream:
-            return stream.get_final_completion()
+            return stream.get_final_completion() if how == "final" else list(stream)
     return completions.create(model="m", messages=history, stream=how == "stream", **fields)
 
 
 def responses(history, fields, how):
-    if how == "helper":
+    if how in ("helper", "final"):
         with openai.OpenAI().responses.stream(model="m", input=history, **fields) as stream:
-            return stream.get_final_response()
+            return stream.get_final_response() if how == "final" else list(stream)
     return openai.OpenAI().responses.create(
         model="m", input=history, stream=how == "stream", **fields
     )
@@ -41,8 +41,9 @@ def messages(history, fields, how):
         anthropic.Anthropic(),
         {"model": "m", "max_tokens": 9, "messages": history, **fields},
     )
-    if how == "helper":
-        return client.messages.stream(**request).__enter__()
+    if how in ("helper", "final"):
+        with client.messages.stream(**request) as stream:
+            return stream.get_final_message() if how == "final" else list(stream)
     return client.messages.create(**request, stream=how == "stream")
 
 
@@ -69,7 +70,7 @@ CLIENTS = [
 ]
 
 
-@pytest.mark.parametrize("how", ["whole", "stream", "helper"])
+@pytest.mark.parametrize("how", ["whole", "stream", "helper", "final"])
 @pytest.mark.parametrize(("ask", "target", "api"), CLIENTS)
 def test_a_tool_round(requests, ask, target, api, how):
     toolbox = Toolbox([weather], target, api=api)
@@ -94,7 +95,7 @@ def test_structured_output_becomes_a_model(requests, ask, target, api):
         ratings: dict[str, int]
 
     output = Output(Film, target, api=api)
-    assert output.decode(ask([QUESTION], output.fields, "whole")) == Film(
+    assert output.decode(ask([QUESTION], output.fields(), "whole")) == Film(
         title="Stalker", ratings={"me": 9}
     )
     assert "ratings" in json.dumps(requests[0])

@@ -1,6 +1,7 @@
 from __future__ import annotations
 
 import datetime
+import decimal
 import functools
 from typing import Annotated
 
@@ -125,3 +126,55 @@ def test_a_target_may_be_a_file_or_come_from_a_model(tmp_path):
     assert check(count, mine) == []
     assert [change.code for change in Toolbox(count, "anthropic-strict").report()] == ["described"]
     assert target_for("claude-sonnet-5").startswith("anthropic")
+
+
+def test_one_function_can_be_offered_twice():
+    def query(db: str): ...
+
+    tools = {
+        "a": tool(name="first")(query),
+        "b": tool(name="second")(functools.partial(query, db="x")),
+    }
+    declared = Toolbox(tools.values(), "anthropic").tools
+    assert [(one["name"], list(one["input_schema"]["properties"])) for one in declared] == [
+        ("first", ["db"]),
+        ("second", []),
+    ]
+
+
+@pytest.mark.parametrize(
+    "docstring",
+    [
+        "Deletes.\n\nArgs:\n    path: Which\n        one.\n\nAsk first.",
+        "Deletes.\n\n:param path: Which\n    one.\n\nAsk first.",
+        "Deletes.\n\nParameters\n----------\npath : str\n    Which\n    one.\n\nNotes\n-----\nAsk first.",
+    ],
+)
+def test_only_the_parameters_leave_the_description(docstring):
+    def delete(path: str): ...
+
+    delete.__doc__ = docstring
+    [declared] = Toolbox(delete, "anthropic").tools
+    assert declared["description"].endswith("Ask first.")
+    assert "Which" not in declared["description"]
+    assert declared["input_schema"]["properties"]["path"]["description"].startswith("Which")
+
+
+def test_hints_are_read_in_all_their_forms():
+    def pay(
+        amount: Annotated[decimal.Decimal, "In euros."],
+        payer: Annotated[str, Field(alias="from")],
+        rooms: list[Room] = (),
+    ) -> Unknown:  # noqa: F821
+        return f"{payer} {amount}"
+
+    toolbox = Toolbox(pay, "anthropic")
+    assert toolbox.tools[0]["input_schema"]["properties"]["amount"]["description"] == "In euros."
+    arguments = '{"amount": "1.123456789012345678", "from": "Ann"}'
+    assert answer(toolbox, "pay", arguments) == "Ann 1.123456789012345678"
+
+
+@pytest.mark.parametrize(("tools", "advice"), [("tools.json", "Path"), ("city, n int", "`Tool`")])
+def test_a_text_without_tools_is_no_clean_bill(tools, advice):
+    with pytest.raises(TypeError, match=advice):
+        check(tools)

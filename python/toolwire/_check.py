@@ -1,6 +1,7 @@
 import os
 from collections.abc import Iterable
 from dataclasses import dataclass
+from typing import Literal
 
 from . import _core
 from ._json import load
@@ -12,7 +13,7 @@ from ._tools import collect
 class Finding:
     """One thing that is wrong with a tool."""
 
-    severity: str
+    severity: Literal["error", "warning", "note"]
     """`error` if the provider refuses the tool as it is written; else `warning` or `note`."""
     rule: str
     tool: str | None
@@ -20,6 +21,7 @@ class Finding:
     """`None` when it hurts on any target."""
     path: str
     message: str
+    detail: str | None
     help: str
     provider_error: str | None
 
@@ -36,8 +38,8 @@ def check(
         tools: Whatever a `Toolbox` takes.
         targets: One or several, or `"all"`.
     """
-    if isinstance(targets, str | os.PathLike):
-        targets = _core.Target.names() if targets == "all" else [targets]
+    listed = [targets] if isinstance(targets, str | os.PathLike) else targets
+    targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
     native = native_options(options)
     findings = collect(tools, native)[0].check([native_target(one) for one in targets], native)
     return [Finding(**fields) for fields in load(findings)]

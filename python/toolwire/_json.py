@@ -7,10 +7,12 @@ import decimal
 import enum
 import json
 import os
+import re
+import sys
 import uuid
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeGuard
 
 from . import _core
 
@@ -27,6 +29,11 @@ def dump(value: object) -> str:
     return _core.dump(value, _simplify)
 
 
+def dump_result(value: object) -> str:
+    """For what a handler returned. The tool has acted, so nearly any form beats a failure."""
+    return _core.dump(value, _simplify_result)
+
+
 def dump_received(value: object) -> str:
     """For an SDK's object: what came over the wire, without what the SDK added."""
     return _core.dump(value, _simplify_received)
@@ -35,12 +42,20 @@ def dump_received(value: object) -> str:
 def as_input(source: object) -> str | bytes:
     """JSON as `str`, and a text of any syntax as `bytes`."""
     if isinstance(source, str):
+        if re.fullmatch(r"\S+\.(json|ya?ml)", source):
+            raise TypeError(f"a `str` is a source's text; for a file, pass Path({source!r})")
         return source.encode()
     if isinstance(source, bytes):
         return source
     if not isinstance(source, dict) and isinstance(source, os.PathLike):
         return Path(source).read_bytes()
     return dump_received(source)
+
+
+def is_collection(value: object) -> TypeGuard[Iterable[Any]]:
+    """A pydantic model and an enum's class are iterable too, but are one thing."""
+    is_one = isinstance(value, str | bytes | Mapping | type) or hasattr(value, "model_dump")
+    return isinstance(value, Iterable) and not is_one and not isinstance(value, enum.Enum)
 
 
 def _simplify(value: Any) -> object:
@@ -52,13 +67,25 @@ def _simplify(value: Any) -> object:
         return value.isoformat()
     if isinstance(value, decimal.Decimal | uuid.UUID | os.PathLike):
         return str(value)
-    if isinstance(value, set | frozenset):
+    if is_collection(value):
         return list(value)
     if hasattr(type(value), "model_dump"):
         return value.model_dump(mode="json", by_alias=True)
     if dataclasses.is_dataclass(value):
         return {field.name: getattr(value, field.name) for field in dataclasses.fields(value)}
-    raise TypeError(f"JSON has no form for {type(value).__name__}")
+    what = value if isinstance(value, float) else type(value).__name__
+    raise TypeError(f"JSON has no form for {what}")
+
+
+def _simplify_result(value: Any) -> object:
+    if isinstance(value, float):
+        return None
+    try:
+        return _simplify(value)
+    except TypeError:
+        if "pydantic_core" not in sys.modules:
+            raise
+        return sys.modules["pydantic_core"].to_jsonable_python(value, bytes_mode="base64")
 
 
 def _simplify_received(value: Any) -> object:

@@ -1,9 +1,9 @@
-from collections.abc import Iterable, Mapping
+from collections.abc import AsyncIterable
 from dataclasses import KW_ONLY, dataclass
-from typing import Any
+from typing import Any, Literal
 
 from . import _core
-from ._json import dump_received, load
+from ._json import dump_received, is_collection, load
 
 
 @dataclass(frozen=True)
@@ -20,6 +20,10 @@ class Call:
     is_custom: bool = False
     """Whether it calls one of OpenAI's custom tools, whose input is free text."""
 
+    def __post_init__(self) -> None:
+        if not isinstance(self.arguments, str):
+            raise TypeError("a call's arguments are the model's text; `json.dumps` a value")
+
 
 class Response:
     """A model's answer.
@@ -35,8 +39,7 @@ class Response:
     """Without reasoning."""
     turn: list[Any]
     """The messages to append to the conversation, with their signatures and reasoning."""
-    stop: str
-    """`finished`, `length`, `refused`, `paused` or `malformed`."""
+    stop: Literal["finished", "length", "refused", "paused", "malformed"]
 
     def __init__(self, received: object, api: str) -> None:
         stream = received if isinstance(received, ResponseStream) else _fed(received, api)
@@ -57,6 +60,9 @@ class ResponseStream:
 
     def push(self, event: object) -> str:
         """Takes an SDK's event, a dict or raw bytes, and gives what that adds to the text."""
+        if self._api == "openai-chat" and type(event).__module__.startswith("openai.lib"):
+            # The SDK's helper wraps each chunk, and adds events of its own.
+            event = getattr(event, "chunk", b"")
         if not isinstance(event, str | bytes):
             event = dump_received(event) + "\n"
         return self._native.push(event.encode() if isinstance(event, str) else event)
@@ -68,8 +74,8 @@ class ResponseStream:
 
 def _fed(received: object, api: str) -> ResponseStream:
     stream = ResponseStream(api)
-    # A pydantic model is iterable too.
-    is_whole = isinstance(received, str | bytes | Mapping) or hasattr(received, "model_dump")
-    for event in received if isinstance(received, Iterable) and not is_whole else [received]:
+    if isinstance(received, AsyncIterable) and not is_collection(received):
+        raise TypeError("to read an async stream, push each of its events to a `ResponseStream`")
+    for event in received if is_collection(received) else [received]:
         stream.push(event)
     return stream

@@ -1,53 +1,60 @@
-from collections.abc import Iterable
+import logging
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field
 
 from . import _core
 from ._errors import Error, ToolError
-from ._json import dump, dump_received
+from ._json import dump_received, dump_result
+
+log = logging.getLogger("toolwire")
 
 
+@dataclass(frozen=True)
 class Result:
-    """A tool's answer, where a plain return value is not enough.
+    """A tool's answer, where a plain return value is not enough."""
 
-    Args:
-        text: What the model reads.
-        data: Anything that has a form in JSON.
-        media: Images, sounds and files, each as its bytes and its media type.
-        is_error: Marks it as a failure.
-    """
-
-    def __init__(
-        self,
-        text: str = "",
-        *,
-        data: object = None,
-        media: Iterable[tuple[bytes, str]] = (),
-        is_error: bool = False,
-    ) -> None:
-        status = "failure" if is_error else "success"
-        self._native = _core.ToolResult(
-            status, text, None if data is None else dump(data), list(media)
-        )
+    text: str = ""
+    _: KW_ONLY
+    data: object = None
+    """Anything that has a form in JSON."""
+    media: Sequence[tuple[bytes, str]] = ()
+    """Images, sounds and files, each as its bytes and its media type."""
+    is_error: bool = False
+    _http: tuple[int, str, bytes] | None = field(default=None, repr=False)
 
     @staticmethod
     def from_http(status: int, content_type: str, body: bytes) -> "Result":
         """An error status is a failure with its body, and an image stays an image."""
-        result = Result()
-        result._native = _core.ToolResult.from_http(status, content_type, body)
-        return result
+        return Result(is_error=not 200 <= status < 300, _http=(status, content_type, body))
 
 
-def native_result(value: object) -> _core.ToolResult:
-    if isinstance(value, Result):
-        return value._native
-    if isinstance(value, Error):
-        return Result(f"The call was not run:\n{value.feedback}", is_error=True)._native
+def native_result(tool: str, outcome: object) -> _core.ToolResult:
+    """It never raises. What the model must not read goes to the log."""
+    try:
+        return _converted(outcome)
+    except Exception:
+        log.exception("the tool `%s` failed", tool)
+        return _converted(Result("The tool failed unexpectedly.", is_error=True))
+
+
+def refusal(error: Error) -> _core.ToolResult:
+    return _converted(Result(f"The call was not run:\n{error.feedback}", is_error=True))
+
+
+def _converted(value: object) -> _core.ToolResult:
     if isinstance(value, ToolError):
-        return Result(str(value), is_error=True)._native
-    if isinstance(value, BaseException):
-        return Result("The tool failed unexpectedly.", is_error=True)._native
-    if isinstance(value, bytes):
-        return Result(media=[(value, "")])._native
+        value = Result(str(value), is_error=True)
+    elif isinstance(value, BaseException):
+        raise value
+    elif isinstance(value, bytes):
+        value = Result(media=[(value, "")])
+    if isinstance(value, Result):
+        if value._http:
+            return _core.ToolResult.from_http(*value._http)
+        data = None if value.data is None else dump_result(value.data)
+        status = "failure" if value.is_error else "success"
+        return _core.ToolResult(status, value.text, data, list(value.media))
     # By name, so that the MCP SDK need not be installed.
     if type(value).__name__ == "CallToolResult":
         return _core.ToolResult.from_mcp(dump_received(value))
-    return _core.ToolResult.from_value(dump(value))
+    return _core.ToolResult.from_value(dump_result(value))

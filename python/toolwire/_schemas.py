@@ -55,7 +55,10 @@ class Compiled:
         return changes(self._native.report())
 
     def decode(self, arguments: object) -> Any:
-        """Restores, repairs and validates the model's text, or the value that an SDK made of it."""
+        """Restores, repairs and validates the model's text, or the value that an SDK made of it.
+
+        It gives plain JSON values, even if the schema came from a type.
+        """
         return load(
             self._native.decode(arguments if isinstance(arguments, str) else dump(arguments))[0]
         )
@@ -74,8 +77,6 @@ class Output(Generic[T]):
         api: The request's format, in place of the target's usual one.
     """
 
-    fields: dict[str, Any]
-    """What to add to the request."""
     prompt: str | None
     """Text to add as well, on a target whose model would never see the schema."""
 
@@ -109,7 +110,11 @@ class Output(Generic[T]):
         self._load, self._target = typed.load if typed else load, native_target(target, api)
         source = as_input(typed.schema if typed else schema)
         self._native = _core.Output(source, self._target, native_options(options))
-        self.fields, self.prompt = load(self._native.fields()), self._native.prompt()
+        self.prompt = self._native.prompt()
+
+    def fields(self) -> Any:
+        """What to add to the request."""
+        return load(self._native.fields())
 
     def decode(self, answer: object) -> T:
         """Takes the model's text, a `Response`, or an SDK's response or stream.

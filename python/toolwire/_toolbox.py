@@ -1,3 +1,4 @@
+import inspect
 import math
 from collections.abc import Iterable
 from typing import Any, Literal
@@ -6,11 +7,12 @@ from . import _core
 from ._errors import Error
 from ._json import load
 from ._responses import Call, Response
-from ._results import native_result
+from ._results import log, native_result, refusal
 from ._schemas import Change, changes
 from ._settings import Options, Target, native_options, native_target
 from ._tools import collect
 from ._turn import Decoded, Handler, Permission, Runner
+from ._work import is_in_a_loop
 
 
 class Toolbox:
@@ -49,7 +51,11 @@ class Toolbox:
     ) -> None:
         settings, native = native_options(options), native_target(target, api)
         collected, defined = collect(tools, settings)
-        timeouts = {one.name: one.settings.timeout for one in defined if one.settings.timeout}
+        timeouts = {
+            one.name: one.settings.timeout for one in defined if one.settings.timeout is not None
+        }
+        if any(seconds is not None and seconds <= 0 for seconds in (timeout, *timeouts.values())):
+            raise ValueError("a timeout must be positive, or `None`")
         concurrent = [one.name for one in defined if one.settings.concurrent]
         self._native = _core.Toolbox(
             collected, native, settings, timeout or math.inf, timeouts, concurrent
@@ -61,6 +67,9 @@ class Toolbox:
         for error in self.errors:
             if any(error.tool == one.name for one in defined):
                 raise error
+            log.warning("%s", error)
+        functions = [handler, permission, *(one.settings.handler for one in defined)]
+        self._has_async_code = any(map(inspect.iscoroutinefunction, functions))
 
     @property
     def tools(self) -> Any:
@@ -69,12 +78,11 @@ class Toolbox:
 
     def fields(
         self, choice: Literal["auto", "none", "required"] = "auto", *, tool: str | None = None
-    ) -> dict[str, Any]:
+    ) -> Any:
         """The tools and the choice, where the API wants them. `tool` names one that must be called."""
         if choice not in ("auto", "none", "required"):
             raise ValueError(f"there is no choice {choice!r}; to force a tool, pass `tool=`")
-        fields: dict[str, Any] = load(self._native.fields(choice, tool))
-        return fields
+        return load(self._native.fields(choice, tool))
 
     def report(self) -> list[Change]:
         """Every rewrite and loss."""
@@ -89,6 +97,10 @@ class Toolbox:
 
         Bad arguments, a denial, an exception or a timeout becomes that call's result.
         """
+        if self._has_async_code and is_in_a_loop():
+            raise RuntimeError(
+                "`run` would block the loop that a handler may need; use `run_async`"
+            )
         turn = self._native.turn(list(calls))
         self._runner.run(turn)
         return [load(message) for message in turn.reply()]
@@ -100,7 +112,7 @@ class Toolbox:
         return [load(message) for message in turn.reply()]
 
     def decode(self, call: Call) -> Decoded:
-        """Finds a call's tool, and restores, repairs and validates its arguments."""
+        """Finds a call's tool, and restores, repairs and validates its arguments as JSON."""
         name, (text, repairs) = self._native.decode(call)
         return Decoded(name=name, arguments=load(text), repairs=repairs)
 
@@ -110,7 +122,10 @@ class Toolbox:
         A result is whatever a handler may return, or an exception, such as the one from `decode`.
         """
         pairs = list(results)
-        natives = [native_result(result) for _, result in pairs]
+        natives = [
+            refusal(result) if isinstance(result, Error) else native_result(call.name, result)
+            for call, result in pairs
+        ]
         return [
             load(message) for message in self._native.reply([call for call, _ in pairs], natives)
         ]

@@ -2,17 +2,18 @@
 
 import functools
 import inspect
-from collections.abc import Callable, Iterator
-from dataclasses import KW_ONLY, dataclass
-from typing import Any, NamedTuple, TypeAlias, TypeVar, overload
+from collections.abc import Callable
+from dataclasses import KW_ONLY, dataclass, replace
+from typing import Any, NamedTuple, TypeVar, cast, overload
 
 from . import _core
-from ._json import as_input, dump, load
+from ._json import as_input, dump, is_collection, load
 from ._openapi import OpenApi
-from ._types import Signature, Typed, is_type
+from ._signature import Signature, layers
+from ._types import Typed, is_type
+from ._work import Work
 
 Function = TypeVar("Function", bound=Callable[..., object])
-Work: TypeAlias = Callable[[], object]
 
 
 @dataclass(frozen=True)
@@ -25,7 +26,7 @@ class Tool:
     """JSON Schema, shorthand such as `"city, nights? int"`, or a type such as a pydantic model."""
     _: KW_ONLY
     handler: Callable[[Any], object] | None = None
-    """Plain or async. It gets a value of the type, or else a dict."""
+    """Plain or async. It gets all the arguments as one value: of the type, or else a dict."""
     read_only: bool = False
     """Says that it changes nothing, so its calls may run beside others."""
     concurrent: bool = False
@@ -62,11 +63,24 @@ def tool(
     """
     settings = Tool(name, description, read_only=read_only, concurrent=concurrent, timeout=timeout)
 
-    def mark(function: Function) -> Function:
-        vars(function)["__toolwire__"] = settings
-        return function
+    def mark(function: Any) -> Any:
+        if isinstance(function, staticmethod | classmethod):
+            return type(function)(mark(function.__func__))
+        if not callable(function):
+            raise TypeError("`tool` takes a function; give a name as `name=`")
 
-    return mark if function is None else mark(function)
+        # A new function, so that one can be offered twice with different settings.
+        def plain(*positional: object, **others: object) -> object:
+            return function(*positional, **others)
+
+        async def awaiting(*positional: object, **others: object) -> object:
+            return await function(*positional, **others)
+
+        marked = awaiting if inspect.iscoroutinefunction(function) else plain
+        vars(functools.update_wrapper(marked, function))["__toolwire__"] = settings
+        return marked
+
+    return mark if function is None else cast(Function, mark(function))
 
 
 class Defined(NamedTuple):
@@ -87,23 +101,23 @@ class Defined(NamedTuple):
 
 def collect(tools: object, options: _core.Options) -> tuple[_core.Tools, list[Defined]]:
     parts, defined = [], []
-    for one in tools if isinstance(tools, list | tuple | Iterator) else [tools]:
+    for one in _flattened(tools):
         if isinstance(one, OpenApi):
             parts.append(one._native.tools())
         elif isinstance(one, Tool) or callable(one):
             defined.append(_define(one, options))
             parts.append(_core.Tools(defined[-1].declaration(), options))
         else:
-            source = as_input(one)
-            # In a list, so that a provider's own tool is not taken for a bare schema.
-            is_one_of_many = (
-                one is not tools
-                and isinstance(one, dict)
-                and "type" in one
-                and "properties" not in one
-            )
-            parts.append(_core.Tools(f"[{source!s}]" if is_one_of_many else source, options))
+            # Only in a list is a provider's own tool told from a bare schema.
+            is_typed = isinstance(one, dict) and one.get("type", "object") != "object"
+            parts.append(_core.Tools(as_input([one] if is_typed else one), options))
     return _core.Tools.join(parts), defined
+
+
+def _flattened(tools: object) -> list[object]:
+    if is_collection(tools):
+        return [one for inner in tools for one in _flattened(inner)]
+    return [tools]
 
 
 def _define(one: Tool | Callable[..., object], options: _core.Options) -> Defined:
@@ -130,14 +144,14 @@ def _from_tool(tool: Tool, options: _core.Options) -> Defined:
 
 
 def _from_function(function: Callable[..., object]) -> Defined:
-    named = getattr(function, "func", function)
-    settings: Tool = getattr(named, "__toolwire__", Tool(""))
+    marks = (layer.__toolwire__ for layer in layers(function) if hasattr(layer, "__toolwire__"))
+    settings: Tool = next(marks, Tool(""))
     signature = Signature(function)
 
     def bind(text: str) -> Work:
         positional, others = signature.load(text)
         return functools.partial(function, *positional, **others)
 
-    name = settings.name or getattr(named, "__name__", type(named).__name__)
+    name = settings.name or signature.name
     description = settings.description or signature.description
-    return Defined(name, description, signature.schema, settings, bind)
+    return Defined(name, description, signature.schema, replace(settings, handler=function), bind)

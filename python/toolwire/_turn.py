@@ -1,23 +1,16 @@
 """The two drivers of a turn. The core decodes, orders and answers; these only run Python's code."""
 
-import contextvars
+import asyncio
 import functools
-import inspect
-import logging
-import threading
-import time
 from collections.abc import Awaitable, Callable
-from concurrent.futures import Future, wait
 from dataclasses import dataclass
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
-from ._errors import Error, ToolError
+from ._errors import Error
 from ._json import load
-from ._results import native_result
-from ._tools import Work
-
-log = logging.getLogger("toolwire")
+from ._results import log, native_result, refusal
+from ._work import Running, Work, awaited_outcome, outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -46,43 +39,39 @@ class Runner(NamedTuple):
             for call in batch:
                 work, decoded = self._prepare(call)
                 if callable(work) and self.permission:
-                    work = _permitted(work, _outcome(functools.partial(self.permission, decoded)))
+                    work = _permitted(work, outcome(functools.partial(self.permission, decoded)))
                 if not callable(work):
                     turn.answer(call, work)
                 elif len(batch) == 1 and call.timeout() is None:
-                    turn.answer(call, _result(_outcome(work)))
+                    turn.answer(call, native_result(decoded.name, outcome(work)))
                 else:
-                    running.append(
-                        (call, time.monotonic(), _on_thread(functools.partial(_outcome, work)))
-                    )
-            for call, start, future in running:
-                limit = call.timeout()
-                wait([future], None if limit is None else start + limit - time.monotonic())
-                turn.answer(call, _result(future.result()) if future.done() else call.time_out())
+                    running.append((call, decoded.name, Running(work, call.timeout())))
+            for call, name, job in running:
+                is_done = job.wait()
+                turn.answer(
+                    call, native_result(name, job.outcome()) if is_done else call.time_out()
+                )
 
     async def run_async(self, turn: _core.Turn) -> None:
-        import asyncio
-
-        async def answer(call: _core.PendingCall, work: Work) -> None:
+        async def answer(call: _core.PendingCall, name: str, work: Work) -> None:
             try:
-                result = _result(await asyncio.wait_for(_awaited_outcome(work), call.timeout()))
+                ended = await asyncio.wait_for(awaited_outcome(work), call.timeout())
+                turn.answer(call, native_result(name, ended))
             except asyncio.TimeoutError:
-                result = call.time_out()
-            turn.answer(call, result)
+                turn.answer(call, call.time_out())
 
         while batch := turn.next_batch():
             allowed = []
             for call in batch:
                 work, decoded = self._prepare(call)
                 if callable(work) and self.permission:
-                    work = _permitted(
-                        work, await _awaited_outcome(functools.partial(self.permission, decoded))
-                    )
+                    ask = functools.partial(self.permission, decoded)
+                    work = _permitted(work, await awaited_outcome(ask))
                 if callable(work):
-                    allowed.append((call, work))
+                    allowed.append((call, decoded.name, work))
                 else:
                     turn.answer(call, work)
-            await asyncio.gather(*(answer(call, work) for call, work in allowed))
+            await asyncio.gather(*(answer(*one) for one in allowed))
 
     def _prepare(self, call: _core.PendingCall) -> tuple[Work | _core.ToolResult, Decoded]:
         name, (text, repairs) = call.decoded()
@@ -92,11 +81,11 @@ class Runner(NamedTuple):
                 return self.binders[name](text), decoded
             if self.handler:
                 return functools.partial(self.handler, name, load(text)), decoded
-            raise LookupError(f"the tool `{name}` has no handler")
-        except Error as refusal:
-            return native_result(refusal), decoded
+            raise LookupError("it has no handler")
+        except Error as error:
+            return refusal(error), decoded
         except Exception as error:
-            return _result(error), decoded
+            return native_result(name, error), decoded
 
 
 def _permitted(work: Work, verdict: object) -> Work | _core.ToolResult:
@@ -105,59 +94,3 @@ def _permitted(work: Work, verdict: object) -> Work | _core.ToolResult:
         log.error("the permission hook failed", exc_info=verdict)
     reason = verdict if isinstance(verdict, str) else ""
     return work if verdict is True else _core.ToolResult("denied", reason, None, [])
-
-
-def _result(outcome: object) -> _core.ToolResult:
-    try:
-        if isinstance(outcome, Exception) and not isinstance(outcome, ToolError):
-            raise outcome
-        return native_result(outcome)
-    except Exception:
-        log.exception("a tool failed")
-        return native_result(Exception())
-
-
-def _outcome(work: Work) -> object:
-    """What it returns or raises."""
-    try:
-        value = work()
-        if not inspect.isawaitable(value):
-            return value
-        import asyncio
-
-        # This thread may already have a loop.
-        return _on_thread(lambda: asyncio.run(_awaited(value))).result()
-    except Exception as error:
-        return error
-
-
-async def _awaited(value: object) -> object:
-    return await value if inspect.isawaitable(value) else value
-
-
-async def _awaited_outcome(work: Work) -> object:
-    import asyncio
-
-    try:
-        is_async = inspect.iscoroutinefunction(work)
-        return await _awaited(work() if is_async else await asyncio.wrap_future(_on_thread(work)))
-    except Exception as error:
-        return error
-
-
-def _on_thread(work: Work) -> Future[object]:
-    """Unlike an executor's, this thread does not keep the program alive once it is given up on."""
-    future: Future[object] = Future()
-    future.set_running_or_notify_cancel()
-
-    def run() -> None:
-        try:
-            future.set_result(work())
-        except StopIteration as error:
-            # No future of asyncio's can hold it.
-            future.set_result(error)
-        except BaseException as error:
-            future.set_exception(error)
-
-    threading.Thread(target=contextvars.copy_context().run, args=(run,), daemon=True).start()
-    return future

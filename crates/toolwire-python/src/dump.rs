@@ -5,6 +5,7 @@ use std::io::Write;
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
+use serde_json::Number;
 
 use crate::errors::Error;
 
@@ -46,13 +47,10 @@ impl<'py> Dumper<'_, 'py> {
             Ok(write!(self.out, "{}", flag.is_true())?)
         } else if value.is_instance_of::<PyInt>() {
             self.integer(value)
-        } else if let Ok(number) = value.cast::<PyFloat>() {
-            let number = serde_json::Number::from_f64(number.value());
-            Ok(write!(
-                self.out,
-                "{}",
-                number.ok_or_else(|| refusal("invalid-json", "JSON has no NaN and no infinity"))?
-            )?)
+        } else if let Some(number) =
+            value.cast::<PyFloat>().ok().and_then(|float| Number::from_f64(float.value()))
+        {
+            Ok(write!(self.out, "{number}")?)
         } else {
             self.value(&self.convert.call1((value,))?, depth + 1)
         }
@@ -62,18 +60,27 @@ impl<'py> Dumper<'_, 'py> {
         self.out.push(b'{');
         for (index, (key, member)) in dict.iter().enumerate() {
             self.out.extend((index > 0).then_some(b','));
-            match key.cast::<PyString>() {
-                Ok(key) => self.string(key)?,
-                // YAML readers make numbers of keys such as `200`.
-                Err(_) if key.is_exact_instance_of::<PyInt>() => self.string(&key.str()?)?,
-                Err(_) => {
-                    return Err(refusal("invalid-json", "a key must be a string or an integer"));
-                }
-            }
+            self.key(&key)?;
             self.out.push(b':');
             self.value(&member, depth + 1)?;
         }
         Ok(self.out.write_all(b"}")?)
+    }
+
+    fn key(&mut self, key: &Bound<'py, PyAny>) -> PyResult<()> {
+        if let Ok(text) = key.cast::<PyString>() {
+            return self.string(text);
+        }
+        // YAML readers make numbers of keys such as `200`.
+        let simpler = if key.is_exact_instance_of::<PyInt>() {
+            key.clone()
+        } else {
+            self.convert.call1((key,))?
+        };
+        if !simpler.is_instance_of::<PyString>() && !simpler.is_instance_of::<PyInt>() {
+            return Err(refusal("invalid-json", "a key has no form as a string"));
+        }
+        self.string(&simpler.str()?)
     }
 
     fn items(&mut self, items: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {

@@ -3,11 +3,12 @@
 use std::collections::HashMap;
 use std::time::Duration;
 
+use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
 use serde_json::{Value, json};
 use toolwire::{Finding, Json, Reply, Status, Tool, ToolChoice};
 
-use crate::errors::{self, Outcome};
+use crate::errors::{self, Failure, Outcome};
 use crate::responses::{Call, texts};
 use crate::schemas::{Arguments, arguments, report};
 use crate::settings::{Input, Options, Target};
@@ -22,8 +23,16 @@ pub(crate) struct Tools(pub(crate) toolwire::Tools);
 #[pymethods]
 impl Tools {
     #[new]
-    fn new(py: Python<'_>, source: Input, options: &Options) -> Outcome<Self> {
-        sized(py, source.len(), || Ok(Self(source.read(options)?.tools()?)))
+    fn new(py: Python<'_>, source: Input, options: &Options) -> PyResult<Self> {
+        sized(py, source.len(), || {
+            let source = source.read(options)?;
+            if !source.holds_tools() {
+                return Err(PyTypeError::new_err(
+                    "this is no tool but a schema; give it a name with `Tool`",
+                ));
+            }
+            Ok(Self(source.tools().map_err(Failure::from)?))
+        })
     }
 
     #[staticmethod]
@@ -38,7 +47,7 @@ impl Tools {
             json!({
                 "severity": finding.severity().as_str(), "rule": finding.rule().as_str(),
                 "tool": finding.tool(), "target": finding.target(), "path": finding.path(),
-                "message": finding.message(), "help": finding.help(),
+                "message": finding.message(), "detail": finding.detail(), "help": finding.help(),
                 "provider_error": finding.provider_error(),
             })
         };
