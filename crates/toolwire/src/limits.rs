@@ -91,6 +91,9 @@ impl Limits {
         Self(values)
     };
 
+    /// For what we wrote ourselves.
+    pub(crate) const NONE: Self = Self([u32::MAX; Limit::ALL.len()]);
+
     pub(crate) fn with(mut self, limit: Limit, value: usize) -> Self {
         self.0[limit as usize] = value.min(limit.ceiling() as usize) as u32;
         self

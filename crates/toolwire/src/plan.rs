@@ -178,6 +178,10 @@ impl Wire {
         matches!(self.form, Form::Absent | Form::Typed(Types::NULL))
     }
 
+    pub(crate) fn has_fields(&self) -> bool {
+        matches!(&self.form, Form::Object(object) if !object.fields.is_empty())
+    }
+
     pub(crate) fn is_wrapper(&self) -> bool {
         matches!(&self.form, Form::Object(object) if object.stands_for == StandsFor::Content)
     }

@@ -10,6 +10,7 @@ pub(crate) struct FunctionDeclaration {
     pub(crate) name: Text,
     pub(crate) description: Option<Text>,
     pub(crate) schema: Value,
+    pub(crate) has_parameters: bool,
     pub(crate) is_strict: bool,
     pub(crate) is_target_strict: bool,
     pub(crate) is_classic: bool,
@@ -71,15 +72,13 @@ impl Api {
 
     fn declare(self, function: &FunctionDeclaration) -> Value {
         let schema = function.schema.clone();
-        let has_parameters =
-            schema.get("properties").is_some_and(|properties| !properties.members().is_empty());
         let schema = match self {
             Self::Anthropic => Some((word!("input_schema"), schema)),
             Self::Mcp => Some((word!("inputSchema"), schema)),
             Self::Bedrock => Some((word!("inputSchema"), Value::object([("json", schema)]))),
             // The classic field refuses an object without properties.
             Self::Gemini if function.is_classic => {
-                has_parameters.then_some((word!("parameters"), schema))
+                function.has_parameters.then_some((word!("parameters"), schema))
             }
             Self::Gemini => Some((word!("parametersJsonSchema"), schema)),
             _ => Some((word!("parameters"), schema)),

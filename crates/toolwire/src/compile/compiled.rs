@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 
 use crate::decode::Decoder;
-use crate::json::Value;
+use crate::json::{Data, Value};
 use crate::limits::Limits;
 use crate::lower::{Job, Lowered, Usage, lower};
 use crate::plan::Plan;
@@ -25,6 +25,7 @@ pub struct Compiled(Arc<Inner>);
 struct Inner {
     source: Schema,
     schema: Json,
+    has_properties: bool,
     log: Log,
     /// The one that it was lowered for, which may be a fallback.
     target: Target,
@@ -81,9 +82,11 @@ impl<'a> Prepared<'a> {
 
     fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
         self.log.append(lowered.log);
+        let schema = emit::emit(&lowered.plan, target.rules(self.role));
         Compiled(Arc::new(Inner {
             source: self.source.clone(),
-            schema: Json(emit::emit(&lowered.plan, target.rules(self.role))),
+            schema: Json(Data::Printed(Arc::new(schema)).into()),
+            has_properties: lowered.plan[lowered.plan.root].has_fields(),
             log: self.log,
             target: target.clone(),
             options: self.options.clone(),
@@ -140,6 +143,10 @@ impl Compiled {
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
         self.decoder().encode(value, size)
+    }
+
+    pub(crate) fn has_properties(&self) -> bool {
+        self.0.has_properties
     }
 
     pub(crate) fn limits(&self) -> &Limits {

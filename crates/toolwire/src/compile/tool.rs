@@ -54,6 +54,7 @@ impl CompiledTool {
             name: wire_name,
             description,
             schema,
+            has_parameters: compiled.has_properties(),
             is_strict: compiled.is_strict(),
             is_target_strict: rules.strict,
             is_classic: rules.classic,

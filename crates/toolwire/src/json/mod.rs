@@ -3,6 +3,7 @@
 mod number;
 mod parse;
 mod path;
+mod printed;
 mod public;
 mod scan;
 mod slips;
@@ -14,7 +15,8 @@ mod write;
 pub(crate) use number::{Decimal, is_number};
 pub(crate) use parse::{Dialect, Fault, SyntaxError, parse, parse_slips, parse_within};
 pub(crate) use path::{Path, pointer_to, unescape_step};
+pub(crate) use printed::Printed;
 pub use public::Json;
 pub(crate) use text::{Text, word};
 pub(crate) use value::{Data, Identity, Member, Span, Value};
-pub(crate) use write::quoted;
+pub(crate) use write::{quoted, write_string};

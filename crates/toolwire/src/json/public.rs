@@ -70,7 +70,7 @@ impl Json {
 }
 
 fn with_plain_integers(value: &Value) -> Value {
-    match &value.data {
+    match &value.opened().data {
         Data::Array(items) => Value::array(items.iter().map(with_plain_integers)),
         Data::Object(members) => Value::object(
             members.iter().map(|(key, member)| (key.clone(), with_plain_integers(member))),
@@ -98,6 +98,7 @@ fn to_serde(value: &Value) -> Result<serde_json::Value, Error> {
                 .map(|(key, member)| Ok((key.to_string(), to_serde(member)?)))
                 .collect::<Result<_, Error>>()?,
         ),
+        Data::Printed(printed) => to_serde(printed.tree())?,
     })
 }
 
@@ -159,6 +160,7 @@ impl Serialize for Value {
             Data::Object(members) => {
                 serializer.collect_map(members.iter().map(|(key, value)| (key.as_str(), value)))
             }
+            Data::Printed(printed) => printed.tree().serialize(serializer),
         }
     }
 }

@@ -8,8 +8,10 @@ use super::{Data, Text, Value};
 /// Compact, or indented with `{:#}`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        if let Data::Number(text) = &self.data {
-            return f.write_str(text);
+        match &self.data {
+            Data::Number(text) => return f.write_str(text),
+            Data::Printed(printed) if !f.alternate() => return f.write_str(printed.text()),
+            _ => {}
         }
         // Writing to a `String` first is several times faster than many small formatter calls.
         let mut out = String::with_capacity(1000 * self.items().len().clamp(1, 100));
@@ -44,7 +46,7 @@ impl Value {
         let cut = |text: &Text, room: usize| {
             text.slice(0..text.char_indices().nth(room).map_or(text.len(), |(end, _)| end))
         };
-        match &self.data {
+        match &self.opened().data {
             Data::Number(text) => Data::Number(cut(text, *room + 1)).into(),
             Data::String(text) => cut(text, *room).into(),
             Data::Array(items) => {
@@ -70,6 +72,7 @@ fn write_compact(out: &mut String, value: &Value) {
         Data::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
         Data::Number(text) => out.push_str(text),
         Data::String(text) => write_string(out, text),
+        Data::Printed(printed) => out.push_str(printed.text()),
         Data::Array(items) => {
             out.push('[');
             for (index, item) in items.iter().enumerate() {
@@ -100,7 +103,7 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
         out.push('\n');
         out.extend(std::iter::repeat_n("  ", level));
     };
-    match &value.data {
+    match &value.opened().data {
         Data::Array(items) => {
             // A list of names or numbers reads best on one line.
             let is_tall = items.iter().any(Value::is_container);
@@ -139,7 +142,7 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
 }
 
 #[inline(always)]
-fn write_string(out: &mut String, text: &str) {
+pub(crate) fn write_string(out: &mut String, text: &str) {
     out.push('"');
     if is_plain(text.as_bytes()) {
         out.push_str(text)

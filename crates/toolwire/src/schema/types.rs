@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use crate::json::{Data, Value, word};
+use crate::json::{Data, Value};
 
 /// `number` is two members, so that intersecting it with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -32,7 +32,7 @@ impl Types {
 
     #[inline]
     pub(crate) fn named(name: &str) -> Option<Self> {
-        Self::NAMED.into_iter().find(|(known, _)| *known == name).map(|(_, types)| types)
+        Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, types)| *types)
     }
 
     pub(crate) fn of(value: &Value) -> Self {
@@ -43,7 +43,7 @@ impl Types {
             Data::Number(_) => Self::FRACTION,
             Data::String(_) => Self::STRING,
             Data::Array(_) => Self::ARRAY,
-            Data::Object(_) => Self::OBJECT,
+            Data::Object(_) | Data::Printed(_) => Self::OBJECT,
         }
     }
 
@@ -65,7 +65,7 @@ impl Types {
     /// The fewest JSON Schema types that cover this set, with their names.
     pub(crate) fn each(self) -> impl Iterator<Item = (&'static str, Self)> {
         let has_fractions = self.overlaps(Self::FRACTION);
-        Self::NAMED.into_iter().filter(move |&(_, one)| match one {
+        Self::NAMED.iter().copied().filter(move |&(_, one)| match one {
             Self::NUMBER => has_fractions,
             Self::INTEGER => self.overlaps(one) && !has_fractions,
             _ => self.overlaps(one),
@@ -81,26 +81,25 @@ impl Types {
         self.each().map(|(name, _)| name)
     }
 
+    /// The name of one type, as JSON.
+    pub(crate) fn quoted_name(self) -> &'static str {
+        match self {
+            Self::STRING => r#""string""#,
+            Self::INTEGER => r#""integer""#,
+            Self::BOOLEAN => r#""boolean""#,
+            Self::ARRAY => r#""array""#,
+            Self::OBJECT => r#""object""#,
+            Self::NULL => r#""null""#,
+            _ => r#""number""#,
+        }
+    }
+
     /// The value of a `type` keyword.
     pub(crate) fn to_value(self) -> Value {
-        let name = |one: Self| {
-            Value::from(match one {
-                Self::STRING => word!("string"),
-                Self::INTEGER => word!("integer"),
-                Self::BOOLEAN => word!("boolean"),
-                Self::ARRAY => word!("array"),
-                Self::OBJECT => word!("object"),
-                Self::NULL => word!("null"),
-                _ => word!("number"),
-            })
-        };
-        if self.is_one() {
-            return name(self);
+        match &self.names().map(Value::from).collect::<Vec<_>>()[..] {
+            [only] => only.clone(),
+            names => Value::array(names.iter().cloned()),
         }
-        if self.contains(Self::NULL) && (self - Self::NULL).is_one() {
-            return Value::array([name(self - Self::NULL), name(Self::NULL)]);
-        }
-        Value::counted_array(self.each().map(|(_, one)| name(one)), self.each().count())
     }
 }
 
