@@ -128,8 +128,8 @@ pub(crate) const VALUE_NESTING: usize = 128;
 pub(crate) const COMBINATOR_NESTING: usize = 64;
 /// Branches of a union at the root that are merged into one object. Past it the root is wrapped.
 pub(crate) const ROOT_BRANCHES: usize = 256;
-/// What repeating a recursion may add, on a target that takes none.
-pub(crate) const UNROLLED_BYTES: usize = 2_000;
+/// What may be added by repeating a recursion, or by inlining where a reference would do.
+pub(crate) const REPEATED_BYTES: usize = 2_000;
 /// Levels of subschemas in a compiled schema. Deeper values travel as JSON text.
 pub(crate) const COMPILED_NESTING: usize = 40;
 /// Subschemas that validation may be inside at once.

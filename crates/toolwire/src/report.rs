@@ -130,6 +130,10 @@ pub(crate) struct Log(Vec<(Span, ChangeCode, Text)>);
 
 impl Log {
     pub(crate) fn note(&mut self, code: ChangeCode, span: Span, detail: impl Into<Text>) {
+        // A schema with one change mostly has several.
+        if self.0.is_empty() {
+            self.0.reserve(12);
+        }
         self.0.push((span, code, detail.into()));
     }
 

@@ -1,12 +1,13 @@
 //! Lowers, measures, and gives up the least that brings the result within the target's limits.
 
 use super::passes::{self, Usage};
-use super::{Job, Lowering, Progress};
+use super::{Depth, Job, Lowering, Progress, forecast};
 use crate::json::{Text, Value};
 use crate::plan::Plan;
 use crate::report::Log;
+use crate::shape::ShapeId;
 use crate::target::Quota;
-use crate::{Limit, limits};
+use crate::{Limit, Refs, limits};
 
 pub(crate) struct Lowered {
     pub(crate) plan: Plan,
@@ -23,6 +24,8 @@ pub(super) struct Attempt {
     pub(super) copies: usize,
     pub(super) containers: usize,
     pub(super) objects: usize,
+    /// References to definitions stay so, and those into the middle of the schema are inlined.
+    pub(super) prefers_references: bool,
     /// Every reference stays one.
     pub(super) shares_everything: bool,
     /// `not`, `if` and the like may stay keywords.
@@ -32,14 +35,26 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    /// The most bytes that the plan may come to. Repeating a recursion is a convenience, and
-    /// gets less room than showing everything once.
-    pub(super) fn size(&self, has_unrolled: bool) -> usize {
-        match self.containers {
+    /// Repeating a recursion, or inlining where a reference would do, is a convenience. It gets
+    /// less room than showing everything once.
+    pub(super) fn is_outgrown(&self, progress: Progress) -> bool {
+        let room = match self.containers {
             0 => usize::MAX,
-            _ if has_unrolled && self.copies > 1 => self.source_bytes + limits::UNROLLED_BYTES,
+            _ if progress.has_unrolled && self.copies > 1 => {
+                self.source_bytes + limits::REPEATED_BYTES
+            }
+            _ if self.prefers_references && !self.shares_everything => {
+                2 * self.source_bytes + self.inlined_bytes.min(limits::REPEATED_BYTES)
+            }
             _ => 2 * self.source_bytes + self.inlined_bytes,
-        }
+        };
+        progress.bytes > room
+    }
+
+    /// `unrolling` has the recursive shapes around this one.
+    pub(super) fn can_inline(&self, id: ShapeId, unrolling: &[ShapeId], depth: Depth) -> bool {
+        const DEEPEST: usize = 100;
+        depth.shapes < DEEPEST && unrolling.iter().filter(|open| **open == id).count() < self.copies
     }
 
     /// Tells whether there was anything left to give up.
@@ -66,12 +81,14 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
 }
 
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
-    let Job { graph, rules, .. } = job;
+    let Job { graph, shapes, rules, options, .. } = job;
+    let can_share = rules.takes_keyword("$ref");
     let nodes = graph.nodes.ids().map(|id| &graph[id]);
     let mut attempt = Attempt {
         copies: 3,
         containers: limits::COMPILED_NESTING,
         objects: rules.limit(Quota::ObjectDepth),
+        prefers_references: can_share && options.refs.unwrap_or(rules.refs) == Refs::Keep,
         shares_everything: false,
         keeps_subschemas: true,
         inlined_bytes: graph.limits.get(Limit::InlinedBytes),
@@ -82,7 +99,10 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
     loop {
         let (outcome, progress) = Lowering::new(job, attempt).run(job.role);
         let Some((mut plan, mut log)) = outcome else {
-            attempt.shrink(progress, rules.takes_keyword("$ref"));
+            attempt.shrink(progress, can_share);
+            while !can_share && let Some(progress) = forecast::failure(shapes, attempt) {
+                attempt.shrink(progress, can_share);
+            }
             continue;
         };
         passes::run(&mut plan, rules, &mut log);

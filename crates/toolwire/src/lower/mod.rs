@@ -7,6 +7,7 @@
 mod arrays;
 mod constraints;
 mod fit;
+mod forecast;
 mod objects;
 mod passes;
 mod rules;
@@ -15,6 +16,7 @@ mod unions;
 use foldhash::HashMap;
 use thin_vec::ThinVec;
 
+use crate::Options;
 use crate::describe::Notation;
 use crate::json::{Span, Text};
 use crate::plan::{Form, Object, Plan, Style, Wire, WireId, Words};
@@ -23,7 +25,6 @@ use crate::schema::{Graph, Types};
 use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
 use crate::target::{Rules, Structure};
 use crate::util::{Arena, Cycles};
-use crate::{Options, Refs};
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
 pub(crate) use passes::Usage;
@@ -133,7 +134,7 @@ impl<'a> Lowering<'a> {
     }
 
     fn is_too_large(&self) -> bool {
-        self.progress.bytes > self.attempt.size(self.progress.has_unrolled)
+        self.attempt.is_outgrown(self.progress)
     }
 
     fn root(&mut self, role: Role) -> Wire {
@@ -169,7 +170,6 @@ impl<'a> Lowering<'a> {
     }
 
     fn shape(&mut self, id: ShapeId, depth: Depth) -> Wire {
-        const DEEPEST: usize = 100;
         let shape = &self.shapes[id];
         let is_recursive = shape.name.is_some() && self.shapes.cycles.contains(id);
         if self.is_too_large() {
@@ -178,8 +178,7 @@ impl<'a> Lowering<'a> {
         if self.stays_a_reference(shape, is_recursive) {
             return self.reference(id);
         }
-        let copies = self.unrolling.iter().filter(|open| **open == id).count();
-        if depth.shapes == DEEPEST || copies == self.attempt.copies {
+        if !self.attempt.can_inline(id, &self.unrolling, depth) {
             let notation = self.notation.of_shape(id, &self.unrolling);
             return Wire { sources: shape.sources.clone(), ..self.text(&notation, shape.span) };
         }
@@ -200,8 +199,7 @@ impl<'a> Lowering<'a> {
         if is_recursive {
             return self.rules.takes(Structure::Recursion);
         }
-        let is_wanted =
-            name.is_definition && self.options.refs.unwrap_or(self.rules.refs) == Refs::Keep;
+        let is_wanted = name.is_definition && self.attempt.prefers_references;
         if !is_wanted && self.attempt.shares_everything {
             self.log.note(ChangeCode::KeptRef, shape.span, "");
         }
@@ -222,10 +220,7 @@ impl<'a> Lowering<'a> {
 
     fn inline(&mut self, id: ShapeId, depth: Depth) -> Wire {
         let shape = &self.shapes[id];
-        self.progress.bytes += fit::weight(
-            shape.description.as_ref(),
-            shape.plain().and_then(|plain| plain.values.as_deref()),
-        );
+        self.progress.bytes += fit::weight(shape.description.as_ref(), shape.values());
         let mut wire = match &shape.kind {
             Kind::Alias(target) => self.shape(*target, depth),
             Kind::Union { branches, is_exclusive } => {

@@ -5,7 +5,7 @@ use thin_vec::ThinVec;
 use super::{Constraint, Draft, Pattern, Types};
 use crate::json::{Member, Span, Text, Value};
 use crate::limits::Limits;
-use crate::util::{Arena, Id, Table};
+use crate::util::{Arena, Edges, Id, Table};
 
 pub(crate) type NodeId = Id<Node>;
 pub(crate) type PatternId = Id<Pattern>;
@@ -136,18 +136,18 @@ impl Node {
     }
 
     /// Every subschema that applies, always or sometimes, to the same value as this one.
-    pub(crate) fn in_place(&self) -> Vec<NodeId> {
-        let mut found = Vec::new();
+    pub(crate) fn in_place(&self) -> Edges<Self> {
+        let mut found = Edges::new();
         if let Some(logic) = &self.logic {
-            found.extend(logic.references.iter().chain(&logic.all_of));
-            found.extend(logic.any_of.iter().chain(&logic.one_of).flatten());
+            found.extend(logic.references.iter().chain(&logic.all_of).copied());
+            found.extend(logic.any_of.iter().chain(&logic.one_of).flatten().copied());
             found.extend(logic.not);
             if let Some(Condition { test, then, otherwise }) = logic.condition {
                 found.extend([Some(test), then, otherwise].into_iter().flatten());
             }
         }
         if let Some(object) = &self.object {
-            found.extend(object.dependent_schemas.iter().map(|(_, schema)| schema));
+            found.extend(object.dependent_schemas.iter().map(|(_, schema)| *schema));
         }
         found
     }

@@ -17,7 +17,7 @@ use crate::json::{Member, Span, Text, Value};
 use crate::schema::{
     Condition, Constraint, ConstraintKind, Contains, Name, NodeId, PatternId, Types,
 };
-use crate::util::{Arena, Cycles, Id, Table};
+use crate::util::{Arena, Cycles, Edges, Id, Table};
 pub(crate) use merge::join_descriptions;
 pub(crate) use root::Role;
 
@@ -206,6 +206,10 @@ impl Shape {
         if let Kind::Plain(plain) = &self.kind { Some(plain) } else { None }
     }
 
+    pub(crate) fn values(&self) -> Option<&[Value]> {
+        self.plain()?.values.as_deref()
+    }
+
     pub(crate) fn annotation(&self, keyword: &str) -> Option<&Value> {
         self.annotations.iter().find(|(key, _)| *key == keyword).map(|(_, value)| value)
     }
@@ -221,11 +225,12 @@ impl Shape {
             })
     }
 
-    fn children(&self) -> Vec<ShapeId> {
+    fn children(&self) -> Edges<Self> {
         match &self.kind {
-            Kind::Never => Vec::new(),
-            Kind::Alias(target) => vec![*target],
-            Kind::Union { branches, .. } => branches.clone(),
+            Kind::Never => Edges::new(),
+            Kind::Alias(target) => Edges::from_slice(&[*target]),
+            Kind::Union { branches, .. } => Edges::from_slice(branches),
+            Kind::Plain(Plain { object: None, array: None, .. }) => Edges::new(),
             Kind::Plain(plain) => {
                 let (object, array) = (plain.object(), plain.array());
                 let properties = object.properties.rows().iter().chain(&object.conditional);
@@ -244,8 +249,8 @@ impl Shapes {
         let is_null =
             |id: &ShapeId| self[*id].plain().is_some_and(|plain| plain.types == Types::NULL);
         Cycles::find(&self.arena, |shape| match &shape.kind {
-            Kind::Union { branches, .. } if branches.iter().any(is_null) => Vec::new(),
-            Kind::Plain(plain) if plain.types.overlaps(Types::NULL) => Vec::new(),
+            Kind::Union { branches, .. } if branches.iter().any(is_null) => Edges::new(),
+            Kind::Plain(plain) if plain.types.overlaps(Types::NULL) => Edges::new(),
             Kind::Plain(plain) => {
                 let required =
                     plain.object().properties.values().filter(|property| property.is_required);

@@ -65,6 +65,9 @@ fn inhabited_types(plain: &Plain, inhabited: &[bool]) -> Types {
     if plain.values.as_ref().is_some_and(Vec::is_empty) {
         return Types::NONE;
     }
+    if plain.object.is_none() && plain.array.is_none() {
+        return plain.types;
+    }
     let empty = needed(plain).filter(|(_, child)| !inhabited[child.index()]);
     plain.types - empty.map(|(container, _)| container).collect()
 }

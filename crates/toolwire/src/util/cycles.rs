@@ -1,6 +1,11 @@
 //! Which nodes of a graph can reach themselves.
 
+use smallvec::SmallVec;
+
 use super::{Arena, Id};
+
+/// Where one node leads. Most lead to few others.
+pub(crate) type Edges<T> = SmallVec<[Id<T>; 4]>;
 
 /// Strongly connected components, by Tarjan's method. It keeps its own stack, because a chain
 /// of references can be longer than the call stack is deep.
@@ -13,15 +18,16 @@ pub(crate) struct Cycles {
 }
 
 impl Cycles {
-    pub(crate) fn find<T>(arena: &Arena<T>, edges: impl Fn(&T) -> Vec<Id<T>>) -> Self {
+    pub(crate) fn find<T>(arena: &Arena<T>, edges: impl Fn(&T) -> Edges<T>) -> Self {
         const UNSEEN: usize = 0;
         const FINISHED: usize = usize::MAX;
-        let mut cycles = Self { component: vec![None; arena.len()], finished: Vec::new() };
+        let mut cycles =
+            Self { component: vec![None; arena.len()], finished: Vec::with_capacity(arena.len()) };
         // A node's rank is its place on `open`, counted from 1.
         let mut rank = vec![UNSEEN; arena.len()];
         let mut open = Vec::new();
         // Each visit: the node, its edges yet to follow, and the lowest rank that it has reached.
-        let mut visits = vec![(usize::MAX, arena.ids().rev().collect::<Vec<_>>(), FINISHED)];
+        let mut visits = vec![(usize::MAX, arena.ids().rev().collect::<Edges<T>>(), FINISHED)];
         while let Some((node, pending, lowest)) = visits.last_mut() {
             if let Some(next) = pending.pop() {
                 if rank[next.index()] == UNSEEN {
@@ -40,7 +46,7 @@ impl Cycles {
                 *parents_lowest = lowest.min(*parents_lowest);
                 continue;
             }
-            for member in open.split_off(rank[node] - 1) {
+            for member in open.drain(rank[node] - 1..) {
                 cycles.component[member] = (lowest != FINISHED).then_some(node);
                 cycles.finished.push(member);
                 rank[member] = FINISHED;

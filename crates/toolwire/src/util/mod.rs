@@ -7,7 +7,7 @@ mod suggest;
 mod table;
 
 pub(crate) use arena::{Arena, Id};
-pub(crate) use cycles::Cycles;
+pub(crate) use cycles::{Cycles, Edges};
 pub(crate) use named::named_enum;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use table::Table;

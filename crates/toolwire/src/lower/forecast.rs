@@ -1,0 +1,66 @@
+//! Tells, without building anything, that inlining every reference would be too large.
+
+use super::fit::{Attempt, weight};
+use super::{Depth, Progress};
+use crate::schema::Types;
+use crate::shape::{Kind, Plain, ShapeId, Shapes};
+
+/// How far a hopeless attempt would get. It counts only what is sure to be written, so `None`
+/// promises nothing.
+pub(super) fn failure(shapes: &Shapes, attempt: Attempt) -> Option<Progress> {
+    let mut forecast =
+        Forecast { shapes, attempt, unrolling: Vec::new(), progress: Progress::default() };
+    forecast.inside(shapes.root, Depth::TOP);
+    Some(forecast.progress).filter(|progress| attempt.is_outgrown(*progress))
+}
+
+struct Forecast<'a> {
+    shapes: &'a Shapes,
+    attempt: Attempt,
+    unrolling: Vec<ShapeId>,
+    progress: Progress,
+}
+
+impl Forecast<'_> {
+    fn shape(&mut self, id: ShapeId, depth: Depth) {
+        let shape = &self.shapes[id];
+        let is_recursive = shape.name.is_some() && self.shapes.cycles.contains(id);
+        if self.attempt.is_outgrown(self.progress)
+            || !self.attempt.can_inline(id, &self.unrolling, depth)
+        {
+            return;
+        }
+        self.progress.bytes += weight(shape.description.as_ref(), shape.values());
+        self.progress.has_unrolled |= is_recursive;
+        self.unrolling.extend(is_recursive.then_some(id));
+        self.inside(id, Depth { shapes: depth.shapes + 1, ..depth });
+        self.unrolling.truncate(self.unrolling.len() - usize::from(is_recursive));
+    }
+
+    fn inside(&mut self, id: ShapeId, depth: Depth) {
+        match &self.shapes[id].kind {
+            Kind::Alias(target) => self.shape(*target, depth),
+            Kind::Union { branches, .. } => branches.iter().for_each(|&one| self.shape(one, depth)),
+            Kind::Plain(plain @ Plain { is_typed: true, values: None, .. })
+                if depth.containers < self.attempt.containers =>
+            {
+                self.children(plain, depth);
+            }
+            _ => {}
+        }
+    }
+
+    fn children(&mut self, plain: &Plain, depth: Depth) {
+        let objects = self.attempt.objects;
+        let mut child = |id: ShapeId, depth: Depth| {
+            self.progress.deepest = self.progress.deepest.max(depth.containers);
+            self.shape(id, depth);
+        };
+        if plain.types.overlaps(Types::ARRAY) && plain.array().prefix.is_empty() {
+            plain.array().rest.into_iter().for_each(|item| child(item, depth.in_list()));
+        }
+        if plain.types.overlaps(Types::OBJECT) && depth.objects < objects {
+            plain.object().properties.values().for_each(|one| child(one.shape, depth.in_object()));
+        }
+    }
+}
