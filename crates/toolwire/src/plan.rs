@@ -162,7 +162,16 @@ pub(crate) const PLACEHOLDER: &str = "none";
 
 impl Wire {
     pub(crate) fn new(form: Form, span: Span) -> Self {
-        Self { form, span, ..Self::default() }
+        Self { is_verbatim: matches!(form, Form::Typed(_)), form, span, ..Self::default() }
+    }
+
+    /// Most nodes are a bare scalar or an absence, which no pass changes.
+    fn is_settled(&self) -> bool {
+        self.words.annotations.is_empty()
+            && matches!(
+                (&self.form, self.is_verbatim),
+                (Form::Typed(_), true) | (Form::Absent, false)
+            )
     }
 
     pub(crate) fn note(&mut self, sentence: impl Into<Text>) {
@@ -313,14 +322,15 @@ impl Plan {
         [self.root].into_iter().chain(self.definitions.iter().map(|(_, node)| *node))
     }
 
-    /// Every node that is emitted, each before its children.
+    /// Every node that is emitted and leaves something to decide, each before its children.
     pub(crate) fn walk(&self) -> Vec<WireId> {
         let mut found: Vec<WireId> = Vec::with_capacity(self.nodes.len());
         let mut next = 0;
         for top in self.tops() {
             found.push(top);
             while let Some(&id) = found.get(next) {
-                self[id].children().for_each(|child| found.push(child));
+                let open = self[id].children().filter(|&child| !self[child].is_settled());
+                open.for_each(|child| found.push(child));
                 next += 1;
             }
         }

@@ -99,21 +99,23 @@ impl Api {
             schema,
             states_strict.then(|| (word!("strict"), function.is_strict.into())),
         ];
-        let own = own.into_iter().flatten();
-        let fields = function.fields.iter().cloned();
+        let mut members = Vec::with_capacity(own.len() + function.fields.len());
+        members.extend(own.into_iter().flatten());
+        let is_wrapped =
+            matches!(self, Self::OpenAiChat | Self::Ollama | Self::Mistral | Self::Cohere);
+        // Routers read it beside `function`, not inside.
+        let is_outer = |(key, _): &&Member| is_wrapped && *key == "cache_control";
+        members.extend(function.fields.iter().filter(|field| !is_outer(field)).cloned());
+        let declared = Value::object(members);
         match self {
-            Self::OpenAiChat | Self::Ollama | Self::Mistral | Self::Cohere => {
-                // Routers read it beside `function`, not inside.
-                let (outer, inner): (Vec<Member>, Vec<Member>) =
-                    fields.partition(|(key, _)| *key == "cache_control");
-                let envelope = [
-                    (word!("type"), word!("function").into()),
-                    (word!("function"), Value::object(own.chain(inner))),
-                ];
+            _ if is_wrapped => {
+                let envelope =
+                    [(word!("type"), word!("function").into()), (word!("function"), declared)];
+                let outer = function.fields.iter().filter(is_outer).cloned();
                 Value::object(envelope.into_iter().chain(outer))
             }
-            Self::Bedrock => Value::object([("toolSpec", Value::object(own.chain(fields)))]),
-            _ => Value::object(own.chain(fields)),
+            Self::Bedrock => Value::object([("toolSpec", declared)]),
+            _ => declared,
         }
     }
 

@@ -14,12 +14,11 @@ mod rules;
 mod unions;
 
 use foldhash::HashMap;
-use thin_vec::ThinVec;
 
 use crate::Options;
 use crate::describe::Notation;
 use crate::json::{Span, Text};
-use crate::plan::{Form, Object, Plan, Style, Wire, WireId, Words};
+use crate::plan::{Form, Object, Plan, Style, Wire, WireId};
 use crate::report::{ChangeCode, Log};
 use crate::schema::{Graph, Types};
 use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
@@ -69,6 +68,8 @@ struct Lowering<'a> {
     options: &'a Options,
     attempt: Attempt,
     nodes: Arena<Wire>,
+    /// It says nothing of its own, so one serves every optional property.
+    absent: Option<WireId>,
     log: Log,
     notation: Notation<'a>,
     definitions: Vec<(ShapeId, WireId)>,
@@ -95,7 +96,7 @@ impl<'a> Lowering<'a> {
             && !rules.takes(Structure::RequiredRecursion)
             && !shapes.cycles.is_empty();
         // An optional property may become a union of itself and null.
-        let nodes_per_shape = if rules.takes(Structure::OptionalProperty) { 1 } else { 3 };
+        let nodes_per_shape = if rules.takes(Structure::OptionalProperty) { 1 } else { 2 };
         Self {
             graph,
             shapes,
@@ -103,6 +104,7 @@ impl<'a> Lowering<'a> {
             options,
             attempt,
             nodes: Arena::with_capacity(shapes.arena.len() * nodes_per_shape + 2),
+            absent: None,
             log: Log::default(),
             notation: Notation::new(shapes, graph),
             definitions: Vec::new(),
@@ -239,13 +241,10 @@ impl<'a> Lowering<'a> {
     }
 
     fn add_words(&self, wire: &mut Wire, shape: &Shape) {
-        let own = Words {
-            description: shape.description.clone(),
-            notes: ThinVec::new(),
-            annotations: shape.annotations.clone(),
-        };
-        let inner = std::mem::replace(&mut wire.words, own);
-        if !inner.is_empty() {
+        let inner = (!wire.words.is_empty()).then(|| std::mem::take(&mut wire.words));
+        wire.words.description = shape.description.clone();
+        wire.words.annotations = shape.annotations.clone();
+        if let Some(inner) = inner {
             wire.words.absorb(inner);
         }
     }

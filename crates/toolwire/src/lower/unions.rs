@@ -61,8 +61,8 @@ impl Lowering<'_> {
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
         if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Quota::UnionBranches) > 1 {
-            let branches =
-                smallvec![self.nodes.add(wire), self.nodes.add(Wire::new(Form::Absent, span))];
+            let absent = *self.absent.get_or_insert_with(|| self.nodes.add(Wire::default()));
+            let branches = smallvec![self.nodes.add(wire), absent];
             return Wire {
                 words,
                 ..Wire::new(Form::Union(Union { branches, style: Style::TypeList }), span)

@@ -11,7 +11,7 @@ use super::{
 use crate::json::{Data, Decimal, Member, Span, Text, Value};
 use crate::limits::{self, Limits};
 use crate::report::{ChangeCode, Log};
-use crate::util::{Arena, Cycles, did_you_mean};
+use crate::util::{Arena, Cycles, Table, did_you_mean};
 use crate::{Error, ErrorCode, Limit};
 
 impl Graph {
@@ -184,9 +184,7 @@ impl<'a> Reader<'a> {
             "description" if value.as_text().is_some() => {
                 node.description = value.as_text().filter(|text| !text.is_empty()).cloned();
             }
-            "required" => {
-                object(node).required = names(member)?.into_iter().map(|n| (n, ())).collect()
-            }
+            "required" => object(node).required = names(member)?.map(|name| (name, ())).collect(),
             "enum" if value.as_array().is_none() => return Err(invalid("`enum`", "a list", value)),
             "enum" => node.values = Some(value.clone().into()),
             "const" => node.constant = Some(value.clone().into()),
@@ -269,12 +267,14 @@ impl<'a> Reader<'a> {
         items.iter().map(|item| self.schema(item, scope)).collect()
     }
 
-    fn map<T>(&mut self, member: &Member, scope: &Scope) -> Result<T, Error>
-    where
-        T: FromIterator<(Text, NodeId)>,
-    {
-        let read = |(name, schema): &Member| Ok((name.clone(), self.schema(schema, scope)?));
-        members(member)?.iter().map(read).collect()
+    fn map(&mut self, member: &Member, scope: &Scope) -> Result<Table<NodeId>, Error> {
+        let members = members(member)?;
+        let mut table = Table::with_capacity(members.len());
+        // Mending has left no name twice.
+        for (name, schema) in members {
+            table.push(name.clone(), self.schema(schema, scope)?);
+        }
+        Ok(table)
     }
 
     fn patterned(
@@ -296,7 +296,7 @@ impl<'a> Reader<'a> {
     ) -> Result<(), Error> {
         for dependency @ (name, value) in members(member)? {
             if value.as_array().is_some() || value.as_text().is_some() {
-                object.dependent_required.push((name.clone(), names(dependency)?));
+                object.dependent_required.push((name.clone(), names(dependency)?.collect()));
             } else {
                 object.dependent_schemas.push((name.clone(), self.schema(value, scope)?));
             }
@@ -385,10 +385,12 @@ fn types(value: &Value) -> Result<Types, Error> {
     value.as_array().unwrap_or(std::slice::from_ref(value)).iter().map(read).collect()
 }
 
-fn names((keyword, value): &Member) -> Result<Vec<Text>, Error> {
+fn names((keyword, value): &Member) -> Result<impl Iterator<Item = Text>, Error> {
     let items = value.as_array().unwrap_or(std::slice::from_ref(value));
-    let names = items.iter().map(|name| name.as_text().cloned()).collect::<Option<_>>();
-    names.ok_or_else(|| invalid(&format!("`{keyword}`"), "a list of names", value))
+    if items.iter().any(|name| name.as_text().is_none()) {
+        return Err(invalid(&format!("`{keyword}`"), "a list of names", value));
+    }
+    Ok(items.iter().filter_map(Value::as_text).cloned())
 }
 
 fn members((keyword, value): &Member) -> Result<&[Member], Error> {

@@ -44,7 +44,7 @@ pub(super) struct Builder<'a> {
     pub(super) log: &'a mut Log,
     pub(super) steps: usize,
     /// Most conjunctions are one node, and need no hashing.
-    singles: Vec<Option<ShapeId>>,
+    singles: SmallVec<[Option<ShapeId>; 32]>,
     known: HashMap<Conjunction, ShapeId>,
     unbuilt: Vec<(ShapeId, Conjunction)>,
 }
@@ -60,7 +60,7 @@ impl<'a> Builder<'a> {
             shapes: Arena::with_capacity(graph.nodes.len() + 1),
             log,
             steps: 0,
-            singles: vec![None; graph.nodes.len()],
+            singles: smallvec![None; graph.nodes.len()],
             known: HashMap::default(),
             unbuilt: Vec::with_capacity(8),
         };

@@ -1,5 +1,7 @@
 //! Finds the shapes that admit nothing, and cuts them out, so that lowering never meets one.
 
+use smallvec::{SmallVec, smallvec};
+
 use super::merge::tighten;
 use super::{Kind, Others, Plain, Shape, ShapeId};
 use crate::json::{Span, Value};
@@ -34,8 +36,8 @@ pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> 
 }
 
 /// A least fixed point, so a recursion that can never end admits nothing.
-fn inhabited(shapes: &Arena<Shape>) -> Vec<bool> {
-    let mut inhabited = vec![false; shapes.len()];
+fn inhabited(shapes: &Arena<Shape>) -> SmallVec<[bool; 64]> {
+    let mut inhabited: SmallVec<[bool; 64]> = smallvec![false; shapes.len()];
     let holds = |id: ShapeId, inhabited: &[bool]| match &shapes[id].kind {
         Kind::Never => false,
         Kind::Alias(target) => inhabited[target.index()],

@@ -40,6 +40,12 @@ impl Class {
         let is_in_range = || self.ranges.iter().any(|range| range.contains(&character));
         self.ascii.get(character as usize).copied().unwrap_or_else(is_in_range)
     }
+
+    /// Whether every character is inside it, or with `false` outside.
+    fn has_all(&self, name: &str, inside: bool) -> bool {
+        name.bytes().all(|byte| self.ascii.get(usize::from(byte)) == Some(&inside))
+            || name.chars().all(|character| self.contains(character) == inside)
+    }
 }
 
 #[derive(Clone, Default)]
@@ -66,8 +72,8 @@ impl NameRule {
     pub(crate) fn takes(&self, name: &str) -> bool {
         let starts_well = |class: &Class| name.starts_with(|c| class.contains(c));
         self.first.as_ref().or(self.characters.as_ref()).is_none_or(starts_well)
-            && self.characters.as_ref().is_none_or(|class| name.chars().all(|c| class.contains(c)))
-            && self.refused.as_ref().is_none_or(|class| !name.chars().any(|c| class.contains(c)))
+            && self.characters.as_ref().is_none_or(|class| class.has_all(name, true))
+            && self.refused.as_ref().is_none_or(|class| class.has_all(name, false))
             && self.length.is_none_or(|most| name.len() <= most || name.chars().count() <= most)
             && !self.reserved.iter().any(|reserved| reserved == name)
     }

@@ -34,15 +34,20 @@ impl<T> Table<T> {
     /// Adds a row whose name is known to be new.
     #[inline]
     pub(crate) fn push(&mut self, name: Text, value: T) {
-        if self.rows.len() == SCAN_LIMIT {
-            let mut index = HashMap::with_capacity(self.rows.capacity());
-            index.extend(self.names().cloned().zip(0..));
-            self.index = Some(Box::new(index));
-        }
-        if let Some(index) = &mut self.index {
-            index.insert(name.clone(), self.rows.len());
+        if self.rows.len() >= SCAN_LIMIT {
+            self.index_next(&name);
         }
         self.rows.push((name, value));
+    }
+
+    #[cold]
+    fn index_next(&mut self, name: &Text) {
+        let index = self.index.get_or_insert_with(|| {
+            let mut index = HashMap::with_capacity(self.rows.capacity());
+            index.extend(self.rows.iter().map(|(name, _)| name.clone()).zip(0..));
+            Box::new(index)
+        });
+        index.insert(name.clone(), self.rows.len());
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {

@@ -1,7 +1,7 @@
 //! Hostile input ends in a result or a clear error, on a test thread's 2 MB stack.
 
 use serde_json::{Value, json};
-use toolwire::{ErrorCode, Limit, Options, Schema, Source, Syntax, Target};
+use toolwire::{ErrorCode, Limit, Options, Refs, Schema, Source, Syntax, Target};
 
 use crate::support::{compile, decode, parameter, try_compile};
 
@@ -21,6 +21,30 @@ fn doubling_references_compile_to_a_bounded_size() {
         let size = compile(&schema, target.name()).schema().to_string().len();
         assert!(size < 500_000, "{size} bytes on {target:?}");
     }
+}
+
+#[test]
+fn a_pointer_into_the_schema_stays_a_reference_once_inlining_would_double_the_size() {
+    let shown = |copies: usize| {
+        let mut schema = parameter(json!({"type": "string", "description": "word ".repeat(200)}));
+        for copy in 0..copies {
+            schema["properties"][format!("v{copy}")] = json!({"$ref": "#/properties/v"});
+        }
+        compile(&schema, "openai-strict").schema().to_string().matches("word").count() / 200
+    };
+    assert_eq!((shown(2), shown(20)), (3, 2));
+}
+
+#[test]
+fn a_compiled_schema_can_be_read_though_it_is_deeper_than_a_source_may_be() {
+    let deep = (0..180).fold(json!(1), |inner, _| json!([inner]));
+    let mut schema = chain(20, |next| json!({"type": "object", "properties": {"a": next}}));
+    schema["$defs"]["d20"] = json!({"default": deep});
+    let options = Options::new().refs(Refs::Inline);
+    let target = Target::named("anthropic").unwrap();
+    let compiled = Schema::from_value(&schema).unwrap().compile_with(&target, &options).unwrap();
+    let pointer = format!("/properties/v{}/default", "/properties/a".repeat(20));
+    assert_eq!(compiled.schema().to_value().unwrap().pointer(&pointer), Some(&deep));
 }
 
 #[test]

@@ -28,3 +28,14 @@ proptest! {
         prop_assert_eq!(text.parse::<Json>().is_ok(), serde_json::from_str::<Value>(&text).is_ok());
     }
 }
+
+#[test]
+fn a_compiled_schema_is_json_like_any_other() {
+    let schema = toolwire::Schema::parse("name: \"quoted\", tags? [int]").unwrap();
+    let compiled = schema.compile(&toolwire::Target::named("openai-strict").unwrap()).unwrap();
+    let (shown, read) = (compiled.schema(), compiled.schema().to_string().parse::<Json>().unwrap());
+    assert_eq!(*shown, read);
+    assert_eq!(format!("{shown:#}"), format!("{read:#}"));
+    assert_eq!(serde_json::to_string(shown).unwrap(), read.to_string());
+    assert_eq!(shown.to_value().unwrap(), read.deserialize::<serde_json::Value>().unwrap());
+}
