@@ -48,7 +48,7 @@ def compare_python(folder: Path) -> None:
     def is_taken(schema: Any) -> bool:
         try:
             return bool(anthropic.transform_schema(schema))
-        except (ValueError, AssertionError):
+        except (ValueError, TypeError, AssertionError):
             return False
 
     def mean(convert: Callable[[Any], object]) -> float:
@@ -65,7 +65,8 @@ def compare_python(folder: Path) -> None:
             functools.partial(toolwire.Compiled, target=target),
             anthropic.transform_schema,
         ]
-        ours, theirs = map(min, zip(*(map(mean, contestants) for _ in range(30)), strict=True))
+        rounds = [[mean(one) for one in contestants] for _ in range(30)]
+        ours, theirs = map(min, zip(*rounds, strict=True))
         row("From Python, dict to dict", target, ours, "transform_schema", theirs)
 
 

@@ -19,9 +19,9 @@ from . import _core
 
 def load(text: str) -> Any:
     try:
-        return json.loads(text)
+        return _core.load(text)
     except ValueError:
-        # `int` refuses a text of more than 4,300 digits.
+        # Like `int`, it refuses a text of more than 4,300 digits.
         return json.loads(text, parse_int=lambda digits: int(decimal.Decimal(digits)))
 
 

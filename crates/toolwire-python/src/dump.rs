@@ -16,7 +16,7 @@ const MOST_BYTES: usize = 256 << 20;
 /// `convert` turns any other object into something simpler, or raises.
 #[pyfunction]
 pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
-    let mut dumper = Dumper { out: Vec::with_capacity(1000), convert };
+    let mut dumper = Dumper { out: Vec::with_capacity(4096), convert };
     dumper.value(value, 0)?;
     Ok(String::from_utf8(dumper.out)?)
 }
@@ -96,6 +96,13 @@ impl<'py> Dumper<'_, 'py> {
         let text = text
             .to_str()
             .map_err(|_| refusal("invalid-encoding", "a string has half of a surrogate pair"))?;
+        // Without a branch for each byte, this is compiled to vector instructions.
+        let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
+        if !text.bytes().fold(false, |any, byte| any | is_special(byte)) {
+            self.out.push(b'"');
+            self.out.extend_from_slice(text.as_bytes());
+            return Ok(self.out.write_all(b"\"")?);
+        }
         Ok(serde_json::to_writer(&mut self.out, text).map_err(std::io::Error::from)?)
     }
 

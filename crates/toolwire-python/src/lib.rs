@@ -4,6 +4,7 @@
 
 mod dump;
 mod errors;
+mod load;
 mod openapi;
 mod responses;
 mod schemas;
@@ -28,6 +29,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         dump::dump,
+        load::load,
         openapi::OpenApi,
         responses::{Response, ResponseStream},
         schemas::{Compiled, Output, mended},
