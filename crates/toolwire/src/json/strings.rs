@@ -19,7 +19,7 @@ impl Parser<'_> {
 
     pub(super) fn string(&mut self, quote: u8) -> Parsed<Text> {
         self.at += 1;
-        let mut unescaped = String::with_capacity(256);
+        let mut unescaped = String::with_capacity(1000);
         loop {
             let start = self.at;
             self.at += plain_length(&self.bytes[start..], quote);

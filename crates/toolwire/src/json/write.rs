@@ -14,7 +14,7 @@ impl fmt::Display for Value {
             _ => {}
         }
         // Writing to a `String` first is several times faster than many small formatter calls.
-        let mut out = String::with_capacity(1000 * self.items().len().clamp(1, 100));
+        let mut out = String::with_capacity(2000 * self.items().len().clamp(1, 100));
         if f.alternate() {
             write_indented(&mut out, self, 0)
         } else {

@@ -5,8 +5,8 @@ use super::{Depth, Job, Lowering, Progress, forecast};
 use crate::json::{Text, Value};
 use crate::plan::Plan;
 use crate::report::Log;
-use crate::shape::ShapeId;
-use crate::target::Quota;
+use crate::shape::{ShapeId, Shapes};
+use crate::target::{Quota, Rules, Structure};
 use crate::{Limit, Refs, limits};
 
 pub(crate) struct Lowered {
@@ -51,6 +51,15 @@ impl Attempt {
         progress.bytes > room
     }
 
+    pub(super) fn keeps_reference(&self, shapes: &Shapes, rules: &Rules, id: ShapeId) -> bool {
+        match &shapes[id].name {
+            None => false,
+            Some(_) if !rules.takes_keyword("$ref") => false,
+            Some(_) if shapes.cycles.contains(id) => rules.takes(Structure::Recursion),
+            Some(name) => self.shares_everything || (name.is_definition && self.prefers_references),
+        }
+    }
+
     /// `unrolling` has the recursive shapes around this one.
     pub(super) fn can_inline(&self, id: ShapeId, unrolling: &[ShapeId], depth: Depth) -> bool {
         const DEEPEST: usize = 100;
@@ -81,7 +90,7 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
 }
 
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
-    let Job { graph, shapes, rules, options, .. } = job;
+    let Job { graph, rules, options, .. } = job;
     let can_share = rules.takes_keyword("$ref");
     let nodes = graph.nodes.ids().map(|id| &graph[id]);
     let mut attempt = Attempt {
@@ -97,12 +106,12 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             .sum(),
     };
     loop {
-        let (outcome, progress) = Lowering::new(job, attempt).run(job.role);
+        let (outcome, progress) = match forecast::failure(job, attempt) {
+            Some(progress) => (None, progress),
+            None => Lowering::new(job, attempt).run(job.role),
+        };
         let Some((mut plan, mut log)) = outcome else {
             attempt.shrink(progress, can_share);
-            while !can_share && let Some(progress) = forecast::failure(shapes, attempt) {
-                attempt.shrink(progress, can_share);
-            }
             continue;
         };
         passes::run(&mut plan, rules, &mut log);

@@ -1,21 +1,25 @@
-//! Tells, without building anything, that inlining every reference would be too large.
+//! Tells, without building anything, that an attempt would inline too much.
 
 use super::fit::{Attempt, weight};
-use super::{Depth, Progress};
+use super::{Depth, Job, Progress};
 use crate::schema::Types;
-use crate::shape::{Kind, Plain, ShapeId, Shapes};
+use crate::shape::{Kind, Plain, ShapeId};
 
 /// How far a hopeless attempt would get. It counts only what is sure to be written, so `None`
 /// promises nothing.
-pub(super) fn failure(shapes: &Shapes, attempt: Attempt) -> Option<Progress> {
+pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {
+    let shapes = job.shapes;
+    let is_inlined =
+        |id| shapes[id].name.is_some() && !attempt.keeps_reference(shapes, job.rules, id);
+    shapes.arena.ids().find(|&id| is_inlined(id))?;
     let mut forecast =
-        Forecast { shapes, attempt, unrolling: Vec::new(), progress: Progress::default() };
+        Forecast { job, attempt, unrolling: Vec::new(), progress: Progress::default() };
     forecast.inside(shapes.root, Depth::TOP);
     Some(forecast.progress).filter(|progress| attempt.is_outgrown(*progress))
 }
 
 struct Forecast<'a> {
-    shapes: &'a Shapes,
+    job: Job<'a>,
     attempt: Attempt,
     unrolling: Vec<ShapeId>,
     progress: Progress,
@@ -23,9 +27,10 @@ struct Forecast<'a> {
 
 impl Forecast<'_> {
     fn shape(&mut self, id: ShapeId, depth: Depth) {
-        let shape = &self.shapes[id];
-        let is_recursive = shape.name.is_some() && self.shapes.cycles.contains(id);
+        let shape = &self.job.shapes[id];
+        let is_recursive = shape.name.is_some() && self.job.shapes.cycles.contains(id);
         if self.attempt.is_outgrown(self.progress)
+            || self.attempt.keeps_reference(self.job.shapes, self.job.rules, id)
             || !self.attempt.can_inline(id, &self.unrolling, depth)
         {
             return;
@@ -38,7 +43,7 @@ impl Forecast<'_> {
     }
 
     fn inside(&mut self, id: ShapeId, depth: Depth) {
-        match &self.shapes[id].kind {
+        match &self.job.shapes[id].kind {
             Kind::Alias(target) => self.shape(*target, depth),
             Kind::Union { branches, .. } => branches.iter().for_each(|&one| self.shape(one, depth)),
             Kind::Plain(plain @ Plain { is_typed: true, values: None, .. })

@@ -177,7 +177,11 @@ impl<'a> Lowering<'a> {
         if self.is_too_large() {
             return Wire::default();
         }
-        if self.stays_a_reference(shape, is_recursive) {
+        if self.attempt.keeps_reference(self.shapes, self.rules, id) {
+            let is_definition = shape.name.as_ref().is_some_and(|name| name.is_definition);
+            if !(is_recursive || (is_definition && self.attempt.prefers_references)) {
+                self.log.note(ChangeCode::KeptRef, shape.span, "");
+            }
             return self.reference(id);
         }
         if !self.attempt.can_inline(id, &self.unrolling, depth) {
@@ -192,20 +196,6 @@ impl<'a> Lowering<'a> {
         let wire = self.inline(id, Depth { shapes: depth.shapes + 1, ..depth });
         self.unrolling.truncate(self.unrolling.len() - usize::from(is_recursive));
         wire
-    }
-
-    fn stays_a_reference(&mut self, shape: &Shape, is_recursive: bool) -> bool {
-        let Some(name) = shape.name.as_ref().filter(|_| self.rules.takes_keyword("$ref")) else {
-            return false;
-        };
-        if is_recursive {
-            return self.rules.takes(Structure::Recursion);
-        }
-        let is_wanted = name.is_definition && self.attempt.prefers_references;
-        if !is_wanted && self.attempt.shares_everything {
-            self.log.note(ChangeCode::KeptRef, shape.span, "");
-        }
-        is_wanted || self.attempt.shares_everything
     }
 
     fn reference(&mut self, id: ShapeId) -> Wire {
