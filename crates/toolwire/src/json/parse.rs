@@ -1,5 +1,8 @@
 //! Text to [`Value`].
 
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt};
 
 use super::number::number_length;
@@ -198,8 +201,7 @@ impl<'a> Parser<'a> {
     /// Were a key to keep two values, the validator could see one and the handler the other.
     fn drop_repeats(&mut self, first: usize) -> Parsed<()> {
         let own = &self.members[first..];
-        let repeats = |index: usize| own[..index].iter().any(|(key, _)| *key == own[index].0);
-        if own.len() <= 16 && !(1..own.len()).any(repeats) {
+        if keys_surely_differ(own) {
             return Ok(());
         }
         let mut seen: HashMap<Text, usize> = HashMap::with_capacity(own.len());
@@ -318,4 +320,16 @@ impl<'a> Parser<'a> {
         let is_at_end = self.at >= self.bytes.len();
         SyntaxError { fault: if is_at_end { Fault::Truncated } else { fault }, offset: self.at }
     }
+}
+
+/// Many keys are compared by their sorted hashes, since a table of them would miss the cache.
+fn keys_surely_differ(members: &[Member]) -> bool {
+    if members.len() <= 16 {
+        let repeats = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);
+        return !(1..members.len()).any(repeats);
+    }
+    let hasher = RandomState::default();
+    let mut hashes: Vec<u64> = members.iter().map(|(key, _)| hasher.hash_one(key)).collect();
+    hashes.sort_unstable();
+    hashes.is_sorted_by(|a, b| a < b)
 }

@@ -39,3 +39,10 @@ fn a_compiled_schema_is_json_like_any_other() {
     assert_eq!(serde_json::to_string(shown).unwrap(), read.to_string());
     assert_eq!(shown.to_value().unwrap(), read.deserialize::<serde_json::Value>().unwrap());
 }
+
+#[test]
+fn a_repeated_key_is_found_among_many() {
+    let keys: String = (0..100).map(|n| format!(r#""k{n}":{n},"#)).collect();
+    assert!(format!(r#"{{{keys}"k7":7}}"#).parse::<Json>().is_ok());
+    assert!(format!(r#"{{{keys}"k7":8}}"#).parse::<Json>().is_err());
+}
