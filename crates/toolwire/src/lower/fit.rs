@@ -17,7 +17,8 @@ pub(crate) struct Lowered {
     pub(crate) exceeded: Option<Quota>,
 }
 
-/// Each field only ever moves towards a smaller plan, so the attempts come to an end.
+/// Each field moves towards a smaller plan, and only `containers` starts over, once. So the attempts
+/// come to an end.
 #[derive(Clone, Copy)]
 pub(super) struct Attempt {
     /// Copies of a recursive shape inside one another, on a target without recursion.
@@ -26,6 +27,8 @@ pub(super) struct Attempt {
     pub(super) objects: usize,
     /// References to definitions stay so, and those into the middle of the schema are inlined.
     pub(super) prefers_references: bool,
+    /// Otherwise a reference's target is described once, and named from then on.
+    inlines_references: bool,
     /// Every reference stays one.
     pub(super) shares_everything: bool,
     /// `not`, `if` and the like may stay keywords.
@@ -61,9 +64,17 @@ impl Attempt {
     }
 
     /// `unrolling` has the recursive shapes around this one.
-    pub(super) fn can_inline(&self, id: ShapeId, unrolling: &[ShapeId], depth: Depth) -> bool {
+    pub(super) fn can_inline(
+        &self,
+        shapes: &Shapes,
+        id: ShapeId,
+        unrolling: &[ShapeId],
+        depth: Depth,
+    ) -> bool {
         const DEEPEST: usize = 100;
-        depth.shapes < DEEPEST && unrolling.iter().filter(|open| **open == id).count() < self.copies
+        depth.shapes < DEEPEST
+            && (self.inlines_references || shapes[id].name.is_none())
+            && unrolling.iter().filter(|open| **open == id).count() < self.copies
     }
 
     /// Tells whether there was anything left to give up.
@@ -74,6 +85,10 @@ impl Attempt {
             self.shares_everything = true;
         } else if self.containers > 0 {
             self.containers = self.containers.min(progress.deepest) * 3 / 4;
+            if self.containers == 0 && progress.has_inlined {
+                // Before the whole value becomes JSON text, only the parts that it repeats do.
+                (self.inlines_references, self.containers) = (false, limits::COMPILED_NESTING);
+            }
         } else {
             return false;
         }
@@ -98,6 +113,7 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
         containers: limits::COMPILED_NESTING,
         objects: rules.limit(Quota::ObjectDepth),
         prefers_references: can_share && options.refs.unwrap_or(rules.refs) == Refs::Keep,
+        inlines_references: true,
         shares_everything: false,
         keeps_subschemas: true,
         inlined_bytes: graph.limits.get(Limit::InlinedBytes),

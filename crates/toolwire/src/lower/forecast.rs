@@ -11,7 +11,10 @@ pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {
     let shapes = job.shapes;
     let is_inlined =
         |id| shapes[id].name.is_some() && !attempt.keeps_reference(shapes, job.rules, id);
-    shapes.arena.ids().find(|&id| is_inlined(id))?;
+    // With no containers the whole value is JSON text, which always fits.
+    if attempt.containers == 0 || !shapes.arena.ids().any(is_inlined) {
+        return None;
+    }
     let mut forecast =
         Forecast { job, attempt, unrolling: Vec::new(), progress: Progress::default() };
     forecast.inside(shapes.root, Depth::TOP);
@@ -31,11 +34,12 @@ impl Forecast<'_> {
         let is_recursive = shape.name.is_some() && self.job.shapes.cycles.contains(id);
         if self.attempt.is_outgrown(self.progress)
             || self.attempt.keeps_reference(self.job.shapes, self.job.rules, id)
-            || !self.attempt.can_inline(id, &self.unrolling, depth)
+            || !self.attempt.can_inline(self.job.shapes, id, &self.unrolling, depth)
         {
             return;
         }
         self.progress.bytes += weight(shape.description.as_ref(), shape.values());
+        self.progress.has_inlined |= shape.name.is_some();
         self.progress.has_unrolled |= is_recursive;
         self.unrolling.extend(is_recursive.then_some(id));
         self.inside(id, Depth { shapes: depth.shapes + 1, ..depth });

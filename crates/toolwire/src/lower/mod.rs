@@ -86,6 +86,7 @@ struct Lowering<'a> {
 struct Progress {
     bytes: usize,
     deepest: usize,
+    has_inlined: bool,
     has_unrolled: bool,
 }
 
@@ -184,17 +185,29 @@ impl<'a> Lowering<'a> {
             }
             return self.reference(id);
         }
-        if !self.attempt.can_inline(id, &self.unrolling, depth) {
-            let notation = self.notation.of_shape(id, &self.unrolling);
-            return Wire { sources: shape.sources.clone(), ..self.text(&notation, shape.span) };
+        if !self.attempt.can_inline(self.shapes, id, &self.unrolling, depth) {
+            return Wire { sources: shape.sources.clone(), ..self.described(id) };
         }
         if shape.name.is_some() {
+            self.progress.has_inlined = true;
             self.log.note(ChangeCode::InlinedRef, shape.span, "");
         }
         self.progress.has_unrolled |= is_recursive;
         self.unrolling.extend(is_recursive.then_some(id));
         let wire = self.inline(id, Depth { shapes: depth.shapes + 1, ..depth });
         self.unrolling.truncate(self.unrolling.len() - usize::from(is_recursive));
+        wire
+    }
+
+    fn described(&mut self, id: ShapeId) -> Wire {
+        let (shape, notation) = (&self.shapes[id], self.notation.of_shape(id, &self.unrolling));
+        if !shape.values().is_some_and(|values| values.iter().all(|one| one.as_str().is_some())) {
+            return self.text(&notation, shape.span);
+        }
+        self.log.note(ChangeCode::Described, shape.span, "enum");
+        self.progress.bytes += notation.len();
+        let mut wire = Wire::new(Form::Typed(Types::STRING), shape.span);
+        wire.note(format!("Must be {notation}."));
         wire
     }
 

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toolwire::{ErrorCode, Limit, Options, Refs, Schema, Source, Syntax, Target};
 
-use crate::support::{compile, decode, parameter, try_compile};
+use crate::support::{compile, decode, parameter, round_trip, try_compile};
 
 fn chain(levels: usize, link: impl Fn(Value) -> Value) -> Value {
     let definition =
@@ -45,6 +45,32 @@ fn a_compiled_schema_can_be_read_though_it_is_deeper_than_a_source_may_be() {
     let compiled = Schema::from_value(&schema).unwrap().compile_with(&target, &options).unwrap();
     let pointer = format!("/properties/v{}/default", "/properties/a".repeat(20));
     assert_eq!(compiled.schema().to_value().unwrap().pointer(&pointer), Some(&deep));
+}
+
+#[test]
+fn doubling_unions_at_the_root_of_an_output_compile() {
+    let twice = |next: Value| {
+        let branch = |word| json!({"$ref": next["$ref"], "description": word});
+        json!({"anyOf": [branch("a"), branch("b")]})
+    };
+    let schema = json!({"$ref": "#/$defs/d0", "$defs": chain(30, twice)["$defs"]});
+    let output = Schema::from_value(&schema).unwrap().output(&Target::named("portable").unwrap());
+    assert!(output.unwrap().compiled().encode("1").is_ok());
+}
+
+#[test]
+fn a_large_enum_that_is_often_repeated_is_listed_once_and_the_rest_keeps_its_structure() {
+    let zones: Vec<String> = (0..600).map(|n| format!("Continent/City_{n}")).collect();
+    let mut schema = parameter(json!({"type": "integer"}));
+    schema["$defs"] = json!({"Zone": {"enum": zones}});
+    for copy in 0..12 {
+        schema["properties"][format!("z{copy}")] = json!({"$ref": "#/$defs/Zone"});
+    }
+    let compiled = compile(&schema, "gemini-openapi");
+    assert_eq!(compiled.schema().to_string().matches("City_599").count(), 1);
+    let call = json!({"v": 1, "z11": "Continent/City_7"});
+    assert_eq!(round_trip(&compiled, &call), call);
+    assert!(decode(&compiled, &json!({"v": 1, "z11": "Atlantis"})).is_err());
 }
 
 #[test]
