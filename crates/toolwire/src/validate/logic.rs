@@ -2,7 +2,7 @@
 
 use super::{Covered, Validator, expected_types};
 use crate::Problem;
-use crate::json::{Member, Path, Value};
+use crate::json::{Member, Path, Value, quoted};
 use crate::schema::{Condition, Graph, Logic, NodeId, Types};
 
 impl Validator<'_> {
@@ -30,9 +30,10 @@ impl Validator<'_> {
             accepted &= match self.count_matches(branches, value, 2, covered.as_deref_mut()) {
                 0 => self.explain_union(branches, value, path),
                 1 => true,
-                _ => self.refuse(path, || {
-                    "it fits more than one alternative, and must fit exactly one".to_owned()
-                }),
+                _ => {
+                    let graph = self.graph;
+                    self.refuse(path, || too_many_matches(graph, branches, value))
+                }
             };
         }
         if let Some(forbidden) =
@@ -135,16 +136,36 @@ impl Validator<'_> {
         let Some(object) = &graph[through_references(graph, branch)].object else { return 0 };
         let score = |(name, member): &Member| {
             let Some(&schema) = object.properties.get(name) else { return 0 };
-            let node = &graph[through_references(graph, schema)];
-            let is_tag = node.constant.is_some()
-                || node.values.as_ref().is_some_and(|v| v.items().len() == 1);
-            match is_tag {
+            match is_tag(graph, schema) {
                 true if self.accepts(schema, member) => 100,
                 true => -100,
                 false => 1,
             }
         };
         value.members().iter().map(score).sum()
+    }
+}
+
+fn is_tag(graph: &Graph, id: NodeId) -> bool {
+    let node = &graph[through_references(graph, id)];
+    node.constant.is_some() || node.values.as_ref().is_some_and(|values| values.items().len() == 1)
+}
+
+/// A tag with a default is optional, though nothing else may tell the branches apart.
+fn too_many_matches(graph: &Graph, branches: &[NodeId], value: &Value) -> String {
+    let objects =
+        branches.iter().filter_map(|&id| graph[through_references(graph, id)].object.as_ref());
+    let missing_tag = objects.flat_map(|object| object.properties.rows()).find(|(name, schema)| {
+        value.as_object().is_some() && is_tag(graph, *schema) && !value.has(name)
+    });
+    match missing_tag {
+        Some((name, _)) => {
+            format!(
+                "it fits more than one alternative; give {} a value to choose one",
+                quoted(name)
+            )
+        }
+        None => "it fits more than one alternative, and must fit exactly one".to_owned(),
     }
 }
 

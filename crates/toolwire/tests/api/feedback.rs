@@ -76,3 +76,11 @@ fn a_fault_of_syntax_says_what_to_do() {
     ];
     insta::assert_snapshot!(texts.map(feedback).join("\n"));
 }
+
+#[test]
+fn a_tag_that_was_left_to_its_default_is_asked_for() {
+    let pet = |kind| json!({"properties": {"kind": {"const": kind, "default": kind}}});
+    let schema = parameter(json!({"type": "object", "oneOf": [pet("cat"), pet("dog")]}));
+    let error = refusal("openai-strict", &schema, json!({"v": {"kind": null}}));
+    assert!(error.feedback().contains(r#"give "kind" a value"#), "{error}");
+}
