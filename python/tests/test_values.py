@@ -19,6 +19,18 @@ def test_integers_of_any_size_survive(digits):
         compiled.decode({"n": number + 1})
 
 
+def test_a_large_number_is_not_changed_by_its_spelling():
+    def decoded(number):
+        return ANYTHING.decode(f'{{"v": {number}}}')["v"]
+
+    assert decoded("9007199254740993.0") == 9007199254740993
+    assert decoded("1e400") == 10**400
+    assert repr(decoded("6.02e23")) == "6.02e+23"
+    assert str(decoded("1e999999")) == "1E+999999"
+    with pytest.raises(Error):
+        decoded("1e" + "9" * 30)
+
+
 def test_the_order_of_keys_survives():
     ordered = collections.OrderedDict(a=1, z=2.5, m=None)
     ordered.move_to_end("a")

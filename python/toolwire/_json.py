@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from . import _core
+from ._errors import Error
 
 
 def load(text: str) -> Any:
@@ -22,7 +23,32 @@ def load(text: str) -> Any:
         return _core.load(text)
     except ValueError:
         # Like `int`, it refuses a text of more than 4,300 digits.
-        return json.loads(text, parse_int=lambda digits: int(decimal.Decimal(digits)))
+        return json.loads(text, parse_int=_integer)
+
+
+def load_arguments(text: str) -> Any:
+    """A whole number stays the one that was validated, however it is written."""
+    return json.loads(text, parse_int=_integer, parse_float=_number)
+
+
+def _integer(digits: str) -> int:
+    return int(digits if len(digits) < 600 else decimal.Decimal(digits))
+
+
+def _number(text: str) -> float | decimal.Decimal:
+    near = float(text)
+    if abs(near) < 2**53:
+        return near
+    try:
+        exact = decimal.Decimal(text)
+    except decimal.InvalidOperation:
+        raise Error(
+            "a number is too large", "inexact-number", None, None, "it is too large"
+        ) from None
+    if exact == decimal.Decimal(repr(near)):
+        return near
+    # An exponent could otherwise ask for any amount of memory.
+    return int(exact) if exact.adjusted() < 600 and exact == exact.to_integral_value() else exact
 
 
 def dump(value: object) -> str:

@@ -2,7 +2,7 @@ from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
 
 from . import _core
-from ._json import as_input, dump, load
+from ._json import as_input, dump, load, load_arguments
 from ._responses import Response
 from ._settings import Options, Target, native_options, native_target
 from ._types import Typed, is_type
@@ -59,7 +59,7 @@ class Compiled:
 
         It gives plain JSON values, even if the schema came from a type.
         """
-        return load(
+        return load_arguments(
             self._native.decode(arguments if isinstance(arguments, str) else dump(arguments))[0]
         )
 
@@ -107,7 +107,10 @@ class Output(Generic[T]):
         options: Options | None = None,
     ) -> None:
         typed = Typed(schema) if is_type(schema) else None
-        self._load, self._target = typed.load if typed else load, native_target(target, api)
+        self._load, self._target = (
+            typed.load if typed else load_arguments,
+            native_target(target, api),
+        )
         source = as_input(typed.schema if typed else schema)
         self._native = _core.Output(source, self._target, native_options(options))
         self.prompt = self._native.prompt()

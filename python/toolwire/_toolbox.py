@@ -5,7 +5,7 @@ from typing import Any, Literal
 
 from . import _core
 from ._errors import Error
-from ._json import load
+from ._json import load, load_arguments
 from ._responses import Call, Response
 from ._results import log, native_result, refusal
 from ._schemas import Change, changes
@@ -114,7 +114,7 @@ class Toolbox:
     def decode(self, call: Call) -> Decoded:
         """Finds a call's tool, and restores, repairs and validates its arguments as JSON."""
         name, (text, repairs) = self._native.decode(call)
-        return Decoded(name=name, arguments=load(text), repairs=repairs)
+        return Decoded(name=name, arguments=load_arguments(text), repairs=repairs)
 
     def reply(self, results: Iterable[tuple[Call, object]]) -> list[Any]:
         """The messages for calls that you ran yourself.

@@ -3,12 +3,12 @@
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple, TypeAlias
 
 from . import _core
 from ._errors import Error
-from ._json import load
+from ._json import load_arguments
 from ._results import log, native_result, refusal
 from ._work import Running, Work, awaited_outcome, outcome
 
@@ -75,12 +75,13 @@ class Runner(NamedTuple):
 
     def _prepare(self, call: _core.PendingCall) -> tuple[Work | _core.ToolResult, Decoded]:
         name, (text, repairs) = call.decoded()
-        decoded = Decoded(name=name, arguments=load(text), repairs=repairs)
+        decoded = Decoded(name=name, arguments=None, repairs=repairs)
         try:
+            decoded = replace(decoded, arguments=load_arguments(text))
             if name in self.binders:
                 return self.binders[name](text), decoded
             if self.handler:
-                return functools.partial(self.handler, name, load(text)), decoded
+                return functools.partial(self.handler, name, load_arguments(text)), decoded
             raise LookupError("it has no handler")
         except Error as error:
             return refusal(error), decoded
