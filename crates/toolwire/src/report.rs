@@ -13,6 +13,8 @@ named_enum! {
         Mended = "mended",
         /// Something that means nothing in JSON Schema was read as its dialect means it.
         Translated = "translated",
+        /// Something that cannot have been meant as it is written was read as it was meant.
+        ReadAsMeant = "read-as-meant",
         /// A keyword that means nothing where it stands was left out.
         IgnoredKeyword = "ignored-keyword",
         /// A root that is not an object became the one property of an object.

@@ -71,7 +71,11 @@ impl Analysis {
     }
 
     fn compile(&mut self, schema: &Value, options: &Options) -> Result<(), Error> {
-        let graph = Graph::read(schema, options.limits, &mut Log::default())?;
+        let mut log = Log::default();
+        let graph = Graph::read(schema, options.limits, &mut log)?;
+        for (span, what) in log.entries(ChangeCode::ReadAsMeant) {
+            self.fault(Rule::Misleading, Severity::Warning, Place::Key(span), what.as_str());
+        }
         self.examples(&graph);
         let shapes = Shapes::build(&graph, Role::Tool, &mut Log::default())?;
         self.shapes(&graph, &shapes);

@@ -116,6 +116,9 @@ rules! {
     Unsatisfiable = "unsatisfiable",
         "No value satisfies this schema.",
         "remove it, or look for keywords that contradict each other";
+    Misleading = "misleading",
+        "This is valid JSON Schema, but it refuses the values that it was written for: `enum` belongs on a list's items, keys are always strings, and a pattern has JavaScript's syntax, without slashes around it.",
+        "write what was meant";
     OutputSchema = "output-schema",
         "MCP clients check results against `outputSchema`. Some refuse one in an older draft, or whose root is no object.",
         "write it as an object in draft 2020-12";

@@ -3,6 +3,7 @@
 mod constraint;
 mod draft;
 mod graph;
+mod keys;
 mod keyword;
 mod mend;
 mod pattern;

@@ -6,7 +6,7 @@ use super::keyword::{Holds, constrains, holds};
 use super::resolve::{Resolver, Scope};
 use super::{
     ArrayKeywords, Condition, Constraint, ConstraintKind, Contains, Draft, Graph, Logic, Node,
-    NodeId, ObjectKeywords, Pattern, PatternId, Types, mend,
+    NodeId, ObjectKeywords, Pattern, PatternId, Types, keys, mend,
 };
 use crate::json::{Data, Decimal, Member, Span, Text, Value};
 use crate::limits::{self, Limits};
@@ -41,6 +41,7 @@ impl Graph {
             let name = reader.nodes[id].name.take();
             reader.nodes[id] = Node { name, ..reader.node(&source, &scope)? };
         }
+        reader.numeric_keys()?;
         let graph = Self { nodes: reader.nodes, patterns: reader.patterns, root, draft, limits };
         if !reader.targets.is_empty() {
             graph.check_references()?;
@@ -99,6 +100,21 @@ impl<'a> Reader<'a> {
             self.node(source, scope)?
         };
         self.add(node)
+    }
+
+    fn numeric_keys(&mut self) -> Result<(), Error> {
+        for id in self.nodes.ids() {
+            let names = self.nodes[id].object.as_ref().and_then(|object| object.names);
+            if let Some(meant) = names.and_then(|names| keys::as_text(&self.nodes, names)) {
+                self.log.note(
+                    ChangeCode::ReadAsMeant,
+                    meant.span,
+                    "numbers as keys, which are strings",
+                );
+                object(&mut self.nodes[id]).names = self.one(&meant, &Scope::new())?;
+            }
+        }
+        Ok(())
     }
 
     fn add(&mut self, node: Node) -> Result<NodeId, Error> {

@@ -3,7 +3,7 @@
 use serde_json::{Value, json};
 use toolwire::{ErrorCode, Schema};
 
-use crate::support::{compile, decode, lines, parameter, target, try_compile, value};
+use crate::support::{compile, decode, lines, parameter, round_trip, target, try_compile, value};
 
 fn mended(text: impl AsRef<[u8]>) -> Value {
     value(&Schema::parse(text).unwrap().mended().unwrap().0)
@@ -28,6 +28,10 @@ fn generators_faults_are_mended_and_reported() {
         [{"items": [{}], "additionalItems": false}, {"prefixItems": [{}], "items": false}],
         [{"properties": {"a": {"required": true}}}, {"properties": {"a": {}}, "required": ["a"]}],
         [{"properties": {"a": {}, "required": ["a"]}}, {"properties": {"a": {}}, "required": ["a"]}],
+        [{"type": "array", "enum": ["a"]}, {"type": "array", "items": {"enum": ["a"]}}],
+        [{"pattern": "/^a\\/b$/ui"}, {"pattern": "(?i)^a\\/b$"}],
+        [{"pattern": "^\\Qa.b\\E[_[:digit:]]$"}, {"pattern": "^a\\.b[_0-9]$"}],
+        [{"patternProperties": {"[[:upper:]]": {}}}, {"patternProperties": {"[A-Z]": {}}}],
         [{"properties": {"a": "string"}}, {"properties": {"a": {"type": "string"}}}],
     ]);
     for case in cases.as_array().unwrap() {
@@ -42,6 +46,35 @@ fn data_that_looks_like_a_fault_is_left_alone() {
     let schema = json!({"properties": {"nullable": {"type": "boolean"}, "required": {"type": "array"}},
         "default": {"type": "STRING", "properties": []}, "enum": [{"nullable": true}]});
     assert_eq!(mended(schema.to_string()), schema);
+}
+
+#[test]
+fn a_pattern_that_only_looks_foreign_is_left_alone() {
+    for pattern in ["/api/", "/a\\$/", "/^a/b", r"\\Q", "[:alpha:]", r"\[[:alpha:]"] {
+        let schema = json!({"pattern": pattern});
+        assert_eq!(mended(schema.to_string()), schema);
+    }
+}
+
+#[test]
+fn a_key_that_is_repeated_inside_data_has_its_last_value() {
+    let (schema, _) = Schema::parse(r#"{"enum": [{"x": 1, "x": 2}]}"#).unwrap().mended().unwrap();
+    assert_eq!(schema.to_string(), r#"{"enum":[{"x":2}]}"#);
+}
+
+#[test]
+fn numbers_under_property_names_stand_for_their_text() {
+    let levels = json!({"type": "integer", "enum": [1, 2]});
+    for names in [json!({"$ref": "#/$defs/Level"}), json!({"type": "integer", "minimum": 0})] {
+        let map = json!({"type": "object", "propertyNames": names, "additionalProperties": {"type": "string"}});
+        let mut schema = parameter(map);
+        schema["$defs"] = json!({"Level": levels});
+        for target in ["anthropic", "openai-strict", "gemini-openapi"] {
+            let compiled = compile(&schema, target);
+            round_trip(&compiled, &json!({"v": {"1": "low"}}));
+            assert!(compiled.encode(r#"{"v": {"-1": "low"}}"#).is_err());
+        }
+    }
 }
 
 #[test]

@@ -70,6 +70,11 @@ impl<'a, 'log> Mending<'a, 'log> {
         self.log.note(ChangeCode::Translated, span, what);
     }
 
+    /// For what is valid as it stands, but would refuse the very values that it is there for.
+    pub(super) fn read_as_meant(&mut self, span: Span, what: impl Into<Text>) {
+        self.log.note(ChangeCode::ReadAsMeant, span, what);
+    }
+
     pub(super) fn report(&mut self, span: Span, fault: impl Into<Text>) {
         self.log.note(ChangeCode::Mended, span, fault);
     }

@@ -6,6 +6,7 @@
 mod dialects;
 mod faults;
 mod mending;
+mod patterns;
 
 use std::borrow::Cow;
 
@@ -54,8 +55,10 @@ impl Mender<'_> {
             dialects::property_ordering(&mut node);
             dialects::exclusive_flags(&mut node, self.draft);
             dialects::tuple_items(&mut node, self.draft);
+            patterns::foreign_syntax(&mut node);
             dialects::nullable(&mut node);
         }
+        faults::enum_of_a_list(&mut node);
         let members = node.finish();
         let deeper = replace(&members, |(key, child)| {
             self.keyword(key, child).map(|new| (key.clone(), new))
@@ -82,6 +85,18 @@ impl Mender<'_> {
             Holds::Annotation if keyword == "components" => {
                 Some(value.with("schemas", self.map(value.get("schemas")?, Self::schema)?))
             }
+            _ if matches!(keyword, "const" | "enum" | "default" | "examples") => self.data(value),
+            _ => None,
+        }
+    }
+
+    /// In plain data only a repeated key is a fault.
+    fn data(&mut self, value: &Value) -> Option<Value> {
+        match &value.data {
+            Data::Array(items) => {
+                replace(items, |item| self.data(item)).map(|new| Value::array(new).at(value.span))
+            }
+            Data::Object(_) => self.map(value, Self::data),
             _ => None,
         }
     }
@@ -113,8 +128,9 @@ fn is_ordinary((keyword, value): &Member) -> bool {
     match (&**keyword, &value.data) {
         ("type", Data::String(name)) => Types::named(name).is_some(),
         ("properties", Data::Object(properties)) => !properties.iter().any(has_stray_required),
+        ("pattern", Data::String(pattern)) => !patterns::may_be_foreign(pattern),
         ("enum", Data::Array(_)) => !is_number(value[0].text()),
-        ("description" | "title" | "format" | "pattern" | "$schema" | "$ref", Data::String(_))
+        ("description" | "title" | "format" | "$schema" | "$ref", Data::String(_))
         | ("required" | "anyOf" | "oneOf" | "examples", Data::Array(_))
         | ("items" | "additionalProperties", Data::Object(_) | Data::Bool(_))
         | ("default" | "const", _) => true,

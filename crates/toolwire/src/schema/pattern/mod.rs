@@ -85,7 +85,7 @@ impl Pattern {
                 .backtrack_limit(effort.steps)
                 .delegate_size_limit(64 << 20)
                 .build()
-                .map_err(|error| error.to_string())
+                .map_err(|error| cause(&self.translated).unwrap_or_else(|| error.to_string()))
         })
     }
 
@@ -96,5 +96,13 @@ impl Pattern {
             self.regex(effort).as_ref().ok()?.is_match(text).ok()
         });
         Match { verdict, steps }
+    }
+}
+
+/// The engine hides why its inner one refused a class, such as `\p{javaLowerCase}`.
+fn cause(pattern: &str) -> Option<String> {
+    match regex_syntax::parse(pattern) {
+        Err(regex_syntax::Error::Translate(error)) => Some(error.kind().to_string()),
+        _ => None,
     }
 }
