@@ -1,6 +1,8 @@
 //! One call, as the model made it.
 
 use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::limits::Limits;
+use crate::repair::text::{self, Prose};
 
 /// A call in a model's response, not yet decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -80,9 +82,26 @@ impl Call {
                 .is_err_and(|error| matches!(error.fault, Fault::Truncated))
     }
 
+    pub(super) fn id_value(&self) -> Value {
+        self.id.clone().map_or(Value::NULL, Value::from)
+    }
+
     /// For APIs that take back only an object.
     pub(super) fn arguments_object(&self) -> Value {
-        let parsed = parse(&self.arguments, Dialect::Strict).ok();
+        let mended = |_| {
+            text::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT).map(|(value, _)| value)
+        };
+        let parsed = parse(&self.arguments, Dialect::Strict).or_else(mended).ok();
         parsed.filter(|value| value.as_object().is_some()).unwrap_or_else(Value::empty_object)
+    }
+
+    /// For those that take back text. Servers that parse the history refuse every later request
+    /// for what is no object.
+    pub(super) fn replayed_arguments(&self) -> Value {
+        match parse(&self.arguments, Dialect::Strict) {
+            _ if !self.is_complete => "{}".into(),
+            Ok(value) if value.as_object().is_some() => self.arguments.clone().into(),
+            _ => self.arguments_object().to_string().into(),
+        }
     }
 }

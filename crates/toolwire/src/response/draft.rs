@@ -58,7 +58,7 @@ impl Draft {
                 }
             }
             // Mistral's content is a string at times, and a list of chunks at others.
-            (Self::List(_), Data::String(text)) if text.is_empty() => {}
+            (Self::List(_) | Self::Map(_), Data::String(text)) if text.is_empty() => {}
             (Self::List(_), Data::String(text)) => self.merge(&Value::array([chunk(text)])),
             (Self::Text(held), Data::Array(_)) => {
                 let earlier = Value::from(std::mem::take(held));
@@ -74,6 +74,13 @@ impl Draft {
                         list.push(Self::default());
                     }
                     list.last_mut().into_iter().for_each(|last| last.merge(item));
+                }
+            }
+            // Arguments that come parsed are the model's values as they stand, and never pieces.
+            (_, Data::Object(members)) if key == "arguments" => {
+                self.map();
+                for (name, member) in members.iter() {
+                    *self.member(name.clone()) = Self::Fixed(member.clone());
                 }
             }
             (_, Data::Object(members)) => {

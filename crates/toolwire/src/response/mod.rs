@@ -9,7 +9,10 @@ mod draft;
 mod frames;
 mod stream;
 
+use foldhash::HashMap;
+
 use crate::json::Value;
+use crate::util::fingerprint;
 use crate::{Api, Error, ErrorCode, Json};
 pub use call::Call;
 pub use stream::{Delta, ResponseStream};
@@ -29,6 +32,7 @@ pub use stream::{Delta, ResponseStream};
 #[derive(Clone, Debug)]
 pub struct Response {
     calls: Vec<Call>,
+    by_id: HashMap<String, usize>,
     text: String,
     turn: Vec<Json>,
     stop: Stop,
@@ -102,10 +106,25 @@ impl Response {
     fn new(stop: Stop, reason: &str) -> Self {
         Self {
             calls: Vec::new(),
+            by_id: HashMap::default(),
             text: String::new(),
             turn: Vec::new(),
             stop,
             reason: reason.to_owned(),
+        }
+    }
+
+    /// A result must name its call, so one without an id of its own gets one that every server
+    /// takes. `None` for a call that only repeats an earlier one, id and all.
+    fn identify(&self, call: Call, response_id: &str) -> Option<Call> {
+        match call.id().map(|id| self.by_id.get(id)) {
+            Some(None) => Some(call),
+            Some(Some(&earlier)) if self.calls[earlier] == call => None,
+            _ => {
+                let seed = [response_id, call.name(), call.arguments()].concat();
+                let id = format!("c{:08x}", fingerprint(&seed, self.calls.len() as u32));
+                Some(call.with_id(&id))
+            }
         }
     }
 
@@ -116,6 +135,7 @@ impl Response {
             Stop::Malformed => true,
             _ => is_last || call.arguments().is_empty(),
         };
+        self.by_id.extend(call.id().map(|id| (id.to_owned(), self.calls.len())));
         self.calls.push(if was_stopped || is_open || call.is_cut_off() {
             call.incomplete()
         } else {

@@ -293,3 +293,55 @@ fn a_piece_may_bring_a_fresh_id_or_half_an_emoji() {
         Response::parse(Api::OpenAiChat, piece("a", "f", "") + "\n\ndata: [DONE]").unwrap();
     assert_eq!(completeness(&unfinished), [false]);
 }
+
+fn pieces(pieces: &[Value]) -> Response {
+    chat_stream(pieces.iter().map(|piece| json!([piece])).collect(), "tool_calls")
+}
+
+fn first_piece(index: usize, id: &str, arguments: impl Into<Value>) -> Value {
+    json!({"index": index, "id": id, "function": {"name": "f", "arguments": arguments.into()}})
+}
+
+fn next_piece(index: usize, arguments: impl Into<Value>) -> Value {
+    json!({"index": index, "function": {"arguments": arguments.into()}})
+}
+
+#[test]
+fn arguments_that_are_resent_or_misnumbered_come_out_as_they_were_meant() {
+    let streams = [
+        [
+            first_piece(0, "a", json!({"q": "x"})),
+            next_piece(0, json!({"q": "xy"})),
+            next_piece(0, ""),
+        ],
+        [
+            first_piece(0, "a", r#"{"q":"x"#),
+            next_piece(0, r#"{"q":"xy"#),
+            next_piece(0, r#"{"q":"xy"}"#),
+        ],
+        [first_piece(0, "a", ""), next_piece(1, r#"{"q":"#), next_piece(2, r#""xy"}"#)],
+        [
+            first_piece(0, "a", r#"{"q":"xy"}"#),
+            first_piece(1, "a", r#"{"q":"xy"}"#),
+            json!({"index": 2, "id": "b"}),
+        ],
+    ];
+    for stream in streams {
+        assert_eq!(pieces(&stream).calls(), [Call::new("f", r#"{"q":"xy"}"#).with_id("a")]);
+    }
+    let cut_off = pieces(&[first_piece(0, "a", r#"{"q":"#), next_piece(0, r#"{"q":1}"#)]);
+    assert_eq!(completeness(&cut_off), [false]);
+}
+
+#[test]
+fn the_turn_has_distinct_ids_and_arguments_that_are_objects() {
+    let response = pieces(&[first_piece(0, "a", "{'q': 1}"), first_piece(1, "a", "nonsense")]);
+    let (calls, turn) = (response.calls(), json!(response.turn()));
+    assert_eq!(calls[0].arguments(), "{'q': 1}");
+    assert_ne!(calls[0].id(), calls[1].id());
+    for (index, arguments) in [r#"{"q":1}"#, "{}"].into_iter().enumerate() {
+        let replayed = &turn[0]["tool_calls"][index];
+        assert_eq!(replayed["id"].as_str(), calls[index].id());
+        assert_eq!(replayed["function"]["arguments"], arguments);
+    }
+}

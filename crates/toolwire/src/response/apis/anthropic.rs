@@ -77,6 +77,7 @@ impl Reader for Anthropic {
         let mut content = Vec::new();
         for (at, block, is_last) in with_last(body["content"].items()) {
             let call = || Call::read(&block["id"], &block["name"], &block["input"]);
+            let mut replayed = block.clone();
             match block["type"].text() {
                 "text" if block["text"].text().trim().is_empty() => continue,
                 "thinking"
@@ -84,14 +85,18 @@ impl Reader for Anthropic {
                 {
                     continue;
                 }
-                "tool_use" => _ = response.add_call(call(), is_last, open.get(at) == Some(&true)),
+                "tool_use" => {
+                    let Some(call) = response.identify(call(), body["id"].text()) else { continue };
+                    let call = response.add_call(call, is_last, open.get(at) == Some(&true));
+                    replayed = block.with("id", call.id_value());
+                }
                 _ => {}
             }
             let was_streamed = block["input"].as_str().is_some();
             content.push(if was_streamed {
-                block.with("input", call().arguments_object())
+                replayed.with("input", call().arguments_object())
             } else {
-                block.clone()
+                replayed
             });
         }
         if !content.is_empty() {

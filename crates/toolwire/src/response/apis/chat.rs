@@ -4,19 +4,25 @@ use foldhash::HashMap;
 
 use super::{Deltas, Reader, content_text, provider_error, with_last};
 use crate::Error;
-use crate::json::{Text, Value};
+use crate::json::{Dialect, Fault, Text, Value, parse};
 use crate::response::draft::Draft;
 use crate::response::{Call, Response, Stop};
-use crate::util::fingerprint;
 
 #[derive(Default)]
 pub(super) struct Chat {
     id: Option<Value>,
     message: Draft,
-    calls: Vec<(Text, Draft)>,
+    calls: Vec<Streamed>,
     /// The latest call that had each index.
     by_index: HashMap<usize, usize>,
     end: Option<Value>,
+}
+
+struct Streamed {
+    id: Text,
+    draft: Draft,
+    /// The last piece of its arguments, as long as each has begun with the one before.
+    snapshot: Option<Text>,
 }
 
 impl Reader for Chat {
@@ -33,12 +39,7 @@ impl Reader for Chat {
         self.message.merge(&choice["delta"].without(&["tool_calls", "index"]));
         for piece in choice["delta"]["tool_calls"].items() {
             let position = self.position(piece);
-            let (id, call) = &mut self.calls[position];
-            call.merge(&piece.without(if id.is_empty() || call.get("id").is_none() {
-                &["index"]
-            } else {
-                &["index", "id"]
-            }));
+            self.calls[position].add(piece);
             deltas.call(position, &piece["function"]["name"]);
             deltas.arguments(position, &piece["function"]["arguments"]);
         }
@@ -50,7 +51,17 @@ impl Reader for Chat {
 
     fn body(&mut self, saw_done: bool) -> Option<Value> {
         let end = self.end.take().or(saw_done.then_some(Value::NULL))?;
-        let calls = Value::array(self.calls.iter().map(|(_, call)| call.to_value()));
+        let mut calls: Vec<Streamed> = Vec::new();
+        for call in self.calls.drain(..) {
+            // Some servers number the pieces of one call as if each were a call.
+            let piece = call.draft.to_value();
+            let is_piece = call.id.is_empty() && piece["function"]["name"].text().is_empty();
+            match calls.last_mut().filter(|_| is_piece && !piece.has("custom")) {
+                Some(earlier) => earlier.add(&piece),
+                None => calls.push(call),
+            }
+        }
+        let calls = Value::array(calls.iter().map(Streamed::to_value));
         let message = self.message.to_value().with("tool_calls", calls);
         let choice = end.with("message", message);
         Some(Value::object([("id", self.id.take()?), ("choices", Value::array([choice]))]))
@@ -101,12 +112,10 @@ impl Chat {
                     .and_then(|function| function.get("arguments"))
                     .is_some_and(Draft::is_closed)
         };
-        let known = self
-            .calls
-            .iter()
-            .rposition(|(held_id, _)| index.is_none() && !id.is_empty() && *held_id == id);
+        let known =
+            self.calls.iter().rposition(|call| index.is_none() && !id.is_empty() && call.id == id);
         let continued = known.or(latest).filter(|&position| {
-            let (held_id, held) = &self.calls[position];
+            let Streamed { id: held_id, draft: held, .. } = &self.calls[position];
             if id.is_empty() || held_id.is_empty() {
                 !(held_id.is_empty() && starts_anew(held))
             } else {
@@ -114,11 +123,39 @@ impl Chat {
             }
         });
         let position = continued.unwrap_or_else(|| {
-            self.calls.push((Text::copy(id), Draft::default()));
+            let (id, snapshot) = (Text::copy(id), Some("".into()));
+            self.calls.push(Streamed { id, draft: Draft::default(), snapshot });
             self.calls.len() - 1
         });
         self.by_index.extend(index.map(|index| (index, position)));
         position
+    }
+}
+
+impl Streamed {
+    fn add(&mut self, piece: &Value) {
+        let has_id = !self.id.is_empty() && self.draft.get("id").is_some();
+        self.draft.merge(&piece.without(if has_id { &["index", "id"] } else { &["index"] }));
+        if let Some(text) = piece["function"]["arguments"].as_text().filter(|text| !text.is_empty())
+        {
+            let grows = |before: Text| text.starts_with(&*before).then(|| text.clone());
+            self.snapshot = self.snapshot.take().and_then(grows);
+        }
+    }
+
+    /// Some servers send all the arguments so far, in place of the next piece.
+    fn to_value(&self) -> Value {
+        let call = self.draft.to_value();
+        let is_garbled = |joined: &Text| {
+            parse(joined, Dialect::Strict)
+                .is_err_and(|error| !matches!(error.fault, Fault::Truncated))
+        };
+        match (&self.snapshot, call["function"]["arguments"].as_text()) {
+            (Some(last), Some(joined)) if last != joined && is_garbled(joined) => {
+                call.with("function", call["function"].with("arguments", last.clone().into()))
+            }
+            _ => call,
+        }
     }
 }
 
@@ -132,28 +169,25 @@ pub(super) fn read_message(
     response.text = content_text(&message["content"]);
     let mut replayed = Vec::new();
     for (position, item, is_last) in with_last(message["tool_calls"].items()) {
-        // A result must name its call, so one without an id gets one that every server takes.
-        let id = match item["id"].text() {
-            "" => Value::from(format!(
-                "c{:08x}",
-                fingerprint(&format!("{response_id}{item}"), position as u32)
-            )),
-            _ => item["id"].clone(),
-        };
+        let (id, function) = (&item["id"], &item["function"]);
         let call = match item.get("custom") {
-            Some(custom) if item["function"]["name"].is_null() => {
-                Call::read(&id, &custom["name"], &custom["input"]).custom()
+            Some(custom) if function["name"].is_null() => {
+                Call::read(id, &custom["name"], &custom["input"]).custom()
             }
-            _ => Call::read(&id, &item["function"]["name"], &item["function"]["arguments"]),
+            _ => Call::read(id, &function["name"], &function["arguments"]),
+        };
+        let is_blank = call.name().is_empty() && matches!(call.arguments().trim(), "" | "{}");
+        let Some(call) = response.identify(call, response_id).filter(|_| !is_blank) else {
+            continue;
         };
         let call = response.add_call(call, is_last, open.get(position) == Some(&true));
-        let mut item = item.with("id", id);
+        let mut item = item.with("id", call.id_value());
         if !call.is_custom() {
-            item = item.with("type", "function".into());
-            // Servers that parse the history refuse the whole request for what is not JSON.
-            let is_usable = call.is_complete() && !call.arguments().is_empty();
-            let arguments = Text::copy(if is_usable { call.arguments() } else { "{}" });
-            item = item.with("function", item["function"].with("arguments", arguments.into()));
+            let mut function = function.with("arguments", call.replayed_arguments());
+            if call.name().is_empty() {
+                function = function.with("name", "unnamed".into());
+            }
+            item = item.with("type", "function".into()).with("function", function);
         }
         replayed.push(item);
     }

@@ -92,9 +92,11 @@ impl Reader for Responses {
                 };
                 let is_open = self.open.get(at) == Some(&true)
                     || matches!(item["status"].text(), "incomplete" | "in_progress");
-                if !response.add_call(call, is_last, is_open).is_complete() && item.has("arguments")
-                {
-                    item = item.with("arguments", "{}".into());
+                let Some(call) = response.identify(call, body["id"].text()) else { continue };
+                let call = response.add_call(call, is_last, is_open);
+                item = item.with("call_id", call.id_value());
+                if item.has("arguments") {
+                    item = item.with("arguments", call.replayed_arguments());
                 }
             } else if item["type"].text() == "message" && item["phase"].text() != "commentary" {
                 response.text += &content_text(&item["content"]);
