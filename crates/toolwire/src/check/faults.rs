@@ -76,6 +76,7 @@ impl Analysis {
         for (span, what) in log.entries(ChangeCode::ReadAsMeant) {
             self.fault(Rule::Misleading, Severity::Warning, Place::Key(span), what.as_str());
         }
+        self.patterns(&graph);
         self.examples(&graph);
         let shapes = Shapes::build(&graph, Role::Tool, &mut Log::default())?;
         self.shapes(&graph, &shapes);
@@ -88,6 +89,20 @@ impl Analysis {
         };
         self.usage = lower(job).usage;
         Ok(())
+    }
+
+    fn patterns(&mut self, graph: &Graph) {
+        for constraint in graph.nodes.ids().flat_map(|id| &graph[id].constraints) {
+            if constraint.pattern.is_some_and(|id| graph.patterns[id].has_delimiters()) {
+                let place = Place::Key(constraint.value.span);
+                self.fault(
+                    Rule::Misleading,
+                    Severity::Warning,
+                    place,
+                    "a pattern has slashes around it",
+                );
+            }
+        }
     }
 
     fn examples(&mut self, graph: &Graph) {

@@ -103,7 +103,7 @@ rules! {
         "offer fewer tools at once";
     BrokenSchema = "broken-schema",
         "The schema has no meaning: a reference leads nowhere, or a keyword has a value that it cannot have.",
-        "correct it; toolwire sets such a tool aside";
+        "correct it; toolwire sets such a tool aside, and leaves out such an output schema";
     MissingSchema = "missing-schema",
         "MCP requires `inputSchema`, and clients refuse a list with a tool that lacks it. Perhaps the key is misspelt.",
         "add `inputSchema`; for a tool without parameters it is `{\"type\": \"object\", \"properties\": {}}`";
@@ -115,9 +115,9 @@ rules! {
         "correct the value or the schema";
     Unsatisfiable = "unsatisfiable",
         "No value satisfies this schema.",
-        "remove it, or look for keywords that contradict each other";
+        "remove it, or look for keywords that contradict each other, such as an `enum` that belongs on a list's items";
     Misleading = "misleading",
-        "This is valid JSON Schema, but it refuses the values that it was written for: `enum` belongs on a list's items, keys are always strings, and a pattern has JavaScript's syntax, without slashes around it.",
+        "As it stands, this refuses the values that it was written for: keys are always strings, and a pattern has JavaScript's syntax, without slashes around it.",
         "write what was meant";
     OutputSchema = "output-schema",
         "MCP clients check results against `outputSchema`. Some refuse one in an older draft, or whose root is no object.",

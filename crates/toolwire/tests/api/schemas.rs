@@ -28,8 +28,6 @@ fn generators_faults_are_mended_and_reported() {
         [{"items": [{}], "additionalItems": false}, {"prefixItems": [{}], "items": false}],
         [{"properties": {"a": {"required": true}}}, {"properties": {"a": {}}, "required": ["a"]}],
         [{"properties": {"a": {}, "required": ["a"]}}, {"properties": {"a": {}}, "required": ["a"]}],
-        [{"type": "array", "enum": ["a"]}, {"type": "array", "items": {"enum": ["a"]}}],
-        [{"pattern": "/^a\\/b$/ui"}, {"pattern": "(?i)^a\\/b$"}],
         [{"pattern": "^\\Qa.b\\E[_[:digit:]]$"}, {"pattern": "^a\\.b[_0-9]$"}],
         [{"patternProperties": {"[[:upper:]]": {}}}, {"patternProperties": {"[A-Z]": {}}}],
         [{"properties": {"a": "string"}}, {"properties": {"a": {"type": "string"}}}],
@@ -50,7 +48,7 @@ fn data_that_looks_like_a_fault_is_left_alone() {
 
 #[test]
 fn a_pattern_that_only_looks_foreign_is_left_alone() {
-    for pattern in ["/api/", "/a\\$/", "/^a/b", r"\\Q", "[:alpha:]", r"\[[:alpha:]"] {
+    for pattern in [r"\\Q", "[:alpha:]", r"\[[:alpha:]"] {
         let schema = json!({"pattern": pattern});
         assert_eq!(mended(schema.to_string()), schema);
     }

@@ -135,22 +135,3 @@ pub(super) fn misplaced_required(node: &mut Mending<'_, '_>) {
         node.set("required", Value::array(required));
     }
 }
-
-/// `{"type": "array", "enum": ["a", "b"]}` admits nothing. The choices were meant for the items.
-pub(super) fn enum_of_a_list(node: &mut Mending<'_, '_>) {
-    let Some(choices) = node.get("enum") else { return };
-    let items = node.get("items");
-    let has_room = |items: &Value| {
-        items.as_object().is_some() && !["enum", "const", "$ref"].iter().any(|key| items.has(key))
-    };
-    if node.get("type").is_some_and(|name| name.text() == "array")
-        && !choices.items().is_empty()
-        && !choices.items().iter().any(Value::is_container)
-        && items.is_none_or(has_room)
-    {
-        let (span, items) = (choices.span, items.cloned().unwrap_or_else(Value::empty_object));
-        node.set("items", items.with("enum", choices.clone()));
-        node.remove("enum");
-        node.read_as_meant(span, "`enum` on a list, in place of its items");
-    }
-}

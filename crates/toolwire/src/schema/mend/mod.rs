@@ -58,7 +58,6 @@ impl Mender<'_> {
             patterns::foreign_syntax(&mut node);
             dialects::nullable(&mut node);
         }
-        faults::enum_of_a_list(&mut node);
         let members = node.finish();
         let deeper = replace(&members, |(key, child)| {
             self.keyword(key, child).map(|new| (key.clone(), new))

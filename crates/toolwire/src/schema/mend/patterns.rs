@@ -1,4 +1,4 @@
-//! Patterns in PHP's, Go's or Java's syntax, which JavaScript's reads as something else.
+//! Patterns in Go's, Java's or PHP's syntax, which JavaScript refuses or reads as something else.
 
 use super::Mending;
 use crate::json::{Text, Value};
@@ -21,7 +21,7 @@ const POSIX_CLASSES: [(&str, &str); 14] = [
 ];
 
 pub(super) fn may_be_foreign(pattern: &str) -> bool {
-    pattern.starts_with('/') || pattern.contains(r"\Q") || pattern.contains("[:")
+    pattern.contains(r"\Q") || pattern.contains("[:")
 }
 
 pub(super) fn foreign_syntax(node: &mut Mending<'_, '_>) {
@@ -45,9 +45,7 @@ pub(super) fn foreign_syntax(node: &mut Mending<'_, '_>) {
 
 /// `None` if it already is.
 fn in_javascript(pattern: &str) -> Option<Text> {
-    let (mut rest, flags) = delimited(pattern).unwrap_or((pattern, String::new()));
-    let mut out = if flags.is_empty() { flags } else { format!("(?{flags})") };
-    let mut is_in_class = false;
+    let (mut rest, mut out, mut is_in_class) = (pattern, String::new(), false);
     while let Some(first) = rest.chars().next() {
         let posix = || POSIX_CLASSES.iter().find(|(name, _)| rest.starts_with(name));
         if let Some(after) = rest.strip_prefix(r"\Q") {
@@ -70,13 +68,4 @@ fn in_javascript(pattern: &str) -> Option<Text> {
         }
     }
     (out != pattern).then(|| out.into())
-}
-
-/// The body of `/^…$/i`, and the flags that change its meaning. A path's pattern may have slashes
-/// around it too, but not an anchor just inside one.
-fn delimited(pattern: &str) -> Option<(&str, String)> {
-    let (body, flags) = pattern.strip_prefix('/')?.rsplit_once('/')?;
-    let is_anchored = body.starts_with('^') || (body.ends_with('$') && !body.ends_with(r"\$"));
-    (is_anchored && flags.chars().all(|flag| "Dgimsu".contains(flag)))
-        .then(|| (body, "sim".chars().filter(|&flag| flags.contains(flag)).collect()))
 }

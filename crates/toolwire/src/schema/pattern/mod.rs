@@ -89,6 +89,16 @@ impl Pattern {
         })
     }
 
+    /// Whether it is written like `/^a$/i`. A path's pattern may have slashes around it too, but
+    /// not an anchor just inside one.
+    pub(crate) fn has_delimiters(&self) -> bool {
+        let parts = self.source.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
+        parts.is_some_and(|(body, flags)| {
+            (body.starts_with('^') || (body.ends_with('$') && !body.ends_with(r"\$")))
+                && flags.bytes().all(|flag| flag.is_ascii_alphabetic())
+        })
+    }
+
     pub(crate) fn matches(&self, text: &str) -> Match {
         let mut steps = 0;
         let verdict = self.efforts.iter().enumerate().find_map(|(index, effort)| {
