@@ -40,6 +40,8 @@ def call(request):
             send(method="notifications/tools/list_changed")
         case "ask":
             send(id=request["id"], method="elicitation/create", params={"x-future": 1})
+        case "overflow":
+            return {"content": [], "structuredContent": {'"NaN\\': [float("nan"), float("-inf")]}}
         case "huge":
             return {"content": [{"type": "text", "text": "x" * 100_000}]}
         case "spawn":

@@ -45,6 +45,12 @@ def test_bad_arguments_never_reach_the_server_or_the_log(stub, tmp_path):
     assert "secret" not in log.read_text()
 
 
+def test_numbers_that_json_lacks_become_null(stub):
+    with Proxy(*stub) as proxy:
+        result = proxy.call("do_1", act="overflow")["result"]
+    assert result["structuredContent"] == {'"NaN\\': [None, None]}
+
+
 def test_a_hidden_tool_cannot_be_called(stub):
     with Proxy("--include", "do.*", "--exclude", "do.1", *stub) as proxy:
         assert len(proxy.request("tools/list")["result"]["tools"]) == 8

@@ -61,6 +61,11 @@ impl Message {
             .collect()
     }
 
+    /// Python writes numbers that JSON has not, and such an answer would be waited for forever.
+    pub(crate) fn parse_from_server(text: &str) -> serde_json::Result<Vec<Self>> {
+        Self::parse_all(text).or_else(|_| Self::parse_all(&with_finite_numbers(text)))
+    }
+
     pub(crate) fn parse(text: &str) -> serde_json::Result<Self> {
         let Head { jsonrpc, id, method } = serde_json::from_str(text)?;
         if jsonrpc.get() != "\"2.0\"" {
@@ -135,6 +140,22 @@ impl Message {
     pub(crate) fn with(self, key: &str, json: &str) -> Self {
         Self { text: with(&self.text, [(key, json)]), ..self }
     }
+}
+
+fn with_finite_numbers(text: &str) -> String {
+    let (mut is_in_string, mut out) = (false, String::with_capacity(text.len()));
+    for piece in text.split_inclusive('"') {
+        if is_in_string {
+            let backslashes = piece.bytes().rev().skip(1).take_while(|byte| *byte == b'\\').count();
+            is_in_string = backslashes % 2 == 1;
+            out += piece;
+        } else {
+            is_in_string = true;
+            let words = ["NaN", "-Infinity", "Infinity"];
+            out += &words.iter().fold(piece.to_owned(), |piece, word| piece.replace(word, "null"));
+        }
+    }
+    out
 }
 
 fn id_text(id: &RawValue) -> String {

@@ -92,7 +92,7 @@ impl Child {
 
     /// Noise without a line end may stand before a message.
     fn sort_out(&self, line: &str) -> Vec<Message> {
-        Message::parse_all(line).unwrap_or_else(|_| {
+        Message::parse_from_server(line).unwrap_or_else(|_| {
             let starts = line.match_indices("{\"").take(8).map(|(start, _)| start);
             let found = starts
                 .into_iter()

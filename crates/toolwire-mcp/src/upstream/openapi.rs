@@ -144,6 +144,10 @@ impl Api {
             Ok(_) if status.is_redirection() && !location.is_empty() => ToolResult::failure(
                 format!("HTTP {}: it is on another host, at {location}", status.as_u16()),
             ),
+            Ok(body) if body.is_empty() && !location.is_empty() => {
+                ToolResult::from_http(status.as_u16(), "", &[])
+                    .with_text(format!("Location: {location}"))
+            }
             Ok(body) => ToolResult::from_http(status.as_u16(), &content_type, &body),
             Err(cause) => ToolResult::failure(format!(
                 "HTTP {}, but its body was not read: {cause}",

@@ -282,7 +282,7 @@ impl Streamable {
     /// Tells whether the text answers the request.
     fn deliver(&self, text: &str, request: Option<&Message>) -> bool {
         let (id, mut is_answered) = (request.and_then(Message::request_id), false);
-        for mut message in Message::parse_all(text).unwrap_or_default() {
+        for mut message in Message::parse_from_server(text).unwrap_or_default() {
             // An error from before the request was read has no id, or one of the server's making.
             match (id, message.body().error) {
                 (Some(id), Some(error)) if message.id.as_deref() != Some(id) => {

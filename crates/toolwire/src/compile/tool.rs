@@ -4,10 +4,11 @@ use std::sync::Arc;
 
 use crate::api::{Declared, FunctionDeclaration};
 use crate::json::{Member, Span, Text, Value};
+use crate::limits::Limits;
 use crate::report::{ChangeCode, Log};
 use crate::source::Function;
 use crate::target::{Quota, Rules};
-use crate::{Api, Change, Compiled, Decoded, Error, Json};
+use crate::{Api, Change, Compiled, Decoded, Error, ErrorCode, Json, Schema};
 
 /// A function among [`CompiledTools`](crate::CompiledTools).
 #[derive(Clone, Debug)]
@@ -150,10 +151,20 @@ fn carry(
             let encode = |example: &Value| compiled.encode_value(example, example.span.len()).ok();
             value.items().iter().map(encode).collect::<Option<Vec<_>>>().map(Value::array)
         }
+        // Clients compile it, and refuse the whole list if they cannot.
+        "outputSchema" if is_broken(value) => None,
         _ => Some(value.clone()),
     };
     if carried.is_none() {
         log.note(ChangeCode::DroppedField, value.span, key.clone());
     }
     Some((key.clone(), carried?))
+}
+
+fn is_broken(schema: &Value) -> bool {
+    // What we derived has no spans, by which references are told apart.
+    let read = |schema: Schema| schema.graph(Limits::DEFAULT, &mut Log::default());
+    Schema::from_value(schema)
+        .and_then(read)
+        .is_err_and(|error| error.code() != ErrorCode::LimitExceeded)
 }

@@ -172,7 +172,12 @@ impl FromStr for Tools {
 }
 
 pub(crate) fn unknown_tool<'a>(name: &str, known: impl Iterator<Item = &'a str>) -> Error {
-    let shown = Value::from(Text::copy(name)).excerpt();
+    let (shown, known) = (Value::from(Text::copy(name)).excerpt(), known.collect::<Vec<_>>());
+    // Chat templates leak into names: `functions.ls`, `ls<|channel|>commentary`.
+    let inside = || {
+        let mut words = name.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).take(8);
+        words.find(|word| known.contains(word)).map(|word| format!("did you mean `{word}`?"))
+    };
     Error::new(ErrorCode::UnknownTool, format!("there is no tool {shown}"))
-        .suggest(did_you_mean(name, known))
+        .suggest(did_you_mean(name, known.iter().copied()).or_else(inside))
 }

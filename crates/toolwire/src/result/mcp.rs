@@ -55,12 +55,13 @@ impl ToolResult {
         })
     }
 
-    /// As a `CallToolResult` with nothing but text, images and audio in its content, for clients
+    /// As a `CallToolResult` with nothing but text, common images and audio in its content, for clients
     /// that drop structured content, links or resources.
     pub fn to_plain_mcp(&self) -> Json {
         let plain = |part: Part| match &part {
             Part::Media(media)
-                if media.bytes().is_some() && matches!(media.kind(), Kind::Image | Kind::Audio) =>
+                if media.bytes().is_some()
+                    && (media.is_common_image() || media.kind() == Kind::Audio) =>
             {
                 Part::Media(Media { name: None, ..media.clone() })
             }

@@ -121,6 +121,12 @@ impl Media {
         Self { name: (!name.is_empty()).then(|| Text::copy(name)), ..self }
     }
 
+    /// One that every model with vision takes.
+    pub(crate) fn is_common_image(&self) -> bool {
+        !self.is_damaged
+            && matches!(&*self.media_type, "image/png" | "image/jpeg" | "image/gif" | "image/webp")
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         match self.media_type.split('/').next() {
             Some("image") => Kind::Image,

@@ -227,7 +227,8 @@ impl ToolResult {
             is_listed || texts.iter().any(|text| says(text, value))
         };
         let is_the_content = |value: &Value| {
-            self.mcp.as_ref().is_some_and(|(result, _)| result["content"] == *value)
+            !value.items().is_empty()
+                && self.mcp.as_ref().is_some_and(|(result, _)| result["content"] == *value)
         };
         // Servers wrap what is not an object, since older revisions of MCP take nothing else.
         is_said(data)

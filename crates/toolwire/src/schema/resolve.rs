@@ -132,6 +132,17 @@ impl<'a> Resolver<'a> {
                 );
             }
         }
+        if found.is_none()
+            && let Some(other) = under_other_name(fragment)
+            && let Some(target) = self.find(resource, &other)
+        {
+            log.note(
+                ChangeCode::Mended,
+                span,
+                "a reference that mixes up `$defs` and `definitions`",
+            );
+            found = Some(target);
+        }
         let Some(target) = found else {
             let suggestion = self.nearest(resource, fragment);
             let message = format!("`{reference}` points at nothing");
@@ -200,6 +211,12 @@ impl<'a> Resolver<'a> {
             Some(did_you_mean(last, names)?.replacen('`', &format!("`#{place}/"), 1))
         })
     }
+}
+
+/// Converters rename the one, and forget its references.
+fn under_other_name(pointer: &str) -> Option<String> {
+    let swapped = |from, to| Some(format!("{to}{}", pointer.strip_prefix(from)?));
+    swapped("/definitions/", "/$defs/").or_else(|| swapped("/$defs/", "/definitions/"))
 }
 
 fn join(base: &str, reference: &str) -> Option<String> {

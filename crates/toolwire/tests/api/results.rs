@@ -90,3 +90,13 @@ fn what_is_no_result_is_refused() {
     let unknown = json!({"textResultForLlm": "", "resultType": "fine"});
     assert_eq!(ToolResult::from_copilot(&unknown).unwrap_err().code(), ErrorCode::InvalidResult);
 }
+
+#[test]
+fn a_plain_result_has_an_empty_list_and_an_odd_image_in_words() {
+    let plain =
+        |result| value(&ToolResult::from_mcp(&result).unwrap().to_plain_mcp())["content"].clone();
+    let empty = plain(json!({"content": [], "structuredContent": {"result": []}}));
+    assert_eq!(empty, json!([{"type": "text", "text": r#"{"result":[]}"#}]));
+    let svg = json!({"type": "image", "mimeType": "image/svg+xml", "data": "PHN2Zy8+"});
+    assert!(plain(json!({"content": [svg]}))[0]["text"].as_str().unwrap().ends_with("<svg/>"));
+}

@@ -193,3 +193,19 @@ fn names_leave_room_for_a_client_s_prefix() {
     let tools = tools.compile_with(&target("portable"), Api::Mcp, &options);
     assert_eq!((wire_names(&tools)[0], wire_names(&tools)[1].len()), (&*"a".repeat(51), 51));
 }
+
+#[test]
+fn a_broken_output_schema_is_left_out_and_a_misfiled_definition_is_found() {
+    let input =
+        json!({"properties": {"a": {"$ref": "#/definitions/A"}}, "$defs": {"A": {"type": "null"}}});
+    let tool =
+        json!({"name": "ls", "inputSchema": input, "outputSchema": {"$ref": "#/$defs/gone"}});
+    let tools = Tools::from_value(&tool).unwrap();
+    let compiled = tools.compile_with(&target("anthropic"), Api::Mcp, &Options::new());
+    assert_eq!(value(&compiled.declarations())["tools"][0].get("outputSchema"), None);
+    assert!(compiled.called("ls").unwrap().decode(r#"{"a": 1}"#).is_err());
+    assert_eq!(
+        compiled.called("functions.ls").unwrap_err().suggestion(),
+        Some("did you mean `ls`?")
+    );
+}
