@@ -3,7 +3,7 @@
 use indexmap::IndexMap;
 use serde::Serialize;
 use serde_json::value::RawValue;
-use toolwire::{CompiledTool, CompiledTools, Error, Repair};
+use toolwire::{CompiledTool, CompiledTools, Error};
 
 use super::print_json;
 use crate::args::DecodeArgs;
@@ -27,9 +27,9 @@ struct ProblemRow {
 }
 
 #[derive(Serialize)]
-struct RepairRow {
+struct RepairRow<'a> {
     code: &'static str,
-    path: String,
+    path: &'a str,
 }
 
 pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
@@ -52,11 +52,9 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
         let (_, decoded) =
             tools.decode(&if call.is_incomplete { sent.incomplete() } else { sent })?;
         set_json(answer, "arguments", decoded.value().to_string())?;
-        let row = |repair: &Repair| RepairRow {
-            code: repair.code().as_str(),
-            path: repair.path().to_owned(),
-        };
-        set(answer, "repairs", &decoded.repairs().iter().map(row).collect::<Vec<_>>());
+        let repairs = decoded.repairs().iter();
+        let rows = repairs.map(|one| RepairRow { code: one.code().as_str(), path: one.path() });
+        set(answer, "repairs", &rows.collect::<Vec<_>>());
         Ok(())
     })
 }

@@ -194,8 +194,11 @@ impl Reading {
     /// Takes over what was found in a child at `step`, and gives the child's value.
     fn absorb(&mut self, step: Path<'_>, child: Self) -> Value {
         self.fit = self.fit.min(child.fit.max(Fit::Partial));
-        let moved = |repair: Repair| Repair { path: format!("{step}{}", repair.path), ..repair };
-        self.repairs.extend(child.repairs.into_iter().map(moved));
+        if !child.repairs.is_empty() {
+            let step = step.to_string();
+            let moved = |repair: Repair| Repair { path: [&*step, &repair.path].concat(), ..repair };
+            self.repairs.extend(child.repairs.into_iter().map(moved));
+        }
         let room = limits::PROBLEMS.saturating_sub(self.faults.len());
         self.faults.extend(child.faults.into_iter().take(room).map(|fault| fault.under(step)));
         child.value
