@@ -1,5 +1,4 @@
 use insta::assert_snapshot;
-use serde_json::json;
 
 use crate::support::run;
 
@@ -24,9 +23,12 @@ fn yaml_and_the_shorthand_are_marked_too() {
 
 #[test]
 fn what_a_generator_wrote_on_200_tools_is_one_finding_even_on_one_long_line() {
-    let schema = json!({"type": "object", "properties": {"a": {"type": "string"}}, "$schema": "https://json-schema.org/draft/2020-12/schema"});
-    let tools: Vec<_> = (0..200).map(|n| json!({"name": format!("t{n}"), "description": "é".repeat(300), "inputSchema": schema})).collect();
-    assert_snapshot!(run(&["check", "-", "-t", "gemini-openapi"], json!(tools).to_string()).stdout);
+    // As text, since the order of serde_json's keys depends on which crates are built with it.
+    let schema = r#"{"type":"object","properties":{"a":{"type":"string"}},"$schema":"https://json-schema.org/draft/2020-12/schema"}"#;
+    let words = "é".repeat(300);
+    let tool = |n| format!(r#"{{"name":"t{n}","description":"{words}","inputSchema":{schema}}}"#);
+    let tools = format!("[{}]", (0..200).map(tool).collect::<Vec<_>>().join(","));
+    assert_snapshot!(run(&["check", "-", "-t", "gemini-openapi"], tools).stdout);
 }
 
 #[test]
