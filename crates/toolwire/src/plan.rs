@@ -28,7 +28,7 @@ pub(crate) struct Wire {
     pub(crate) span: Span,
     /// Keywords that the target takes as they are.
     pub(crate) keywords: ThinVec<Member>,
-    /// Some of `keywords` hold subschemas in the source's terms, so the node must stay verbatim.
+    /// Some of `keywords` speak of children in the source's terms, so the node must stay verbatim.
     pub(crate) has_raw_subschemas: bool,
     pub(crate) words: Words,
     /// A value is the same on the wire as in the source, at every depth.

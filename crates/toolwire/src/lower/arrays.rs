@@ -32,12 +32,27 @@ impl Lowering<'_> {
         }
         let mut wire = Wire::new(Form::Absent, span);
         self.constrain(&mut wire, plain, Types::ARRAY, depth);
+        if !prefix.is_empty() {
+            self.guard_uniqueness(&mut wire, plain);
+        }
         let bounds = wire.keywords.iter().filter_map(|(_, bound)| bound.as_count());
         let repetitions = depth.repetitions.saturating_mul(bounds.fold(1, usize::max));
         let inside = Depth { repetitions, ..depth.in_list() };
         let prefix = prefix.iter().map(|&item| self.child(item, inside)).collect();
         wire.form = Form::List(List { prefix, rest: self.items(rest, span, inside) });
         Some(wire)
+    }
+
+    /// Different values at two positions may look the same on the wire, unless all are verbatim.
+    fn guard_uniqueness(&mut self, wire: &mut Wire, plain: &Plain) {
+        let kind = ConstraintKind::UniqueItems;
+        if self.attempt.keeps_subschemas {
+            wire.has_raw_subschemas |= wire.has_keyword(kind.as_str());
+        } else if wire.has_keyword(kind.as_str()) {
+            wire.keywords.retain(|(keyword, _)| *keyword != kind.as_str());
+            let unique: Vec<_> = plain.constraints.iter().filter(|one| one.kind == kind).collect();
+            self.restate(wire, &unique);
+        }
     }
 
     fn items(&mut self, shape: Option<ShapeId>, span: Span, depth: Depth) -> Option<WireId> {

@@ -233,3 +233,11 @@ fn a_default_is_stated_once() {
     assert_eq!(shown("Rows (default: 6)."), "Rows (default: 6).");
     assert_eq!(shown("Rows, by default 60."), "Rows, by default 60. Default: 6.");
 }
+
+#[test]
+fn unique_items_may_look_alike_on_the_wire() {
+    let list = json!({"type": "array", "uniqueItems": true, "prefixItems": [{"enum": [{}]}]});
+    for target in toolwire::Target::all() {
+        round_trip(&compile(&parameter(list.clone()), target.name()), &json!({"v": [{}, "{}"]}));
+    }
+}
