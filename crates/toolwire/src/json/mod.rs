@@ -13,7 +13,9 @@ mod value;
 mod write;
 
 pub(crate) use number::{Decimal, is_number};
-pub(crate) use parse::{Dialect, Fault, SyntaxError, parse, parse_slips, parse_within};
+pub(crate) use parse::{
+    Dialect, Fault, SyntaxError, keys_surely_differ, parse, parse_slips, parse_within,
+};
 pub(crate) use path::{Path, pointer_to, unescape_step};
 pub(crate) use printed::Printed;
 pub use public::Json;

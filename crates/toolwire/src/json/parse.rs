@@ -323,7 +323,7 @@ impl<'a> Parser<'a> {
 }
 
 /// Many keys are compared by their sorted hashes, since a table of them would miss the cache.
-fn keys_surely_differ(members: &[Member]) -> bool {
+pub(crate) fn keys_surely_differ(members: &[Member]) -> bool {
     if members.len() <= 16 {
         let repeats = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);
         return !(1..members.len()).any(repeats);

@@ -30,7 +30,7 @@ pub(super) struct Attempt {
     /// Otherwise a reference's target is described once, and named from then on.
     inlines_references: bool,
     /// Every reference stays one.
-    pub(super) shares_everything: bool,
+    shares_everything: bool,
     /// `not`, `if` and the like may stay keywords.
     pub(super) keeps_subschemas: bool,
     source_bytes: usize,

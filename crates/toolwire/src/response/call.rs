@@ -98,8 +98,10 @@ impl Call {
     /// For those that take back text. Servers that parse the history refuse every later request
     /// for what is no object.
     pub(super) fn replayed_arguments(&self) -> Value {
+        if !self.is_complete {
+            return "{}".into();
+        }
         match parse(&self.arguments, Dialect::Strict) {
-            _ if !self.is_complete => "{}".into(),
             Ok(value) if value.as_object().is_some() => self.arguments.clone().into(),
             _ => self.arguments_object().to_string().into(),
         }

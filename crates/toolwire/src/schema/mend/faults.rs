@@ -1,7 +1,7 @@
 //! Slips that make a schema invalid in every dialect.
 
 use super::Mending;
-use crate::json::{Data, Text, Value, is_number};
+use crate::json::{Data, Text, Value, is_number, keys_surely_differ};
 use crate::schema::keyword::is_keyword;
 use crate::schema::{ConstraintKind, Types};
 use crate::util::Table;
@@ -9,8 +9,7 @@ use crate::util::Table;
 /// Keeps the last of two values under one key, as most JSON readers do.
 pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
     let members = node.members();
-    let repeats = |index: usize| members[..index].iter().any(|(key, _)| *key == members[index].0);
-    if members.len() <= 24 && !(1..members.len()).any(repeats) {
+    if keys_surely_differ(members) {
         return;
     }
     let mut unique: Table<Value> = Table::with_capacity(members.len());
