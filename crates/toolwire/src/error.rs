@@ -167,6 +167,7 @@ impl Error {
         }
     }
 
+    #[cold]
     pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,

@@ -306,7 +306,7 @@ impl Field {
 
     /// Whether it holds the property that has its own name.
     pub(crate) fn keeps_name(&self, name: &str) -> bool {
-        matches!(&self.holds, Holds::Property(source) if *source == name)
+        matches!(&self.holds, Holds::Property(source) if std::ptr::eq(source.as_str(), name) || *source == name)
     }
 }
 

@@ -71,7 +71,11 @@ impl From<String> for Text {
 impl PartialEq for Text {
     #[inline]
     fn eq(&self, other: &Self) -> bool {
-        self.as_str() == other.as_str()
+        // A copy needs no look at its bytes, and most others differ in the first.
+        let (mine, theirs) = (self.as_bytes(), other.as_bytes());
+        mine.len() == theirs.len()
+            && (mine.as_ptr() == theirs.as_ptr()
+                || (mine.first() == theirs.first() && mine == theirs))
     }
 }
 

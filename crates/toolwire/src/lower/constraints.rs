@@ -1,11 +1,12 @@
 //! Constraints and enums: kept where the target takes them, and otherwise put into words.
 
+use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
 use super::{Depth, Lowering};
 use crate::describe::{describe_constraints, is_machine_format};
 use crate::json::{Span, Value};
-use crate::plan::{Choice, Form, Wire};
+use crate::plan::{Choice, Form, Style, Wire};
 use crate::report::ChangeCode;
 use crate::schema::{Constraint, ConstraintKind, Types};
 use crate::shape::Plain;
@@ -95,8 +96,8 @@ impl Lowering<'_> {
 
     /// One enum for each type, since few targets take a mixed one. Values that the target takes
     /// in no enum go with the strings, and get their aliases later.
-    pub(super) fn choices(&mut self, values: &[Value], plain: &Plain, span: Span) -> Vec<Wire> {
-        let mut groups: Vec<Choice> = Vec::with_capacity(1);
+    pub(super) fn choices(&mut self, values: &[Value], plain: &Plain, span: Span) -> Wire {
+        let mut groups: SmallVec<[Choice; 1]> = SmallVec::new();
         for value in values {
             let types = match Types::of(value) {
                 Types::INTEGER | Types::FRACTION if !self.rules.takes(Structure::NumberEnum) => {
@@ -129,6 +130,12 @@ impl Lowering<'_> {
         let form = |group: Choice| {
             if group.types == Types::NULL { Form::Typed(Types::NULL) } else { Form::Choice(group) }
         };
-        groups.into_iter().map(|group| Wire::new(form(group), span)).collect()
+        let mut branches = groups.into_iter().map(|group| Wire::new(form(group), span));
+        match (branches.next(), branches.len()) {
+            (Some(only), 0) => only,
+            (first, _) => {
+                self.union(first.into_iter().chain(branches).collect(), Style::AnyOf, span)
+            }
+        }
     }
 }

@@ -199,6 +199,7 @@ impl<'a> Lowering<'a> {
         wire
     }
 
+    #[cold]
     fn described(&mut self, id: ShapeId) -> Wire {
         let (shape, notation) = (&self.shapes[id], self.notation.of_shape(id, &self.unrolling));
         if !shape.values().is_some_and(|values| values.iter().all(|one| one.as_str().is_some())) {
@@ -211,6 +212,7 @@ impl<'a> Lowering<'a> {
         wire
     }
 
+    #[cold]
     fn reference(&mut self, id: ShapeId) -> Wire {
         let node = *self.defined.entry(id).or_insert_with(|| {
             let node = self.nodes.add(Wire::default());
@@ -227,6 +229,11 @@ impl<'a> Lowering<'a> {
         let shape = &self.shapes[id];
         self.progress.bytes += fit::weight(shape.description.as_ref(), shape.values());
         let mut wire = match &shape.kind {
+            // Most shapes are so, and leave nothing to choose.
+            Kind::Plain(plain) if plain.is_bare_scalar() => Wire {
+                sources: Sources::from_slice(&shape.sources),
+                ..Wire::new(Form::Typed(plain.types), shape.span)
+            },
             Kind::Alias(target) => self.shape(*target, depth),
             Kind::Union { branches, is_exclusive } => {
                 let branches = branches.iter().map(|&branch| self.shape(branch, depth)).collect();
@@ -255,8 +262,7 @@ impl<'a> Lowering<'a> {
     fn plain(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
         let Shape { span, sources, .. } = &self.shapes[id];
         if let Some(values) = &plain.values {
-            let branches = self.choices(values, plain, *span);
-            return self.union(branches, Style::AnyOf, *span);
+            return self.choices(values, plain, *span);
         }
         let (listed, rest) = self.split_types(plain, *span);
         let branch = |lowering: &mut Self, one| {
@@ -333,6 +339,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    #[cold]
     fn text(&mut self, notation: &str, span: Span) -> Wire {
         self.log.note(ChangeCode::JsonText, span, "");
         self.progress.bytes += notation.len();

@@ -14,7 +14,7 @@ pub(crate) enum Draft {
 impl Draft {
     /// Without a `$schema` that we know, it is 2020-12, as in MCP and OpenAPI 3.1.
     pub(crate) fn of(schema: &Value) -> Self {
-        let uri = schema.get("$schema").and_then(Value::as_str).unwrap_or_default();
+        let Some(uri) = schema.get("$schema").and_then(Value::as_str) else { return Self::V2020 };
         let known = [
             ("draft-03", Self::V4),
             ("draft-04", Self::V4),

@@ -38,8 +38,9 @@ impl Graph {
         // Targets wait in a list, so that a long chain of references needs no deep stack.
         while let Some((id, scope)) = reader.unread.pop() {
             let source = mend(&reader.nodes[id].source, draft, reader.log);
-            let name = reader.nodes[id].name.take();
-            reader.nodes[id] = Node { name, ..reader.node(&source, &scope)? };
+            let mut node = Node { name: reader.nodes[id].name.take(), ..Node::new(source.clone()) };
+            reader.fill(&mut node, &source, &scope)?;
+            reader.nodes[id] = node;
         }
         reader.numeric_keys()?;
         let graph = Self { nodes: reader.nodes, patterns: reader.patterns, root, draft, limits };
@@ -50,6 +51,7 @@ impl Graph {
     }
 
     /// Validation follows in-place edges without getting any further into the value.
+    #[cold]
     fn check_references(&self) -> Result<(), Error> {
         let cycles = Cycles::find(&self.nodes, Node::in_place);
         let mut depths = vec![0; self.nodes.len()];
@@ -93,12 +95,13 @@ struct Reader<'a> {
 
 impl<'a> Reader<'a> {
     fn schema(&mut self, source: &Value, scope: &Scope) -> Result<NodeId, Error> {
-        let node = if source.has("$id") && source.span != self.mended.span {
+        let mut node = Node::new(source.clone());
+        if source.has("$id") && source.span != self.mended.span {
             let scope = self.resolver().enter(scope, source.span);
-            self.node(source, &scope)?
+            self.fill(&mut node, source, &scope)?;
         } else {
-            self.node(source, scope)?
-        };
+            self.fill(&mut node, source, scope)?;
+        }
         self.add(node)
     }
 
@@ -117,6 +120,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[inline(always)]
     fn add(&mut self, node: Node) -> Result<NodeId, Error> {
         self.limits
             .check(Limit::Subschemas, self.nodes.len() + 1, "the schema")
@@ -124,8 +128,7 @@ impl<'a> Reader<'a> {
         Ok(self.nodes.add(node))
     }
 
-    fn node(&mut self, source: &Value, scope: &Scope) -> Result<Node, Error> {
-        let mut node = Node::new(source.clone());
+    fn fill(&mut self, node: &mut Node, source: &Value, scope: &Scope) -> Result<(), Error> {
         match source.data {
             Data::Bool(true) | Data::Object(_) => {}
             Data::Bool(false) => node.types = Types::NONE,
@@ -148,11 +151,11 @@ impl<'a> Reader<'a> {
             let is_overruled = only_ref && *keyword != "$ref" && constrains(keyword);
             if is_overruled || !self.draft.knows(keyword) {
                 self.log.note(ChangeCode::IgnoredKeyword, value.span, keyword.clone());
-            } else if !self.subschemas(&mut node, member, scope)? {
-                self.plain_keyword(&mut node, member)?;
+            } else if !self.subschemas(node, member, scope)? {
+                self.plain_keyword(node, member)?;
             }
         }
-        Ok(node)
+        Ok(())
     }
 
     /// Reads a keyword that holds schemas, and tells whether it is one.
@@ -253,6 +256,7 @@ impl<'a> Reader<'a> {
         Ok(Some(Constraint { kind, value: value.clone(), pattern }))
     }
 
+    #[cold]
     fn pattern(&mut self, source: &Text, span: Span) -> Result<PatternId, Error> {
         if let Some(&known) = self.known_patterns.get(source) {
             return Ok(known);
@@ -293,6 +297,7 @@ impl<'a> Reader<'a> {
         Ok(table)
     }
 
+    #[cold]
     fn patterned(
         &mut self,
         member: &Member,
@@ -304,6 +309,7 @@ impl<'a> Reader<'a> {
         members(member)?.iter().map(read).collect()
     }
 
+    #[cold]
     fn dependencies(
         &mut self,
         object: &mut ObjectKeywords,
@@ -320,6 +326,7 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
+    #[cold]
     fn contains(
         &mut self,
         parent: &Value,
@@ -331,6 +338,7 @@ impl<'a> Reader<'a> {
         Ok(Contains { schema: self.schema(value, scope)?, min, max })
     }
 
+    #[cold]
     fn condition(
         &mut self,
         parent: &Value,
@@ -342,6 +350,7 @@ impl<'a> Reader<'a> {
         Ok(Condition { test, then: branch("then")?, otherwise: branch("else")? })
     }
 
+    #[cold]
     fn reference(&mut self, (keyword, value): &Member, scope: &Scope) -> Result<NodeId, Error> {
         let reference = value.as_text().ok_or_else(|| invalid("a reference", "a string", value))?;
         let is_fixed = *keyword == "$ref" && self.resolver().has_one_resource();

@@ -67,9 +67,8 @@ impl<'a> Resolver<'a> {
         let name = |keyword| schema.get(keyword).and_then(Value::as_str);
         let is_recursive = schema.get("$recursiveAnchor").and_then(Value::as_bool) == Some(true);
         let Resource { anchors, dynamic_anchors, .. } = &mut self.resources[resource];
-        for anchor in
-            [Some(old_anchor), name("$anchor"), name("$dynamicAnchor")].into_iter().flatten()
-        {
+        let old_anchor = Some(old_anchor).filter(|anchor| !anchor.is_empty());
+        for anchor in [old_anchor, name("$anchor"), name("$dynamicAnchor")].into_iter().flatten() {
             anchors.entry(anchor).or_insert(schema);
         }
         for anchor in [name("$dynamicAnchor"), is_recursive.then_some("")].into_iter().flatten() {

@@ -118,10 +118,7 @@ impl<'a> Builder<'a> {
     /// Most nodes are a type with a few constraints, which leaves nothing to multiply out.
     fn build_leaf(&mut self, id: ShapeId, source: NodeId) {
         let (node, shape) = (&self.graph[source], &mut self.shapes[id]);
-        shape.sources.push(source);
-        shape.name.clone_from(&node.name);
-        shape.description.clone_from(&node.description);
-        shape.annotations.clone_from(&node.annotations);
+        shape.stand_for(source, node);
         let mut plain = Plain::of(node.types);
         node.constraints.iter().for_each(|constraint| tighten(&mut plain.constraints, constraint));
         plain.types = plain.types - contradicted(&plain.constraints);
@@ -130,8 +127,17 @@ impl<'a> Builder<'a> {
 
     fn build(&mut self, conjunction: &Conjunction, span: Span) -> Shape {
         let graph = self.graph;
+        if let ([only], []) = (&conjunction.nodes[..], &conjunction.inherited[..])
+            && graph[*only].logic.is_none()
+        {
+            self.steps += 1;
+            let mut shape = Shape::new(self.intersect(&[*only], conjunction, span), span);
+            shape.stand_for(*only, &graph[*only]);
+            return shape;
+        }
         // Atoms are the nodes whose own keywords apply, with `allOf` and references opened up.
-        let (mut atoms, mut targets) = (conjunction.inherited.clone(), Sources::new());
+        let (mut atoms, mut targets) =
+            (Sources::from_slice(&conjunction.inherited), Sources::new());
         conjunction.nodes.iter().for_each(|&node| self.open(node, &mut atoms, &mut targets));
         let mut shape = Shape::new(Kind::Never, span);
         shape.sources = conjunction.nodes.iter().chain(&conjunction.inherited).copied().collect();
@@ -188,7 +194,7 @@ impl<'a> Builder<'a> {
     fn adds_nothing(&self, atoms: &[NodeId], conjunction: &Conjunction, target: Types) -> bool {
         conjunction.nodes[..] != [self.graph.root]
             && conjunction.types.is_none_or(|types| types.contains(target))
-            && self.undecided(atoms, conjunction).next().is_none()
+            && undecided(self.graph, atoms, conjunction).next().is_none()
             && atoms.iter().map(|&atom| &self.graph[atom]).all(|node| {
                 node.types.contains(target)
                     && !node.has_assertions()
@@ -199,31 +205,13 @@ impl<'a> Builder<'a> {
             })
     }
 
-    fn unions(&self, atoms: &[NodeId]) -> impl Iterator<Item = (UnionId, &'a [NodeId])> {
-        let graph = self.graph;
-        atoms.iter().filter_map(move |&atom| Some((atom, graph[atom].logic.as_deref()?))).flat_map(
-            |(atom, logic)| {
-                let both = [((atom, false), &logic.any_of), ((atom, true), &logic.one_of)];
-                both.into_iter().filter_map(|(id, branches)| Some((id, branches.as_deref()?)))
-            },
-        )
-    }
-
-    fn undecided(
-        &self,
-        atoms: &[NodeId],
-        conjunction: &Conjunction,
-    ) -> impl Iterator<Item = (UnionId, &'a [NodeId])> {
-        self.unions(atoms).filter(|(id, _)| !conjunction.decided.contains(id))
-    }
-
-    fn intersect(&mut self, atoms: &Sources, conjunction: &Conjunction, span: Span) -> Kind {
+    fn intersect(&mut self, atoms: &[NodeId], conjunction: &Conjunction, span: Span) -> Kind {
         let graph = self.graph;
         let types = atoms.iter().fold(conjunction.types.unwrap_or(Types::ALL), |types, &atom| {
             types & graph[atom].types
         });
         let mut plain = Plain::of(types);
-        plain.is_typed |= atoms.iter().any(|&atom| graph[atom].source.has("type"));
+        plain.is_typed = plain.is_typed || atoms.iter().any(|&atom| graph[atom].source.has("type"));
         if types == Types::NONE {
             return Kind::Never;
         }
@@ -232,15 +220,14 @@ impl<'a> Builder<'a> {
             plain.values = Some(values);
             return Kind::Plain(plain);
         }
-        let undecided: SmallVec<[_; 2]> = self.undecided(atoms, conjunction).collect();
-        for (id @ (_, is_exclusive), branches) in undecided {
+        for (id @ (_, is_exclusive), branches) in undecided(graph, atoms, conjunction) {
             if self.stays_a_rule(id, branches, atoms, conjunction, types) {
                 plain.rules.push(Rule::Union { branches: branches.to_vec(), is_exclusive });
                 continue;
             }
             let decided: Vec<UnionId> = conjunction.decided.iter().copied().chain([id]).collect();
             let branch = |&branch: &NodeId| {
-                let (inherited, decided) = (atoms.clone(), decided.clone());
+                let (inherited, decided) = (Sources::from_slice(atoms), decided.clone());
                 self.shape_of(
                     Conjunction { nodes: smallvec![branch], inherited, decided, ..*conjunction },
                     span,
@@ -280,8 +267,7 @@ impl<'a> Builder<'a> {
                 node.object.as_ref().is_some_and(|object| object.unevaluated.is_some())
                     || node.array.as_ref().is_some_and(|array| array.unevaluated.is_some())
             });
-        let product = self
-            .unions(&conjunction.inherited)
+        let product = unions(self.graph, &conjunction.inherited)
             .fold(1_usize, |product, (_, all)| product.saturating_mul(all.len()));
         let is_too_many = conjunction.inherited.contains(&holder)
             && product > self.graph.limits.get(Limit::UnionProduct);
@@ -320,8 +306,28 @@ impl<'a> Builder<'a> {
                 && (node.object.is_none() && node.array.is_none() && node.logic.is_none())
                 && (node.values.is_none() || node.constant.is_none())
         };
-        let judges = if matches!(atoms, [only] if is_alone(&graph[*only])) { &[] } else { atoms };
-        for constraint in judges.iter().flat_map(|&atom| &graph[atom].constraints) {
+        let admitted = listed.iter().filter(|value| types.admits(value));
+        let mut values = Vec::with_capacity(listed.len());
+        if listed.len() <= 24 {
+            for value in admitted {
+                if !values.contains(value) {
+                    values.push(value.clone());
+                }
+            }
+        } else {
+            let mut seen = HashSet::with_capacity(listed.len());
+            values.extend(admitted.filter(|value| seen.insert(*value)).cloned());
+        }
+        self.steps += listed.len() / 16;
+        if !matches!(atoms, [only] if is_alone(&graph[*only])) {
+            self.judge(&mut values, atoms);
+        }
+        Some(values)
+    }
+
+    fn judge(&mut self, values: &mut Vec<Value>, atoms: &[NodeId]) {
+        let graph = self.graph;
+        for constraint in atoms.iter().flat_map(|&atom| &graph[atom].constraints) {
             self.log.note(
                 ChangeCode::IgnoredKeyword,
                 constraint.value.span,
@@ -329,17 +335,12 @@ impl<'a> Builder<'a> {
             );
         }
         let mut validator = Validator::new(graph, false, 0);
-        let is_short = listed.len() <= 24;
-        let mut seen = HashSet::with_capacity(if is_short { 0 } else { listed.len() });
-        let mut values = Vec::with_capacity(listed.len());
-        for value in listed.iter().filter(|value| types.admits(value)) {
-            let is_new = if is_short { !values.contains(value) } else { seen.insert(value) };
-            if is_new && judges.iter().all(|&atom| validator.verdict(atom, value) != Some(false)) {
-                values.push(value.clone());
-            }
-        }
-        self.steps += (listed.len() + validator.steps()) / 16;
-        Some(values)
+        // It remembers verdicts by address, so no value may move while it lives.
+        let is_admitted = |value: &&Value| {
+            atoms.iter().all(|&atom| validator.verdict(atom, value) != Some(false))
+        };
+        *values = values.iter().filter(is_admitted).cloned().collect();
+        self.steps += validator.steps() / 16;
     }
 
     fn conditions(&self, node: &Node, plain: &mut Plain) {
@@ -358,4 +359,21 @@ impl<'a> Builder<'a> {
         }
         plain.rules.extend(logic.condition.map(Rule::Condition));
     }
+}
+
+fn unions<'a>(graph: &'a Graph, atoms: &[NodeId]) -> impl Iterator<Item = (UnionId, &'a [NodeId])> {
+    atoms.iter().filter_map(move |&atom| Some((atom, graph[atom].logic.as_deref()?))).flat_map(
+        |(atom, logic)| {
+            let both = [((atom, false), &logic.any_of), ((atom, true), &logic.one_of)];
+            both.into_iter().filter_map(|(id, branches)| Some((id, branches.as_deref()?)))
+        },
+    )
+}
+
+fn undecided<'a>(
+    graph: &'a Graph,
+    atoms: &[NodeId],
+    conjunction: &Conjunction,
+) -> impl Iterator<Item = (UnionId, &'a [NodeId])> {
+    unions(graph, atoms).filter(|(id, _)| !conjunction.decided.contains(id))
 }

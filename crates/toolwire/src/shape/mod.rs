@@ -15,7 +15,7 @@ use thin_vec::ThinVec;
 
 use crate::json::{Member, Span, Text, Value};
 use crate::schema::{
-    Condition, Constraint, ConstraintKind, Contains, Name, NodeId, PatternId, Types,
+    Condition, Constraint, ConstraintKind, Contains, Name, Node, NodeId, PatternId, Types,
 };
 use crate::util::{Arena, Cycles, Edges, Id, Table};
 pub(crate) use merge::join_descriptions;
@@ -140,6 +140,14 @@ impl Plain {
         }
     }
 
+    /// Whether it is one named type without children, and nothing more.
+    pub(crate) fn is_bare_scalar(&self) -> bool {
+        self.is_typed
+            && self.types.is_one()
+            && !self.types.overlaps(Types::OBJECT | Types::ARRAY)
+            && (self.values.is_none() && self.constraints.is_empty() && self.rules.is_empty())
+    }
+
     pub(crate) fn bound(&self, kind: ConstraintKind) -> Option<usize> {
         self.constraints.iter().find(|constraint| constraint.kind == kind).map(Constraint::count)
     }
@@ -200,6 +208,15 @@ impl ObjectShape {
 impl Shape {
     fn new(kind: Kind, span: Span) -> Self {
         Self { kind, span, ..Self::default() }
+    }
+
+    /// Takes the name and the words of its only source.
+    #[inline]
+    fn stand_for(&mut self, source: NodeId, node: &Node) {
+        self.sources.push(source);
+        self.name.clone_from(&node.name);
+        self.description.clone_from(&node.description);
+        self.annotations.clone_from(&node.annotations);
     }
 
     pub(crate) fn plain(&self) -> Option<&Plain> {

@@ -174,6 +174,9 @@ impl Builder<'_> {
     fn mentions(&mut self, rules: &[Rule]) -> Mentions {
         let graph = self.graph;
         let mut mentions = Mentions::default();
+        if rules.is_empty() {
+            return mentions;
+        }
         let mut pending: Vec<NodeId> = Vec::new();
         for rule in rules {
             match rule {
@@ -209,6 +212,7 @@ impl Builder<'_> {
 }
 
 impl Mentions {
+    #[cold]
     fn add(&mut self, graph: &Graph, part: &ObjectKeywords) {
         for (name, schema) in part.properties.rows() {
             self.name(name);
@@ -225,6 +229,7 @@ impl Mentions {
             || part.additional.into_iter().chain(part.unevaluated).any(is_open);
     }
 
+    #[cold]
     fn dependencies(&mut self, part: &ObjectKeywords) {
         let required = part
             .dependent_required

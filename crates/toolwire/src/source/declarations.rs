@@ -164,7 +164,7 @@ pub(super) fn looks_like_tools(root: &Value) -> bool {
 
 pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
     let root = &source.root;
-    if source.holds_tools == Some(false) {
+    if source.holds_tools.map_or_else(|| is_plainly_a_schema(root), |holds_tools| !holds_tools) {
         return Ok(Schema::in_source(root, source));
     }
     let envelope =
@@ -190,6 +190,14 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
             None => Schema::in_source(envelope, source),
         },
     )
+}
+
+/// Nearly every schema has nothing but keywords, and is spared the search for an envelope.
+fn is_plainly_a_schema(root: &Value) -> bool {
+    let is_own = |(key, value): &Member| {
+        if *key == "type" { value.as_str() != Some("function") } else { is_keyword(key) }
+    };
+    root.as_object().is_some_and(|members| members.iter().all(is_own))
 }
 
 fn refuse_other_documents(source: &Source) -> Result<(), Error> {

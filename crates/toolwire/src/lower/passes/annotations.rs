@@ -1,8 +1,10 @@
 //! Keeps each annotation as a keyword, puts it into words, or drops it.
 
+use std::mem;
+
 use memchr::memchr2_iter;
 
-use crate::json::{Data, Text, Value};
+use crate::json::{Data, Member, Text, Value};
 use crate::plan::{Form, Plan, Wire, WireId, Words};
 use crate::report::{ChangeCode, Log};
 use crate::schema::is_keyword;
@@ -17,30 +19,35 @@ pub(super) fn place(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut 
         let has_room = has_room_for_keywords(plan, &plan[id], rules);
         let is_top = id == plan.root || is_definition(plan, id);
         let wire = &mut plan[id];
-        for (keyword, value) in std::mem::take(&mut wire.words.annotations) {
-            let shows_values = matches!(&*keyword, "default" | "example" | "examples");
-            if has_room
-                && rules.takes_keyword(&keyword)
-                && can_be_copied(&keyword, &value)
-                && (wire.is_verbatim || !shows_values)
-            {
-                wire.words.annotations.push((keyword, value));
-            } else if keyword == "default" && states_default(&wire.words, &value) {
-                log.note(ChangeCode::Described, value.span, keyword);
-            } else if let Some(sentence) =
-                in_words(&keyword, &value, wire.words.description.is_none() && !is_top)
-            {
-                log.note(ChangeCode::Described, value.span, keyword.clone());
-                if keyword == "title" {
-                    wire.words.description = Some(sentence);
-                } else {
-                    wire.note(sentence);
-                }
-            } else {
-                log.note(ChangeCode::DroppedKeyword, value.span, keyword);
-            }
+        let is_verbatim = wire.is_verbatim;
+        let is_kept = |(keyword, value): &Member| {
+            let shows_values = matches!(&**keyword, "default" | "example" | "examples");
+            has_room
+                && rules.takes_keyword(keyword)
+                && can_be_copied(keyword, value)
+                && (is_verbatim || !shows_values)
+        };
+        let Some(first) = wire.words.annotations.iter().position(|one| !is_kept(one)) else {
+            continue;
+        };
+        let mut annotations = mem::take(&mut wire.words.annotations);
+        for annotation in annotations.extract_if(first.., |one| !is_kept(one)) {
+            restate(wire, annotation, is_top, log);
         }
+        wire.words.annotations = annotations;
     }
+}
+
+fn restate(wire: &mut Wire, (keyword, value): Member, is_top: bool, log: &mut Log) {
+    if keyword == "default" && states_default(&wire.words, &value) {
+        return log.note(ChangeCode::Described, value.span, keyword);
+    }
+    match in_words(&keyword, &value, wire.words.description.is_none() && !is_top) {
+        Some(sentence) if keyword == "title" => wire.words.description = Some(sentence),
+        Some(sentence) => wire.note(sentence),
+        None => return log.note(ChangeCode::DroppedKeyword, value.span, keyword),
+    }
+    log.note(ChangeCode::Described, value.span, keyword);
 }
 
 fn is_definition(plan: &Plan, id: WireId) -> bool {

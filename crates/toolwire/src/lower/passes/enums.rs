@@ -74,6 +74,7 @@ fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
         && (choice.types != Types::BOOLEAN || rules.takes(Structure::BooleanEnum))
 }
 
+#[cold]
 fn describe(wire: &mut Wire, log: &mut Log) {
     let Form::Choice(Choice { types, values, .. }) = std::mem::take(&mut wire.form) else { return };
     log.note(ChangeCode::Described, wire.span, "enum");
@@ -93,7 +94,12 @@ fn aliases(values: &[Value], rules: &Rules) -> Option<ThinVec<Value>> {
         rules.enum_strings.takes(text)
             && (!text.is_empty() || rules.takes(Structure::EmptyStringEnum))
     };
-    if !ignores_case && values.iter().all(|value| value.as_str().filter(is_legal).is_some()) {
+    let looks_alike = |at: usize| {
+        let (text, earlier) = (values[at].text(), &values[..at]);
+        !text.is_ascii() || earlier.iter().any(|one| one.text().eq_ignore_ascii_case(text))
+    };
+    let may_collide = ignores_case && (values.len() > 24 || (0..values.len()).any(looks_alike));
+    if !may_collide && values.iter().all(|value| value.as_str().filter(is_legal).is_some()) {
         return None;
     }
     let mut taken = HashSet::default();

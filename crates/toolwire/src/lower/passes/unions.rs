@@ -7,6 +7,9 @@ use crate::schema::Types;
 use crate::target::{Rules, Structure};
 
 pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+    if !order.iter().any(|&id| matches!(plan[id].form, Form::Union(_))) {
+        return;
+    }
     let mut overlap = Overlap::new(plan);
     let mut restyled = Vec::new();
     let mut reordered = Vec::new();
@@ -96,6 +99,7 @@ fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> 
         .is_some_and(|(a, b)| a.0 == b.0 && !overlap.are_disjoint(a.1.node, b.1.node))
 }
 
+#[cold]
 fn discriminator_first(plan: &mut Plan, id: WireId, log: &mut Log) {
     let Form::Object(object) = &plan[id].form else { return };
     let is_constant = |node: WireId| matches!(&plan[plan.resolve(node)].form, Form::Choice(choice) if choice.values.len() == 1);

@@ -8,10 +8,14 @@ use crate::util::Table;
 
 /// Keeps the last of two values under one key, as most JSON readers do.
 pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
-    let members = node.members();
-    if keys_surely_differ(members) {
-        return;
+    if !keys_surely_differ(node.members()) {
+        keep_last(node);
     }
+}
+
+#[cold]
+fn keep_last(node: &mut Mending<'_, '_>) {
+    let members = node.members();
     let mut unique: Table<Value> = Table::with_capacity(members.len());
     let mut overruled = Vec::new();
     for (key, value) in members {

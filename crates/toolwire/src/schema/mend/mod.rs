@@ -39,28 +39,20 @@ impl Mender<'_> {
         };
         let mut node = Mending::new(members, value.span, self.log);
         faults::repeated_keywords(&mut node);
-        if members.iter().all(is_ordinary) {
+        let is_ordinary = members.iter().all(is_ordinary);
+        if is_ordinary {
             if node.members().len() == members.len()
                 && !members.iter().any(|(_, value)| value.is_container())
             {
                 return None;
             }
         } else {
-            dialects::protobuf_spellings(&mut node);
-            faults::null_keywords(&mut node);
-            faults::type_names(&mut node);
-            faults::quoted_values(&mut node);
-            faults::misplaced_required(&mut node);
-            dialects::quoted_enum(&mut node);
-            dialects::property_ordering(&mut node);
-            dialects::exclusive_flags(&mut node, self.draft);
-            dialects::tuple_items(&mut node, self.draft);
-            patterns::foreign_syntax(&mut node);
-            dialects::nullable(&mut node);
+            search_for_faults(&mut node, self.draft);
         }
         let members = node.finish();
         let deeper = replace(&members, |(key, child)| {
-            self.keyword(key, child).map(|new| (key.clone(), new))
+            let is_done = is_ordinary && !child.is_container();
+            if is_done { None } else { self.keyword(key, child).map(|new| (key.clone(), new)) }
         });
         let members: Vec<Member> = match (deeper, members) {
             (Some(members), _) | (None, Cow::Owned(members)) => members,
@@ -117,6 +109,21 @@ impl Mender<'_> {
         self.log.note(ChangeCode::Mended, value.span, "`[]` in place of `{}`");
         Some(Value::empty_object().at(value.span))
     }
+}
+
+#[cold]
+fn search_for_faults(node: &mut Mending<'_, '_>, draft: Draft) {
+    dialects::protobuf_spellings(node);
+    faults::null_keywords(node);
+    faults::type_names(node);
+    faults::quoted_values(node);
+    faults::misplaced_required(node);
+    dialects::quoted_enum(node);
+    dialects::property_ordering(node);
+    dialects::exclusive_flags(node, draft);
+    dialects::tuple_items(node, draft);
+    patterns::foreign_syntax(node);
+    dialects::nullable(node);
 }
 
 /// A common keyword in its right form. Nearly every schema has only these, and is spared the search.

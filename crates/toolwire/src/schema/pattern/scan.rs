@@ -25,7 +25,7 @@ impl<'a> Scanner<'a> {
         Self {
             source,
             rest: source,
-            out: String::new(),
+            out: String::with_capacity(2 * source.len()),
             features: Vec::new(),
             groups: vec![1],
             sizes: vec![0],
@@ -73,7 +73,8 @@ impl<'a> Scanner<'a> {
                 }
             }
             // A class of all of Unicode takes hundreds of states.
-            if [r"\p", r"\P"].iter().any(|escape| self.out[start..].contains(escape)) {
+            let is_property = |pair: &[u8]| matches!(pair, [b'\\', b'p' | b'P']);
+            if self.out.as_bytes()[start..].windows(2).any(is_property) {
                 operand_size = 500;
             }
             if let Some(size) = self.sizes.last_mut() {
