@@ -8,7 +8,7 @@ use serde::de::DeserializeOwned;
 use crate::decode::Decoder;
 use crate::json::{Data, Value};
 use crate::limits::Limits;
-use crate::lower::{Job, Lowered, Usage, lower};
+use crate::lower::{Job, Lowered, Usage, has_too_many_optional, lower};
 use crate::plan::Plan;
 use crate::report::{ChangeCode, Log};
 use crate::schema::Graph;
@@ -59,9 +59,15 @@ impl<'a> Prepared<'a> {
         target: &Target,
         over_budget: impl FnOnce(&Usage) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
-        let (rules, lowered) = (target.rules(self.role), self.lower(target));
-        let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
-            return Ok(self.finish(lowered, target));
+        let rules = target.rules(self.role);
+        let limit = if rules.fallback.is_some() && has_too_many_optional(self.job(target)) {
+            Quota::OptionalParameters
+        } else {
+            let lowered = lower(self.job(target));
+            match lowered.exceeded.or_else(|| over_budget(&lowered.usage)) {
+                Some(limit) => limit,
+                None => return Ok(self.finish(lowered, target)),
+            }
         };
         let reason = format!("past the target's limit `{limit}` of {}", rules.limit(limit));
         let Some(fallback) = &rules.fallback else {
@@ -71,13 +77,13 @@ impl<'a> Prepared<'a> {
         };
         let fallback = Target::named(fallback)?;
         self.log.note(ChangeCode::NotStrict, self.graph[self.graph.root].span(), reason);
-        let lowered = self.lower(&fallback);
+        let lowered = lower(self.job(&fallback));
         Ok(self.finish(lowered, &fallback))
     }
 
-    fn lower(&self, target: &Target) -> Lowered {
+    fn job<'b>(&'b self, target: &'b Target) -> Job<'b> {
         let Self { graph, shapes, options, role, .. } = self;
-        lower(Job { graph, shapes, rules: target.rules(*role), options, role: *role })
+        Job { graph, shapes, rules: target.rules(*role), options, role: *role }
     }
 
     fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
@@ -162,7 +168,7 @@ impl Compiled {
         decoder.get_or_init(|| {
             let prepared = Prepared::new(source, *role, options)
                 .expect("it has compiled before, and compiling is deterministic");
-            let plan = prepared.lower(target).plan;
+            let plan = lower(prepared.job(target)).plan;
             Box::new(Decoder::new(prepared.graph, plan, options.clone(), *role))
         })
     }

@@ -38,6 +38,26 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
+    pub(super) fn first(Job { graph, rules, options, .. }: Job<'_>, copies: usize) -> Self {
+        let nodes = graph.nodes.ids().map(|id| &graph[id]);
+        Self {
+            copies,
+            containers: limits::COMPILED_NESTING,
+            objects: rules.limit(Quota::ObjectDepth),
+            prefers_references: rules.takes_keyword("$ref")
+                && options.refs.unwrap_or(rules.refs) == Refs::Keep,
+            inlines_references: true,
+            shares_everything: false,
+            keeps_subschemas: true,
+            inlined_bytes: graph.limits.get(Limit::InlinedBytes),
+            source_bytes: nodes
+                .map(|node| {
+                    weight(node.description.as_ref(), node.values.as_deref().map(Value::items))
+                })
+                .sum(),
+        }
+    }
+
     /// Repeating a recursion, or inlining where a reference would do, is a convenience. It gets
     /// less room than showing everything once.
     pub(super) fn is_outgrown(&self, progress: Progress) -> bool {
@@ -105,22 +125,9 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
 }
 
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
-    let Job { graph, rules, options, .. } = job;
+    let rules = job.rules;
     let can_share = rules.takes_keyword("$ref");
-    let nodes = graph.nodes.ids().map(|id| &graph[id]);
-    let mut attempt = Attempt {
-        copies: 3,
-        containers: limits::COMPILED_NESTING,
-        objects: rules.limit(Quota::ObjectDepth),
-        prefers_references: can_share && options.refs.unwrap_or(rules.refs) == Refs::Keep,
-        inlines_references: true,
-        shares_everything: false,
-        keeps_subschemas: true,
-        inlined_bytes: graph.limits.get(Limit::InlinedBytes),
-        source_bytes: nodes
-            .map(|node| weight(node.description.as_ref(), node.values.as_deref().map(Value::items)))
-            .sum(),
-    };
+    let mut attempt = Attempt::first(job, 3);
     loop {
         let (outcome, progress) = match forecast::failure(job, attempt) {
             Some(progress) => (None, progress),

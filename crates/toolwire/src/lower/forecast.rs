@@ -1,12 +1,15 @@
-//! Tells, without building anything, that an attempt would inline too much.
+//! Tells, without building anything, that an attempt would be in vain. It counts only what is sure
+//! to be written, so a good forecast promises nothing.
+
+use foldhash::HashSet;
 
 use super::fit::{Attempt, weight};
 use super::{Depth, Job, Progress};
 use crate::schema::Types;
 use crate::shape::{Kind, Plain, ShapeId};
+use crate::target::{Quota, Structure};
 
-/// How far a hopeless attempt would get. It counts only what is sure to be written, so `None`
-/// promises nothing.
+/// How far an attempt that inlines too much would get.
 pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {
     let shapes = job.shapes;
     let is_inlined =
@@ -15,25 +18,62 @@ pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {
     if attempt.containers == 0 || !shapes.arena.ids().any(is_inlined) {
         return None;
     }
-    let mut forecast =
-        Forecast { job, attempt, unrolling: Vec::new(), progress: Progress::default() };
-    forecast.inside(shapes.root, Depth::TOP);
-    Some(forecast.progress).filter(|progress| attempt.is_outgrown(*progress))
+    Some(Forecast::of(job, attempt, usize::MAX).progress)
+        .filter(|progress| attempt.is_outgrown(*progress))
+}
+
+/// Whether it has more optional properties than the target takes, with each recursion shown once.
+/// Most large schemas have, and then need only be lowered for the fallback.
+pub(crate) fn has_too_many_optional(job: Job<'_>) -> bool {
+    let most = job.rules.limit(Quota::OptionalParameters);
+    job.shapes.arena.len() > most
+        && job.rules.takes(Structure::OptionalProperty)
+        && job.rules.takes(Structure::AllOptionalObject)
+        && Forecast::of(job, Attempt::first(job, 1), most).optional > most
 }
 
 struct Forecast<'a> {
     job: Job<'a>,
     attempt: Attempt,
     unrolling: Vec<ShapeId>,
+    /// Those of `defined` that are yet to be counted.
+    definitions: Vec<ShapeId>,
+    defined: HashSet<ShapeId>,
     progress: Progress,
+    optional: usize,
+    /// Past this there is no need to go on.
+    most_optional: usize,
 }
 
-impl Forecast<'_> {
+impl<'a> Forecast<'a> {
+    #[cold]
+    fn of(job: Job<'a>, attempt: Attempt, most_optional: usize) -> Self {
+        let (unrolling, definitions, defined, progress) = Default::default();
+        let mut forecast = Self {
+            job,
+            attempt,
+            unrolling,
+            definitions,
+            defined,
+            progress,
+            optional: 0,
+            most_optional,
+        };
+        forecast.inside(job.shapes.root, Depth::TOP);
+        while let Some(definition) = forecast.definitions.pop() {
+            forecast.inside(definition, Depth::TOP);
+        }
+        forecast
+    }
+
     fn shape(&mut self, id: ShapeId, depth: Depth) {
         let shape = &self.job.shapes[id];
         let is_recursive = shape.name.is_some() && self.job.shapes.cycles.contains(id);
+        if self.attempt.keeps_reference(self.job.shapes, self.job.rules, id) {
+            return self.definitions.extend(self.defined.insert(id).then_some(id));
+        }
         if self.attempt.is_outgrown(self.progress)
-            || self.attempt.keeps_reference(self.job.shapes, self.job.rules, id)
+            || self.optional > self.most_optional
             || !self.attempt.can_inline(self.job.shapes, id, &self.unrolling, depth)
         {
             return;
@@ -60,16 +100,19 @@ impl Forecast<'_> {
     }
 
     fn children(&mut self, plain: &Plain, depth: Depth) {
-        let objects = self.attempt.objects;
-        let mut child = |id: ShapeId, depth: Depth| {
-            self.progress.deepest = self.progress.deepest.max(depth.containers);
-            self.shape(id, depth);
-        };
         if plain.types.overlaps(Types::ARRAY) && plain.array().prefix.is_empty() {
-            plain.array().rest.into_iter().for_each(|item| child(item, depth.in_list()));
+            plain.array().rest.into_iter().for_each(|item| self.child(item, depth.in_list()));
         }
-        if plain.types.overlaps(Types::OBJECT) && depth.objects < objects {
-            plain.object().properties.values().for_each(|one| child(one.shape, depth.in_object()));
+        if plain.types.overlaps(Types::OBJECT) && depth.objects < self.attempt.objects {
+            for property in plain.object().properties.values() {
+                self.optional += usize::from(!property.is_required);
+                self.child(property.shape, depth.in_object());
+            }
         }
+    }
+
+    fn child(&mut self, id: ShapeId, depth: Depth) {
+        self.progress.deepest = self.progress.deepest.max(depth.containers);
+        self.shape(id, depth);
     }
 }

@@ -26,6 +26,7 @@ use crate::target::{Rules, Structure};
 use crate::util::{Arena, Cycles};
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
+pub(crate) use forecast::has_too_many_optional;
 pub(crate) use passes::Usage;
 
 /// What stays the same from one attempt to the next.

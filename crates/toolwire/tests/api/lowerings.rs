@@ -241,3 +241,28 @@ fn unique_items_may_look_alike_on_the_wire() {
         round_trip(&compile(&parameter(list.clone()), target.name()), &json!({"v": [{}, "{}"]}));
     }
 }
+
+#[test]
+fn strict_mode_is_left_only_past_its_count_of_optional_properties() {
+    let record = |count: usize, more: serde_json::Value| {
+        let mut record = json!({"type": "object", "properties": more});
+        (0..count).for_each(|n| record["properties"][format!("p{n}")] = json!({"type": "string"}));
+        record
+    };
+    let is_strict = |schema| compile(&schema, "anthropic-strict").is_strict();
+    for (count, fits) in [(24, true), (25, false)] {
+        assert_eq!(is_strict(record(count, json!({}))), fits);
+
+        // A definition counts once, and its two uses are optional properties too.
+        let uses = json!({"a": {"$ref": "#/$defs/D"}, "b": {"$ref": "#/$defs/D"}});
+        let mut shared = record(0, uses);
+        shared["$defs"] = json!({"D": record(count - 2, json!({}))});
+        assert_eq!(is_strict(shared), fits);
+    }
+    // A recursion is shown less often before strict mode is given up.
+    let node = record(20, json!({"next": {"$ref": "#/$defs/Node"}}));
+    let mut list = record(3, json!({"first": {"$ref": "#/$defs/Node"}}));
+    list["required"] = json!(["first"]);
+    list["$defs"] = json!({"Node": node});
+    assert!(is_strict(list));
+}
