@@ -1,28 +1,32 @@
 //! A [`Plan`] to the JSON Schema that the provider gets.
 //!
-//! This module picks each schema's keywords, and [`print`] writes them out.
+//! This module picks each schema's keywords, and [`write`](mod@write) hands them on.
 
-mod print;
+mod write;
 
 use std::borrow::Cow;
 
 use foldhash::HashMap;
 
-use crate::json::{Printed, Text, Value};
+use crate::json::{Printed, Printer, Sink, Text, Value, Word};
 use crate::plan::{Extras, Form, Object, Plan, Style, Union, Wire, WireId, Words};
 use crate::schema::Types;
 use crate::target::{Rules, Structure};
 
-pub(crate) fn emit(plan: &Plan, rules: &Rules) -> Printed {
+pub(crate) fn print(plan: &Plan, rules: &Rules) -> Printed {
+    let mut printer = Printer::with_capacity(likely_length(plan));
+    emit(plan, rules, &mut printer);
+    Printed::new(printer.finish())
+}
+
+pub(crate) fn emit(plan: &Plan, rules: &Rules, out: &mut impl Sink) {
     let names = plan.definitions.iter().map(|(name, node)| (*node, name)).collect();
-    let (keywords, out) = (Vec::with_capacity(12), String::with_capacity(likely_length(plan)));
-    let mut emitter = Emitter { plan, rules, names, keywords, out };
+    let mut emitter = Emitter { plan, rules, names, keywords: Vec::with_capacity(12), out };
     let root = emitter.node(plan.root);
     if !plan.definitions.is_empty() {
-        emitter.add("$defs", Content::Definitions);
+        emitter.add(Word::Defs, Content::Definitions);
     }
-    emitter.print(root);
-    Printed::new(emitter.out)
+    emitter.write(root);
 }
 
 fn likely_length(plan: &Plan) -> usize {
@@ -30,13 +34,19 @@ fn likely_length(plan: &Plan) -> usize {
     plan.nodes.ids().map(|id| 80 + description(id)).sum()
 }
 
-struct Emitter<'a> {
+struct Emitter<'a, S> {
     plan: &'a Plan,
     rules: &'a Rules,
     names: HashMap<WireId, &'a Text>,
-    /// Those of every node that is not yet printed to its end.
-    keywords: Vec<(&'a str, Content<'a>)>,
-    out: String,
+    /// Those of every node that is not yet written to its end.
+    keywords: Vec<(Keyword<'a>, Content<'a>)>,
+    out: &'a mut S,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+enum Keyword<'a> {
+    Common(Word),
+    Other(&'a str),
 }
 
 type Description<'a> = Option<Cow<'a, str>>;
@@ -71,7 +81,7 @@ enum Content<'a> {
     Definitions,
 }
 
-impl<'a> Emitter<'a> {
+impl<'a, S> Emitter<'a, S> {
     fn node(&mut self, id: WireId) -> Node<'a> {
         let plan = self.plan;
         let wire = &plan[id];
@@ -89,26 +99,27 @@ impl<'a> Emitter<'a> {
                     node.types = Types::ALL;
                 }
                 match choice.on_wire() {
-                    [only] if choice.is_const => self.add("const", Content::Value(only)),
-                    values => self.add("enum", Content::Values(values)),
+                    [only] if choice.is_const => self.add(Word::Const, Content::Value(only)),
+                    values => self.add(Word::Enum, Content::Values(values)),
                 }
             }
             Form::List(list) => {
                 if !list.prefix.is_empty() {
-                    self.add("prefixItems", Content::Schemas(&list.prefix));
+                    self.add(Word::PrefixItems, Content::Schemas(&list.prefix));
                 }
-                list.rest.into_iter().for_each(|rest| self.add("items", Content::Schema(rest)));
+                list.rest.into_iter().for_each(|rest| self.add(Word::Items, Content::Schema(rest)));
             }
-            Form::Entries(entry) => self.add("items", Content::Schema(*entry)),
+            Form::Entries(entry) => self.add(Word::Items, Content::Schema(*entry)),
             Form::Object(object) => self.object(object, id == plan.root),
             Form::Union(union) => self.union(&mut node, union),
             Form::Ref(to) if wire.words.is_empty() || self.rules.takes(Structure::AnnotatedRef) => {
-                self.add("$ref", Content::Reference(*to));
+                self.add(Word::Ref, Content::Reference(*to));
             }
-            Form::Ref(to) => self.add("anyOf", Content::WrappedReference(*to)),
+            Form::Ref(to) => self.add(Word::AnyOf, Content::WrappedReference(*to)),
         }
         for (keyword, value) in wire.keywords.iter().chain(&wire.words.annotations) {
-            self.add(keyword, Content::Value(value));
+            let keyword = Word::from_name(keyword).map_or(Keyword::Other(keyword), Keyword::Common);
+            self.keywords.push((keyword, Content::Value(value)));
         }
         node
     }
@@ -116,24 +127,24 @@ impl<'a> Emitter<'a> {
     fn object(&mut self, object: &'a Object, is_root: bool) {
         let (rules, fields) = (self.rules, &object.fields);
         if is_root || !fields.is_empty() || !rules.takes(Structure::ObjectWithoutProperties) {
-            self.add("properties", Content::Properties(object));
+            self.add(Word::Properties, Content::Properties(object));
         }
         if fields.values().any(|field| field.is_required)
             || !rules.takes(Structure::ObjectWithoutRequired)
         {
-            self.add("required", Content::RequiredNames(object));
+            self.add(Word::Required, Content::RequiredNames(object));
         }
-        const OTHERS: &str = "additionalProperties";
+        const OTHERS: Word = Word::AdditionalProperties;
         match object.extras {
             Extras::Open { is_stated: false } => {}
-            _ if !rules.takes_keyword(OTHERS) => {}
+            _ if !rules.takes_keyword(OTHERS.as_str()) => {}
             Extras::Closed => self.add(OTHERS, Content::Flag(false)),
             Extras::Open { is_stated: true } => self.add(OTHERS, Content::Flag(true)),
             Extras::Each(values) => self.add(OTHERS, Content::Schema(values)),
         }
         // A protobuf map forgets its order, and the model writes in the order that it is given.
         if rules.classic && fields.len() > 1 && rules.enforces("propertyOrdering") {
-            self.add("propertyOrdering", Content::Names(object));
+            self.add(Word::PropertyOrdering, Content::Names(object));
         }
     }
 
@@ -163,16 +174,18 @@ impl<'a> Emitter<'a> {
             return self.mark_nullable(null);
         }
         let lead = node.description.take_if(|_| !rules.takes(Structure::AnnotatedUnion));
-        let keyword = if union.style == Style::OneOf { "oneOf" } else { "anyOf" };
+        let keyword = if union.style == Style::OneOf { Word::OneOf } else { Word::AnyOf };
         self.add(keyword, Content::Branches { all, null, lead });
     }
 
     fn mark_nullable(&mut self, null: Option<WireId>) {
-        self.keywords.extend(null.map(|_| ("nullable", Content::Flag(true))));
+        if null.is_some() {
+            self.add(Word::Nullable, Content::Flag(true));
+        }
     }
 
-    fn add(&mut self, keyword: &'a str, content: Content<'a>) {
-        self.keywords.push((keyword, content));
+    fn add(&mut self, keyword: Word, content: Content<'a>) {
+        self.keywords.push((Keyword::Common(keyword), content));
     }
 }
 

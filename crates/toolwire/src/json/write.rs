@@ -3,7 +3,7 @@
 use std::fmt::{self, Write};
 
 use super::scan::{is_plain, plain_length};
-use super::{Data, Text, Value};
+use super::{Data, Printer, Text, Value};
 
 /// Compact, or indented with `{:#}`.
 impl fmt::Display for Value {
@@ -18,7 +18,7 @@ impl fmt::Display for Value {
         if f.alternate() {
             write_indented(&mut out, self, 0)
         } else {
-            write_compact(&mut out, self)
+            self.write_to(&mut out)
         }
         f.write_str(&out)
     }
@@ -26,7 +26,9 @@ impl fmt::Display for Value {
 
 impl Value {
     pub(crate) fn write_to(&self, out: &mut String) {
-        write_compact(out, self);
+        let mut printer = Printer::after(std::mem::take(out));
+        self.pour(&mut printer);
+        *out = printer.finish();
     }
 
     /// Short enough to quote in a message.
@@ -64,38 +66,6 @@ pub(crate) fn quoted(text: &str) -> String {
     let mut out = String::with_capacity(text.len() + 2);
     write_string(&mut out, text);
     out
-}
-
-fn write_compact(out: &mut String, value: &Value) {
-    match &value.data {
-        Data::Null => out.push_str("null"),
-        Data::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
-        Data::Number(text) => out.push_str(text),
-        Data::String(text) => write_string(out, text),
-        Data::Printed(printed) => out.push_str(printed.text()),
-        Data::Array(items) => {
-            out.push('[');
-            for (index, item) in items.iter().enumerate() {
-                if index > 0 {
-                    out.push(',');
-                }
-                write_compact(out, item);
-            }
-            out.push(']');
-        }
-        Data::Object(members) => {
-            out.push('{');
-            for (index, (key, member)) in members.iter().enumerate() {
-                if index > 0 {
-                    out.push(',');
-                }
-                write_string(out, key);
-                out.push(':');
-                write_compact(out, member);
-            }
-            out.push('}');
-        }
-    }
 }
 
 fn write_indented(out: &mut String, value: &Value, level: usize) {
@@ -137,12 +107,12 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
             break_line(out, level);
             out.push('}');
         }
-        _ => write_compact(out, value),
+        _ => value.write_to(out),
     }
 }
 
 #[inline(always)]
-pub(crate) fn write_string(out: &mut String, text: &str) {
+pub(super) fn write_string(out: &mut String, text: &str) {
     out.push('"');
     if is_plain(text.as_bytes()) {
         out.push_str(text)

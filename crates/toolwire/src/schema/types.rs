@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use crate::json::{Data, Value};
+use crate::json::{Data, Value, Word};
 
 /// `number` is two members, so that intersecting it with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -81,16 +81,16 @@ impl Types {
         self.each().map(|(name, _)| name)
     }
 
-    /// The name of one type, as JSON.
-    pub(crate) fn quoted_name(self) -> &'static str {
+    /// The name of one type.
+    pub(crate) fn word(self) -> Word {
         match self {
-            Self::STRING => r#""string""#,
-            Self::INTEGER => r#""integer""#,
-            Self::BOOLEAN => r#""boolean""#,
-            Self::ARRAY => r#""array""#,
-            Self::OBJECT => r#""object""#,
-            Self::NULL => r#""null""#,
-            _ => r#""number""#,
+            Self::STRING => Word::String,
+            Self::INTEGER => Word::Integer,
+            Self::BOOLEAN => Word::Boolean,
+            Self::ARRAY => Word::Array,
+            Self::OBJECT => Word::Object,
+            Self::NULL => Word::Null,
+            _ => Word::Number,
         }
     }
 

@@ -1,44 +1,44 @@
-//! Writes a schema's keywords as compact JSON.
+//! Hands a schema's keywords to the sink.
 
 use std::mem;
 
-use super::{Content, Emitter, Node};
-use crate::json::write_string;
+use super::{Content, Emitter, Keyword, Node};
+use crate::json::{Container, Sink, Word};
 use crate::plan::WireId;
 use crate::schema::Types;
 
-impl<'a> Emitter<'a> {
-    pub(super) fn print(&mut self, node: Node<'a>) {
-        self.out.push('{');
+impl<'a, S: Sink> Emitter<'a, S> {
+    pub(super) fn write(&mut self, node: Node<'a>) {
+        self.out.open(Container::Object);
         if node.types != Types::ALL {
-            self.out.push_str(r#""type":"#);
+            self.out.keyword(Word::Type);
             self.types(node.types);
-            self.out.push(',');
         }
         if let Some(description) = &node.description {
-            self.out.push_str(r#""description":"#);
-            write_string(&mut self.out, description);
-            self.out.push(',');
+            self.out.keyword(Word::Description);
+            self.out.string(description);
         }
         for index in node.first..self.keywords.len() {
             let keyword = self.keywords[index].0;
             // Joined branches may repeat an annotation of their union, which comes last and wins.
             if self.keywords[index + 1..].iter().all(|(later, _)| *later != keyword) {
+                match keyword {
+                    Keyword::Common(word) => self.out.keyword(word),
+                    Keyword::Other(key) => self.out.key(key),
+                }
                 let content = mem::replace(&mut self.keywords[index].1, Content::Flag(false));
-                self.key(keyword);
                 self.content(content);
-                self.out.push(',');
             }
         }
         self.keywords.truncate(node.first);
-        self.close('}');
+        self.out.close(Container::Object);
     }
 
     fn content(&mut self, content: Content<'a>) {
         match content {
-            Content::Flag(flag) => self.out.push_str(if flag { "true" } else { "false" }),
-            Content::Value(value) => value.write_to(&mut self.out),
-            Content::Values(values) => self.list(values, |this, one| one.write_to(&mut this.out)),
+            Content::Flag(flag) => self.out.flag(flag),
+            Content::Value(value) => value.pour(self.out),
+            Content::Values(values) => self.list(values, |this, one| one.pour(this.out)),
             Content::Schema(id) => self.schema(id),
             Content::Schemas(ids) => self.list(ids, |this, id| this.schema(*id)),
             Content::Branches { all, mut null, mut lead } => {
@@ -48,7 +48,7 @@ impl<'a> Emitter<'a> {
                     this.mark_nullable(null.take());
                     let own = mem::replace(&mut node.description, lead.take());
                     node.describe(own);
-                    this.print(node);
+                    this.write(node);
                 });
             }
             Content::Properties(object) => {
@@ -59,14 +59,13 @@ impl<'a> Emitter<'a> {
                 let required = object.fields.rows().iter().filter(|(_, field)| field.is_required);
                 self.names(required.map(|(name, _)| &**name));
             }
-            Content::Reference(id) => {
-                write_string(&mut self.out, &format!("#/$defs/{}", self.names[&id]));
-            }
-            Content::WrappedReference(id) => {
-                self.out.push_str(r#"[{"$ref":"#);
-                self.content(Content::Reference(id));
-                self.out.push_str("}]");
-            }
+            Content::Reference(id) => self.out.string(&["#/$defs/", self.names[&id]].concat()),
+            Content::WrappedReference(id) => self.list([id], |this, id| {
+                this.out.open(Container::Object);
+                this.out.keyword(Word::Ref);
+                this.content(Content::Reference(id));
+                this.out.close(Container::Object);
+            }),
             Content::Definitions => {
                 self.map(self.plan.definitions.iter().map(|(name, id)| (&**name, *id)));
             }
@@ -75,50 +74,33 @@ impl<'a> Emitter<'a> {
 
     fn schema(&mut self, id: WireId) {
         let node = self.node(id);
-        self.print(node);
+        self.write(node);
     }
 
     fn types(&mut self, types: Types) {
         if types.is_one() {
-            self.out.push_str(types.quoted_name());
+            self.out.word(types.word());
         } else {
-            self.list(types.each(), |this, (_, one)| this.out.push_str(one.quoted_name()));
+            self.list(types.each(), |this, (_, one)| this.out.word(one.word()));
         }
     }
 
     fn names(&mut self, names: impl Iterator<Item = &'a str>) {
-        self.list(names, |this, name| write_string(&mut this.out, name));
+        self.list(names, |this, name| this.out.string(name));
     }
 
     fn list<T>(&mut self, items: impl IntoIterator<Item = T>, mut each: impl FnMut(&mut Self, T)) {
-        self.out.push('[');
-        for item in items {
-            each(self, item);
-            self.out.push(',');
-        }
-        self.close(']');
+        self.out.open(Container::Array);
+        items.into_iter().for_each(|item| each(self, item));
+        self.out.close(Container::Array);
     }
 
     fn map(&mut self, schemas: impl Iterator<Item = (&'a str, WireId)>) {
-        self.out.push('{');
+        self.out.open(Container::Object);
         for (name, id) in schemas {
-            self.key(name);
+            self.out.key(name);
             self.schema(id);
-            self.out.push(',');
         }
-        self.close('}');
-    }
-
-    fn key(&mut self, name: &str) {
-        write_string(&mut self.out, name);
-        self.out.push(':');
-    }
-
-    /// Every child ends with a comma, and the last one's makes way for the bracket.
-    fn close(&mut self, bracket: char) {
-        if self.out.ends_with(',') {
-            self.out.pop();
-        }
-        self.out.push(bracket);
+        self.out.close(Container::Object);
     }
 }
