@@ -5,7 +5,7 @@ from typing import Literal
 
 from . import _core
 from ._json import load
-from ._settings import Options, Target, native_options, native_target
+from ._settings import Options, Target, native_target
 from ._tools import collect
 
 
@@ -40,6 +40,5 @@ def check(
     """
     listed = [targets] if isinstance(targets, str | os.PathLike) else targets
     targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
-    native = native_options(options)
-    findings = collect(tools, native)[0].check([native_target(one) for one in targets], native)
+    findings = collect(tools, options)[0].check([native_target(one) for one in targets], options)
     return [Finding(**fields) for fields in load(findings)]

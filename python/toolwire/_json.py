@@ -17,13 +17,12 @@ from typing import Any, TypeGuard
 from . import _core
 from ._errors import Error
 
+load = _core.load
 
-def load(text: str) -> Any:
-    try:
-        return _core.load(text)
-    except ValueError:
-        # Like `int`, it refuses a text of more than 4,300 digits.
-        return json.loads(text, parse_int=_integer)
+
+def load_long(text: str) -> Any:
+    """What `load` falls back on, for an integer of any length."""
+    return json.loads(text, parse_int=_integer)
 
 
 def load_arguments(text: str) -> Any:
@@ -62,20 +61,18 @@ def dump_result(value: object) -> str:
 
 def dump_received(value: object) -> str:
     """For an SDK's object: what came over the wire, without what the SDK added."""
-    return _core.dump(value, _simplify_received)
+    return _core.dump(value, simplify_received)
 
 
-def as_input(source: object) -> str | bytes:
-    """JSON as `str`, and a text of any syntax as `bytes`."""
+def as_input(source: object) -> object:
+    """A text of any syntax as `bytes`, and values as they are."""
     if isinstance(source, str):
         if re.fullmatch(r"\S+\.(json|ya?ml)", source):
             raise TypeError(f"a `str` is a source's text; for a file, pass Path({source!r})")
         return source.encode()
-    if isinstance(source, bytes):
-        return source
     if not isinstance(source, dict) and isinstance(source, os.PathLike):
         return Path(source).read_bytes()
-    return dump_received(source)
+    return source
 
 
 def is_collection(value: object) -> TypeGuard[Iterable[Any]]:
@@ -114,7 +111,7 @@ def _simplify_result(value: Any) -> object:
         return sys.modules["pydantic_core"].to_jsonable_python(value, bytes_mode="base64")
 
 
-def _simplify_received(value: Any) -> object:
+def simplify_received(value: Any) -> object:
     if isinstance(value, bytes):
         return base64.b64encode(value).decode()
     fields = getattr(type(value), "model_fields", None)

@@ -3,7 +3,7 @@ from dataclasses import dataclass
 
 from . import _core
 from ._json import as_input, dump
-from ._settings import Options, native_options
+from ._settings import Options
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class OpenApi:
         options: Options | None = None,
     ) -> None:
         tags, names = ([one] if isinstance(one, str) else list(one) for one in (tags, names))
-        self._native = _core.OpenApi(as_input(document), native_options(options), tags, names)
+        self._native = _core.OpenApi(as_input(document), options, tags, names)
 
     def request(
         self,

@@ -4,7 +4,7 @@ from typing import Any, Generic, TypeVar, overload
 from . import _core
 from ._json import as_input, dump, load, load_arguments
 from ._responses import Response
-from ._settings import Options, Target, native_options, native_target
+from ._settings import Options, Target, native_target
 from ._types import Typed, is_type
 
 T = TypeVar("T")
@@ -38,12 +38,10 @@ class Compiled:
     """What to send to the provider."""
 
     def __init__(self, schema: object, target: Target, *, options: Options | None = None) -> None:
-        if not isinstance(schema, dict) and is_type(schema):
-            schema = Typed(schema).schema
-        self._native = _core.Compiled(
-            as_input(schema), native_target(target), native_options(options)
-        )
-        self.schema = load(self._native.schema())
+        if not isinstance(schema, dict):
+            schema = as_input(Typed(schema).schema if is_type(schema) else schema)
+        chosen = target if isinstance(target, str) else native_target(target)
+        self._native, self.schema = _core.compile(schema, chosen, options)
 
     @property
     def is_strict(self) -> bool:
@@ -112,7 +110,7 @@ class Output(Generic[T]):
             native_target(target, api),
         )
         source = as_input(typed.schema if typed else schema)
-        self._native = _core.Output(source, self._target, native_options(options))
+        self._native = _core.Output(source, self._target, options)
         self.prompt = self._native.prompt()
 
     def fields(self) -> Any:

@@ -35,13 +35,6 @@ def target_for(model: str) -> str:
     return _core.target_for(model)
 
 
-_DEFAULTS = _core.Options(Options())
-
-
-def native_options(options: Options | None) -> _core.Options:
-    return _DEFAULTS if options is None else _core.Options(options)
-
-
 def native_target(target: Target, api: str | None = None) -> _core.Target:
     if isinstance(target, str):
         return _built_in(target, api)

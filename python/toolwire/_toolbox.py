@@ -9,7 +9,7 @@ from ._json import load, load_arguments
 from ._responses import Call, Response
 from ._results import log, native_result, refusal
 from ._schemas import Change, changes
-from ._settings import Options, Target, native_options, native_target
+from ._settings import Options, Target, native_target
 from ._tools import collect
 from ._turn import Decoded, Handler, Permission, Runner
 from ._work import is_in_a_loop
@@ -49,8 +49,8 @@ class Toolbox:
         timeout: float | None = 120,
         options: Options | None = None,
     ) -> None:
-        settings, native = native_options(options), native_target(target, api)
-        collected, defined = collect(tools, settings)
+        native = native_target(target, api)
+        collected, defined = collect(tools, options)
         timeouts = {
             one.name: one.settings.timeout for one in defined if one.settings.timeout is not None
         }
@@ -58,7 +58,7 @@ class Toolbox:
             raise ValueError("a timeout must be positive, or `None`")
         concurrent = [one.name for one in defined if one.settings.concurrent]
         self._native = _core.Toolbox(
-            collected, native, settings, timeout or math.inf, timeouts, concurrent
+            collected, native, options, timeout or math.inf, timeouts, concurrent
         )
         self._runner = Runner(
             {one.name: one.bind for one in defined if one.bind}, handler, permission
@@ -74,7 +74,7 @@ class Toolbox:
     @property
     def tools(self) -> Any:
         """The value of the request's `tools` field."""
-        return load(self._native.declarations())
+        return self._native.declarations()
 
     def fields(
         self, choice: Literal["auto", "none", "required"] = "auto", *, tool: str | None = None
@@ -82,7 +82,7 @@ class Toolbox:
         """The tools and the choice, where the API wants them. `tool` names one that must be called."""
         if choice not in ("auto", "none", "required"):
             raise ValueError(f"there is no choice {choice!r}; to force a tool, pass `tool=`")
-        return load(self._native.fields(choice, tool))
+        return self._native.fields(choice, tool)
 
     def report(self) -> list[Change]:
         """Every rewrite and loss."""

@@ -2,13 +2,14 @@
 
 import functools
 import inspect
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple, TypeVar, cast, overload
 
 from . import _core
-from ._json import as_input, dump, is_collection, load
+from ._json import as_input, is_collection, load
 from ._openapi import OpenApi
+from ._settings import Options
 from ._signature import Signature, layers
 from ._types import Typed, is_type
 from ._work import Work
@@ -93,40 +94,44 @@ class Defined(NamedTuple):
     bind: Callable[[str], Work] | None
     """Takes valid arguments as JSON, and gives the work to do."""
 
-    def declaration(self) -> str:
+    def declaration(self) -> dict[str, object]:
         annotations = {"annotations": {"readOnlyHint": True}} if self.settings.read_only else {}
         described = {"description": self.description} if self.description else {}
-        return dump({"name": self.name, **described, "inputSchema": self.schema, **annotations})
+        return {"name": self.name, **described, "inputSchema": self.schema, **annotations}
 
 
-def collect(tools: object, options: _core.Options) -> tuple[_core.Tools, list[Defined]]:
+def collect(tools: object, options: Options | None) -> tuple[_core.Tools, list[Defined]]:
     parts, defined = [], []
     for one in _flattened(tools):
-        if isinstance(one, OpenApi):
+        if isinstance(one, dict):
+            # Only in a list is a provider's own tool told from a bare schema.
+            is_typed = one.get("type", "object") != "object"
+            parts.append(_core.Tools([one] if is_typed else one, options))
+        elif isinstance(one, OpenApi):
             parts.append(one._native.tools())
         elif isinstance(one, Tool) or callable(one):
             defined.append(_define(one, options))
             parts.append(_core.Tools(defined[-1].declaration(), options))
         else:
-            # Only in a list is a provider's own tool told from a bare schema.
-            is_typed = isinstance(one, dict) and one.get("type", "object") != "object"
-            parts.append(_core.Tools(as_input([one] if is_typed else one), options))
+            parts.append(_core.Tools(as_input(one), options))
     return _core.Tools.join(parts), defined
 
 
-def _flattened(tools: object) -> list[object]:
-    if is_collection(tools):
-        return [one for inner in tools for one in _flattened(inner)]
-    return [tools]
+def _flattened(tools: object) -> Iterator[object]:
+    for one in tools if is_collection(tools) else [tools]:
+        if not isinstance(one, dict) and is_collection(one):
+            yield from _flattened(one)
+        else:
+            yield one
 
 
-def _define(one: Tool | Callable[..., object], options: _core.Options) -> Defined:
+def _define(one: Tool | Callable[..., object], options: Options | None) -> Defined:
     if isinstance(one, type):
         return _from_tool(Tool(one.__name__, inspect.cleandoc(one.__doc__ or ""), one), options)
     return _from_tool(one, options) if isinstance(one, Tool) else _from_function(one)
 
 
-def _from_tool(tool: Tool, options: _core.Options) -> Defined:
+def _from_tool(tool: Tool, options: Options | None) -> Defined:
     schema = tool.parameters
     read: Callable[[str], object] = load
     if schema is None:

@@ -1,121 +1,177 @@
-//! Python values to JSON text. The standard library's encoder can overflow the C stack, and
-//! refuses long integers.
-
-use std::io::Write;
+//! Python values to JSON. The standard library's encoder can overflow the C stack, and refuses
+//! long integers.
 
 use pyo3::prelude::*;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use serde_json::Number;
+use toolwire::bindings::{Container, Printer, Sink};
 
 use crate::errors::Error;
+use crate::originals::Originals;
 
 /// Above every limit of the library's, which has the last word.
 const DEEPEST: usize = 200;
 const MOST_BYTES: usize = 256 << 20;
+/// What any value counts for, so that lists which share their items cannot fill the memory.
+const VALUE_BYTES: usize = 16;
 
 /// `convert` turns any other object into something simpler, or raises.
 #[pyfunction]
 pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
-    let mut dumper = Dumper { out: Vec::with_capacity(4096), convert };
+    let mut printer = Printer::with_capacity(1000);
+    pour(value, convert, &mut printer)?;
+    Ok(printer.finish())
+}
+
+pub(crate) fn pour<'py>(
+    value: &Bound<'py, PyAny>,
+    convert: &Bound<'py, PyAny>,
+    out: &mut impl Sink,
+) -> PyResult<Originals<'py>> {
+    let mut dumper = Dumper { out, convert, bytes: 0, originals: Originals::new() };
     dumper.value(value, 0)?;
-    Ok(String::from_utf8(dumper.out)?)
+    Ok(dumper.originals)
 }
 
-struct Dumper<'a, 'py> {
-    out: Vec<u8>,
+struct Dumper<'a, 'py, S> {
+    out: &'a mut S,
     convert: &'a Bound<'py, PyAny>,
+    bytes: usize,
+    originals: Originals<'py>,
 }
 
-impl<'py> Dumper<'_, 'py> {
-    fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        if depth > DEEPEST || self.out.len() > MOST_BYTES {
-            return Err(refusal(
-                "limit-exceeded",
-                "the value contains itself, or is too deep or too large",
-            ));
+impl<'py, S: Sink> Dumper<'_, 'py, S> {
+    /// Most values are strings, which are worth sparing the call.
+    #[inline(always)]
+    fn child(&mut self, value: Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        match value.cast_into_exact::<PyString>() {
+            Ok(string) => self.exact(string, S::string),
+            Err(other) => self.value(&other.into_inner(), depth + 1),
         }
-        if let Ok(text) = value.cast::<PyString>() {
-            self.string(text)
-        } else if let Ok(dict) = value.cast_exact::<PyDict>() {
-            // A subclass may keep its order elsewhere, so it is left to `convert`.
+    }
+
+    fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        self.count(0)?;
+        if depth > DEEPEST {
+            return Err(endless());
+        }
+        // A subclass may keep its order elsewhere, so it is left to `convert`.
+        if let Ok(dict) = value.cast_exact::<PyDict>() {
             self.members(dict, depth)
-        } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
-            self.items(value, depth)
-        } else if value.is_none() {
-            Ok(self.out.write_all(b"null")?)
-        } else if let Ok(flag) = value.cast::<PyBool>() {
-            Ok(write!(self.out, "{}", flag.is_true())?)
+        } else if let Ok(list) = value.cast_exact::<PyList>() {
+            self.items(list.iter().map(Ok), depth)
+        } else if let Ok(flag) = value.cast_exact::<PyBool>() {
+            self.out.flag(flag.is_true());
+            Ok(())
+        } else {
+            self.other(value, depth)
+        }
+    }
+
+    fn other(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        if value.is_none() {
+            self.out.null();
         } else if value.is_instance_of::<PyInt>() {
-            self.integer(value)
+            self.copied(&digits(value)?, S::number)?;
+        } else if let Ok(text) = value.cast::<PyString>() {
+            self.copied(utf8(text)?, S::string)?;
+        } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
+            self.items(value.try_iter()?, depth)?;
         } else if let Some(number) =
             value.cast::<PyFloat>().ok().and_then(|float| Number::from_f64(float.value()))
         {
-            Ok(write!(self.out, "{number}")?)
+            self.copied(&number.to_string(), S::number)?;
         } else {
-            self.value(&self.convert.call1((value,))?, depth + 1)
+            self.value(&self.convert.call1((value,))?, depth + 1)?;
         }
+        Ok(())
     }
 
     fn members(&mut self, dict: &Bound<'py, PyDict>, depth: usize) -> PyResult<()> {
-        self.out.push(b'{');
-        for (index, (key, member)) in dict.iter().enumerate() {
-            self.out.extend((index > 0).then_some(b','));
-            self.key(&key)?;
-            self.out.push(b':');
-            self.value(&member, depth + 1)?;
+        self.out.open(Container::Object);
+        for (key, member) in dict {
+            match key.cast_into_exact::<PyString>() {
+                Ok(key) => self.exact(key, S::key)?,
+                Err(other) => self.copied(utf8(&self.odd_key(other.into_inner())?)?, S::key)?,
+            }
+            self.child(member, depth)?;
         }
-        Ok(self.out.write_all(b"}")?)
+        self.out.close(Container::Object);
+        Ok(())
     }
 
-    fn key(&mut self, key: &Bound<'py, PyAny>) -> PyResult<()> {
-        if let Ok(text) = key.cast::<PyString>() {
-            return self.string(text);
-        }
+    #[cold]
+    fn odd_key(&self, key: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
         // YAML readers make numbers of keys such as `200`.
-        let simpler = if key.is_exact_instance_of::<PyInt>() {
-            key.clone()
-        } else {
-            self.convert.call1((key,))?
-        };
-        if !simpler.is_instance_of::<PyString>() && !simpler.is_instance_of::<PyInt>() {
-            return Err(refusal("invalid-json", "a key has no form as a string"));
+        let is_simple = key.is_exact_instance_of::<PyInt>() || key.is_instance_of::<PyString>();
+        let key = if is_simple { key } else { self.convert.call1((key,))? };
+        match key.cast::<PyString>() {
+            Ok(text) => Ok(text.clone()),
+            Err(_) if key.is_instance_of::<PyInt>() => key.str(),
+            Err(_) => Err(refusal("invalid-json", "a key has no form as a string")),
         }
-        self.string(&simpler.str()?)
     }
 
-    fn items(&mut self, items: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        self.out.push(b'[');
-        for (index, item) in items.try_iter()?.enumerate() {
-            self.out.extend((index > 0).then_some(b','));
-            self.value(&item?, depth + 1)?;
-        }
-        Ok(self.out.write_all(b"]")?)
+    fn items(
+        &mut self,
+        mut items: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
+        depth: usize,
+    ) -> PyResult<()> {
+        self.out.open(Container::Array);
+        items.try_for_each(|item| self.child(item?, depth))?;
+        self.out.close(Container::Array);
+        Ok(())
     }
 
-    fn string(&mut self, text: &Bound<'py, PyString>) -> PyResult<()> {
-        let text = text
-            .to_str()
-            .map_err(|_| refusal("invalid-encoding", "a string has half of a surrogate pair"))?;
-        // Without a branch for each byte, this is compiled to vector instructions.
-        let is_special = |byte: u8| (byte < b' ') | (byte == b'"') | (byte == b'\\');
-        if !text.bytes().fold(false, |any, byte| any | is_special(byte)) {
-            self.out.push(b'"');
-            self.out.extend_from_slice(text.as_bytes());
-            return Ok(self.out.write_all(b"\"")?);
-        }
-        Ok(serde_json::to_writer(&mut self.out, text).map_err(std::io::Error::from)?)
+    /// For a `str` of no subclass, which a result may share.
+    #[inline(always)]
+    fn exact(
+        &mut self,
+        string: Bound<'py, PyString>,
+        write: impl Fn(&mut S, &str),
+    ) -> PyResult<()> {
+        let text = utf8(&string)?;
+        let length = text.len();
+        self.count(length)?;
+        write(self.out, text);
+        self.originals.keep(string, length);
+        Ok(())
     }
 
-    fn integer(&mut self, value: &Bound<'py, PyAny>) -> PyResult<()> {
-        if let Ok(small) = value.extract::<i64>() {
-            return Ok(write!(self.out, "{small}")?);
-        }
-        // Unlike an `int`, it prints any number of digits.
-        let digits = value.py().import("decimal")?.call_method1("Decimal", (value,))?.str()?;
-        Ok(self.out.write_all(digits.to_str()?.as_bytes())?)
+    fn copied(&mut self, text: &str, write: impl Fn(&mut S, &str)) -> PyResult<()> {
+        self.count(text.len())?;
+        write(self.out, text);
+        self.originals.skip(text.len());
+        Ok(())
+    }
+
+    #[inline(always)]
+    fn count(&mut self, bytes: usize) -> PyResult<()> {
+        self.bytes += VALUE_BYTES + bytes;
+        if self.bytes > MOST_BYTES { Err(endless()) } else { Ok(()) }
     }
 }
 
+#[inline(always)]
+fn utf8<'s>(string: &'s Bound<'_, PyString>) -> PyResult<&'s str> {
+    string
+        .to_str()
+        .map_err(|_| refusal("invalid-encoding", "a string has half of a surrogate pair"))
+}
+
+fn digits(integer: &Bound<'_, PyAny>) -> PyResult<String> {
+    if let Ok(small) = integer.extract::<i64>() {
+        return Ok(small.to_string());
+    }
+    // Unlike an `int`, it prints any number of digits.
+    integer.py().import("decimal")?.call_method1("Decimal", (integer,))?.str()?.extract()
+}
+
+fn endless() -> PyErr {
+    refusal("limit-exceeded", "the value contains itself, or is too deep or too large")
+}
+
+#[cold]
 fn refusal(code: &'static str, message: &'static str) -> PyErr {
     Error::new_err((message, code, None::<String>, None::<String>, message))
 }

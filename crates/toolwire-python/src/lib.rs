@@ -1,11 +1,15 @@
 //! `toolwire._core`: the library's types for `python/toolwire`, which gives them their public face.
 //!
-//! Values cross as JSON text, so that no digit and no key's place is lost.
+//! Values cross as JSON text, so that no digit and no key's place is lost. Sources and compiled
+//! schemas, where speed counts most, cross as the same JSON in pieces.
 
+mod builder;
 mod dump;
 mod errors;
+mod input;
 mod load;
 mod openapi;
+mod originals;
 mod responses;
 mod schemas;
 mod settings;
@@ -13,6 +17,10 @@ mod toolbox;
 
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
+
+/// A compile makes many small blocks, which the system's allocator is slower with.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Lets other threads run during work on a large input. For a small one, getting the GIL back
 /// would take longer than the work.
@@ -32,8 +40,8 @@ mod _core {
         load::load,
         openapi::OpenApi,
         responses::{Response, ResponseStream},
-        schemas::{Compiled, Output, mended},
-        settings::{Options, Target, target_for},
+        schemas::{Compiled, Output, compile, mended},
+        settings::{Target, target_for},
         toolbox::{PendingCall, ToolResult, Toolbox, Tools, Turn},
     };
 

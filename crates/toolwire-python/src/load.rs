@@ -3,11 +3,11 @@
 use jiter::{PythonParse, StringCacheMode};
 use pyo3::prelude::*;
 
-/// Raises `ValueError` also for a very long integer, or very deep nesting.
 #[pyfunction]
 pub(crate) fn load<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
     // Values may be secrets, and must not outlive their use in a cache.
     let parser = PythonParse { cache_mode: StringCacheMode::Keys, ..PythonParse::default() };
-    let text = text.as_bytes();
-    parser.python_parse(py, text).map_err(|error| jiter::map_json_error(text, &error))
+    // Like `int`, it refuses a text of more than 4,300 digits.
+    let slowly = |_| py.import("toolwire._json")?.call_method1("load_long", (text,));
+    parser.python_parse(py, text.as_bytes()).or_else(slowly)
 }

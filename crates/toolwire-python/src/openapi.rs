@@ -4,7 +4,8 @@ use pyo3::prelude::*;
 use toolwire::Endpoint;
 
 use crate::errors::Outcome;
-use crate::settings::{Input, Options};
+use crate::input::Input;
+use crate::settings::Options;
 use crate::sized;
 use crate::toolbox::Tools;
 
@@ -19,12 +20,12 @@ impl OpenApi {
     fn new(
         py: Python<'_>,
         document: Input,
-        options: &Options,
+        options: Options,
         tags: Vec<String>,
         names: Vec<String>,
     ) -> Outcome<Self> {
         let api = sized(py, document.len(), || {
-            Outcome::Ok(toolwire::OpenApi::from_source(&document.read(options)?)?)
+            Outcome::Ok(toolwire::OpenApi::from_source(&document.read(&options)?)?)
         })?;
         names.iter().try_for_each(|name| api.operation(name).map(drop))?;
         let keeps_all = tags.is_empty() && names.is_empty();

@@ -1,12 +1,16 @@
 //! One schema: a tool's parameters, or a structured output.
 
 use pyo3::prelude::*;
+use pyo3::types::PyDict;
 use serde_json::{Value, json};
 use toolwire::Decoded;
+use toolwire::bindings::Planned;
 
+use crate::builder::Builder;
 use crate::errors::Outcome;
+use crate::input::Input;
 use crate::responses::Response;
-use crate::settings::{Input, Options, Target};
+use crate::settings::{Chosen, Options, Target};
 use crate::sized;
 
 /// The value, and each repair's code and path.
@@ -27,19 +31,24 @@ pub(crate) fn report(changes: &[toolwire::Change]) -> String {
 #[pyclass(frozen)]
 pub(crate) struct Compiled(toolwire::Compiled);
 
+/// Also gives the schema to send.
+#[pyfunction]
+pub(crate) fn compile<'py>(
+    py: Python<'py>,
+    schema: &Bound<'py, PyAny>,
+    target: Chosen<'_>,
+    options: Options,
+) -> PyResult<(Compiled, Bound<'py, PyDict>)> {
+    let (target, (schema, originals)) = (target.target()?, Input::with_originals(schema)?);
+    let planned = sized(py, schema.len(), || {
+        Outcome::Ok(Planned::new(&schema.read(&options)?.schema()?, &target, &options.0)?)
+    })?;
+    let mut builder = Builder::new(py, &schema, &originals);
+    Ok((Compiled(planned.write(&mut builder)), builder.finish()?))
+}
+
 #[pymethods]
 impl Compiled {
-    #[new]
-    fn new(py: Python<'_>, schema: Input, target: &Target, options: &Options) -> Outcome<Self> {
-        sized(py, schema.len(), || {
-            Ok(Self(schema.read(options)?.schema()?.compile_with(&target.target, &options.0)?))
-        })
-    }
-
-    fn schema(&self) -> String {
-        self.0.schema().to_string()
-    }
-
     fn is_strict(&self) -> bool {
         self.0.is_strict()
     }
@@ -66,9 +75,10 @@ pub(crate) struct Output {
 #[pymethods]
 impl Output {
     #[new]
-    fn new(py: Python<'_>, schema: Input, target: &Target, options: &Options) -> Outcome<Self> {
+    fn new(py: Python<'_>, schema: Input, target: &Target, options: Options) -> Outcome<Self> {
         sized(py, schema.len(), || {
-            let output = schema.read(options)?.schema()?.output_with(&target.target, &options.0)?;
+            let output =
+                schema.read(&options)?.schema()?.output_with(&target.target, &options.0)?;
             Ok(Self { output, api: target.api })
         })
     }
@@ -94,6 +104,6 @@ impl Output {
 
 /// The schema as it is understood, for a tool that is put together in Python.
 #[pyfunction]
-pub(crate) fn mended(schema: Input, options: &Options) -> Outcome<String> {
-    Ok(schema.read(options)?.schema()?.mended()?.0.to_string())
+pub(crate) fn mended(schema: Input, options: Options) -> Outcome<String> {
+    Ok(schema.read(&options)?.schema()?.mended()?.0.to_string())
 }

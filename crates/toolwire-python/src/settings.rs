@@ -3,8 +3,8 @@
 use std::collections::HashMap;
 
 use pyo3::prelude::*;
-use pyo3::pybacked::{PyBackedBytes, PyBackedStr};
-use toolwire::{Api, Refs, Source, Syntax};
+use pyo3::pybacked::PyBackedStr;
+use toolwire::{Api, Refs};
 
 use crate::errors::Outcome;
 
@@ -33,12 +33,28 @@ impl Target {
     }
 }
 
+/// A built-in target's name spares a call into Python.
+#[derive(FromPyObject)]
+pub(crate) enum Chosen<'py> {
+    Name(PyBackedStr),
+    Target(PyRef<'py, Target>),
+}
+
+impl Chosen<'_> {
+    pub(crate) fn target(&self) -> Outcome<toolwire::Target> {
+        match self {
+            Self::Name(name) => Ok(toolwire::Target::named(name)?),
+            Self::Target(target) => Ok(target.target.clone()),
+        }
+    }
+}
+
 #[pyfunction]
 pub(crate) fn target_for(model: &str) -> String {
     toolwire::Target::for_model(model).name().to_owned()
 }
 
-#[pyclass(frozen)]
+/// From a `toolwire.Options`, or `None`.
 pub(crate) struct Options(pub(crate) toolwire::Options);
 
 /// The attributes of `toolwire.Options`.
@@ -53,9 +69,18 @@ struct Choices {
     limits: HashMap<String, usize>,
 }
 
-#[pymethods]
+impl FromPyObject<'_, '_> for Options {
+    type Error = PyErr;
+
+    fn extract(options: Borrowed<'_, '_, PyAny>) -> PyResult<Self> {
+        if options.is_none() {
+            return Ok(Self(toolwire::Options::new()));
+        }
+        Ok(Self::new(options.extract()?)?)
+    }
+}
+
 impl Options {
-    #[new]
     fn new(choices: Choices) -> Outcome<Self> {
         let mut options = toolwire::Options::new()
             .repair(choices.repair)
@@ -70,28 +95,5 @@ impl Options {
             options = options.limit(name.parse()?, value);
         }
         Ok(Self(options))
-    }
-}
-
-/// What `dump` made, or the bytes of a text in any syntax.
-#[derive(FromPyObject)]
-pub(crate) enum Input {
-    Json(PyBackedStr),
-    Text(PyBackedBytes),
-}
-
-impl Input {
-    pub(crate) fn len(&self) -> usize {
-        match self {
-            Self::Json(json) => json.len(),
-            Self::Text(text) => text.len(),
-        }
-    }
-
-    pub(crate) fn read(&self, options: &Options) -> Outcome<Source> {
-        Ok(match self {
-            Self::Json(json) => Source::parse_with(json, Some(Syntax::Json), &options.0),
-            Self::Text(text) => Source::parse_with(text, None, &options.0),
-        }?)
     }
 }

@@ -9,9 +9,11 @@ use serde_json::{Value, json};
 use toolwire::{Finding, Json, Reply, Status, Tool, ToolChoice};
 
 use crate::errors::{self, Failure, Outcome};
+use crate::input::Input;
+use crate::load::load;
 use crate::responses::{Call, texts};
 use crate::schemas::{Arguments, arguments, report};
-use crate::settings::{Input, Options, Target};
+use crate::settings::{Options, Target};
 use crate::sized;
 
 /// What a tool is taken to weigh, when its text is no longer at hand.
@@ -23,9 +25,9 @@ pub(crate) struct Tools(pub(crate) toolwire::Tools);
 #[pymethods]
 impl Tools {
     #[new]
-    fn new(py: Python<'_>, source: Input, options: &Options) -> PyResult<Self> {
+    fn new(py: Python<'_>, source: Input, options: Options) -> PyResult<Self> {
         sized(py, source.len(), || {
-            let source = source.read(options)?;
+            let source = source.read(&options)?;
             if !source.holds_tools() {
                 return Err(PyTypeError::new_err(
                     "this is no tool but a schema; give it a name with `Tool`",
@@ -41,7 +43,7 @@ impl Tools {
     }
 
     /// The fields of `toolwire.Finding`, for each.
-    fn check(&self, py: Python<'_>, targets: Vec<PyRef<'_, Target>>, options: &Options) -> String {
+    fn check(&self, py: Python<'_>, targets: Vec<PyRef<'_, Target>>, options: Options) -> String {
         let targets: Vec<_> = targets.iter().map(|target| target.target.clone()).collect();
         let fields = |finding: &Finding| {
             json!({
@@ -71,7 +73,7 @@ impl Toolbox {
         py: Python<'_>,
         tools: &Tools,
         target: &Target,
-        options: &Options,
+        options: Options,
         timeout: f64,
         timeouts: HashMap<String, f64>,
         concurrent: Vec<String>,
@@ -83,24 +85,29 @@ impl Toolbox {
         };
         let builder = toolwire::Toolbox::builder(&target.target)
             .api(target.api)
-            .options(options.0.clone())
+            .options(options.0)
             .tools(tools.0.clone(), define);
         let toolbox = sized(py, tools.0.len() * TOOL_BYTES, || builder.build())?;
         Ok(Self { toolbox, reply: Reply::new(target.api).target(&target.target) })
     }
 
-    fn declarations(&self) -> String {
-        self.toolbox.compiled().declarations().to_string()
+    fn declarations<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        load(py, &self.toolbox.compiled().declarations().to_string())
     }
 
-    fn fields(&self, choice: &str, tool: Option<&str>) -> Outcome<String> {
+    fn fields<'py>(
+        &self,
+        py: Python<'py>,
+        choice: &str,
+        tool: Option<&str>,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let choice = match (tool, choice) {
             (Some(name), _) => ToolChoice::Tool(name),
             (_, "none") => ToolChoice::None,
             (_, "required") => ToolChoice::Required,
             _ => ToolChoice::Auto,
         };
-        Ok(self.toolbox.compiled().fields(choice)?.to_string())
+        load(py, &self.toolbox.compiled().fields(choice).map_err(Failure::from)?.to_string())
     }
 
     fn errors(&self) -> Vec<errors::Arguments> {

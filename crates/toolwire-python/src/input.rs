@@ -1,0 +1,63 @@
+//! A source, as Python has it.
+
+use std::ops::Range;
+
+use pyo3::prelude::*;
+use pyo3::pybacked::PyBackedBytes;
+use pyo3::sync::PyOnceLock;
+use pyo3::types::PyBytes;
+use toolwire::Source;
+use toolwire::bindings::Tape;
+
+use crate::dump::pour;
+use crate::errors::Outcome;
+use crate::originals::Originals;
+use crate::settings::Options;
+
+/// Python values, or the bytes of a text in any syntax.
+pub(crate) enum Input {
+    Values(Tape),
+    Text(PyBackedBytes),
+}
+
+impl<'py> FromPyObject<'_, 'py> for Input {
+    type Error = PyErr;
+
+    fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
+        Ok(Self::with_originals(&source)?.0)
+    }
+}
+
+impl Input {
+    pub(crate) fn with_originals<'py>(
+        source: &Bound<'py, PyAny>,
+    ) -> PyResult<(Self, Originals<'py>)> {
+        static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+        if source.is_instance_of::<PyBytes>() {
+            return Ok((Self::Text(source.extract()?), Originals::new()));
+        }
+        let mut tape = Tape::default();
+        let convert = SIMPLIFY.import(source.py(), "toolwire._json", "simplify_received")?;
+        let originals = pour(source, convert, &mut tape)?;
+        Ok((Self::Values(tape), originals))
+    }
+
+    #[inline]
+    pub(crate) fn range_of(&self, text: &str) -> Option<Range<usize>> {
+        if let Self::Values(tape) = self { tape.range_of(text) } else { None }
+    }
+
+    pub(crate) fn len(&self) -> usize {
+        match self {
+            Self::Values(tape) => tape.size(),
+            Self::Text(text) => text.len(),
+        }
+    }
+
+    pub(crate) fn read(&self, options: &Options) -> Outcome<Source> {
+        Ok(match self {
+            Self::Values(tape) => toolwire::bindings::source(tape, &options.0),
+            Self::Text(text) => Source::parse_with(text, None, &options.0),
+        }?)
+    }
+}
