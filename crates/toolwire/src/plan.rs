@@ -142,6 +142,8 @@ pub(crate) enum Extras {
 pub(crate) struct Union {
     pub(crate) branches: SmallVec<[WireId; 4]>,
     pub(crate) style: Style,
+    /// A bare scalar or its absence, in a style that the target takes.
+    pub(crate) is_settled: bool,
 }
 
 /// How a union is best written, if the target and its branches allow.
@@ -165,12 +167,13 @@ impl Wire {
         Self { is_verbatim: matches!(form, Form::Typed(_)), form, span, ..Self::default() }
     }
 
-    /// Most nodes are a bare scalar or an absence, which no pass changes.
+    /// Most nodes are a bare scalar, an absence or the union of both, which no pass changes.
     fn is_settled(&self) -> bool {
         self.words.annotations.is_empty()
             && matches!(
                 (&self.form, self.is_verbatim),
-                (Form::Typed(_), true) | (Form::Absent, false)
+                (Form::Typed(_), true)
+                    | (Form::Absent | Form::Union(Union { is_settled: true, .. }), false)
             )
     }
 

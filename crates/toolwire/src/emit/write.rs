@@ -80,6 +80,9 @@ impl<'a, S: Sink> Emitter<'a, S> {
     fn types(&mut self, types: Types) {
         if types.is_one() {
             self.out.word(types.word());
+        } else if (types - Types::NULL).is_one() {
+            // Strict modes have this for every optional property.
+            self.list([types - Types::NULL, Types::NULL], |this, one| this.out.word(one.word()));
         } else {
             self.list(types.each(), |this, (_, one)| this.out.word(one.word()));
         }

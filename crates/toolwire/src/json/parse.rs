@@ -158,6 +158,7 @@ impl<'a> Parser<'a> {
 
     pub(super) fn array(&mut self, depth: usize, close: u8) -> Parsed<Data> {
         let first = self.items.len();
+        self.items.reserve(16);
         let mut open = self.opens(close);
         while open {
             let item = self.value(depth)?;

@@ -63,7 +63,7 @@ impl Sink for Printer {
     #[inline]
     fn close(&mut self, container: Container) {
         if self.0.ends_with(',') {
-            self.0.pop();
+            self.0.truncate(self.0.len() - 1);
         }
         self.0.push_str(if container == Container::Array { "]," } else { "}," });
     }

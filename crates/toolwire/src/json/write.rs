@@ -10,11 +10,12 @@ impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match &self.data {
             Data::Number(text) => return f.write_str(text),
+            Data::Bool(flag) => return f.write_str(if *flag { "true" } else { "false" }),
             Data::Printed(printed) if !f.alternate() => return f.write_str(printed.text()),
             _ => {}
         }
         // Writing to a `String` first is several times faster than many small formatter calls.
-        let mut out = String::with_capacity(2000 * self.items().len().clamp(1, 100));
+        let mut out = String::with_capacity(self.likely_length());
         if f.alternate() {
             write_indented(&mut out, self, 0)
         } else {
@@ -29,6 +30,13 @@ impl Value {
         let mut printer = Printer::after(std::mem::take(out));
         self.pour(&mut printer);
         *out = printer.finish();
+    }
+
+    fn likely_length(&self) -> usize {
+        match self.items() {
+            items @ [first, ..] if first.is_container() => 2000 * items.len().min(100),
+            _ => self.as_str().map_or(1000, |text| text.len() + 3),
+        }
     }
 
     /// Short enough to quote in a message.

@@ -112,7 +112,7 @@ impl<T> Default for Table<T> {
 impl<T> FromIterator<(Text, T)> for Table<T> {
     fn from_iter<I: IntoIterator<Item = (Text, T)>>(rows: I) -> Self {
         let rows = rows.into_iter();
-        let mut table = Self::with_capacity(rows.size_hint().0);
+        let mut table = Self::with_capacity(rows.size_hint().1.unwrap_or_default());
         rows.for_each(|(name, value)| _ = table.insert(name, value));
         table
     }

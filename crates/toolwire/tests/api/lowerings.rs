@@ -266,3 +266,18 @@ fn strict_mode_is_left_only_past_its_count_of_optional_properties() {
     list["$defs"] = json!({"Node": node});
     assert!(is_strict(list));
 }
+
+#[test]
+fn a_default_that_the_author_has_stated_is_not_repeated() {
+    let described = |description: &str, default: serde_json::Value| {
+        let schema = json!({"type": "string", "description": description, "default": default});
+        let compiled = compile(&parameter(schema), "openai-strict");
+        value(compiled.schema())["properties"]["v"]["description"].clone()
+    };
+    for (text, default) in
+        [("Defaults to `Auto`.", "auto"), ("The default is 'default'.", "default")]
+    {
+        assert_eq!(described(text, json!(default)), text);
+    }
+    assert_eq!(described("Defaults to off.", json!("on")), "Defaults to off. Default: \"on\".");
+}

@@ -1,5 +1,6 @@
 //! Keeps each annotation as a keyword, puts it into words, or drops it.
 
+use std::borrow::Cow;
 use std::mem;
 
 use memchr::memchr2_iter;
@@ -92,17 +93,22 @@ fn states_default(words: &Words, value: &Value) -> bool {
     let is_the_word = |at: &usize| {
         description.get(*at..*at + 7).is_some_and(|word| word.eq_ignore_ascii_case("default"))
     };
-    let Some(start) = memchr2_iter(b'd', b'D', description.as_bytes()).find(is_the_word) else {
+    let mut mentions =
+        memchr2_iter(b'd', b'D', description.as_bytes()).filter(is_the_word).peekable();
+    if mentions.peek().is_none() {
         return false;
+    }
+    let written = value.as_str().map_or_else(|| value.to_string().into(), Cow::from);
+    let is_filler = |word: &str| {
+        ["", "s", "to", "is", "value"].iter().any(|one| one.eq_ignore_ascii_case(word))
     };
-    let written = value.as_str().map_or_else(|| value.to_string(), str::to_owned).to_lowercase();
-    let is_next = |after: &str| {
-        let words =
-            after.split_whitespace().map(|word| word.trim_matches(|c| "'\"`():=.,;".contains(c)));
-        let mut words = words.filter(|word| !matches!(*word, "" | "s" | "to" | "is" | "value"));
-        words.next() == Some(&written)
-    };
-    description[start..].to_lowercase().split("default").skip(1).any(is_next)
+    // Each look may run to the end of the text, so only a few are taken.
+    mentions.take(8).any(|at| {
+        let words = description[at + 7..].split_whitespace();
+        let mut words = words
+            .map(|word| word.trim_matches(['\'', '"', '`', '(', ')', ':', '=', '.', ',', ';']));
+        words.find(|word| !is_filler(word)).is_some_and(|word| word.eq_ignore_ascii_case(&written))
+    })
 }
 
 fn in_words(keyword: &str, value: &Value, wants_title: bool) -> Option<Text> {
