@@ -1,6 +1,5 @@
 """Prints every figure of speed and memory: `compare.py DATA BINARIES FOLDER`. `run` sets it up."""
 
-import functools
 import json
 import subprocess
 import sys
@@ -13,6 +12,8 @@ import anthropic
 import bounds
 import corpus
 import toolwire
+
+Tool = dict[str, Any]
 
 WORKS = {
     "lists": "Compile a server's tools",
@@ -37,44 +38,77 @@ def compare_native(binaries: Path, folder: Path) -> None:
     peers = {
         one["work"]: one for one in figures("node", Path(__file__).with_name("peers.mjs"), folder)
     }
-    for one in figures(binaries / "speed", folder):
-        own = (WORKS[one["work"]], one["target"], one["ours"])
-        row(*own, "serde_json", one["yardstick"])
+    plain, ordered = (
+        figures(one, folder) for one in (binaries / "speed", folder / "speed-ordered")
+    )
+    for one, other in zip(plain, ordered, strict=True):
+        work = (WORKS[one["work"]], one["target"])
+        row(*work, one["ours"], "serde_json", one["yardstick"])
+        row(*work, other["ours"], "serde_json, `preserve_order`", other["yardstick"])
         if peer := peers.get(one["work"]):
-            row(*own, peer["peer"], peer["seconds"])
+            row(*work, one["ours"], peer["peer"], peer["seconds"])
 
 
-def compare_python(folder: Path) -> None:
-    def is_taken(schema: Any) -> bool:
-        try:
-            return bool(anthropic.transform_schema(schema))
-        except (ValueError, TypeError, AssertionError):
-            return False
+def is_taken(tool: Tool) -> bool:
+    try:
+        return bool(anthropic.transform_schema(tool["inputSchema"]))
+    except (ValueError, TypeError, AssertionError):
+        return False
 
-    def mean(convert: Callable[[Any], object]) -> float:
+
+def race(*contestants: Callable[[], None]) -> list[float]:
+    """The best time of each. They take turns, so that a busy moment hits them alike."""
+
+    def seconds(work: Callable[[], None]) -> float:
         start = time.perf_counter()
-        for schema in schemas:
-            convert(schema)
-        return (time.perf_counter() - start) / len(schemas)
+        work()
+        return time.perf_counter() - start
 
-    lines = (folder / "schemas.jsonl").read_bytes().splitlines()
+    rounds = [[seconds(one) for one in contestants] for _ in range(50)]
+    return [min(times) for times in zip(*rounds, strict=True)]
+
+
+def compare_python(folder: Path, target: str) -> None:
+    lines = (folder / "lists.jsonl").read_bytes().splitlines()
     # Both get only what the peer does not throw on.
-    schemas = list(filter(is_taken, (json.loads(json.loads(line)) for line in lines)))
-    for target in ("anthropic", "anthropic-strict"):
-        contestants: list[Callable[[Any], object]] = [
-            functools.partial(toolwire.Compiled, target=target),
-            anthropic.transform_schema,
-        ]
-        rounds = [[mean(one) for one in contestants] for _ in range(30)]
-        ours, theirs = map(min, zip(*rounds, strict=True))
-        row("From Python, dict to dict", target, ours, "transform_schema", theirs)
+    servers = [list(filter(is_taken, json.loads(json.loads(line))["tools"])) for line in lines]
+    schemas = [tool["inputSchema"] for tools in servers for tool in tools]
+
+    def our_schemas() -> None:
+        for schema in schemas:
+            _ = toolwire.Compiled(schema, target).schema
+
+    def their_schemas() -> None:
+        for schema in schemas:
+            _ = anthropic.transform_schema(schema)
+
+    def our_tools() -> None:
+        for tools in servers:
+            _ = toolwire.Toolbox(tools, target).tools
+
+    def their_tools() -> None:
+        for tools in servers:
+            _ = [
+                {
+                    "name": tool["name"],
+                    "description": tool.get("description"),
+                    "input_schema": anthropic.transform_schema(tool["inputSchema"]),
+                }
+                for tool in tools
+            ]
+
+    ours, theirs = (total / len(schemas) for total in race(our_schemas, their_schemas))
+    row("Python: one schema, dict to dict", target, ours, "transform_schema", theirs)
+    ours, theirs = (total / len(schemas) for total in race(our_tools, their_tools))
+    row("Python: a tool in a `Toolbox`", target, ours, "transform_schema", theirs)
 
 
 def main(data: Path, binaries: Path, folder: Path) -> None:
     corpus.make(data, folder)
     print("| Work | Target | toolwire | Beside | Its time | Ratio |\n|---|---|---|---|---|---|")
     compare_native(binaries, folder)
-    compare_python(folder)
+    for target in ("anthropic", "anthropic-strict"):
+        compare_python(folder, target)
     document = folder / "openapi.json"
     [run] = figures(binaries / "once", "compile", "anthropic", document)
     print(
