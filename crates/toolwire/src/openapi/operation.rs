@@ -32,6 +32,8 @@ pub(super) struct Shared {
 }
 
 pub(super) struct Layout {
+    /// The path, with each parameter as `{name}`.
+    pub(super) template: String,
     schema: Value,
     log: Log,
     /// By the name of the argument.
@@ -158,6 +160,7 @@ impl Layout {
         operation: &Value,
     ) -> Result<Self, Error> {
         let mut layout = Self {
+            template: String::new(),
             schema: Value::NULL,
             log: Log::default(),
             parameters: Table::new(),
@@ -178,7 +181,9 @@ impl Layout {
             properties: Vec::new(),
             required: Vec::new(),
         };
-        layout.add_parameters(document, &mut arguments, path, &shown);
+        let template = parameters::template(path, &shown);
+        layout.add_parameters(document, &mut arguments, &template, &shown);
+        layout.template = template;
         let rules = match Declared::find(document, operation, &shown)? {
             Some(body) => layout.add_body(document, &mut arguments, body),
             None => closed(),
@@ -200,18 +205,14 @@ impl Layout {
     ) {
         let in_path: Vec<&str> =
             path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
-        let is_declared = |name: &str| {
-            declared
-                .iter()
-                .any(|known| known["in"].text() == "path" && known["name"].text() == name)
-        };
-        let forgotten = in_path.iter().filter(|name| !is_declared(name)).map(|name| {
-            Value::object([
-                ("name", Text::copy(name).into()),
-                ("in", "path".into()),
-                ("schema", Value::typed("string")),
-            ])
-        });
+        let forgotten =
+            in_path.iter().filter(|name| !parameters::is_in_path(declared, name)).map(|name| {
+                Value::object([
+                    ("name", Text::copy(name).into()),
+                    ("in", "path".into()),
+                    ("schema", Value::typed("string")),
+                ])
+            });
         let mut all: Vec<Value> = forgotten.chain(declared.iter().copied().cloned()).collect();
         // Those of the path keep their names.
         all.sort_by_key(|parameter| parameter["in"].text() != "path");

@@ -53,6 +53,23 @@ pub(super) fn declared<'a>(
     Ok(all.values().copied().collect())
 }
 
+pub(super) fn is_in_path(declared: &[&Value], name: &str) -> bool {
+    declared.iter().any(|known| known["in"].text() == "path" && known["name"].text() == name)
+}
+
+/// Generators leave their own notation in a path: `:id` as in Express, and `{+name}` as at Google.
+pub(super) fn template(path: &str, declared: &[&Value]) -> String {
+    let standard = |segment: &str| {
+        let reserved = segment.split_once("{+").and_then(|(_, rest)| rest.split_once('}'));
+        match (segment.strip_prefix(':'), reserved) {
+            (Some(name), _) if is_in_path(declared, name) => format!("{{{name}}}"),
+            (_, Some((name, _))) if is_in_path(declared, name) => segment.replacen("{+", "{", 1),
+            _ => segment.to_owned(),
+        }
+    };
+    path.split('/').map(standard).collect::<Vec<_>>().join("/")
+}
+
 /// Whether it is a credential, or a header that the HTTP layer owns.
 pub(super) fn is_hidden(document: &Document, parameter: &Value) -> bool {
     let (name, location) = (parameter["name"].text().to_lowercase(), parameter["in"].text());

@@ -90,7 +90,7 @@ impl Operation {
     pub fn request(&self, arguments: &Json, endpoint: &Endpoint) -> Result<HttpRequest, Error> {
         let (layout, arguments) = (self.layout.clone()?, &arguments.0);
         // Documents tell apart operations on one path by a fixed query or a fragment.
-        let template = self.path.split('#').next().unwrap_or_default();
+        let template = layout.template.split('#').next().unwrap_or_default();
         let (template, fixed) = template.split_once('?').unwrap_or((template, ""));
         let mut query: Vec<String> = fixed
             .split('&')

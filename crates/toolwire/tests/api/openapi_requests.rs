@@ -214,3 +214,13 @@ fn swagger_has_collection_formats_and_form_parameters() {
     assert_eq!(body(request.as_ref().unwrap()).1, "pipes=1%7C2");
     assert_eq!(tail(request), "?csv=1,2&ssv=1%202&tsv=1%092&multi=1&multi=2");
 }
+
+#[test]
+fn a_generator_s_own_notation_in_a_path_is_read_where_the_parameter_is_declared() {
+    let cases = [("/u/:id", "u/a%2Fb"), ("/{+id}:get", "a%2Fb:get"), ("/:all/{id}", ":all/a%2Fb")];
+    for (path, expected) in cases {
+        let operation = json!({"get": {"parameters": [{"name": "id", "in": "path"}]}});
+        let api = document("3.1.0", json!({path: operation}), json!({}));
+        assert_eq!(tail(request_to(&api, json!({"id": "a/b"}), &Endpoint::new())), expected);
+    }
+}
