@@ -178,3 +178,13 @@ def test_hints_are_read_in_all_their_forms():
 def test_a_text_without_tools_is_no_clean_bill(tools, advice):
     with pytest.raises(TypeError, match=advice):
         check(tools)
+
+
+def test_a_typed_function_gets_the_whole_number_that_was_validated():
+    def show(count: int, size: float, note: str) -> str:
+        return f"{count} {size} {note}"
+
+    toolbox = Toolbox(show, "anthropic")
+    for written, meant in [("9007199254740993.0", 9007199254740993), ("-1e20", -(10**20))]:
+        arguments = f'{{"count": {written}, "size": 6.02e23, "note": "\\" 1e20"}}'
+        assert answer(toolbox, "show", arguments) == f'{meant} 6.02e+23 " 1e20'

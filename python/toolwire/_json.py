@@ -17,6 +17,9 @@ from typing import Any, TypeGuard
 from . import _core
 from ._errors import Error
 
+_MAY_BE_LARGE = re.compile(r"[0-9]{16}\.|[0-9][eE]")
+_STRING_OR_FLOAT = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|(-?[0-9]+[.eE][-+0-9eE]*)|[0-9]+')
+
 load = _core.load
 
 
@@ -28,6 +31,18 @@ def load_long(text: str) -> Any:
 def load_arguments(text: str) -> Any:
     """A whole number stays the one that was validated, however it is written."""
     return json.loads(text, parse_int=_integer, parse_float=_number)
+
+
+def with_large_integers_plain(text: str) -> str:
+    """For pydantic, which reads `1e20` and `9007199254740993.0` through a float."""
+
+    def plain(token: re.Match[str]) -> str:
+        number = _number(token[1]) if token[1] else 0
+        if isinstance(number, decimal.Decimal) or abs(number) < 2**53:
+            return token[0]
+        return str(int(decimal.Decimal(token[1])))
+
+    return _STRING_OR_FLOAT.sub(plain, text) if _MAY_BE_LARGE.search(text) else text
 
 
 def _integer(digits: str) -> int:

@@ -4,6 +4,7 @@ import typing
 from typing import Any
 
 from ._errors import Error
+from ._json import with_large_integers_plain
 
 
 def is_type(schema: object) -> bool:
@@ -42,7 +43,7 @@ class Typed:
     def load(self, text: str) -> Any:
         """A validator of the type's own may refuse what the schema admits."""
         try:
-            return self._adapter.validate_json(text)
+            return self._adapter.validate_json(with_large_integers_plain(text))
         except import_pydantic().ValidationError as error:
             faults = [
                 ("".join(f"/{step}" for step in one["loc"]), one["msg"]) for one in error.errors()
