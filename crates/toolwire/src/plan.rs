@@ -143,7 +143,7 @@ pub(crate) struct Union {
     pub(crate) branches: SmallVec<[WireId; 4]>,
     pub(crate) style: Style,
     /// A bare scalar or its absence, in a style that the target takes.
-    pub(crate) is_settled: bool,
+    pub(crate) is_optional_scalar: bool,
 }
 
 /// How a union is best written, if the target and its branches allow.
@@ -173,7 +173,7 @@ impl Wire {
             && matches!(
                 (&self.form, self.is_verbatim),
                 (Form::Typed(_), true)
-                    | (Form::Absent | Form::Union(Union { is_settled: true, .. }), false)
+                    | (Form::Absent | Form::Union(Union { is_optional_scalar: true, .. }), false)
             )
     }
 

@@ -38,10 +38,10 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    pub(super) fn first(Job { graph, rules, options, .. }: Job<'_>, copies: usize) -> Self {
+    pub(super) fn first(Job { graph, rules, options, .. }: Job<'_>) -> Self {
         let nodes = graph.nodes.ids().map(|id| &graph[id]);
         Self {
-            copies,
+            copies: 3,
             containers: limits::COMPILED_NESTING,
             objects: rules.limit(Quota::ObjectDepth),
             prefers_references: rules.takes_keyword("$ref")
@@ -56,6 +56,11 @@ impl Attempt {
                 })
                 .sum(),
         }
+    }
+
+    /// The smallest attempt that still shows everything.
+    pub(super) fn without_repeats(self) -> Self {
+        Self { copies: 1, shares_everything: true, ..self }
     }
 
     /// Repeating a recursion, or inlining where a reference would do, is a convenience. It gets
@@ -127,7 +132,7 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
     let rules = job.rules;
     let can_share = rules.takes_keyword("$ref");
-    let mut attempt = Attempt::first(job, 3);
+    let mut attempt = Attempt::first(job);
     loop {
         let (outcome, progress) = match forecast::failure(job, attempt) {
             Some(progress) => (None, progress),

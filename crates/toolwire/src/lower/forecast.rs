@@ -22,14 +22,14 @@ pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {
         .filter(|progress| attempt.is_outgrown(*progress))
 }
 
-/// Whether it has more optional properties than the target takes, with each recursion shown once.
+/// Whether it has more optional properties than the target takes, even with nothing repeated.
 /// Most large schemas have, and then need only be lowered for the fallback.
 pub(crate) fn has_too_many_optional(job: Job<'_>) -> bool {
     let most = job.rules.limit(Quota::OptionalParameters);
     job.shapes.arena.len() > most
         && job.rules.takes(Structure::OptionalProperty)
         && job.rules.takes(Structure::AllOptionalObject)
-        && Forecast::of(job, Attempt::first(job, 1), most).optional > most
+        && Forecast::of(job, Attempt::first(job).without_repeats(), most).optional > most
 }
 
 struct Forecast<'a> {
@@ -70,7 +70,10 @@ impl<'a> Forecast<'a> {
         let shape = &self.job.shapes[id];
         let is_recursive = shape.name.is_some() && self.job.shapes.cycles.contains(id);
         if self.attempt.keeps_reference(self.job.shapes, self.job.rules, id) {
-            return self.definitions.extend(self.defined.insert(id).then_some(id));
+            if self.defined.insert(id) {
+                self.definitions.push(id);
+            }
+            return;
         }
         if self.attempt.is_outgrown(self.progress)
             || self.optional > self.most_optional

@@ -54,7 +54,10 @@ impl Lowering<'_> {
                 let branches = flat.into_iter().map(|branch| self.nodes.add(branch)).collect();
                 Wire {
                     words,
-                    ..Wire::new(Form::Union(Union { branches, style, is_settled: false }), span)
+                    ..Wire::new(
+                        Form::Union(Union { branches, style, is_optional_scalar: false }),
+                        span,
+                    )
                 }
             }
         }
@@ -64,7 +67,7 @@ impl Lowering<'_> {
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
         if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Quota::UnionBranches) > 1 {
-            let is_settled = matches!(wire.form, Form::Typed(one) if one != Types::NULL)
+            let is_optional_scalar = matches!(wire.form, Form::Typed(one) if one != Types::NULL)
                 && (wire.is_verbatim && !wire.has_raw_subschemas)
                 && self.rules.takes(Structure::TypeList);
             let absent = *self.absent.get_or_insert_with(|| self.nodes.add(Wire::default()));
@@ -72,7 +75,7 @@ impl Lowering<'_> {
             return Wire {
                 words,
                 ..Wire::new(
-                    Form::Union(Union { branches, style: Style::TypeList, is_settled }),
+                    Form::Union(Union { branches, style: Style::TypeList, is_optional_scalar }),
                     span,
                 )
             };

@@ -265,6 +265,15 @@ fn strict_mode_is_left_only_past_its_count_of_optional_properties() {
     list["required"] = json!(["first"]);
     list["$defs"] = json!({"Node": node});
     assert!(is_strict(list));
+
+    // What is too long to repeat is shared, and then counts once.
+    let mut long = record(9, json!({}));
+    (0..9)
+        .for_each(|n| long["properties"][format!("p{n}")]["description"] = json!("a ".repeat(200)));
+    let mut repeated = record(0, json!({"u0": long}));
+    (1..6)
+        .for_each(|n| repeated["properties"][format!("u{n}")] = json!({"$ref": "#/properties/u0"}));
+    assert!(is_strict(repeated));
 }
 
 #[test]
@@ -274,9 +283,11 @@ fn a_default_that_the_author_has_stated_is_not_repeated() {
         let compiled = compile(&parameter(schema), "openai-strict");
         value(compiled.schema())["properties"]["v"]["description"].clone()
     };
-    for (text, default) in
-        [("Defaults to `Auto`.", "auto"), ("The default is 'default'.", "default")]
-    {
+    for (text, default) in [
+        ("Defaults to `Auto`.", "auto"),
+        ("The default is 'default'.", "default"),
+        ("Default: Été", "été"),
+    ] {
         assert_eq!(described(text, json!(default)), text);
     }
     assert_eq!(described("Defaults to off.", json!("on")), "Defaults to off. Default: \"on\".");

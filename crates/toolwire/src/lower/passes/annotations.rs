@@ -102,12 +102,16 @@ fn states_default(words: &Words, value: &Value) -> bool {
     let is_filler = |word: &str| {
         ["", "s", "to", "is", "value"].iter().any(|one| one.eq_ignore_ascii_case(word))
     };
+    let is_the_value = |word: &str| {
+        word.eq_ignore_ascii_case(&written)
+            || (!word.is_ascii() && word.to_lowercase() == written.to_lowercase())
+    };
     // Each look may run to the end of the text, so only a few are taken.
     mentions.take(8).any(|at| {
         let words = description[at + 7..].split_whitespace();
         let mut words = words
             .map(|word| word.trim_matches(['\'', '"', '`', '(', ')', ':', '=', '.', ',', ';']));
-        words.find(|word| !is_filler(word)).is_some_and(|word| word.eq_ignore_ascii_case(&written))
+        words.find(|word| !is_filler(word)).is_some_and(is_the_value)
     })
 }
 
