@@ -30,6 +30,8 @@ pub struct Finding {
     pub(super) detail: Option<String>,
     pub(super) help: &'static str,
     pub(super) provider_error: Option<String>,
+    /// Ascends through the source, even one without a text: a key comes before its value.
+    pub(super) order: (u32, bool),
     /// The source's text, and what to mark in it.
     pub(super) mark: Option<(Text, Span)>,
     pub(super) position: Option<(usize, usize)>,

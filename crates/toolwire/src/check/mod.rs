@@ -165,9 +165,7 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
         }
     }
     // A definition may be met several times, and one place may break two facts of a rule.
-    findings.sort_by_key(|finding| {
-        (finding.mark.as_ref().map(|(_, span)| span.start), std::cmp::Reverse(finding.severity))
-    });
+    findings.sort_by_key(|finding| (finding.order, std::cmp::Reverse(finding.severity)));
     let mut seen = HashSet::default();
     findings.retain(|finding| {
         seen.insert((
@@ -241,6 +239,7 @@ fn located(function: &Function, fault: &Fault) -> Finding {
         tool: Some(function.full_name()),
         detail: fault.detail.clone(),
         path: function.source.path_to(span),
+        order: (span.start, matches!(fault.place, Place::Value(_))),
         mark: function.source.text().map(mark),
         ..unplaced(fault.rule, fault.severity, fault.message.clone())
     }
@@ -276,6 +275,7 @@ fn unplaced(rule: Rule, severity: Severity, message: String) -> Finding {
         target: None,
         path: String::new(),
         provider_error: None,
+        order: (0, false),
         mark: None,
         position: None,
     }
