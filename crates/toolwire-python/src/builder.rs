@@ -21,7 +21,7 @@ pub(crate) struct Builder<'a, 'py> {
     root: Bound<'py, PyDict>,
     /// The containers that are open, outermost first.
     open: Vec<Open<'py>>,
-    /// The last one that came.
+    /// The last one that came, and any string before that.
     key: Cow<'a, Bound<'py, PyString>>,
     failure: Option<PyErr>,
 }

@@ -7,7 +7,6 @@ use serde_json::Number;
 use toolwire::bindings::{Container, Printer, Sink};
 
 use crate::errors::Error;
-use crate::originals::Originals;
 
 /// Above every limit of the library's, which has the last word.
 const DEEPEST: usize = 200;
@@ -19,28 +18,28 @@ const VALUE_BYTES: usize = 16;
 #[pyfunction]
 pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
     let mut printer = Printer::with_capacity(1000);
-    pour(value, convert, &mut printer)?;
+    pour(value, convert, &mut printer, |_, _| {})?;
     Ok(printer.finish())
 }
 
-pub(crate) fn pour<'py>(
+/// `keep` gets each `str` of no subclass, which a result may share, once `out` has its text.
+pub(crate) fn pour<'py, S: Sink>(
     value: &Bound<'py, PyAny>,
     convert: &Bound<'py, PyAny>,
-    out: &mut impl Sink,
-) -> PyResult<Originals<'py>> {
-    let mut dumper = Dumper { out, convert, bytes: 0, originals: Originals::new() };
-    dumper.value(value, 0)?;
-    Ok(dumper.originals)
+    out: &mut S,
+    keep: impl FnMut(&S, Bound<'py, PyString>),
+) -> PyResult<()> {
+    Dumper { out, convert, keep, bytes: 0 }.value(value, 0)
 }
 
-struct Dumper<'a, 'py, S> {
+struct Dumper<'a, 'py, S, K> {
     out: &'a mut S,
     convert: &'a Bound<'py, PyAny>,
+    keep: K,
     bytes: usize,
-    originals: Originals<'py>,
 }
 
-impl<'py, S: Sink> Dumper<'_, 'py, S> {
+impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
     /// Most values are strings, which are worth sparing the call.
     #[inline(always)]
     fn child(&mut self, value: Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
@@ -51,7 +50,7 @@ impl<'py, S: Sink> Dumper<'_, 'py, S> {
     }
 
     fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        self.count(0)?;
+        self.count(VALUE_BYTES)?;
         if depth > DEEPEST {
             return Err(endless());
         }
@@ -123,7 +122,6 @@ impl<'py, S: Sink> Dumper<'_, 'py, S> {
         Ok(())
     }
 
-    /// For a `str` of no subclass, which a result may share.
     #[inline(always)]
     fn exact(
         &mut self,
@@ -131,23 +129,21 @@ impl<'py, S: Sink> Dumper<'_, 'py, S> {
         write: impl Fn(&mut S, &str),
     ) -> PyResult<()> {
         let text = utf8(&string)?;
-        let length = text.len();
-        self.count(length)?;
+        self.count(VALUE_BYTES + text.len())?;
         write(self.out, text);
-        self.originals.keep(string, length);
+        (self.keep)(self.out, string);
         Ok(())
     }
 
     fn copied(&mut self, text: &str, write: impl Fn(&mut S, &str)) -> PyResult<()> {
         self.count(text.len())?;
         write(self.out, text);
-        self.originals.skip(text.len());
         Ok(())
     }
 
     #[inline(always)]
     fn count(&mut self, bytes: usize) -> PyResult<()> {
-        self.bytes += VALUE_BYTES + bytes;
+        self.bytes += bytes;
         if self.bytes > MOST_BYTES { Err(endless()) } else { Ok(()) }
     }
 }

@@ -5,7 +5,7 @@ use std::ops::Range;
 use pyo3::prelude::*;
 use pyo3::pybacked::PyBackedBytes;
 use pyo3::sync::PyOnceLock;
-use pyo3::types::PyBytes;
+use pyo3::types::{PyBytes, PyString};
 use toolwire::Source;
 use toolwire::bindings::Tape;
 
@@ -20,26 +20,32 @@ pub(crate) enum Input {
     Text(PyBackedBytes),
 }
 
-impl<'py> FromPyObject<'_, 'py> for Input {
-    type Error = PyErr;
-
-    fn extract(source: Borrowed<'_, 'py, PyAny>) -> PyResult<Self> {
-        Ok(Self::with_originals(&source)?.0)
-    }
-}
-
 impl Input {
+    pub(crate) fn new(source: &Bound<'_, PyAny>) -> PyResult<Self> {
+        Self::keeping(source, |_, _| {})
+    }
+
     pub(crate) fn with_originals<'py>(
         source: &Bound<'py, PyAny>,
     ) -> PyResult<(Self, Originals<'py>)> {
+        let mut originals = Originals::new();
+        let input =
+            Self::keeping(source, |tape, string| originals.keep(tape.last_range(), string))?;
+        Ok((input, originals))
+    }
+
+    fn keeping<'py>(
+        source: &Bound<'py, PyAny>,
+        keep: impl FnMut(&Tape, Bound<'py, PyString>),
+    ) -> PyResult<Self> {
         static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
         if source.is_instance_of::<PyBytes>() {
-            return Ok((Self::Text(source.extract()?), Originals::new()));
+            return Ok(Self::Text(source.extract()?));
         }
         let mut tape = Tape::default();
         let convert = SIMPLIFY.import(source.py(), "toolwire._json", "simplify_received")?;
-        let originals = pour(source, convert, &mut tape)?;
-        Ok((Self::Values(tape), originals))
+        pour(source, convert, &mut tape, keep)?;
+        Ok(Self::Values(tape))
     }
 
     #[inline]

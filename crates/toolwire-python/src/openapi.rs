@@ -3,7 +3,7 @@
 use pyo3::prelude::*;
 use toolwire::Endpoint;
 
-use crate::errors::Outcome;
+use crate::errors::{Failure, Outcome};
 use crate::input::Input;
 use crate::settings::Options;
 use crate::sized;
@@ -19,15 +19,16 @@ impl OpenApi {
     #[new]
     fn new(
         py: Python<'_>,
-        document: Input,
+        document: &Bound<'_, PyAny>,
         options: Options,
         tags: Vec<String>,
         names: Vec<String>,
-    ) -> Outcome<Self> {
+    ) -> PyResult<Self> {
+        let document = Input::new(document)?;
         let api = sized(py, document.len(), || {
             Outcome::Ok(toolwire::OpenApi::from_source(&document.read(&options)?)?)
         })?;
-        names.iter().try_for_each(|name| api.operation(name).map(drop))?;
+        names.iter().try_for_each(|name| api.operation(name).map(drop)).map_err(Failure::from)?;
         let keeps_all = tags.is_empty() && names.is_empty();
         Ok(Self(api.select(|operation| {
             keeps_all

@@ -5,37 +5,27 @@ use std::ops::Range;
 use pyo3::prelude::*;
 use pyo3::types::PyString;
 
-pub(crate) struct Originals<'py> {
-    /// Ascending, by their place among the bytes of every key, string and number.
-    strings: Vec<(u64, Bound<'py, PyString>)>,
-    bytes: usize,
-}
+/// Ascending, by their ranges on the tape.
+pub(crate) struct Originals<'py>(Vec<(u64, Bound<'py, PyString>)>);
 
 impl<'py> Originals<'py> {
     pub(crate) fn new() -> Self {
-        Self { strings: Vec::with_capacity(64), bytes: 0 }
-    }
-
-    /// For a text that cannot be shared.
-    #[inline]
-    pub(crate) fn skip(&mut self, length: usize) {
-        self.bytes += length;
+        Self(Vec::with_capacity(64))
     }
 
     #[inline]
-    pub(crate) fn keep(&mut self, string: Bound<'py, PyString>, length: usize) {
-        self.strings.push((key(self.bytes..self.bytes + length), string));
-        self.skip(length);
+    pub(crate) fn keep(&mut self, range: Range<usize>, string: Bound<'py, PyString>) {
+        self.0.push((key(range), string));
     }
 
     #[inline]
     pub(crate) fn get(&self, range: Range<usize>) -> Option<&Bound<'py, PyString>> {
-        let index = self.strings.binary_search_by_key(&key(range), |(key, _)| *key).ok()?;
-        Some(&self.strings[index].1)
+        let index = self.0.binary_search_by_key(&key(range), |(key, _)| *key).ok()?;
+        Some(&self.0[index].1)
     }
 }
 
-/// One number compares without a branch.
+/// One number compares without a branch. `dump` ends a tape long before an offset needs 32 bits.
 fn key(range: Range<usize>) -> u64 {
     (range.start as u64) << 32 | range.end as u64
 }

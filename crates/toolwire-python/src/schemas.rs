@@ -7,10 +7,10 @@ use toolwire::Decoded;
 use toolwire::bindings::Planned;
 
 use crate::builder::Builder;
-use crate::errors::Outcome;
+use crate::errors::{Failure, Outcome};
 use crate::input::Input;
 use crate::responses::Response;
-use crate::settings::{Chosen, Options, Target};
+use crate::settings::{Options, Target, chosen};
 use crate::sized;
 
 /// The value, and each repair's code and path.
@@ -36,10 +36,10 @@ pub(crate) struct Compiled(toolwire::Compiled);
 pub(crate) fn compile<'py>(
     py: Python<'py>,
     schema: &Bound<'py, PyAny>,
-    target: Chosen<'_>,
+    target: &Bound<'py, PyAny>,
     options: Options,
 ) -> PyResult<(Compiled, Bound<'py, PyDict>)> {
-    let (target, (schema, originals)) = (target.target()?, Input::with_originals(schema)?);
+    let (target, (schema, originals)) = (chosen(target)?, Input::with_originals(schema)?);
     let planned = sized(py, schema.len(), || {
         Outcome::Ok(Planned::new(&schema.read(&options)?.schema()?, &target, &options.0)?)
     })?;
@@ -75,12 +75,18 @@ pub(crate) struct Output {
 #[pymethods]
 impl Output {
     #[new]
-    fn new(py: Python<'_>, schema: Input, target: &Target, options: Options) -> Outcome<Self> {
-        sized(py, schema.len(), || {
+    fn new(
+        py: Python<'_>,
+        schema: &Bound<'_, PyAny>,
+        target: &Target,
+        options: Options,
+    ) -> PyResult<Self> {
+        let schema = Input::new(schema)?;
+        Ok(sized(py, schema.len(), || {
             let output =
                 schema.read(&options)?.schema()?.output_with(&target.target, &options.0)?;
-            Ok(Self { output, api: target.api })
-        })
+            Outcome::Ok(Self { output, api: target.api })
+        })?)
     }
 
     fn fields(&self) -> String {
@@ -104,6 +110,8 @@ impl Output {
 
 /// The schema as it is understood, for a tool that is put together in Python.
 #[pyfunction]
-pub(crate) fn mended(schema: Input, options: Options) -> Outcome<String> {
-    Ok(schema.read(&options)?.schema()?.mended()?.0.to_string())
+pub(crate) fn mended(schema: &Bound<'_, PyAny>, options: Options) -> PyResult<String> {
+    let source = Input::new(schema)?.read(&options)?;
+    let (mended, _) = source.schema().and_then(|schema| schema.mended()).map_err(Failure::from)?;
+    Ok(mended.to_string())
 }

@@ -3,10 +3,10 @@
 use std::collections::HashMap;
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedStr;
+use pyo3::types::PyString;
 use toolwire::{Api, Refs};
 
-use crate::errors::Outcome;
+use crate::errors::{Failure, Outcome};
 
 #[pyclass(frozen)]
 pub(crate) struct Target {
@@ -33,19 +33,11 @@ impl Target {
     }
 }
 
-/// A built-in target's name spares a call into Python.
-#[derive(FromPyObject)]
-pub(crate) enum Chosen<'py> {
-    Name(PyBackedStr),
-    Target(PyRef<'py, Target>),
-}
-
-impl Chosen<'_> {
-    pub(crate) fn target(&self) -> Outcome<toolwire::Target> {
-        match self {
-            Self::Name(name) => Ok(toolwire::Target::named(name)?),
-            Self::Target(target) => Ok(target.target.clone()),
-        }
+/// Takes a `Target`, or a built-in one's name, which spares a call into Python.
+pub(crate) fn chosen(target: &Bound<'_, PyAny>) -> PyResult<toolwire::Target> {
+    match target.cast::<PyString>() {
+        Ok(name) => Ok(toolwire::Target::named(name.to_str()?).map_err(Failure::from)?),
+        Err(_) => Ok(target.cast::<Target>()?.get().target.clone()),
     }
 }
 

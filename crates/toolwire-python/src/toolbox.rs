@@ -25,7 +25,8 @@ pub(crate) struct Tools(pub(crate) toolwire::Tools);
 #[pymethods]
 impl Tools {
     #[new]
-    fn new(py: Python<'_>, source: Input, options: Options) -> PyResult<Self> {
+    fn new(py: Python<'_>, source: &Bound<'_, PyAny>, options: Options) -> PyResult<Self> {
+        let source = Input::new(source)?;
         sized(py, source.len(), || {
             let source = source.read(&options)?;
             if !source.holds_tools() {

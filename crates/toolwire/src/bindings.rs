@@ -6,7 +6,7 @@ pub use crate::compile::Planned;
 pub use crate::json::{Container, Printer, Sink, Tape, Word};
 use crate::{Error, Options, Source};
 
-/// Like [`Source::parse_with`]. Its errors have a path, but no line.
+/// Like [`Source::parse_with`]. With no text, later errors have a path but no line.
 ///
 /// # Errors
 ///

@@ -51,7 +51,14 @@ impl Tape {
         self.strings.len() + PUNCTUATION * self.pieces.len()
     }
 
-    /// For a slice of its value, where that is among the bytes of all its keys, strings and numbers.
+    /// Where the key, string or number that it has just been given is among the bytes of them all.
+    #[inline]
+    pub fn last_range(&self) -> Range<usize> {
+        let length = self.pieces.last().map_or(0, |piece| piece.length as usize);
+        self.strings.len().saturating_sub(length)..self.strings.len()
+    }
+
+    /// The same for a slice of its value.
     #[inline]
     pub fn range_of(&self, text: &str) -> Option<Range<usize>> {
         let shared = self.shared.get()?;
