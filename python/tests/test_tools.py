@@ -3,6 +3,7 @@ from __future__ import annotations
 import datetime
 import decimal
 import functools
+import json
 from typing import Annotated
 
 import pytest
@@ -188,3 +189,16 @@ def test_a_typed_function_gets_the_whole_number_that_was_validated():
     for written, meant in [("9007199254740993.0", 9007199254740993), ("-1e20", -(10**20))]:
         arguments = f'{{"count": {written}, "size": 6.02e23, "note": "\\" 1e20"}}'
         assert answer(toolbox, "show", arguments) == f'{meant} 6.02e+23 " 1e20'
+
+
+def test_findings_follow_the_source_with_or_without_a_text():
+    properties = {"a": {"type": "string", "format": "x"}, "b": {"type": "strng"}, "c": {"not": {}}}
+    tools = [{"name": "a b", "inputSchema": {"type": "object", "properties": properties}}]
+    findings = check(tools, "all")
+    assert len({finding.path for finding in findings}) > 3
+    assert findings == check(json.dumps(tools[0]), "all")
+
+
+def test_bytes_are_no_name():
+    with pytest.raises(TypeError, match="bytes"):
+        Toolbox(Tool(b"ab"), "openai")

@@ -7,7 +7,7 @@ from dataclasses import KW_ONLY, dataclass, replace
 from typing import Any, NamedTuple, TypeVar, cast, overload
 
 from . import _core
-from ._json import as_input, is_collection, load
+from ._json import as_input, dump, is_collection, load
 from ._openapi import OpenApi
 from ._settings import Options
 from ._signature import Signature, layers
@@ -111,7 +111,7 @@ def collect(tools: object, options: Options | None) -> tuple[_core.Tools, list[D
             parts.append(one._native.tools())
         elif isinstance(one, Tool) or callable(one):
             defined.append(_define(one, options))
-            parts.append(_core.Tools(defined[-1].declaration(), options))
+            parts.append(_core.Tools(dump(defined[-1].declaration()).encode(), options))
         else:
             parts.append(_core.Tools(as_input(one), options))
     return _core.Tools.join(parts), defined
