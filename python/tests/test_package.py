@@ -40,3 +40,13 @@ Toolbox([lambda: None], "openai")
     ended = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True)
     assert "line 6" in ended.stderr
     assert "toolwire[pydantic]" in ended.stderr
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="it reads /proc")
+def test_it_leaves_room_under_a_cap_on_addresses():
+    program = """
+import toolwire
+toolwire.Compiled("a int", "openai")
+print(open("/proc/self/status").read().split("VmSize:")[1].split()[0])
+"""
+    assert int(subprocess.check_output([sys.executable, "-c", program])) < 500_000
