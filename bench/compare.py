@@ -5,6 +5,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -68,13 +69,13 @@ def race(*contestants: Callable[[], None]) -> list[float]:
     return [min(times) for times in zip(*rounds, strict=True)]
 
 
-def compare_python(folder: Path, target: str) -> None:
+def compare_python(folder: Path) -> None:
     lines = (folder / "lists.jsonl").read_bytes().splitlines()
     # Both get only what the peer does not throw on.
     servers = [list(filter(is_taken, json.loads(json.loads(line))["tools"])) for line in lines]
     schemas = [tool["inputSchema"] for tools in servers for tool in tools]
 
-    def our_schemas() -> None:
+    def our_schemas(target: str) -> None:
         for schema in schemas:
             _ = toolwire.Compiled(schema, target).schema
 
@@ -82,7 +83,7 @@ def compare_python(folder: Path, target: str) -> None:
         for schema in schemas:
             _ = anthropic.transform_schema(schema)
 
-    def our_tools() -> None:
+    def our_tools(target: str) -> None:
         for tools in servers:
             _ = toolwire.Toolbox(tools, target).tools
 
@@ -97,18 +98,22 @@ def compare_python(folder: Path, target: str) -> None:
                 for tool in tools
             ]
 
-    ours, theirs = (total / len(schemas) for total in race(our_schemas, their_schemas))
-    row("Python: one schema, dict to dict", target, ours, "transform_schema", theirs)
-    ours, theirs = (total / len(schemas) for total in race(our_tools, their_tools))
-    row("Python: a tool in a `Toolbox`", target, ours, "transform_schema", theirs)
+    targets = ("anthropic", "anthropic-strict")
+    for work, ours, theirs in (
+        ("Python: one schema, dict to dict", our_schemas, their_schemas),
+        ("Python: a tool in a `Toolbox`", our_tools, their_tools),
+    ):
+        totals = race(*(partial(ours, target) for target in targets), theirs)
+        *times, peer = (total / len(schemas) for total in totals)
+        for target, seconds in zip(targets, times, strict=True):
+            row(work, target, seconds, "transform_schema", peer)
 
 
 def main(data: Path, binaries: Path, folder: Path) -> None:
     corpus.make(data, folder)
     print("| Work | Target | toolwire | Beside | Its time | Ratio |\n|---|---|---|---|---|---|")
     compare_native(binaries, folder)
-    for target in ("anthropic", "anthropic-strict"):
-        compare_python(folder, target)
+    compare_python(folder)
     document = folder / "openapi.json"
     [run] = figures(binaries / "once", "compile", "anthropic", document)
     print(
