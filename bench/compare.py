@@ -19,7 +19,8 @@ Tool = dict[str, Any]
 WORKS = {
     "lists": "Compile a server's tools",
     "schemas": "Compile one schema",
-    "calls": "Decode a valid call",
+    "calls": "Decode a valid call, 100 calls in turn",
+    "scattered-calls": "Decode a valid call, all calls in turn",
     "openapi": "Compile GitHub's API",
 }
 

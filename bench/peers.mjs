@@ -45,4 +45,4 @@ const calls = lines("calls.jsonl").map((line) => {
     return validate(JSON.parse(text));
   };
 });
-report("calls", "ajv", calls, (call) => call());
+report("scattered-calls", "ajv", calls, (call) => call());

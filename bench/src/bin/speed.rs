@@ -17,10 +17,11 @@ fn main() -> Outcome {
     let args: Vec<String> = env::args().skip(1).collect();
     let folder = Path::new(args.first().ok_or("name the corpus's folder")?);
     let hardest = ["openai-strict", "anthropic", "gemini-openapi"];
-    let works: [(&str, Work, &[&str]); 4] = [
+    let works: [(&str, Work, &[&str]); 5] = [
         ("schemas", schemas, &hardest),
         ("lists", lists, &hardest),
-        ("calls", calls, &hardest[..2]),
+        ("calls", |folder, target| calls(folder, target, 100), &hardest[..2]),
+        ("scattered-calls", |folder, target| calls(folder, target, usize::MAX), &hardest[..2]),
         ("openapi", openapi, &["anthropic"]),
     ];
     let is_chosen = |index: usize, name: &str| args.get(index).is_none_or(|chosen| chosen == name);
@@ -70,7 +71,8 @@ fn openapi(folder: &Path, target: &Target) -> Outcome<[f64; 2]> {
     Ok(race(ROUNDS, || compile_tools(&text, target), || reprint(&text)))
 }
 
-fn calls(folder: &Path, target: &Target) -> Outcome<[f64; 2]> {
+/// Goes round `batch` calls at a time. The tools of all the calls do not fit in a core's cache.
+fn calls(folder: &Path, target: &Target, batch: usize) -> Outcome<[f64; 2]> {
     let (mut tools, mut calls) = (HashMap::<String, Compiled>::new(), Vec::new());
     for line in fs::read_to_string(folder.join("calls.jsonl"))?.lines() {
         let [schema, arguments]: [String; 2] = serde_json::from_str(line)?;
@@ -85,9 +87,15 @@ fn calls(folder: &Path, target: &Target) -> Outcome<[f64; 2]> {
         compiled.decode(&wire)?;
         calls.push((compiled, wire));
     }
-    let decode =
-        || calls.iter().for_each(|(compiled, text)| drop(black_box(compiled.decode(text))));
-    let parse =
-        || calls.iter().for_each(|(_, text)| drop(black_box(serde_json::from_str::<Value>(text))));
-    Ok(race(ROUNDS * 10, decode, parse).map(|time| time / calls.len() as f64))
+    let mut totals = [0.0; 2];
+    for calls in calls.chunks(batch) {
+        let decode =
+            || calls.iter().for_each(|(compiled, text)| drop(black_box(compiled.decode(text))));
+        let parse = || {
+            calls.iter().for_each(|(_, text)| drop(black_box(serde_json::from_str::<Value>(text))));
+        };
+        let [ours, theirs] = race(ROUNDS * 10, decode, parse);
+        totals = [totals[0] + ours, totals[1] + theirs];
+    }
+    Ok(totals.map(|time| time / calls.len() as f64))
 }
