@@ -49,8 +49,10 @@ class Runner(NamedTuple):
         assert ended.returncode in (0, 1, 2), ended.stderr
         return time.perf_counter() - start
 
-    def best(self, job: Job, target: str) -> Run:
-        return min(self.library(job, target) for _ in range(7))
+    def race(self, jobs: tuple[Job, Job], target: str) -> list[Run]:
+        """The best run of each. They take turns, so that a busy moment hits them alike."""
+        rounds = [[self.library(job, target) for job in jobs] for _ in range(15)]
+        return [min(runs) for runs in zip(*rounds, strict=True)]
 
 
 def print_hostile(runner: Runner) -> None:
@@ -67,7 +69,7 @@ def print_growth(runner: Runner) -> None:
     print("| Ten times the | Time | Memory |\n|---|---|---|")
     for (name, job), larger in zip(growing(SIZE).items(), growing(10 * SIZE).values(), strict=True):
         targets = ["portable"] if job.kind == "stream" else TARGETS
-        pairs = [(runner.best(job, target), runner.best(larger, target)) for target in targets]
+        pairs = [runner.race((job, larger), target) for target in targets]
         assert all(run.outcome == "done" for pair in pairs for run in pair), pairs
         slower = max(large.seconds / small.seconds for small, large in pairs)
         fatter = max(large.bytes / small.bytes for small, large in pairs)
