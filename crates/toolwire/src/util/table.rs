@@ -1,6 +1,9 @@
 //! An ordered map from names.
 
-use foldhash::{HashMap, HashMapExt};
+use std::hash::BuildHasher;
+
+use foldhash::fast::RandomState;
+use hashbrown::HashTable;
 
 use crate::json::Text;
 
@@ -8,7 +11,13 @@ use crate::json::Text;
 /// only for large ones, so that no work grows with the square of their size.
 pub(crate) struct Table<T> {
     rows: Vec<(Text, T)>,
-    index: Option<Box<HashMap<Text, usize>>>,
+    index: Option<Box<Index>>,
+}
+
+/// Only the rows' numbers, so that it stays in the cache with tens of thousands of them.
+struct Index {
+    numbers: HashTable<u32>,
+    hasher: RandomState,
 }
 
 const SCAN_LIMIT: usize = 48;
@@ -34,25 +43,30 @@ impl<T> Table<T> {
     /// Adds a row whose name is known to be new.
     #[inline]
     pub(crate) fn push(&mut self, name: Text, value: T) {
-        if self.rows.len() >= SCAN_LIMIT {
-            self.index_next(&name);
-        }
         self.rows.push((name, value));
+        if self.rows.len() > SCAN_LIMIT {
+            self.update_index();
+        }
     }
 
     #[cold]
-    fn index_next(&mut self, name: &Text) {
-        let index = self.index.get_or_insert_with(|| {
-            let mut index = HashMap::with_capacity(self.rows.capacity());
-            index.extend(self.rows.iter().map(|(name, _)| name.clone()).zip(0..));
-            Box::new(index)
+    fn update_index(&mut self) {
+        let rows = &self.rows;
+        let Index { numbers, hasher } = &mut **self.index.get_or_insert_with(|| {
+            let numbers = HashTable::with_capacity(rows.capacity());
+            Box::new(Index { numbers, hasher: RandomState::default() })
         });
-        index.insert(name.clone(), self.rows.len());
+        let hash = |&row: &u32| hasher.hash_one(rows[row as usize].0.as_str());
+        for row in numbers.len() as u32..rows.len() as u32 {
+            numbers.insert_unique(hash(&row), row, hash);
+        }
     }
 
     pub(crate) fn position(&self, name: &str) -> Option<usize> {
-        match &self.index {
-            Some(index) => index.get(name).copied(),
+        match self.index.as_deref() {
+            Some(Index { numbers, hasher }) => numbers
+                .find(hasher.hash_one(name), |&row| self.rows[row as usize].0 == name)
+                .map(|&row| row as usize),
             None => self.rows.iter().position(|(key, _)| *key == name),
         }
     }

@@ -1,10 +1,10 @@
 //! Validation on the way back.
 
 use serde::Deserialize;
-use serde_json::json;
+use serde_json::{Value, json};
 use toolwire::{ErrorCode, Options, Schema};
 
-use crate::support::{compile, decode, parameter, target};
+use crate::support::{compile, decode, parameter, round_trip, target};
 
 fn accepts(schema: &str, value: &str) -> bool {
     let schema = Schema::parse(format!(r#"{{"type": "object", "properties": {{"v": {schema}}}}}"#));
@@ -66,4 +66,24 @@ fn a_decoded_value_deserialises() {
     let decoded = compiled.decode(r#"{"id": 18446744073709551617}"#).unwrap();
     assert_eq!(decoded.deserialize::<Ticket>().unwrap(), Ticket { id: (1 << 64) + 1 });
     assert_eq!(decoded.deserialize::<Vec<u8>>().unwrap_err().code(), ErrorCode::TypeMismatch);
+}
+
+#[test]
+fn each_property_of_a_wide_object_keeps_its_own_schema() {
+    let names = || (0..200).map(|n| (format!("p{n}"), n));
+    let properties: Value = names().map(|(name, n)| (name, json!({"maximum": n}))).collect();
+    let required: Value = names().map(|(name, _)| name).collect();
+    let schema = json!({"type": "object", "properties": properties, "required": required});
+    let valid: Value = names().rev().collect();
+    let lenient = compile(&schema, "anthropic");
+    for (name, n) in names() {
+        let mut invalid = valid.clone();
+        invalid[&name] = json!(n + 1);
+        assert_eq!(
+            decode(&lenient, &invalid).unwrap_err().problems()[0].path(),
+            format!("/{name}")
+        );
+    }
+    round_trip(&lenient, &valid);
+    round_trip(&compile(&schema, "openai-strict"), &valid);
 }
