@@ -44,7 +44,6 @@ impl<'a, 'py: 'a> Builder<'a, 'py> {
         self.failure.map_or(Ok(self.root), Err)
     }
 
-    #[inline]
     fn add(&mut self, value: &Bound<'py, PyAny>) {
         let outcome = match self.open.last() {
             Some(Open::Dict(dict)) => dict.set_item(&*self.key, value),
@@ -56,7 +55,6 @@ impl<'a, 'py: 'a> Builder<'a, 'py> {
         }
     }
 
-    #[inline]
     fn shared(&self, text: &str) -> Cow<'a, Bound<'py, PyString>> {
         let original = self.input.range_of(text).and_then(|range| self.originals.get(range));
         original.map_or_else(|| Cow::Owned(PyString::new(self.py, text)), Cow::Borrowed)
@@ -92,7 +90,6 @@ impl Sink for Builder<'_, '_> {
         self.key = self.shared(key);
     }
 
-    #[inline]
     fn open(&mut self, container: Container) {
         let inner = if self.open.is_empty() {
             Open::Dict(self.root.clone())

@@ -41,7 +41,6 @@ struct Dumper<'a, 'py, S, K> {
 
 impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
     /// Most values are strings, which are worth sparing the call.
-    #[inline(always)]
     fn child(&mut self, value: Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
         match value.cast_into_exact::<PyString>() {
             Ok(string) => self.exact(string, S::string),
@@ -99,7 +98,6 @@ impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
         Ok(())
     }
 
-    #[cold]
     fn odd_key(&self, key: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
         // YAML readers make numbers of keys such as `200`.
         let is_simple = key.is_exact_instance_of::<PyInt>() || key.is_instance_of::<PyString>();
@@ -122,7 +120,6 @@ impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
         Ok(())
     }
 
-    #[inline(always)]
     fn exact(
         &mut self,
         string: Bound<'py, PyString>,
@@ -141,14 +138,12 @@ impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
         Ok(())
     }
 
-    #[inline(always)]
     fn count(&mut self, bytes: usize) -> PyResult<()> {
         self.bytes += bytes;
         if self.bytes > MOST_BYTES { Err(endless()) } else { Ok(()) }
     }
 }
 
-#[inline(always)]
 fn utf8<'s>(string: &'s Bound<'_, PyString>) -> PyResult<&'s str> {
     string
         .to_str()
@@ -167,7 +162,6 @@ fn endless() -> PyErr {
     refusal("limit-exceeded", "the value contains itself, or is too deep or too large")
 }
 
-#[cold]
 fn refusal(code: &'static str, message: &'static str) -> PyErr {
     Error::new_err((message, code, None::<String>, None::<String>, message))
 }

@@ -48,7 +48,6 @@ impl Input {
         Ok(Self::Values(tape))
     }
 
-    #[inline]
     pub(crate) fn range_of(&self, text: &str) -> Option<Range<usize>> {
         if let Self::Values(tape) = self { tape.range_of(text) } else { None }
     }

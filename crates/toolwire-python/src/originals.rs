@@ -13,12 +13,10 @@ impl<'py> Originals<'py> {
         Self(Vec::with_capacity(64))
     }
 
-    #[inline]
     pub(crate) fn keep(&mut self, range: Range<usize>, string: Bound<'py, PyString>) {
         self.0.push((key(range), string));
     }
 
-    #[inline]
     pub(crate) fn get(&self, range: Range<usize>) -> Option<&Bound<'py, PyString>> {
         let index = self.0.binary_search_by_key(&key(range), |(key, _)| *key).ok()?;
         Some(&self.0[index].1)

@@ -167,7 +167,6 @@ impl Error {
         }
     }
 
-    #[cold]
     pub(crate) fn new(code: ErrorCode, message: impl Into<String>) -> Self {
         Self(Box::new(Details {
             code,

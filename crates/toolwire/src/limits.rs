@@ -104,7 +104,6 @@ impl Limits {
     }
 
     /// `subject` is what there is `count` of.
-    #[inline]
     pub(crate) fn check(&self, limit: Limit, count: usize, subject: &str) -> Result<(), Error> {
         if count <= self.get(limit) {
             return Ok(());
@@ -112,7 +111,6 @@ impl Limits {
         Err(Error::new(ErrorCode::LimitExceeded, self.passed(limit, subject)))
     }
 
-    #[cold]
     pub(crate) fn passed(&self, limit: Limit, subject: &str) -> String {
         format!("{subject} is past the limit `{limit}` of {}", self.get(limit))
     }

@@ -211,7 +211,6 @@ impl Wire {
     }
 
     /// The nodes written inside this one, which a reference's target is not.
-    #[inline]
     pub(crate) fn children(&self) -> impl Iterator<Item = WireId> {
         let (list, fields, last): (&[WireId], &[(Text, Field)], _) = match &self.form {
             Form::List(list) => (&list.prefix, &[], list.rest),

@@ -220,7 +220,6 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    #[inline(always)]
     fn count(&mut self) -> Parsed<()> {
         self.values += 1;
         if self.values > self.limits.get(Limit::Values) {
@@ -237,7 +236,6 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps past what follows a child, and tells whether there is another.
-    #[inline(always)]
     fn continues(&mut self, close: u8, expected: &'static str) -> Parsed<bool> {
         if self.takes(b',') {
             let is_trailing =
@@ -277,7 +275,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline(always)]
     fn takes(&mut self, byte: u8) -> bool {
         let found = self.next_token() == Some(byte);
         self.at += usize::from(found);
@@ -285,7 +282,6 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips to the next byte that means something, without taking it.
-    #[inline]
     fn next_token(&mut self) -> Option<u8> {
         match *self.bytes.get(self.at)? {
             ..=b' ' | b'/' | b'#' => self.after_blanks(),
@@ -293,7 +289,6 @@ impl<'a> Parser<'a> {
         }
     }
 
-    #[inline(never)]
     fn after_blanks(&mut self) -> Option<u8> {
         loop {
             self.at += blank_length(&self.bytes[self.at..]);

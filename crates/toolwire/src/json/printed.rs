@@ -22,7 +22,6 @@ impl Printed {
         &self.text
     }
 
-    #[cold]
     pub(super) fn tree(&self) -> &Value {
         let parse = || parse_within(&Text::copy(&self.text), Dialect::File, &Limits::NONE);
         self.tree.get_or_init(|| parse().expect("we wrote it"))

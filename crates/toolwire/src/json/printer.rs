@@ -23,7 +23,6 @@ impl Printer {
         self.0
     }
 
-    #[inline(always)]
     fn plain(&mut self, word: Word, end: &str) {
         self.0.push('"');
         self.0.push_str(word.as_str());
@@ -55,12 +54,10 @@ impl Sink for Printer {
         self.0.push(':');
     }
 
-    #[inline]
     fn open(&mut self, container: Container) {
         self.0.push(if container == Container::Array { '[' } else { '{' });
     }
 
-    #[inline]
     fn close(&mut self, container: Container) {
         if self.0.ends_with(',') {
             self.0.truncate(self.0.len() - 1);
@@ -74,12 +71,10 @@ impl Sink for Printer {
         true
     }
 
-    #[inline(always)]
     fn word(&mut self, word: Word) {
         self.plain(word, "\",");
     }
 
-    #[inline(always)]
     fn keyword(&mut self, word: Word) {
         self.plain(word, "\":");
     }

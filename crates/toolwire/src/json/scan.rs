@@ -2,7 +2,6 @@
 
 /// Sets the top bit of the first byte that is `quote`, a backslash or a control character, and
 /// perhaps of later ones.
-#[inline(always)]
 fn marks(bytes: [u8; 8], quote: u8) -> u64 {
     const ONES: u64 = u64::from_ne_bytes([1; 8]);
     // A byte below the bound borrows, which sets its top bit.
@@ -17,7 +16,6 @@ fn is_special(byte: u8, quote: u8) -> bool {
 }
 
 /// How many bytes come before the first `quote`, backslash or control character.
-#[inline]
 pub(super) fn plain_length(bytes: &[u8], quote: u8) -> usize {
     let (words, tail) = bytes.as_chunks();
     for (index, &word) in words.iter().enumerate() {
@@ -29,7 +27,6 @@ pub(super) fn plain_length(bytes: &[u8], quote: u8) -> usize {
 }
 
 /// Whether it needs no escape. Its ends are read as words too, though they overlap the rest.
-#[inline]
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
     match (bytes.last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
         (Some(&last), _) => {
@@ -42,7 +39,6 @@ pub(super) fn is_plain(bytes: &[u8]) -> bool {
 }
 
 /// How many bytes come before the first that is no white space.
-#[inline]
 pub(super) fn blank_length(bytes: &[u8]) -> usize {
     let mut length = 0;
     while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(length) {

@@ -7,7 +7,6 @@ use crate::RepairCode;
 
 impl Parser<'_> {
     /// Takes a string without escapes, if one comes next. Most are so, and only a slice of the text.
-    #[inline(always)]
     pub(super) fn plain_string(&mut self) -> Option<Text> {
         let rest = self.bytes[self.at..].strip_prefix(b"\"")?;
         let length = plain_length(rest, b'"');

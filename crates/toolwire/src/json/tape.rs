@@ -52,14 +52,12 @@ impl Tape {
     }
 
     /// Where the key, string or number that it has just been given is among the bytes of them all.
-    #[inline]
     pub fn last_range(&self) -> Range<usize> {
         let length = self.pieces.last().map_or(0, |piece| piece.length as usize);
         self.strings.len().saturating_sub(length)..self.strings.len()
     }
 
     /// The same for a slice of its value.
-    #[inline]
     pub fn range_of(&self, text: &str) -> Option<Range<usize>> {
         let shared = self.shared.get()?;
         let start = text.as_ptr().addr().checked_sub(shared.as_ptr().addr())?;
@@ -74,13 +72,11 @@ impl Tape {
         Ok(Player { strings, pieces: self.pieces.iter(), offset: 0, place: 0 }.value())
     }
 
-    #[inline]
     fn add(&mut self, kind: Kind, length: usize) {
         self.pieces.push(Piece { kind, length: length as u32 });
         self.children += 1;
     }
 
-    #[inline]
     fn add_text(&mut self, kind: Kind, text: &str) {
         self.strings.push_str(text);
         self.add(kind, text.len());
@@ -116,26 +112,22 @@ impl Sink for Tape {
         self.add_text(Kind::Number, text);
     }
 
-    #[inline]
     fn string(&mut self, text: &str) {
         self.add_text(Kind::String, text);
     }
 
-    #[inline]
     fn key(&mut self, key: &str) {
         self.add_text(Kind::String, key);
         self.children -= 1;
         self.keys += 1;
     }
 
-    #[inline]
     fn open(&mut self, container: Container) {
         self.add(if container == Container::Array { Kind::Array } else { Kind::Object }, 0);
         self.open.push((self.pieces.len() as u32 - 1, std::mem::take(&mut self.children)));
         self.deepest = self.deepest.max(self.open.len());
     }
 
-    #[inline]
     fn close(&mut self, _: Container) {
         if let Some((piece, siblings)) = self.open.pop() {
             self.pieces[piece as usize].length = std::mem::replace(&mut self.children, siblings);
@@ -153,7 +145,6 @@ struct Player<'a> {
 }
 
 impl Player<'_> {
-    #[inline(always)]
     fn value(&mut self) -> Value {
         let start = self.place;
         let Piece { kind, length } = self.next();
@@ -186,7 +177,6 @@ impl Player<'_> {
         self.pieces.next().copied().unwrap_or(Piece { kind: Kind::Null, length: 0 })
     }
 
-    #[inline(always)]
     fn text(&mut self, length: u32) -> Text {
         let start = self.offset;
         self.offset += length as usize;

@@ -30,12 +30,10 @@ impl Text {
         Self(text.into())
     }
 
-    #[inline]
     pub(crate) fn slice(&self, range: Range<usize>) -> Self {
         Self(self.0.substr(range))
     }
 
-    #[inline]
     pub(crate) fn as_str(&self) -> &str {
         &self.0
     }
@@ -44,7 +42,6 @@ impl Text {
 impl Deref for Text {
     type Target = str;
 
-    #[inline]
     fn deref(&self) -> &str {
         self.as_str()
     }
@@ -69,7 +66,6 @@ impl From<String> for Text {
 }
 
 impl PartialEq for Text {
-    #[inline]
     fn eq(&self, other: &Self) -> bool {
         // A copy needs no look at its bytes, and most others differ in the first.
         let (mine, theirs) = (self.as_bytes(), other.as_bytes());
@@ -80,7 +76,6 @@ impl PartialEq for Text {
 }
 
 impl PartialEq<&str> for Text {
-    #[inline]
     fn eq(&self, other: &&str) -> bool {
         self.as_str() == *other
     }

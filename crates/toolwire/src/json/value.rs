@@ -30,9 +30,7 @@ impl Span {
 pub(crate) type Member = (Text, Value);
 pub(crate) type Identity = (std::mem::Discriminant<Data>, (usize, usize));
 
-// A tag of a whole word keeps copies aligned, which makes parsing measurably faster.
 #[derive(Clone, Debug)]
-#[repr(u64)]
 pub(crate) enum Data {
     Null,
     Bool(bool),
@@ -85,7 +83,6 @@ impl Value {
     }
 
     /// The same value, but never [`Data::Printed`].
-    #[inline]
     pub(crate) fn opened(&self) -> &Self {
         if let Data::Printed(printed) = &self.data { printed.tree() } else { self }
     }
@@ -144,12 +141,10 @@ impl Value {
     }
 
     /// Of a repeated key the last one counts, as in most JSON readers.
-    #[inline]
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.members().iter().rev().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
 
-    #[inline]
     pub(crate) fn has(&self, key: &str) -> bool {
         self.get(key).is_some()
     }

@@ -119,7 +119,6 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
     }
 }
 
-#[inline(always)]
 pub(super) fn write_string(out: &mut String, text: &str) {
     out.push('"');
     if is_plain(text.as_bytes()) {

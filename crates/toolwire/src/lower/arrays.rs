@@ -79,7 +79,6 @@ impl Lowering<'_> {
         self.nodes.add(wire)
     }
 
-    #[cold]
     fn tuple(&mut self, plain: &Plain, prefix: &[ShapeId], span: Span, depth: Depth) -> Wire {
         self.log.note(ChangeCode::TupleAsObject, span, "");
         let (inside, least) =

@@ -46,7 +46,6 @@ struct Forecast<'a> {
 }
 
 impl<'a> Forecast<'a> {
-    #[cold]
     fn of(job: Job<'a>, attempt: Attempt, most_optional: usize) -> Self {
         let (unrolling, definitions, defined, progress) = Default::default();
         let mut forecast = Self {

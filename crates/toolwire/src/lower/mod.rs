@@ -200,7 +200,6 @@ impl<'a> Lowering<'a> {
         wire
     }
 
-    #[cold]
     fn described(&mut self, id: ShapeId) -> Wire {
         let (shape, notation) = (&self.shapes[id], self.notation.of_shape(id, &self.unrolling));
         if !shape.values().is_some_and(|values| values.iter().all(|one| one.as_str().is_some())) {
@@ -213,7 +212,6 @@ impl<'a> Lowering<'a> {
         wire
     }
 
-    #[cold]
     fn reference(&mut self, id: ShapeId) -> Wire {
         let node = *self.defined.entry(id).or_insert_with(|| {
             let node = self.nodes.add(Wire::default());
@@ -340,7 +338,6 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    #[cold]
     fn text(&mut self, notation: &str, span: Span) -> Wire {
         self.log.note(ChangeCode::JsonText, span, "");
         self.progress.bytes += notation.len();

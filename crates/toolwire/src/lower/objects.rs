@@ -166,7 +166,6 @@ impl Lowering<'_> {
         Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
     }
 
-    #[cold]
     fn placeholder(&mut self, span: Span) -> Field {
         self.log.note(ChangeCode::AddedPlaceholder, span, "");
         let none = Choice {
@@ -233,7 +232,6 @@ impl Lowering<'_> {
         Extras::Each(self.nodes.add(values))
     }
 
-    #[cold]
     fn entries(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
         self.log.note(ChangeCode::MapAsEntries, span, "");
         let inside = depth.in_object();
@@ -260,7 +258,6 @@ impl Lowering<'_> {
         wire
     }
 
-    #[cold]
     fn other_values(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
         let is_one_kind = object.patterns.len() + usize::from(object.open_others().is_some()) == 1;
         let mut branches = Vec::new();
@@ -275,7 +272,6 @@ impl Lowering<'_> {
         self.union(branches, Style::AnyOf, span)
     }
 
-    #[cold]
     fn key_patterns(&self, object: &ObjectShape) -> String {
         listed(
             object.patterns.iter().map(|(id, _)| format!("/{}/", self.graph.patterns[*id].source)),

@@ -32,7 +32,6 @@ impl Lowering<'_> {
         }
     }
 
-    #[cold]
     fn keep_rule(&self, wire: &mut Wire, rule: &Rule, place: Place) -> bool {
         if !self.attempt.keeps_subschemas
             || !keyword_of(rule).is_some_and(|keyword| self.rules.takes_keyword(keyword))
@@ -69,7 +68,6 @@ impl Lowering<'_> {
     }
 
     /// Tries to keep a node's `patternProperties` and `additionalProperties` as they are.
-    #[cold]
     pub(super) fn keep_patterns(&self, wire: &mut Wire, holder: NodeId) -> bool {
         if !self.attempt.keeps_subschemas || !self.rules.takes_keyword("patternProperties") {
             return false;

@@ -117,7 +117,6 @@ impl Lowering<'_> {
         folded
     }
 
-    #[cold]
     fn merge_alike(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
         let mut groups: Vec<Vec<Wire>> = Vec::with_capacity(branches.len());
         // Only a few groups can take more members, however many branches there are.

@@ -19,8 +19,6 @@ pub(crate) struct Graph {
     pub(crate) limits: Limits,
 }
 
-// In this order, so that validating a scalar reads as few cache lines as it can.
-#[repr(C)]
 pub(crate) struct Node {
     /// None at all for the schema `false`.
     pub(crate) types: Types,

@@ -51,7 +51,6 @@ impl Graph {
     }
 
     /// Validation follows in-place edges without getting any further into the value.
-    #[cold]
     fn check_references(&self) -> Result<(), Error> {
         let cycles = Cycles::find(&self.nodes, Node::in_place);
         let mut depths = vec![0; self.nodes.len()];
@@ -120,7 +119,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[inline(always)]
     fn add(&mut self, node: Node) -> Result<NodeId, Error> {
         self.limits
             .check(Limit::Subschemas, self.nodes.len() + 1, "the schema")
@@ -256,7 +254,6 @@ impl<'a> Reader<'a> {
         Ok(Some(Constraint { kind, value: value.clone(), pattern }))
     }
 
-    #[cold]
     fn pattern(&mut self, source: &Text, span: Span) -> Result<PatternId, Error> {
         if let Some(&known) = self.known_patterns.get(source) {
             return Ok(known);
@@ -297,7 +294,6 @@ impl<'a> Reader<'a> {
         Ok(table)
     }
 
-    #[cold]
     fn patterned(
         &mut self,
         member: &Member,
@@ -309,7 +305,6 @@ impl<'a> Reader<'a> {
         members(member)?.iter().map(read).collect()
     }
 
-    #[cold]
     fn dependencies(
         &mut self,
         object: &mut ObjectKeywords,
@@ -326,7 +321,6 @@ impl<'a> Reader<'a> {
         Ok(())
     }
 
-    #[cold]
     fn contains(
         &mut self,
         parent: &Value,
@@ -338,7 +332,6 @@ impl<'a> Reader<'a> {
         Ok(Contains { schema: self.schema(value, scope)?, min, max })
     }
 
-    #[cold]
     fn condition(
         &mut self,
         parent: &Value,
@@ -350,7 +343,6 @@ impl<'a> Reader<'a> {
         Ok(Condition { test, then: branch("then")?, otherwise: branch("else")? })
     }
 
-    #[cold]
     fn reference(&mut self, (keyword, value): &Member, scope: &Scope) -> Result<NodeId, Error> {
         let reference = value.as_text().ok_or_else(|| invalid("a reference", "a string", value))?;
         let is_fixed = *keyword == "$ref" && self.resolver().has_one_resource();

@@ -30,7 +30,6 @@ impl Types {
         ("null", Self::NULL),
     ];
 
-    #[inline]
     pub(crate) fn named(name: &str) -> Option<Self> {
         Self::NAMED.iter().find(|(known, _)| *known == name).map(|(_, types)| *types)
     }

@@ -211,7 +211,6 @@ impl Shape {
     }
 
     /// Takes the name and the words of its only source.
-    #[inline]
     fn stand_for(&mut self, source: NodeId, node: &Node) {
         self.sources.push(source);
         self.name.clone_from(&node.name);

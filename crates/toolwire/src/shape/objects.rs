@@ -212,7 +212,6 @@ impl Builder<'_> {
 }
 
 impl Mentions {
-    #[cold]
     fn add(&mut self, graph: &Graph, part: &ObjectKeywords) {
         for (name, schema) in part.properties.rows() {
             self.name(name);
@@ -229,7 +228,6 @@ impl Mentions {
             || part.additional.into_iter().chain(part.unevaluated).any(is_open);
     }
 
-    #[cold]
     fn dependencies(&mut self, part: &ObjectKeywords) {
         let required = part
             .dependent_required

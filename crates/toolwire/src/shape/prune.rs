@@ -84,7 +84,6 @@ fn needed(plain: &Plain) -> impl Iterator<Item = (Types, ShapeId)> {
         .chain(items.map(|item| (Types::ARRAY, *item)))
 }
 
-#[cold]
 fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
     let cause = |id: &ShapeId| match &shapes[*id].kind {
         Kind::Alias(target) => Some(*target),
@@ -97,7 +96,6 @@ fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
     shapes[std::iter::successors(Some(root), cause).take(shapes.len()).last().unwrap_or(root)].span
 }
 
-#[cold]
 fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span, log: &mut Log) {
     let Some(object) = &mut plain.object else { return };
     let rows = std::mem::take(&mut object.properties).into_rows();
@@ -122,7 +120,6 @@ fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span,
     }
 }
 
-#[cold]
 fn prune_array(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span) {
     let Some(array) = &mut plain.array else { return };
     if let Some(length) = array.prefix.iter().chain(&array.rest).position(|item| !lives(item)) {

@@ -97,7 +97,6 @@ impl Shapes {
     }
 
     /// Tells whether every branch is an object whose keys can all be listed.
-    #[cold]
     fn collect_objects(&self, id: ShapeId, found: &mut Vec<ShapeId>, visits: &mut usize) -> bool {
         *visits += 1;
         match &self[id].kind {

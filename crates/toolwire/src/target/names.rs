@@ -111,7 +111,6 @@ impl NameRule {
     ///
     /// A legal name is never changed. A stand-in depends on the others only when it collides
     /// with one, and then gets a suffix that depends on nothing but its own name.
-    #[cold]
     pub(crate) fn assign(&self, names: &[Text], reserved: &[Text], filler: &str) -> Vec<Text> {
         let keeps = |name: &Text| self.takes(name) && !reserved.contains(name);
         if names.iter().all(keeps) {

@@ -173,7 +173,6 @@ impl Rules {
         self.structures[structure as usize].is_taken()
     }
 
-    #[inline]
     pub(crate) fn takes_keyword(&self, keyword: &str) -> bool {
         self.verdict(keyword).is_taken()
     }
@@ -201,7 +200,6 @@ impl Rules {
         self.keywords.contains_key(keyword)
     }
 
-    #[inline(always)]
     pub(super) fn verdict(&self, keyword: &str) -> Verdict {
         match Frequent::from_name(keyword) {
             Some(frequent) => self.frequent[frequent as usize].unwrap_or(self.other_keywords),

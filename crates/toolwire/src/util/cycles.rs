@@ -18,7 +18,6 @@ pub(crate) struct Cycles {
 }
 
 impl Cycles {
-    #[cold]
     pub(crate) fn find<T>(arena: &Arena<T>, edges: impl Fn(&T) -> Edges<T>) -> Self {
         const UNSEEN: usize = 0;
         const FINISHED: usize = usize::MAX;

@@ -41,7 +41,6 @@ impl<T> Table<T> {
     }
 
     /// Adds a row whose name is known to be new.
-    #[inline]
     pub(crate) fn push(&mut self, name: Text, value: T) {
         self.rows.push((name, value));
         if self.rows.len() > SCAN_LIMIT {
@@ -49,7 +48,6 @@ impl<T> Table<T> {
         }
     }
 
-    #[cold]
     fn update_index(&mut self) {
         let rows = &self.rows;
         let Index { numbers, hasher } = &mut **self.index.get_or_insert_with(|| {

@@ -74,7 +74,6 @@ fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
         && (choice.types != Types::BOOLEAN || rules.takes(Structure::BooleanEnum))
 }
 
-#[cold]
 fn describe(wire: &mut Wire, log: &mut Log) {
     let Form::Choice(Choice { types, values, .. }) = std::mem::take(&mut wire.form) else { return };
     log.note(ChangeCode::Described, wire.span, "enum");

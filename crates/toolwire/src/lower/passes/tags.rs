@@ -87,7 +87,6 @@ fn branches_to_tag(plan: &Plan, union: &Union, overlap: &mut Overlap<'_>) -> Vec
     (0..chosen.len()).filter(|&index| chosen[index]).collect()
 }
 
-#[cold]
 fn tag(plan: &mut Plan, id: WireId, index: usize, log: &mut Log) {
     let Form::Union(union) = &plan[id].form else { return };
     let branch = union.branches[index];

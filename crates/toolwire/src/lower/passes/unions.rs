@@ -99,7 +99,6 @@ fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> 
         .is_some_and(|(a, b)| a.0 == b.0 && !overlap.are_disjoint(a.1.node, b.1.node))
 }
 
-#[cold]
 fn discriminator_first(plan: &mut Plan, id: WireId, log: &mut Log) {
     let Form::Object(object) = &plan[id].form else { return };
     let is_constant = |node: WireId| matches!(&plan[plan.resolve(node)].form, Form::Choice(choice) if choice.values.len() == 1);

@@ -13,7 +13,6 @@ pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
     }
 }
 
-#[cold]
 fn keep_last(node: &mut Mending<'_, '_>) {
     let members = node.members();
     let mut unique: Table<Value> = Table::with_capacity(members.len());

@@ -111,7 +111,6 @@ impl Mender<'_> {
     }
 }
 
-#[cold]
 fn search_for_faults(node: &mut Mending<'_, '_>, draft: Draft) {
     dialects::protobuf_spellings(node);
     faults::null_keywords(node);
