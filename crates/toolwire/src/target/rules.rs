@@ -98,19 +98,6 @@ named_enum! {
     }
 }
 
-named_enum! {
-    enum Frequent {
-        Ref = "$ref",
-        AdditionalProperties = "additionalProperties",
-        Default = "default",
-        Enum = "enum",
-        Maximum = "maximum",
-        Minimum = "minimum",
-        PropertyOrdering = "propertyOrdering",
-        Title = "title",
-    }
-}
-
 /// Anything that a file does not mention is taken, and has no limit.
 #[derive(Clone)]
 pub(crate) struct Rules {
@@ -125,8 +112,6 @@ pub(crate) struct Rules {
     pub(crate) property_names: NameRule,
     pub(crate) enum_strings: NameRule,
     pub(super) keywords: HashMap<String, Verdict>,
-    /// Those of `keywords` that lowering asks about for most nodes, to be found without hashing.
-    frequent: [Option<Verdict>; Frequent::ALL.len()],
     pub(super) other_keywords: Verdict,
     pub(super) unknown_keywords: Verdict,
     pub(super) formats: Option<Vec<String>>,
@@ -149,7 +134,6 @@ impl Default for Rules {
             property_names: NameRule::default(),
             enum_strings: NameRule::default(),
             keywords: HashMap::default(),
-            frequent: [None; Frequent::ALL.len()],
             other_keywords: Verdict::Hint,
             unknown_keywords: Verdict::Hint,
             formats: None,
@@ -201,13 +185,6 @@ impl Rules {
     }
 
     pub(super) fn verdict(&self, keyword: &str) -> Verdict {
-        match Frequent::from_name(keyword) {
-            Some(frequent) => self.frequent[frequent as usize].unwrap_or(self.other_keywords),
-            None => self.rare_verdict(keyword),
-        }
-    }
-
-    fn rare_verdict(&self, keyword: &str) -> Verdict {
         match self.keywords.get(keyword) {
             Some(verdict) => *verdict,
             None if is_keyword(keyword) => self.other_keywords,
@@ -217,8 +194,5 @@ impl Rules {
 
     pub(super) fn set_keyword(&mut self, keyword: &str, verdict: Verdict) {
         self.keywords.insert(keyword.to_owned(), verdict);
-        if let Some(frequent) = Frequent::from_name(keyword) {
-            self.frequent[frequent as usize] = Some(verdict);
-        }
     }
 }
