@@ -142,8 +142,6 @@ pub(crate) enum Extras {
 pub(crate) struct Union {
     pub(crate) branches: SmallVec<[WireId; 4]>,
     pub(crate) style: Style,
-    /// A bare scalar or its absence, in a style that the target takes.
-    pub(crate) is_optional_scalar: bool,
 }
 
 /// How a union is best written, if the target and its branches allow.
@@ -165,16 +163,6 @@ pub(crate) const PLACEHOLDER: &str = "none";
 impl Wire {
     pub(crate) fn new(form: Form, span: Span) -> Self {
         Self { is_verbatim: matches!(form, Form::Typed(_)), form, span, ..Self::default() }
-    }
-
-    /// Most nodes are a bare scalar, an absence or the union of both, which no pass changes.
-    fn is_settled(&self) -> bool {
-        self.words.annotations.is_empty()
-            && matches!(
-                (&self.form, self.is_verbatim),
-                (Form::Typed(_), true)
-                    | (Form::Absent | Form::Union(Union { is_optional_scalar: true, .. }), false)
-            )
     }
 
     pub(crate) fn note(&mut self, sentence: impl Into<Text>) {
@@ -324,15 +312,14 @@ impl Plan {
         [self.root].into_iter().chain(self.definitions.iter().map(|(_, node)| *node))
     }
 
-    /// Every node that is emitted and leaves something to decide, each before its children.
+    /// Every node that is emitted, each before its children.
     pub(crate) fn walk(&self) -> Vec<WireId> {
         let mut found: Vec<WireId> = Vec::with_capacity(self.nodes.len());
         let mut next = 0;
         for top in self.tops() {
             found.push(top);
             while let Some(&id) = found.get(next) {
-                let open = self[id].children().filter(|&child| !self[child].is_settled());
-                open.for_each(|child| found.push(child));
+                found.extend(self[id].children());
                 next += 1;
             }
         }

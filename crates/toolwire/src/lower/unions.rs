@@ -10,7 +10,7 @@ use crate::json::{Span, Value};
 use crate::plan::{Form, Style, Union, Wire, Words};
 use crate::report::ChangeCode;
 use crate::schema::Types;
-use crate::target::{Quota, Structure};
+use crate::target::Quota;
 use crate::util::listed;
 
 impl Lowering<'_> {
@@ -52,13 +52,7 @@ impl Lowering<'_> {
             }
             Err(flat) => {
                 let branches = flat.into_iter().map(|branch| self.nodes.add(branch)).collect();
-                Wire {
-                    words,
-                    ..Wire::new(
-                        Form::Union(Union { branches, style, is_optional_scalar: false }),
-                        span,
-                    )
-                }
+                Wire { words, ..Wire::new(Form::Union(Union { branches, style }), span) }
             }
         }
     }
@@ -67,17 +61,11 @@ impl Lowering<'_> {
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
         if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Quota::UnionBranches) > 1 {
-            let is_optional_scalar = matches!(wire.form, Form::Typed(one) if one != Types::NULL)
-                && (wire.is_verbatim && !wire.has_raw_subschemas)
-                && self.rules.takes(Structure::TypeList);
             let absent = *self.absent.get_or_insert_with(|| self.nodes.add(Wire::default()));
             let branches = smallvec![self.nodes.add(wire), absent];
             return Wire {
                 words,
-                ..Wire::new(
-                    Form::Union(Union { branches, style: Style::TypeList, is_optional_scalar }),
-                    span,
-                )
+                ..Wire::new(Form::Union(Union { branches, style: Style::TypeList }), span)
             };
         }
         let mut union =
