@@ -11,8 +11,8 @@ mod patterns;
 use std::borrow::Cow;
 
 use super::keyword::{Holds, holds};
-use super::{ConstraintKind, Draft, Types};
-use crate::json::{Data, Member, Value, is_number};
+use super::{Draft, Types};
+use crate::json::{Data, Member, Value};
 use crate::report::{ChangeCode, Log};
 use mending::Mending;
 
@@ -39,20 +39,10 @@ impl Mender<'_> {
         };
         let mut node = Mending::new(members, value.span, self.log);
         faults::repeated_keywords(&mut node);
-        let is_ordinary = members.iter().all(is_ordinary);
-        if is_ordinary {
-            if node.members().len() == members.len()
-                && !members.iter().any(|(_, value)| value.is_container())
-            {
-                return None;
-            }
-        } else {
-            search_for_faults(&mut node, self.draft);
-        }
+        mend_keywords(&mut node, self.draft);
         let members = node.finish();
         let deeper = replace(&members, |(key, child)| {
-            let is_done = is_ordinary && !child.is_container();
-            if is_done { None } else { self.keyword(key, child).map(|new| (key.clone(), new)) }
+            self.keyword(key, child).map(|new| (key.clone(), new))
         });
         let members: Vec<Member> = match (deeper, members) {
             (Some(members), _) | (None, Cow::Owned(members)) => members,
@@ -111,7 +101,7 @@ impl Mender<'_> {
     }
 }
 
-fn search_for_faults(node: &mut Mending<'_, '_>, draft: Draft) {
+fn mend_keywords(node: &mut Mending<'_, '_>, draft: Draft) {
     dialects::protobuf_spellings(node);
     faults::null_keywords(node);
     faults::type_names(node);
@@ -123,25 +113,6 @@ fn search_for_faults(node: &mut Mending<'_, '_>, draft: Draft) {
     dialects::tuple_items(node, draft);
     patterns::foreign_syntax(node);
     dialects::nullable(node);
-}
-
-/// A common keyword in its right form. Nearly every schema has only these, and is spared the search.
-fn is_ordinary((keyword, value): &Member) -> bool {
-    let has_stray_required = |(name, schema): &Member| {
-        *name == "required" || schema.get("required").is_some_and(|own| own.as_array().is_none())
-    };
-    match (&**keyword, &value.data) {
-        ("type", Data::String(name)) => Types::named(name).is_some(),
-        ("properties", Data::Object(properties)) => !properties.iter().any(has_stray_required),
-        ("pattern", Data::String(pattern)) => !patterns::may_be_foreign(pattern),
-        ("enum", Data::Array(_)) => !is_number(value[0].text()),
-        ("description" | "title" | "format" | "$schema" | "$ref", Data::String(_))
-        | ("required" | "anyOf" | "oneOf" | "examples", Data::Array(_))
-        | ("items" | "additionalProperties", Data::Object(_) | Data::Bool(_))
-        | ("default" | "const", _) => true,
-        (keyword, Data::Number(_)) => ConstraintKind::from_name(keyword).is_some(),
-        _ => false,
-    }
 }
 
 /// Copies `items` only if `change` replaces one of them.

@@ -20,10 +20,6 @@ const POSIX_CLASSES: [(&str, &str); 14] = [
     ("[:xdigit:]", "0-9A-Fa-f"),
 ];
 
-pub(super) fn may_be_foreign(pattern: &str) -> bool {
-    pattern.contains(r"\Q") || pattern.contains("[:")
-}
-
 pub(super) fn foreign_syntax(node: &mut Mending<'_, '_>) {
     const WHAT: &str = "a pattern in another language's syntax";
     if let Some(written) = node.get("pattern")
