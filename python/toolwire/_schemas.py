@@ -38,10 +38,9 @@ class Compiled:
     """What to send to the provider."""
 
     def __init__(self, schema: object, target: Target, *, options: Options | None = None) -> None:
-        if not isinstance(schema, dict):
-            schema = as_input(Typed(schema).schema if is_type(schema) else schema)
-        chosen = target if isinstance(target, str) else native_target(target)
-        self._native, self.schema = _core.compile(schema, chosen, options)
+        source = as_input(Typed(schema).schema if is_type(schema) else schema)
+        self._native = _core.Compiled(source, native_target(target), options)
+        self.schema = load(self._native.schema())
 
     @property
     def is_strict(self) -> bool:

@@ -2,9 +2,10 @@
 //! long integers.
 
 use pyo3::prelude::*;
+use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use serde_json::Number;
-use toolwire::bindings::{Container, Printer, Sink};
+use serde_json::value::RawValue;
 
 use crate::errors::Error;
 
@@ -17,68 +18,47 @@ const VALUE_BYTES: usize = 16;
 /// `convert` turns any other object into something simpler, or raises.
 #[pyfunction]
 pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
-    let mut printer = Printer::with_capacity(1000);
-    pour(value, convert, &mut printer, |_, _| {})?;
-    Ok(printer.finish())
+    let mut dumper = Dumper { out: Vec::new(), convert, values: 0 };
+    dumper.value(value, 0)?;
+    String::from_utf8(dumper.out).map_err(not_json)
 }
 
-/// `keep` gets each `str` of no subclass, which a result may share, once `out` has its text.
-pub(crate) fn pour<'py, S: Sink>(
-    value: &Bound<'py, PyAny>,
-    convert: &Bound<'py, PyAny>,
-    out: &mut S,
-    keep: impl FnMut(&S, Bound<'py, PyString>),
-) -> PyResult<()> {
-    Dumper { out, convert, keep, bytes: 0 }.value(value, 0)
+/// For a source or for options, which may be or hold an SDK's objects.
+pub(crate) fn dump_received(value: &Bound<'_, PyAny>) -> PyResult<Box<RawValue>> {
+    static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
+    let convert = SIMPLIFY.import(value.py(), "toolwire._json", "simplify_received")?;
+    RawValue::from_string(dump(value, convert)?).map_err(not_json)
 }
 
-struct Dumper<'a, 'py, S, K> {
-    out: &'a mut S,
+struct Dumper<'a, 'py> {
+    out: Vec<u8>,
     convert: &'a Bound<'py, PyAny>,
-    keep: K,
-    bytes: usize,
+    values: usize,
 }
 
-impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
-    /// Most values are strings, which are worth sparing the call.
-    fn child(&mut self, value: Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        match value.cast_into_exact::<PyString>() {
-            Ok(string) => self.exact(string, S::string),
-            Err(other) => self.value(&other.into_inner(), depth + 1),
-        }
-    }
-
+impl<'py> Dumper<'_, 'py> {
     fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        self.count(VALUE_BYTES)?;
-        if depth > DEEPEST {
+        self.values += 1;
+        if depth > DEEPEST || self.out.len() + self.values * VALUE_BYTES > MOST_BYTES {
             return Err(endless());
         }
-        // A subclass may keep its order elsewhere, so it is left to `convert`.
-        if let Ok(dict) = value.cast_exact::<PyDict>() {
-            self.members(dict, depth)
-        } else if let Ok(list) = value.cast_exact::<PyList>() {
-            self.items(list.iter().map(Ok), depth)
-        } else if let Ok(flag) = value.cast_exact::<PyBool>() {
-            self.out.flag(flag.is_true());
-            Ok(())
-        } else {
-            self.other(value, depth)
-        }
-    }
-
-    fn other(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
-        if value.is_none() {
-            self.out.null();
-        } else if value.is_instance_of::<PyInt>() {
-            self.copied(&digits(value)?, S::number)?;
-        } else if let Ok(text) = value.cast::<PyString>() {
-            self.copied(utf8(text)?, S::string)?;
+        if let Ok(text) = value.cast::<PyString>() {
+            self.string(text)?;
+        // A subclass of `dict` may keep its order elsewhere, so it is left to `convert`.
+        } else if let Ok(dict) = value.cast_exact::<PyDict>() {
+            self.members(dict, depth)?;
         } else if value.is_instance_of::<PyList>() || value.is_instance_of::<PyTuple>() {
-            self.items(value.try_iter()?, depth)?;
+            self.items(value, depth)?;
+        } else if let Ok(flag) = value.cast::<PyBool>() {
+            self.write(if flag.is_true() { "true" } else { "false" });
+        } else if value.is_none() {
+            self.write("null");
+        } else if value.is_instance_of::<PyInt>() {
+            self.write(&digits(value)?);
         } else if let Some(number) =
             value.cast::<PyFloat>().ok().and_then(|float| Number::from_f64(float.value()))
         {
-            self.copied(&number.to_string(), S::number)?;
+            self.write(&number.to_string());
         } else {
             self.value(&self.convert.call1((value,))?, depth + 1)?;
         }
@@ -86,61 +66,44 @@ impl<'py, S: Sink, K: FnMut(&S, Bound<'py, PyString>)> Dumper<'_, 'py, S, K> {
     }
 
     fn members(&mut self, dict: &Bound<'py, PyDict>, depth: usize) -> PyResult<()> {
-        self.out.open(Container::Object);
-        for (key, member) in dict {
-            match key.cast_into_exact::<PyString>() {
-                Ok(key) => self.exact(key, S::key)?,
-                Err(other) => self.copied(utf8(&self.odd_key(other.into_inner())?)?, S::key)?,
-            }
-            self.child(member, depth)?;
+        self.write("{");
+        for (index, (key, member)) in dict.iter().enumerate() {
+            self.write(if index == 0 { "" } else { "," });
+            self.string(&self.key(key)?)?;
+            self.write(":");
+            self.value(&member, depth + 1)?;
         }
-        self.out.close(Container::Object);
+        self.write("}");
         Ok(())
     }
 
-    fn odd_key(&self, key: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
+    fn key(&self, key: Bound<'py, PyAny>) -> PyResult<Bound<'py, PyString>> {
         // YAML readers make numbers of keys such as `200`.
-        let is_simple = key.is_exact_instance_of::<PyInt>() || key.is_instance_of::<PyString>();
+        let is_simple = key.is_instance_of::<PyString>() || key.is_exact_instance_of::<PyInt>();
         let key = if is_simple { key } else { self.convert.call1((key,))? };
         match key.cast::<PyString>() {
             Ok(text) => Ok(text.clone()),
             Err(_) if key.is_instance_of::<PyInt>() => key.str(),
-            Err(_) => Err(refusal("invalid-json", "a key has no form as a string")),
+            Err(_) => Err(not_json("a key has no form as a string")),
         }
     }
 
-    fn items(
-        &mut self,
-        mut items: impl Iterator<Item = PyResult<Bound<'py, PyAny>>>,
-        depth: usize,
-    ) -> PyResult<()> {
-        self.out.open(Container::Array);
-        items.try_for_each(|item| self.child(item?, depth))?;
-        self.out.close(Container::Array);
+    fn items(&mut self, items: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
+        self.write("[");
+        for (index, item) in items.try_iter()?.enumerate() {
+            self.write(if index == 0 { "" } else { "," });
+            self.value(&item?, depth + 1)?;
+        }
+        self.write("]");
         Ok(())
     }
 
-    fn exact(
-        &mut self,
-        string: Bound<'py, PyString>,
-        write: impl Fn(&mut S, &str),
-    ) -> PyResult<()> {
-        let text = utf8(&string)?;
-        self.count(VALUE_BYTES + text.len())?;
-        write(self.out, text);
-        (self.keep)(self.out, string);
-        Ok(())
+    fn string(&mut self, text: &Bound<'_, PyString>) -> PyResult<()> {
+        serde_json::to_writer(&mut self.out, utf8(text)?).map_err(not_json)
     }
 
-    fn copied(&mut self, text: &str, write: impl Fn(&mut S, &str)) -> PyResult<()> {
-        self.count(text.len())?;
-        write(self.out, text);
-        Ok(())
-    }
-
-    fn count(&mut self, bytes: usize) -> PyResult<()> {
-        self.bytes += bytes;
-        if self.bytes > MOST_BYTES { Err(endless()) } else { Ok(()) }
+    fn write(&mut self, text: &str) {
+        self.out.extend_from_slice(text.as_bytes());
     }
 }
 
@@ -162,6 +125,10 @@ fn endless() -> PyErr {
     refusal("limit-exceeded", "the value contains itself, or is too deep or too large")
 }
 
-fn refusal(code: &'static str, message: &'static str) -> PyErr {
-    Error::new_err((message, code, None::<String>, None::<String>, message))
+fn not_json(cause: impl ToString) -> PyErr {
+    refusal("invalid-json", &cause.to_string())
+}
+
+fn refusal(code: &'static str, message: &str) -> PyErr {
+    Error::new_err((message.to_owned(), code, None::<String>, None::<String>, message.to_owned()))
 }

@@ -1,15 +1,12 @@
 //! `toolwire._core`: the library's types for `python/toolwire`, which gives them their public face.
 //!
-//! Values cross as JSON text, so that no digit and no key's place is lost. Sources and compiled
-//! schemas, where speed counts most, cross as the same JSON in pieces.
+//! Values cross as JSON text, so that no digit and no key's place is lost.
 
-mod builder;
 mod dump;
 mod errors;
 mod input;
 mod load;
 mod openapi;
-mod originals;
 mod responses;
 mod schemas;
 mod settings;
@@ -17,10 +14,6 @@ mod toolbox;
 
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
-
-/// A compile makes many small blocks, which the system's allocator is slower with.
-#[global_allocator]
-static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
 /// Lets other threads run during work on a large input. For a small one, getting the GIL back
 /// would take longer than the work.
@@ -40,7 +33,7 @@ mod _core {
         load::load,
         openapi::OpenApi,
         responses::{Response, ResponseStream},
-        schemas::{Compiled, Output, compile, mended},
+        schemas::{Compiled, Output, mended},
         settings::{Target, target_for},
         toolbox::{PendingCall, ToolResult, Toolbox, Tools, Turn},
     };

@@ -1,16 +1,13 @@
 //! One schema: a tool's parameters, or a structured output.
 
 use pyo3::prelude::*;
-use pyo3::types::PyDict;
 use serde_json::{Value, json};
 use toolwire::Decoded;
-use toolwire::bindings::Planned;
 
-use crate::builder::Builder;
 use crate::errors::{Failure, Outcome};
 use crate::input::Input;
 use crate::responses::Response;
-use crate::settings::{Options, Target, chosen};
+use crate::settings::{Options, Target};
 use crate::sized;
 
 /// The value, and each repair's code and path.
@@ -31,24 +28,26 @@ pub(crate) fn report(changes: &[toolwire::Change]) -> String {
 #[pyclass(frozen)]
 pub(crate) struct Compiled(toolwire::Compiled);
 
-/// Also gives the schema to send.
-#[pyfunction]
-pub(crate) fn compile<'py>(
-    py: Python<'py>,
-    schema: &Bound<'py, PyAny>,
-    target: &Bound<'py, PyAny>,
-    options: Options,
-) -> PyResult<(Compiled, Bound<'py, PyDict>)> {
-    let (target, (schema, originals)) = (chosen(target)?, Input::with_originals(schema)?);
-    let planned = sized(py, schema.len(), || {
-        Outcome::Ok(Planned::new(&schema.read(&options)?.schema()?, &target, &options.0)?)
-    })?;
-    let mut builder = Builder::new(py, &schema, &originals);
-    Ok((Compiled(planned.write(&mut builder)), builder.finish()?))
-}
-
 #[pymethods]
 impl Compiled {
+    #[new]
+    fn new(
+        py: Python<'_>,
+        schema: &Bound<'_, PyAny>,
+        target: &Target,
+        options: Options,
+    ) -> PyResult<Self> {
+        let schema = Input::new(schema)?;
+        Ok(sized(py, schema.len(), || {
+            let schema = schema.read(&options)?.schema()?;
+            Outcome::Ok(Self(schema.compile_with(&target.target, &options.0)?))
+        })?)
+    }
+
+    fn schema(&self) -> String {
+        self.0.schema().to_string()
+    }
+
     fn is_strict(&self) -> bool {
         self.0.is_strict()
     }

@@ -3,10 +3,9 @@
 use std::collections::HashMap;
 
 use pyo3::prelude::*;
-use pyo3::types::PyString;
 use toolwire::{Api, Refs};
 
-use crate::errors::{Failure, Outcome};
+use crate::errors::Outcome;
 
 #[pyclass(frozen)]
 pub(crate) struct Target {
@@ -30,14 +29,6 @@ impl Target {
     #[staticmethod]
     fn names() -> Vec<String> {
         toolwire::Target::all().map(|target| target.name().to_owned()).collect()
-    }
-}
-
-/// Takes a `Target`, or a built-in one's name, which spares a call into Python.
-pub(crate) fn chosen(target: &Bound<'_, PyAny>) -> PyResult<toolwire::Target> {
-    match target.cast::<PyString>() {
-        Ok(name) => Ok(toolwire::Target::named(name.to_str()?).map_err(Failure::from)?),
-        Err(_) => Ok(target.cast::<Target>()?.get().target.clone()),
     }
 }
 

@@ -94,9 +94,6 @@ mod options;
 mod problem;
 mod report;
 
-#[doc(hidden)]
-pub mod bindings;
-
 pub use api::{Api, ToolChoice};
 pub use check::{Finding, Rule, Severity};
 pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};

@@ -91,9 +91,6 @@ impl Limits {
         Self(values)
     };
 
-    /// For what we wrote ourselves.
-    pub(crate) const NONE: Self = Self([u32::MAX; Limit::ALL.len()]);
-
     pub(crate) fn with(mut self, limit: Limit, value: usize) -> Self {
         self.0[limit as usize] = value.min(limit.ceiling() as usize) as u32;
         self
@@ -119,7 +116,7 @@ impl Limits {
 // The rest guard the stack or shape the output, and are fixed.
 
 /// The size of a provider's response, a tool's result, or any other text.
-const INPUT_BYTES: usize = 256 << 20;
+pub(crate) const INPUT_BYTES: usize = 256 << 20;
 pub(crate) const SOURCE_NESTING: usize = 192;
 pub(crate) const VALUE_NESTING: usize = 128;
 /// References and combinators that apply, one inside another, to a single value.

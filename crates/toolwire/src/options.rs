@@ -1,7 +1,7 @@
 //! Choices that the caller makes.
 
 use crate::Limit;
-use crate::limits::Limits;
+use crate::limits::{self, Limits};
 
 /// What becomes of `$ref`, on a target that takes references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +44,11 @@ impl Options {
             client_prefix: String::new(),
             limits: Limits::DEFAULT,
         }
+    }
+
+    /// A value that the program already holds is not limited in size, only in depth.
+    pub(crate) fn for_own_values() -> Self {
+        Self::new().limit(Limit::Values, usize::MAX).limit(Limit::SourceBytes, limits::INPUT_BYTES)
     }
 
     /// Overrides the target's choice between keeping and inlining references.

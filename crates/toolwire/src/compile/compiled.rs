@@ -6,7 +6,7 @@ use std::sync::{Arc, OnceLock};
 use serde::de::DeserializeOwned;
 
 use crate::decode::Decoder;
-use crate::json::{Data, Sink, Value};
+use crate::json::Value;
 use crate::limits::Limits;
 use crate::lower::{Job, Lowered, Usage, has_too_many_optional, lower};
 use crate::plan::Plan;
@@ -24,8 +24,7 @@ pub struct Compiled(Arc<Inner>);
 
 struct Inner {
     source: Schema,
-    /// Not set where a binding has taken it in another form.
-    schema: OnceLock<Json>,
+    schema: Json,
     has_properties: bool,
     log: Log,
     /// The one that it was lowered for, which may be a fallback.
@@ -56,20 +55,10 @@ impl<'a> Prepared<'a> {
 
     /// `over_budget` names a limit on the whole request that this usage would pass.
     pub(super) fn compile(
-        self,
-        target: &Target,
-        over_budget: impl FnOnce(&Usage) -> Option<Quota>,
-    ) -> Result<Compiled, Error> {
-        let Planned { compiled, plan } = self.plan(target, over_budget)?;
-        compiled.0.schema.get_or_init(|| compiled.print(&plan));
-        Ok(compiled)
-    }
-
-    pub(super) fn plan(
         mut self,
         target: &Target,
         over_budget: impl FnOnce(&Usage) -> Option<Quota>,
-    ) -> Result<Planned, Error> {
+    ) -> Result<Compiled, Error> {
         let rules = target.rules(self.role);
         let limit = if rules.fallback.is_some() && has_too_many_optional(self.job(target)) {
             Quota::OptionalParameters
@@ -97,49 +86,25 @@ impl<'a> Prepared<'a> {
         Job { graph, shapes, rules: target.rules(*role), options, role: *role }
     }
 
-    fn finish(mut self, lowered: Lowered, target: &Target) -> Planned {
+    fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
         self.log.append(lowered.log);
-        let compiled = Compiled(Arc::new(Inner {
+        Compiled(Arc::new(Inner {
             source: self.source.clone(),
-            schema: OnceLock::new(),
+            schema: Json(emit::emit(&lowered.plan, target.rules(self.role))),
             has_properties: lowered.plan[lowered.plan.root].has_fields(),
             log: self.log,
             target: target.clone(),
             options: self.options.clone(),
             role: self.role,
             decoder: OnceLock::new(),
-        }));
-        Planned { compiled, plan: lowered.plan }
-    }
-}
-
-/// A compiled schema that is yet to be written.
-pub struct Planned {
-    compiled: Compiled,
-    plan: Plan,
-}
-
-impl Planned {
-    /// Like [`Schema::compile_with`].
-    ///
-    /// # Errors
-    ///
-    /// As for [`Schema::compile`].
-    pub fn new(schema: &Schema, target: &Target, options: &Options) -> Result<Self, Error> {
-        Prepared::new(schema, Role::Tool, options)?.plan(target, |_| None)
-    }
-
-    /// Writes the schema to send.
-    pub fn write(self, sink: &mut impl Sink) -> Compiled {
-        emit::emit(&self.plan, self.compiled.rules(), sink);
-        self.compiled
+        }))
     }
 }
 
 impl Compiled {
     /// The schema to send to the provider.
     pub fn schema(&self) -> &Json {
-        self.0.schema.get_or_init(|| self.print(self.plan()))
+        &self.0.schema
     }
 
     /// Whether to ask the provider for strict mode. On a strict target it is `false` for a schema
@@ -199,10 +164,6 @@ impl Compiled {
 
     fn rules(&self) -> &Rules {
         self.0.target.rules(self.0.role)
-    }
-
-    fn print(&self, plan: &Plan) -> Json {
-        Json(Data::Printed(Arc::new(emit::print(plan, self.rules()))).into())
     }
 
     fn decoder(&self) -> &Decoder {

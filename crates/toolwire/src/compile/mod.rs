@@ -7,7 +7,7 @@ mod schema;
 mod tool;
 mod tools;
 
-pub use compiled::{Compiled, Decoded, Planned};
+pub use compiled::{Compiled, Decoded};
 pub use output::Output;
 pub use request::CompiledTools;
 pub use schema::Schema;

@@ -50,7 +50,7 @@ impl Schema {
     ///
     /// When it does not serialise as JSON.
     pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
-        let source = Source::from_value(value)?;
+        let source = Source::from_value(value, &Options::for_own_values())?;
         Ok(Self::in_source(source.root(), &source))
     }
 

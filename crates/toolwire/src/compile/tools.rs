@@ -53,7 +53,7 @@ impl Tools {
     ///
     /// As for [`parse`](Self::parse).
     pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
-        Source::from_value(value)?.tools()
+        Source::from_value(value, &Options::for_own_values())?.tools()
     }
 
     pub(crate) fn from_declarations(declarations: Vec<Declaration>) -> Self {

@@ -32,8 +32,7 @@ impl Json {
     ///
     /// When it does not, or is past a limit.
     pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
-        let text = serde_json::to_string(value)
-            .map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))?;
+        let text = serialise(value)?;
         limits::check_size(&text)?;
         parse_within(
             &Text::copy(&text),
@@ -69,8 +68,13 @@ impl Json {
     }
 }
 
+pub(crate) fn serialise(value: &impl Serialize) -> Result<String, Error> {
+    serde_json::to_string(value)
+        .map_err(|error| Error::new(ErrorCode::InvalidJson, error.to_string()))
+}
+
 fn with_plain_integers(value: &Value) -> Value {
-    match &value.opened().data {
+    match &value.data {
         Data::Array(items) => Value::array(items.iter().map(with_plain_integers)),
         Data::Object(members) => Value::object(
             members.iter().map(|(key, member)| (key.clone(), with_plain_integers(member))),
@@ -98,7 +102,6 @@ fn to_serde(value: &Value) -> Result<serde_json::Value, Error> {
                 .map(|(key, member)| Ok((key.to_string(), to_serde(member)?)))
                 .collect::<Result<_, Error>>()?,
         ),
-        Data::Printed(printed) => to_serde(printed.tree())?,
     })
 }
 
@@ -160,7 +163,6 @@ impl Serialize for Value {
             Data::Object(members) => {
                 serializer.collect_map(members.iter().map(|(key, value)| (key.as_str(), value)))
             }
-            Data::Printed(printed) => printed.tree().serialize(serializer),
         }
     }
 }

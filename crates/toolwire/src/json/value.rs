@@ -4,7 +4,7 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::{Decimal, Printed, Text};
+use super::{Decimal, Text};
 
 /// A range of bytes in the text that was read. Values that we made have the empty span.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
@@ -39,8 +39,6 @@ pub(crate) enum Data {
     String(Text),
     Array(Arc<[Value]>),
     Object(Arc<[Member]>),
-    /// An object too. No reader makes one.
-    Printed(Arc<Printed>),
 }
 
 #[derive(Clone, Debug)]
@@ -82,17 +80,12 @@ impl Value {
         Self { span, ..self }
     }
 
-    /// The same value, but never [`Data::Printed`].
-    pub(crate) fn opened(&self) -> &Self {
-        if let Data::Printed(printed) = &self.data { printed.tree() } else { self }
-    }
-
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.data, Data::Null)
     }
 
     pub(crate) fn is_container(&self) -> bool {
-        matches!(self.data, Data::Array(_) | Data::Object(_) | Data::Printed(_))
+        matches!(self.data, Data::Array(_) | Data::Object(_))
     }
 
     pub(crate) fn as_bool(&self) -> Option<bool> {
@@ -127,7 +120,7 @@ impl Value {
     }
 
     pub(crate) fn as_object(&self) -> Option<&[Member]> {
-        if let Data::Object(members) = &self.opened().data { Some(members) } else { None }
+        if let Data::Object(members) = &self.data { Some(members) } else { None }
     }
 
     /// An array's items; nothing for any other value.
@@ -187,7 +180,6 @@ impl Value {
             Data::Number(text) | Data::String(text) => (text.as_ptr().addr(), text.len()),
             Data::Array(items) => (items.as_ptr().addr(), 0),
             Data::Object(members) => (members.as_ptr().addr(), 0),
-            Data::Printed(printed) => (Arc::as_ptr(printed).addr(), 0),
         };
         (std::mem::discriminant(&self.data), content)
     }
@@ -225,7 +217,6 @@ impl PartialEq for Value {
                 let same_order = || a.iter().zip(b.iter()).all(|(a, b)| a.0 == b.0);
                 a.len() == b.len() && if same_order() { a == b } else { sorted(a) == sorted(b) }
             }
-            (Data::Printed(_), _) | (_, Data::Printed(_)) => self.opened() == other.opened(),
             _ => false,
         }
     }
@@ -253,7 +244,6 @@ impl Hash for Value {
                 member.hash(&mut hasher);
                 hasher.finish().wrapping_add(sum)
             })),
-            Data::Printed(printed) => printed.tree().hash(state),
         }
     }
 }

@@ -3,19 +3,13 @@
 use std::fmt::{self, Write};
 
 use super::scan::{is_plain, plain_length};
-use super::{Data, Printer, Text, Value};
+use super::{Data, Text, Value};
 
 /// Compact, or indented with `{:#}`.
 impl fmt::Display for Value {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match &self.data {
-            Data::Number(text) => return f.write_str(text),
-            Data::Bool(flag) => return f.write_str(if *flag { "true" } else { "false" }),
-            Data::Printed(printed) if !f.alternate() => return f.write_str(printed.text()),
-            _ => {}
-        }
         // Writing to a `String` first is several times faster than many small formatter calls.
-        let mut out = String::with_capacity(self.likely_length());
+        let mut out = String::new();
         if f.alternate() {
             write_indented(&mut out, self, 0)
         } else {
@@ -26,16 +20,35 @@ impl fmt::Display for Value {
 }
 
 impl Value {
+    /// Appends it as compact JSON.
     pub(crate) fn write_to(&self, out: &mut String) {
-        let mut printer = Printer::after(std::mem::take(out));
-        self.pour(&mut printer);
-        *out = printer.finish();
-    }
-
-    fn likely_length(&self) -> usize {
-        match self.items() {
-            items @ [first, ..] if first.is_container() => 2000 * items.len().min(100),
-            _ => self.as_str().map_or(1000, |text| text.len() + 3),
+        match &self.data {
+            Data::Null => out.push_str("null"),
+            Data::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
+            Data::Number(text) => out.push_str(text),
+            Data::String(text) => write_string(out, text),
+            Data::Array(items) => {
+                out.push('[');
+                for (index, item) in items.iter().enumerate() {
+                    if index > 0 {
+                        out.push(',');
+                    }
+                    item.write_to(out);
+                }
+                out.push(']');
+            }
+            Data::Object(members) => {
+                out.push('{');
+                for (index, (key, member)) in members.iter().enumerate() {
+                    if index > 0 {
+                        out.push(',');
+                    }
+                    write_string(out, key);
+                    out.push(':');
+                    member.write_to(out);
+                }
+                out.push('}');
+            }
         }
     }
 
@@ -56,7 +69,7 @@ impl Value {
         let cut = |text: &Text, room: usize| {
             text.slice(0..text.char_indices().nth(room).map_or(text.len(), |(end, _)| end))
         };
-        match &self.opened().data {
+        match &self.data {
             Data::Number(text) => Data::Number(cut(text, *room + 1)).into(),
             Data::String(text) => cut(text, *room).into(),
             Data::Array(items) => {
@@ -81,7 +94,7 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
         out.push('\n');
         out.extend(std::iter::repeat_n("  ", level));
     };
-    match &value.opened().data {
+    match &value.data {
         Data::Array(items) => {
             // A list of names or numbers reads best on one line.
             let is_tall = items.iter().any(Value::is_container);
@@ -119,7 +132,7 @@ fn write_indented(out: &mut String, value: &Value, level: usize) {
     }
 }
 
-pub(super) fn write_string(out: &mut String, text: &str) {
+fn write_string(out: &mut String, text: &str) {
     out.push('"');
     if is_plain(text.as_bytes()) {
         out.push_str(text)

@@ -2,7 +2,7 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use crate::json::{Data, Value, Word};
+use crate::json::{Data, Text, Value, word};
 
 /// `number` is two members, so that intersecting it with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -42,7 +42,7 @@ impl Types {
             Data::Number(_) => Self::FRACTION,
             Data::String(_) => Self::STRING,
             Data::Array(_) => Self::ARRAY,
-            Data::Object(_) | Data::Printed(_) => Self::OBJECT,
+            Data::Object(_) => Self::OBJECT,
         }
     }
 
@@ -81,23 +81,24 @@ impl Types {
     }
 
     /// The name of one type.
-    pub(crate) fn word(self) -> Word {
+    fn name(self) -> Text {
         match self {
-            Self::STRING => Word::String,
-            Self::INTEGER => Word::Integer,
-            Self::BOOLEAN => Word::Boolean,
-            Self::ARRAY => Word::Array,
-            Self::OBJECT => Word::Object,
-            Self::NULL => Word::Null,
-            _ => Word::Number,
+            Self::STRING => word!("string"),
+            Self::INTEGER => word!("integer"),
+            Self::BOOLEAN => word!("boolean"),
+            Self::ARRAY => word!("array"),
+            Self::OBJECT => word!("object"),
+            Self::NULL => word!("null"),
+            _ => word!("number"),
         }
     }
 
     /// The value of a `type` keyword.
     pub(crate) fn to_value(self) -> Value {
-        match &self.names().map(Value::from).collect::<Vec<_>>()[..] {
-            [only] => only.clone(),
-            names => Value::array(names.iter().cloned()),
+        if self.is_one() {
+            self.name().into()
+        } else {
+            Value::array(self.each().map(|(_, one)| one.name().into()))
         }
     }
 }

@@ -13,7 +13,7 @@ use serde::Serialize;
 use crate::json::{self, Dialect, Span, Text, Value};
 use crate::limits::Limits;
 use crate::util::named_enum;
-use crate::{Error, ErrorCode, Json, Limit, Options, Schema, Tools};
+use crate::{Error, ErrorCode, Limit, Options, Schema, Tools};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
@@ -105,8 +105,14 @@ impl Source {
         Ok(Self { root, text: Some(text), holds_tools: None })
     }
 
-    pub(crate) fn from_value(value: &impl Serialize) -> Result<Self, Error> {
-        Ok(Self { root: Json::from_value(value)?.0, text: None, holds_tools: None })
+    /// Takes a `serde_json::Value`, or anything else that serialises as JSON, within the options'
+    /// limits. With no text, later errors have a path but no line.
+    ///
+    /// # Errors
+    ///
+    /// When it does not serialise as JSON, or is past a limit.
+    pub fn from_value(value: &impl Serialize, options: &Options) -> Result<Self, Error> {
+        Self::from_generated(json::serialise(value)?, &options.limits)
     }
 
     /// For JSON that we made.
@@ -116,7 +122,7 @@ impl Source {
 
     /// Parses JSON that nobody wrote: it gets spans for paths, but has no lines worth naming.
     fn from_generated(json: String, limits: &Limits) -> Result<Self, Error> {
-        limits.check(Limit::SourceBytes, json.len(), "the schema")?;
+        limits.check(Limit::SourceBytes, json.len(), "the source")?;
         Ok(Self { root: parse_json(&json.into(), limits)?, text: None, holds_tools: None })
     }
 

@@ -46,18 +46,3 @@ fn a_repeated_key_is_found_among_many() {
     assert!(format!(r#"{{{keys}"k7":7}}"#).parse::<Json>().is_ok());
     assert!(format!(r#"{{{keys}"k7":8}}"#).parse::<Json>().is_err());
 }
-
-#[test]
-fn a_binding_gets_the_schema_that_rust_gets() {
-    use toolwire::bindings::{Planned, Printer};
-
-    let schema = toolwire::Schema::parse("city: where to, nights? int, tags? [string]").unwrap();
-    for target in toolwire::Target::all() {
-        let mut printer = Printer::with_capacity(0);
-        let planned = Planned::new(&schema, &target, &toolwire::Options::new()).unwrap();
-        let compiled = planned.write(&mut printer);
-        let expected = schema.compile(&target).unwrap().schema().to_string();
-        assert_eq!(printer.finish(), expected);
-        assert_eq!(compiled.schema().to_string(), expected);
-    }
-}
