@@ -48,74 +48,62 @@
 //! - `preserve_order`: keep key order in [`Json::to_value`]. It turns on the feature of that name
 //!   in `serde_json`, for every crate in the build.
 
-// The way there.
-#[cfg(feature = "openapi")]
-mod openapi;
-mod source;
+// Each module imports only from those above it, which a test checks. So these lines are not sorted.
 
+// What every stage uses.
+mod util;
+
+mod limits;
+
+mod diagnostics;
+
+mod json;
+
+mod options;
+
+// What a schema means, what a tool answers, and how each API writes both.
 mod schema;
 
-mod shape;
+mod result;
+
+mod api;
+mod reply;
+mod response;
+
+// The way there.
+mod source;
+
+mod targets;
 
 mod lower;
 
-mod emit;
-
-mod api;
-
 // The way back.
-mod codec;
 mod decode;
-mod partial;
-mod repair;
-mod response;
-mod validate;
-
-// Running a call, and answering it.
-mod reply;
-mod result;
-mod toolbox;
-
-// What would go wrong without it.
-mod check;
-
-// What both read.
-mod describe;
-mod json;
-mod limits;
-mod plan;
-mod target;
-mod util;
 
 // What users hold.
-mod compile;
-mod error;
-mod options;
-mod problem;
-mod report;
+mod check;
 
-pub use api::{Api, ToolChoice};
+mod facade;
+
+mod run;
+
+pub use api::{Api, Call, Delta, Response, ResponseStream, Stop, ToolChoice};
 pub use check::{Finding, Rule, Severity};
-pub use compile::{Compiled, CompiledTool, CompiledTools, Decoded, Output, Schema, Tools};
-pub use error::{Error, ErrorCode};
+pub use decode::Partial;
+pub use diagnostics::{Change, ChangeCode, Error, ErrorCode, Problem, Repair, RepairCode};
+pub use facade::{Compiled, CompiledTool, CompiledTools, Decoded, Output, PartialDecoder};
 pub use json::Json;
 pub use limits::Limit;
-#[cfg(feature = "openapi")]
-pub use openapi::{Endpoint, HttpRequest, OpenApi, Operation};
 pub use options::{Options, Refs};
-pub use partial::{Partial, PartialDecoder};
-pub use problem::Problem;
-pub use repair::{Repair, RepairCode};
-pub use reply::Reply;
-pub use report::{Change, ChangeCode};
-pub use response::{Call, Delta, Response, ResponseStream, Stop};
 pub use result::{Status, ToolResult};
-pub use source::{Source, Syntax, decode_text};
-pub use target::Target;
-pub use toolbox::{
-    Cancellation, IntoToolResult, Invocation, PendingCall, Permission, Tool, ToolError, Toolbox,
-    ToolboxBuilder, Turn,
+pub use run::{
+    Cancellation, IntoToolResult, Invocation, PendingCall, Permission, Reply, Tool, ToolError,
+    Toolbox, ToolboxBuilder, Turn,
 };
+#[cfg(feature = "openapi")]
+pub use source::openapi::{Endpoint, HttpRequest, OpenApi, Operation};
+pub use source::{Schema, Source, Syntax, Tools, decode_text};
+pub use targets::Target;
 
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "openapi", feature = "schemars"))]

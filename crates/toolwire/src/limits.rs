@@ -2,14 +2,11 @@
 //!
 //! A provider's limits are not here: they are facts in its target file.
 
-use std::str::FromStr;
-
-use crate::util::{did_you_mean, named_enum};
-use crate::{Error, ErrorCode};
+use crate::util::named_enum;
 
 named_enum! {
     /// A bound on toolwire's own work. [`Options::limit`](crate::Options::limit) changes one, and
-    /// an [`ErrorCode::LimitExceeded`] names the one that was passed.
+    /// an [`ErrorCode::LimitExceeded`](crate::ErrorCode::LimitExceeded) names the one that was passed.
     #[non_exhaustive]
     pub enum Limit {
         /// The size of a source: 64 MiB.
@@ -66,18 +63,10 @@ impl Limit {
     }
 }
 
-impl FromStr for Limit {
-    type Err = Error;
+/// A sentence that says which limit was passed. `?` turns it into an error.
+pub(crate) struct Exceeded(pub(crate) String);
 
-    fn from_str(name: &str) -> Result<Self, Error> {
-        Self::from_name(name).ok_or_else(|| {
-            let all = || format!("the limits are {}", Self::names().collect::<Vec<_>>().join(", "));
-            Error::new(ErrorCode::UnknownLimit, format!("there is no limit `{name}`"))
-                .suggest(did_you_mean(name, Self::names()).unwrap_or_else(all))
-        })
-    }
-}
-
+/// The value of each [`Limit`].
 #[derive(Clone, Copy, Debug)]
 pub(crate) struct Limits([u32; Limit::ALL.len()]);
 
@@ -101,11 +90,11 @@ impl Limits {
     }
 
     /// `subject` is what there is `count` of.
-    pub(crate) fn check(&self, limit: Limit, count: usize, subject: &str) -> Result<(), Error> {
+    pub(crate) fn check(&self, limit: Limit, count: usize, subject: &str) -> Result<(), Exceeded> {
         if count <= self.get(limit) {
             return Ok(());
         }
-        Err(Error::new(ErrorCode::LimitExceeded, self.passed(limit, subject)))
+        Err(Exceeded(self.passed(limit, subject)))
     }
 
     pub(crate) fn passed(&self, limit: Limit, subject: &str) -> String {
@@ -138,14 +127,13 @@ pub(crate) const COSTLY_MATCHES: usize = 16;
 /// Problems listed in one error.
 pub(crate) const PROBLEMS: usize = 20;
 
-pub(crate) fn check_size(input: impl AsRef<[u8]>) -> Result<(), Error> {
+pub(crate) fn check_size(input: impl AsRef<[u8]>) -> Result<(), Exceeded> {
     check_length(input.as_ref().len())
 }
 
-pub(crate) fn check_length(length: usize) -> Result<(), Error> {
+pub(crate) fn check_length(length: usize) -> Result<(), Exceeded> {
     if length <= INPUT_BYTES {
         return Ok(());
     }
-    let message = format!("the input exceeds the limit of {} MiB", INPUT_BYTES >> 20);
-    Err(Error::new(ErrorCode::LimitExceeded, message))
+    Err(Exceeded(format!("the input exceeds the limit of {} MiB", INPUT_BYTES >> 20)))
 }

@@ -1,7 +1,10 @@
 //! Choices that the caller makes.
 
-use crate::Limit;
-use crate::limits::{self, Limits};
+use std::str::FromStr;
+
+use crate::diagnostics::{Error, ErrorCode};
+use crate::limits::{self, Limit, Limits};
+use crate::util::did_you_mean;
 
 /// What becomes of `$ref`, on a target that takes references.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -91,5 +94,17 @@ impl Options {
 impl Default for Options {
     fn default() -> Self {
         Self::new()
+    }
+}
+
+impl FromStr for Limit {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::from_name(name).ok_or_else(|| {
+            let all = || format!("the limits are {}", Self::names().collect::<Vec<_>>().join(", "));
+            Error::new(ErrorCode::UnknownLimit, format!("there is no limit `{name}`"))
+                .suggest(did_you_mean(name, Self::names()).unwrap_or_else(all))
+        })
     }
 }

@@ -1,8 +1,9 @@
 //! How each API says which tools the model must call.
 
 use super::Api;
-use crate::json::{Text, Value};
-use crate::{Error, ErrorCode};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
+use crate::util::Text;
 
 /// Whether the model must call a tool.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -1,9 +1,10 @@
 //! How each API declares tools.
 
 use super::Api;
-use crate::json::{Member, Text, Value, word};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Member, Value};
 use crate::source::{Family, Foreign};
-use crate::{Error, ErrorCode};
+use crate::util::{Text, word};
 
 #[derive(Clone, Debug)]
 pub(crate) struct FunctionDeclaration {

@@ -6,8 +6,9 @@ mod output;
 
 use std::str::FromStr;
 
+use crate::diagnostics::{Error, ErrorCode};
+pub use crate::response::{Call, Delta, Response, ResponseStream, Stop};
 use crate::util::{did_you_mean, named_enum};
-use crate::{Error, ErrorCode};
 pub use choice::ToolChoice;
 pub(crate) use declarations::{Declared, FunctionDeclaration};
 pub(crate) use output::OutputFormat;

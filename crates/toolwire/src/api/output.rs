@@ -1,7 +1,8 @@
 //! How each API asks for structured output.
 
 use super::Api;
-use crate::json::{Text, Value};
+use crate::json::Value;
+use crate::util::Text;
 
 pub(crate) struct OutputFormat<'a> {
     pub(crate) name: &'a Text,

@@ -2,14 +2,14 @@
 
 use super::features::{Feature, Place, UNDECLARED, undeclared};
 use super::{Rule, Severity};
+use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
 use crate::lower::{Job, Usage, lower};
-use crate::report::{ChangeCode, Log};
+use crate::options::Options;
+use crate::schema::shape::{Kind, Role, Shapes};
+use crate::schema::validate::Validator;
 use crate::schema::{Draft, Graph, mend};
-use crate::shape::{Kind, Role, Shapes};
-use crate::target::{Fact, Rules, Structure};
-use crate::validate::Validator;
-use crate::{Error, ErrorCode, Options};
+use crate::targets::{Fact, Rules, Structure};
 
 pub(super) struct Fault {
     pub(super) rule: Rule,

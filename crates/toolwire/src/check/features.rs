@@ -3,9 +3,10 @@
 use foldhash::HashSet;
 
 use super::Rule;
-use crate::json::{Span, Text, Value, quoted};
+use crate::json::{Value, quoted};
 use crate::schema::{ConstraintKind, Pattern, constrains, subschemas};
-use crate::target::{Fact, NameKind, Quota, Structure};
+use crate::targets::{Fact, NameKind, Quota, Structure};
+use crate::util::{Span, Text};
 
 pub(super) struct Feature {
     pub(super) fact: Fact,

@@ -1,8 +1,7 @@
 //! What a check reports.
 
 use super::Rule;
-use crate::json::{Span, Text};
-use crate::util::named_enum;
+use crate::util::{Span, Text, named_enum};
 
 named_enum! {
     /// How much a finding matters, the least first.

@@ -10,12 +10,14 @@ mod rule;
 
 use foldhash::HashSet;
 
-use crate::json::{Span, Text, Value};
+use crate::diagnostics::Error;
+use crate::json::Value;
 use crate::lower::Usage;
+use crate::options::Options;
 use crate::schema::Draft;
 use crate::source::{Declaration, Function};
-use crate::target::{Fact, NameKind, Objection, Quota, Rules, Structure};
-use crate::{Error, Options, Target};
+use crate::targets::{Fact, NameKind, Objection, Quota, Rules, Structure, Target};
+use crate::util::{Span, Text};
 use faults::{Analysis, Fault};
 use features::{Feature, Place, at_key};
 pub use finding::{Finding, Severity};

@@ -2,9 +2,9 @@
 
 use std::str::FromStr;
 
-use crate::target::Fact;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::targets::Fact;
 use crate::util::{did_you_mean, named_enum};
-use crate::{Error, ErrorCode};
 
 macro_rules! rules {
     ($($variant:ident = $name:literal, $meaning:literal, $fix:literal;)+) => {

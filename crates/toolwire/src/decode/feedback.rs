@@ -1,12 +1,11 @@
 //! Refusals, worded for the model: in the names that it was shown, with what would work.
 
-use crate::codec::{self, Place};
-use crate::json::{Fault, SyntaxError, Text, Value, quoted};
-use crate::plan::{Form, Holds, Plan};
-use crate::problem::Detail;
-use crate::repair::{Repair, RepairCode};
-use crate::util::{did_you_mean, listed};
-use crate::{Error, ErrorCode, Problem, limits};
+use crate::decode::codec::{self, Place};
+use crate::diagnostics::{Detail, Error, ErrorCode, Problem, Repair, RepairCode};
+use crate::json::{Fault, SyntaxError, Value, quoted};
+use crate::limits;
+use crate::lower::plan::{Form, Holds, Plan};
+use crate::util::{Text, did_you_mean, listed};
 
 pub(super) fn syntax(error: &SyntaxError, text: &str) -> Error {
     let advice = match error.fault {

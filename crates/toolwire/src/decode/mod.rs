@@ -1,20 +1,27 @@
 //! The way back, in order: parse, restore, validate, and only on failure repair and try again.
 
+mod codec;
 mod feedback;
+mod partial;
+mod repair;
 
 use std::sync::OnceLock;
 
-use crate::json::{Dialect, Fault, Text, Value, parse_within};
+use crate::diagnostics::{Error, ErrorCode, Log, Problem, Repair, RepairCode};
+use crate::json::in_prose::{self, Prose};
+use crate::json::{Dialect, Fault, Value, parse_within};
+use crate::limits::Limit;
+use crate::lower::plan::{Plan, WireId};
 use crate::lower::{Job, lower};
-use crate::plan::{Plan, WireId};
-use crate::repair::text::{self, Prose};
-use crate::repair::{Repair, RepairCode, repair};
-use crate::report::Log;
+use crate::options::Options;
 use crate::schema::Graph;
-use crate::shape::{Role, Shapes};
-use crate::target::Rules;
-use crate::validate::Validator;
-use crate::{Error, ErrorCode, Limit, Options, Problem, codec};
+use crate::schema::shape::{Role, Shapes};
+use crate::schema::validate::Validator;
+use crate::targets::Rules;
+use crate::util::Text;
+pub use partial::Partial;
+pub(crate) use partial::PartialReader;
+use repair::repair;
 
 pub(crate) struct Decoder {
     graph: Graph,
@@ -94,7 +101,7 @@ impl Decoder {
                 if self.options.repair
                     && !matches!(error.fault, Fault::Truncated | Fault::Past(..)) =>
             {
-                text::read(&text, Prose::Allowed, limits)
+                in_prose::read(&text, Prose::Allowed, limits)
             }
             Err(error) => Err(error),
         };

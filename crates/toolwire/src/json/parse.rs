@@ -7,9 +7,10 @@ use foldhash::{HashMap, HashMapExt};
 
 use super::number::number_length;
 use super::scan::blank_length;
-use super::{Data, Member, Span, Text, Value, quoted};
-use crate::limits::Limits;
-use crate::{ErrorCode, Limit, RepairCode};
+use super::{Data, Fault, Member, SyntaxError, Value};
+use crate::diagnostics::RepairCode;
+use crate::limits::{Limit, Limits};
+use crate::util::{Span, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Dialect {
@@ -19,51 +20,6 @@ pub(crate) enum Dialect {
     File,
     /// What models write when they slip.
     Model,
-}
-
-#[derive(Debug)]
-pub(crate) struct SyntaxError {
-    pub(crate) fault: Fault,
-    pub(crate) offset: usize,
-}
-
-#[derive(Debug)]
-pub(crate) enum Fault {
-    /// The text ended before the value did.
-    Truncated,
-    Expected(&'static str),
-    RepeatedKey(Text),
-    /// With the limit's value.
-    Past(Limit, usize),
-    BadEscape,
-    SeveralValues,
-}
-
-impl SyntaxError {
-    /// For a model's text, where more than in a file depends on the kind of fault.
-    pub(crate) fn code(&self) -> ErrorCode {
-        match self.fault {
-            Fault::Truncated => ErrorCode::Truncated,
-            Fault::Expected(_) => ErrorCode::InvalidJson,
-            Fault::RepeatedKey(_) => ErrorCode::RepeatedKey,
-            Fault::Past(..) => ErrorCode::LimitExceeded,
-            Fault::BadEscape => ErrorCode::AmbiguousEscape,
-            Fault::SeveralValues => ErrorCode::MultipleObjects,
-        }
-    }
-}
-
-impl std::fmt::Display for SyntaxError {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        match &self.fault {
-            Fault::Truncated => f.write_str("the JSON ends too soon"),
-            Fault::Expected(what) => write!(f, "expected {what}"),
-            Fault::RepeatedKey(key) => write!(f, "the key {} has two values", quoted(key)),
-            Fault::Past(limit, most) => write!(f, "the JSON is past the limit `{limit}` of {most}"),
-            Fault::BadEscape => f.write_str("a backslash starts no escape of JSON"),
-            Fault::SeveralValues => f.write_str("there are several different objects"),
-        }
-    }
 }
 
 pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError> {

@@ -7,9 +7,10 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Data, Decimal, Dialect, Text, Value, parse, parse_within};
-use crate::limits::{self, Limits};
-use crate::{Error, ErrorCode, Limit};
+use super::{Data, Decimal, Dialect, Value, parse, parse_within};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::limits::{self, Limit, Limits};
+use crate::util::Text;
 
 /// A JSON value that keeps every digit of its numbers and the order of its keys.
 ///
@@ -40,7 +41,7 @@ impl Json {
             &Limits::DEFAULT.with(Limit::Values, usize::MAX),
         )
         .map(Self)
-        .map_err(|error| Error::syntax(&error, &text))
+        .map_err(|error| error.in_text(&text))
     }
 
     /// Reads the value as a `T`.
@@ -118,7 +119,7 @@ impl FromStr for Json {
     fn from_str(text: &str) -> Result<Self, Error> {
         limits::check_size(text)?;
         let parsed = parse(&Text::copy(text), Dialect::Strict);
-        parsed.map(Self).map_err(|error| Error::syntax(&error, text))
+        parsed.map(Self).map_err(|error| error.in_text(text))
     }
 }
 

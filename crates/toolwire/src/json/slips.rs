@@ -1,8 +1,9 @@
 //! What only [`Dialect::Model`] reads: the habits of Python and JavaScript.
 
 use super::parse::{Parsed, Parser};
-use super::{Data, Dialect, Fault, Text};
-use crate::RepairCode;
+use super::{Data, Dialect, Fault};
+use crate::diagnostics::RepairCode;
+use crate::util::Text;
 
 impl Parser<'_> {
     /// Tells whether the dialect forgives it.

@@ -1,9 +1,10 @@
 //! Reading a string.
 
-use super::Text;
-use super::parse::{Dialect, Fault, Parsed, Parser};
+use super::Fault;
+use super::parse::{Dialect, Parsed, Parser};
 use super::scan::plain_length;
-use crate::RepairCode;
+use crate::diagnostics::RepairCode;
+use crate::util::Text;
 
 impl Parser<'_> {
     /// Takes a string without escapes, if one comes next. Most are so, and only a slice of the text.

@@ -4,28 +4,8 @@ use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Index;
 use std::sync::Arc;
 
-use super::{Decimal, Text};
-
-/// A range of bytes in the text that was read. Values that we made have the empty span.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
-pub(crate) struct Span {
-    pub(crate) start: u32,
-    pub(crate) end: u32,
-}
-
-impl Span {
-    pub(crate) fn new(start: usize, end: usize) -> Self {
-        Self { start: start as u32, end: end as u32 }
-    }
-
-    pub(crate) fn contains(self, inner: Self) -> bool {
-        self.start <= inner.start && inner.end <= self.end
-    }
-
-    pub(crate) fn len(self) -> usize {
-        self.end.saturating_sub(self.start) as usize
-    }
-}
+use super::Decimal;
+use crate::util::{Span, Text};
 
 pub(crate) type Member = (Text, Value);
 pub(crate) type Identity = (std::mem::Discriminant<Data>, (usize, usize));

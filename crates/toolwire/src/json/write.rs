@@ -3,7 +3,8 @@
 use std::fmt::{self, Write};
 
 use super::scan::{is_plain, plain_length};
-use super::{Data, Text, Value};
+use super::{Data, Value};
+use crate::util::Text;
 
 /// Compact, or indented with `{:#}`.
 impl fmt::Display for Value {

@@ -1,13 +1,12 @@
 //! Lists and tuples.
 
 use super::{Depth, Lowering};
-use crate::json::{Span, Text};
-use crate::plan::{Form, Holds, List, Object, StandsFor, Wire, WireId};
-use crate::report::ChangeCode;
+use crate::diagnostics::ChangeCode;
+use crate::lower::plan::{Form, Holds, List, Object, StandsFor, Wire, WireId};
+use crate::schema::shape::{Plain, ShapeId};
 use crate::schema::{Constraint, ConstraintKind, Types};
-use crate::shape::{Plain, ShapeId};
-use crate::target::Structure;
-use crate::util::Table;
+use crate::targets::Structure;
+use crate::util::{Span, Table, Text};
 
 impl Lowering<'_> {
     /// `None` when it must travel as JSON text.

@@ -4,13 +4,14 @@ use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
 use super::{Depth, Lowering};
-use crate::describe::{describe_constraints, is_machine_format};
-use crate::json::{Span, Value};
-use crate::plan::{Choice, Form, Style, Wire};
-use crate::report::ChangeCode;
+use crate::diagnostics::ChangeCode;
+use crate::json::Value;
+use crate::lower::describe::{describe_constraints, is_machine_format};
+use crate::lower::plan::{Choice, Form, Style, Wire};
+use crate::schema::shape::Plain;
 use crate::schema::{Constraint, ConstraintKind, Types};
-use crate::shape::Plain;
-use crate::target::{Quota, Structure};
+use crate::targets::{Quota, Structure};
+use crate::util::Span;
 
 impl Lowering<'_> {
     /// For a node whose value has the same type on the wire as in the source.

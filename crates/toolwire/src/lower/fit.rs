@@ -2,12 +2,14 @@
 
 use super::passes::{self, Usage};
 use super::{Depth, Job, Lowering, Progress, forecast};
-use crate::json::{Text, Value};
-use crate::plan::Plan;
-use crate::report::Log;
-use crate::shape::{ShapeId, Shapes};
-use crate::target::{Quota, Rules, Structure};
-use crate::{Limit, Refs, limits};
+use crate::diagnostics::Log;
+use crate::json::Value;
+use crate::limits::{self, Limit};
+use crate::lower::plan::Plan;
+use crate::options::Refs;
+use crate::schema::shape::{ShapeId, Shapes};
+use crate::targets::{Quota, Rules, Structure};
+use crate::util::Text;
 
 pub(crate) struct Lowered {
     pub(crate) plan: Plan,

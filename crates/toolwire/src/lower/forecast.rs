@@ -6,8 +6,8 @@ use foldhash::HashSet;
 use super::fit::{Attempt, weight};
 use super::{Depth, Job, Progress};
 use crate::schema::Types;
-use crate::shape::{Kind, Plain, ShapeId};
-use crate::target::{Quota, Structure};
+use crate::schema::shape::{Kind, Plain, ShapeId};
+use crate::targets::{Quota, Structure};
 
 /// How far an attempt that inlines too much would get.
 pub(super) fn failure(job: Job<'_>, attempt: Attempt) -> Option<Progress> {

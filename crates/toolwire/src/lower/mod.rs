@@ -6,24 +6,27 @@
 
 mod arrays;
 mod constraints;
+mod describe;
+mod emit;
 mod fit;
 mod forecast;
 mod objects;
 mod passes;
+pub(crate) mod plan;
 mod rules;
 mod unions;
 
 use foldhash::HashMap;
 
-use crate::Options;
-use crate::describe::Notation;
-use crate::json::{Span, Text};
-use crate::plan::{Form, Object, Plan, Style, Wire, WireId};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::lower::describe::Notation;
+use crate::lower::plan::{Form, Object, Plan, Style, Wire, WireId};
+use crate::options::Options;
+use crate::schema::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
 use crate::schema::{Graph, Types};
-use crate::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
-use crate::target::{Rules, Structure};
-use crate::util::{Arena, Cycles};
+use crate::targets::{Rules, Structure};
+use crate::util::{Arena, Cycles, Span, Text};
+pub(crate) use emit::emit;
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
 pub(crate) use forecast::has_too_many_optional;

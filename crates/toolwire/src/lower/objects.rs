@@ -3,16 +3,16 @@
 use thin_vec::thin_vec;
 
 use super::{Depth, Lowering};
-use crate::json::{Span, Text, Value, quoted};
-use crate::plan::{
+use crate::diagnostics::ChangeCode;
+use crate::json::{Value, quoted};
+use crate::lower::plan::{
     Choice, ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, StandsFor,
     Strangers, Style, Wire,
 };
-use crate::report::ChangeCode;
+use crate::schema::shape::{ObjectShape, Others, Plain, Property, ShapeId};
 use crate::schema::{ConstraintKind, Types};
-use crate::shape::{ObjectShape, Others, Plain, Property, ShapeId};
-use crate::target::Structure;
-use crate::util::{Table, listed};
+use crate::targets::Structure;
+use crate::util::{Span, Table, Text, listed};
 
 impl Lowering<'_> {
     /// `None` when it must travel as JSON text.

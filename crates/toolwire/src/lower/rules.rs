@@ -1,13 +1,13 @@
 //! `not`, `if` and the like: kept as keywords where the target takes all of them, else described.
 
 use super::Lowering;
-use crate::describe::describe_rule;
+use crate::diagnostics::ChangeCode;
 use crate::json::{Member, Value};
-use crate::plan::{Form, Wire};
-use crate::report::ChangeCode;
+use crate::lower::describe::describe_rule;
+use crate::lower::plan::{Form, Wire};
+use crate::schema::shape::{Plain, Rule};
 use crate::schema::{NodeId, Types, Writer, subschemas};
-use crate::shape::{Plain, Rule};
-use crate::target::Structure;
+use crate::targets::Structure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Place {

@@ -6,12 +6,12 @@ use foldhash::HashSet;
 use smallvec::smallvec;
 
 use super::Lowering;
-use crate::json::{Span, Value};
-use crate::plan::{Form, Style, Union, Wire, Words};
-use crate::report::ChangeCode;
+use crate::diagnostics::ChangeCode;
+use crate::json::Value;
+use crate::lower::plan::{Form, Style, Union, Wire, Words};
 use crate::schema::Types;
-use crate::target::Quota;
-use crate::util::listed;
+use crate::targets::Quota;
+use crate::util::{Span, listed};
 
 impl Lowering<'_> {
     pub(super) fn union(&mut self, mut branches: Vec<Wire>, mut style: Style, span: Span) -> Wire {

@@ -1,6 +1,6 @@
 //! Which media each API takes, where, and in what form.
 
-use crate::Api;
+use crate::api::Api;
 use crate::json::Value;
 use crate::result::{Kind, Media, Origin};
 

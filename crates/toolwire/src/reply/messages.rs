@@ -2,8 +2,9 @@
 
 use super::media::{media_part, text_part};
 use super::{Answer, Piece};
-use crate::Api;
-use crate::json::{Text, Value};
+use crate::api::Api;
+use crate::json::Value;
+use crate::util::Text;
 
 pub(super) fn has_error_flag(api: Api) -> bool {
     matches!(api, Api::Anthropic | Api::Gemini | Api::GeminiInteractions | Api::Bedrock)

@@ -3,8 +3,10 @@
 mod media;
 mod messages;
 
-use crate::result::{Kind, Media, Part};
-use crate::{Api, Call, Json, Status, Target, ToolResult};
+use crate::api::{Api, Call};
+use crate::json::Json;
+use crate::result::{Kind, Media, Part, Status, ToolResult};
+use crate::targets::Target;
 use media::Place;
 
 /// Writes results in an API's form.

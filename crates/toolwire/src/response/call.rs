@@ -1,8 +1,9 @@
 //! One call, as the model made it.
 
-use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::json::in_prose::{self, Prose};
+use crate::json::{Dialect, Fault, Value, parse};
 use crate::limits::Limits;
-use crate::repair::text::{self, Prose};
+use crate::util::Text;
 
 /// A call in a model's response, not yet decoded.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -89,7 +90,8 @@ impl Call {
     /// For APIs that take back only an object.
     pub(super) fn arguments_object(&self) -> Value {
         let mended = |_| {
-            text::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT).map(|(value, _)| value)
+            in_prose::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT)
+                .map(|(value, _)| value)
         };
         let parsed = parse(&self.arguments, Dialect::Strict).or_else(mended).ok();
         parsed.filter(|value| value.as_object().is_some()).unwrap_or_else(Value::empty_object)

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use crate::json::{Data, Text, Value};
-use crate::util::Table;
+use crate::json::{Data, Value};
+use crate::util::{Table, Text};
 
 /// Keys whose strings come in pieces.
 const TEXTS: [&str; 12] = [

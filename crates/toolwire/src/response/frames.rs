@@ -1,7 +1,7 @@
 //! Cuts bytes into events, wherever the network split them.
 
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::quoted;
-use crate::{Error, ErrorCode};
 
 /// Tells the framing from the first byte, since proxies often change it.
 #[derive(Default)]

@@ -11,9 +11,10 @@ mod stream;
 
 use foldhash::HashMap;
 
-use crate::json::Value;
+use crate::api::Api;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Json, Value};
 use crate::util::fingerprint;
-use crate::{Api, Error, ErrorCode, Json};
 pub use call::Call;
 pub use stream::{Delta, ResponseStream};
 

@@ -8,8 +8,11 @@ use foldhash::HashMap;
 use super::Response;
 use super::apis::{self, Reader};
 use super::frames::Frames;
-use crate::json::{Dialect, Text, Value, parse};
-use crate::{Api, Error, ErrorCode, limits};
+use crate::api::Api;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Dialect, Value, parse};
+use crate::limits;
+use crate::util::Text;
 
 /// Reads a response from bytes that may be split anywhere: server-sent events, JSON lines,
 /// Bedrock's binary frames, or a whole body.
@@ -88,8 +91,9 @@ impl ResponseStream {
         self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(QUOTED_BYTES)..]);
         self.tail.drain(..self.tail.len().saturating_sub(QUOTED_BYTES));
         let mut events = Vec::new();
-        let framed =
-            limits::check_length(self.size).and_then(|()| self.frames.push(bytes, &mut events));
+        let framed = limits::check_length(self.size)
+            .map_err(Error::from)
+            .and_then(|()| self.frames.push(bytes, &mut events));
         if let Err(error) = events.iter().try_for_each(|event| self.event(event)).and(framed) {
             self.reader = Err(error);
         }

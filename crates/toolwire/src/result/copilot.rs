@@ -3,8 +3,8 @@
 use serde::Serialize;
 
 use super::{Kind, Part, Status, ToolResult};
-use crate::json::Value;
-use crate::{Error, ErrorCode, Json};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Json, Value};
 
 const OWN_KEYS: [&str; 5] =
     ["textResultForLlm", "resultType", "binaryResultsForLlm", "error", "toolTelemetry"];

@@ -1,7 +1,8 @@
 //! An HTTP response, as a result.
 
 use super::{Kind, Media, Part, Status, ToolResult};
-use crate::json::{Dialect, Text, Value, parse};
+use crate::json::{Dialect, Value, parse};
+use crate::util::Text;
 
 impl ToolResult {
     /// A status of 2xx is a success, and any other a failure with its body. JSON is both text and

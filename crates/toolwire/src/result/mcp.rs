@@ -3,8 +3,9 @@
 use serde::Serialize;
 
 use super::{Kind, Media, Origin, Part, Status, ToolResult, describe_link};
-use crate::json::{Text, Value};
-use crate::{Error, ErrorCode, Json};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Json, Value};
+use crate::util::Text;
 
 impl ToolResult {
     /// Reads a `CallToolResult`. [`to_mcp`](Self::to_mcp) gives it back as it was.

@@ -5,7 +5,7 @@ use std::sync::Arc;
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
 
-use crate::json::Text;
+use crate::util::Text;
 
 pub(crate) const UNKNOWN_TYPE: &str = "application/octet-stream";
 

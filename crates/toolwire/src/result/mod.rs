@@ -8,9 +8,9 @@ mod value;
 
 use serde::Serialize;
 
-use crate::json::{Dialect, Member, Text, Value, parse};
-use crate::util::named_enum;
-use crate::{Error, Json};
+use crate::diagnostics::Error;
+use crate::json::{Dialect, Json, Member, Value, parse};
+use crate::util::{Text, named_enum};
 pub(crate) use media::{Kind, Media, Origin};
 
 named_enum! {

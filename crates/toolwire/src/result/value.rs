@@ -4,8 +4,7 @@ use serde::Serialize;
 
 use super::media::UNKNOWN_TYPE;
 use super::{Media, Origin, Part, Status, ToolResult};
-use crate::Json;
-use crate::json::Value;
+use crate::json::{Json, Value};
 
 impl ToolResult {
     /// A success with whatever a handler returned.

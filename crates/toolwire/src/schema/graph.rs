@@ -3,9 +3,9 @@
 use thin_vec::ThinVec;
 
 use super::{Constraint, Draft, Pattern, Types};
-use crate::json::{Member, Span, Text, Value};
+use crate::json::{Member, Value};
 use crate::limits::Limits;
-use crate::util::{Arena, Edges, Id, Table};
+use crate::util::{Arena, Edges, Id, Span, Table, Text};
 
 pub(crate) type NodeId = Id<Node>;
 pub(crate) type PatternId = Id<Pattern>;

@@ -1,4 +1,5 @@
-//! Reading one schema: mend it, resolve its references, and build its typed graph.
+//! What one schema means, whatever the target: it is mended, and read into a typed [`Graph`].
+//! From that, [`shape`] works out the structure that lowering needs, and [`validate`] checks values.
 
 mod constraint;
 mod draft;
@@ -9,8 +10,10 @@ mod mend;
 mod pattern;
 mod read;
 mod resolve;
+pub(crate) mod shape;
 mod types;
 mod upgrade;
+pub(crate) mod validate;
 mod write;
 
 pub(crate) use constraint::{Constraint, ConstraintKind};

@@ -8,11 +8,10 @@ use super::{
     ArrayKeywords, Condition, Constraint, ConstraintKind, Contains, Draft, Graph, Logic, Node,
     NodeId, ObjectKeywords, Pattern, PatternId, Types, keys, mend,
 };
-use crate::json::{Data, Decimal, Member, Span, Text, Value};
-use crate::limits::{self, Limits};
-use crate::report::{ChangeCode, Log};
-use crate::util::{Arena, Cycles, Table, did_you_mean};
-use crate::{Error, ErrorCode, Limit};
+use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
+use crate::json::{Data, Decimal, Member, Value};
+use crate::limits::{self, Limit, Limits};
+use crate::util::{Arena, Cycles, Span, Table, Text, did_you_mean};
 
 impl Graph {
     /// Reads only what the root can reach, so a fault in an unused definition harms nothing.
@@ -122,7 +121,7 @@ impl<'a> Reader<'a> {
     fn add(&mut self, node: Node) -> Result<NodeId, Error> {
         self.limits
             .check(Limit::Subschemas, self.nodes.len() + 1, "the schema")
-            .map_err(|error| error.at(node.span()))?;
+            .map_err(|exceeded| Error::from(exceeded).at(node.span()))?;
         Ok(self.nodes.add(node))
     }
 
@@ -262,7 +261,7 @@ impl<'a> Reader<'a> {
         self.pattern_size = self.pattern_size.saturating_add(pattern.size);
         self.limits
             .check(Limit::PatternSize, self.pattern_size, "the schema")
-            .map_err(|error| error.at(span))?;
+            .map_err(|exceeded| Error::from(exceeded).at(span))?;
         pattern.check().map_err(|cause| {
             let shown = Value::from(source.clone()).excerpt();
             let message = format!("{shown} is not a usable regular expression: {cause}");

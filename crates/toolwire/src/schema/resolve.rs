@@ -5,10 +5,9 @@ use foldhash::HashMap;
 
 use super::keyword::subschemas;
 use super::{Draft, Name};
-use crate::json::{Span, Text, Value, unescape_step};
-use crate::report::{ChangeCode, Log};
-use crate::util::did_you_mean;
-use crate::{Error, ErrorCode};
+use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
+use crate::json::Value;
+use crate::util::{Span, Text, did_you_mean, unescape_step};
 
 /// The resources with dynamic anchors that were entered on the way to a node, outermost first.
 pub(super) type Scope = Vec<usize>;

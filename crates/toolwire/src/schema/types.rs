@@ -2,7 +2,8 @@
 
 use std::ops::{BitAnd, BitOr, Sub};
 
-use crate::json::{Data, Text, Value, word};
+use crate::json::{Data, Value};
+use crate::util::{Text, word};
 
 /// `number` is two members, so that intersecting it with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]

@@ -2,8 +2,9 @@
 
 use super::keyword::{constrains, map_subschemas};
 use super::{Draft, mend};
-use crate::json::{Member, Text, Value};
-use crate::report::Log;
+use crate::diagnostics::Log;
+use crate::json::{Member, Value};
+use crate::util::Text;
 
 const URI: &str = "https://json-schema.org/draft/2020-12/schema";
 

@@ -1,7 +1,8 @@
 //! Part of a [`Graph`] back to JSON: draft 2020-12, self-contained, with its meaning unchanged.
 
 use super::{ArrayKeywords, Condition, Contains, Graph, Logic, NodeId, ObjectKeywords, Types};
-use crate::json::{Member, Text, Value};
+use crate::json::{Member, Value};
+use crate::util::Text;
 
 pub(crate) struct Writer<'a> {
     graph: &'a Graph,

@@ -3,10 +3,12 @@
 use std::sync::Arc;
 
 use super::Source;
-use crate::json::{Member, Text, Value};
-use crate::report::Log;
+use crate::api::Api;
+use crate::diagnostics::{Error, ErrorCode, Log};
+use crate::json::{Member, Value};
 use crate::schema::{is_keyword, upgrade};
-use crate::{Api, Error, ErrorCode, Schema};
+use crate::source::Schema;
+use crate::util::Text;
 
 #[derive(Clone, Debug)]
 pub(crate) enum Declaration {

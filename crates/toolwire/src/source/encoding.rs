@@ -2,8 +2,9 @@
 
 use memchr::memchr;
 
-use crate::json::Text;
-use crate::{Error, ErrorCode, limits};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::limits;
+use crate::util::Text;
 
 /// Reads bytes as toolwire reads a source: UTF-8, UTF-16 or UTF-32, with or without a byte order
 /// mark.

@@ -1,40 +1,30 @@
 //! Reading a source: bytes to text, text to JSON, and JSON to a schema or to tools.
 
 mod declarations;
-mod detect;
 mod encoding;
-mod plist;
-mod shorthand;
-#[cfg(feature = "yaml")]
-mod yaml;
+#[cfg(feature = "openapi")]
+pub(crate) mod openapi;
+mod schema;
+mod syntax;
+mod tools;
 
 use serde::Serialize;
 
-use crate::json::{self, Dialect, Span, Text, Value};
-use crate::limits::Limits;
-use crate::util::named_enum;
-use crate::{Error, ErrorCode, Limit, Options, Schema, Tools};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{self, Value};
+use crate::limits::{Limit, Limits};
+use crate::options::Options;
+use crate::util::{Span, Text};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
 pub(crate) use declarations::{Declaration, Family, Foreign, Function};
 pub use encoding::decode_text;
 use encoding::read_source;
 pub(crate) use encoding::read_text;
-
-named_enum! {
-    /// The notation that a source is written in.
-    #[non_exhaustive]
-    pub enum Syntax {
-        /// JSON. Comments and trailing commas are allowed.
-        Json = "json",
-        /// YAML 1.2. Needs the `yaml` feature.
-        Yaml = "yaml",
-        /// An Emacs Lisp property list, as gptel takes: `(:type object :properties (…))`.
-        Plist = "plist",
-        /// The shorthand of gptel and llm: `name, age int`.
-        Shorthand = "shorthand",
-    }
-}
+pub use schema::Schema;
+pub use syntax::Syntax;
+pub use tools::Tools;
+pub(crate) use tools::unknown_tool;
 
 /// A parsed document that holds a schema or tools.
 ///
@@ -56,6 +46,8 @@ pub struct Source {
     text: Option<Text>,
     /// The caller's word, in place of detection.
     holds_tools: Option<bool>,
+    /// The limits that it was read under.
+    limits: Limits,
 }
 
 impl Source {
@@ -81,28 +73,17 @@ impl Source {
         let (input, limits) = (input.as_ref(), &options.limits);
         limits.check(Limit::SourceBytes, input.len(), "the source")?;
         let text = read_source(input)?;
-        Self::from_text(syntax.unwrap_or_else(|| detect::syntax(&text)), text, limits)
+        Self::from_text(syntax.unwrap_or_else(|| Syntax::detect(&text)), text, limits)
     }
 
     fn from_text(syntax: Syntax, text: Text, limits: &Limits) -> Result<Self, Error> {
-        let root = match syntax {
-            _ if text.trim().is_empty() => {
-                return Err(Error::new(ErrorCode::Empty, "the source is empty"));
-            }
-            Syntax::Shorthand if !text.trim_start().starts_with('{') => {
-                return Self::from_generated(shorthand::parse(&text)?.to_string(), limits);
-            }
-            Syntax::Json | Syntax::Shorthand => parse_json(&text, limits)?,
-            Syntax::Plist => plist::parse(&text, limits)?,
-            #[cfg(feature = "yaml")]
-            Syntax::Yaml => yaml::parse(&text, limits)?,
-            #[cfg(not(feature = "yaml"))]
-            Syntax::Yaml => {
-                let message = "reading YAML needs toolwire's `yaml` feature";
-                return Err(Error::new(ErrorCode::UnsupportedSource, message));
-            }
-        };
-        Ok(Self { root, text: Some(text), holds_tools: None })
+        if text.trim().is_empty() {
+            return Err(Error::new(ErrorCode::Empty, "the source is empty"));
+        }
+        let root = syntax.parse(&text, limits)?;
+        // The spans of a shorthand's schema index the JSON that it was expanded to.
+        let text = (!syntax.expands(&text)).then_some(text);
+        Ok(Self { root, text, holds_tools: None, limits: *limits })
     }
 
     /// Takes a `serde_json::Value`, or anything else that serialises as JSON, within the options'
@@ -112,18 +93,13 @@ impl Source {
     ///
     /// When it does not serialise as JSON, or is past a limit.
     pub fn from_value(value: &impl Serialize, options: &Options) -> Result<Self, Error> {
-        Self::from_generated(json::serialise(value)?, &options.limits)
+        let root = syntax::parse_generated(json::serialise(value)?, &options.limits)?;
+        Ok(Self { limits: options.limits, ..Self::made(root) })
     }
 
     /// For JSON that we made.
     pub(crate) fn made(root: Value) -> Self {
-        Self { root, text: None, holds_tools: None }
-    }
-
-    /// Parses JSON that nobody wrote: it gets spans for paths, but has no lines worth naming.
-    fn from_generated(json: String, limits: &Limits) -> Result<Self, Error> {
-        limits.check(Limit::SourceBytes, json.len(), "the source")?;
-        Ok(Self { root: parse_json(&json.into(), limits)?, text: None, holds_tools: None })
+        Self { root, text: None, holds_tools: None, limits: Limits::DEFAULT }
     }
 
     /// Whether it holds tool declarations rather than a bare schema.
@@ -160,7 +136,7 @@ impl Source {
     pub fn tools(&self) -> Result<Tools, Error> {
         if self.is_openapi() {
             #[cfg(feature = "openapi")]
-            return crate::OpenApi::from_source(self).map(|api| api.tools());
+            return openapi::OpenApi::from_source(self).map(|api| api.tools());
             #[cfg(not(feature = "openapi"))]
             return Err(Error::new(
                 ErrorCode::UnsupportedSource,
@@ -180,7 +156,7 @@ impl Source {
 
     /// A part of this source, from which paths start anew.
     fn part(&self, root: &Value) -> Self {
-        Self { root: root.clone(), text: self.text.clone(), holds_tools: None }
+        Self { root: root.clone(), holds_tools: None, ..self.clone() }
     }
 
     pub(crate) fn path_to(&self, span: Span) -> String {
@@ -203,15 +179,6 @@ impl Source {
     }
 
     pub(crate) fn with_text(root: Value, text: Text) -> Self {
-        Self { root, text: Some(text), holds_tools: None }
+        Self { text: Some(text), ..Self::made(root) }
     }
-}
-
-fn parse_json(text: &Text, limits: &Limits) -> Result<Value, Error> {
-    json::parse_within(text, Dialect::File, limits).map_err(|error| Error::syntax(&error, text))
-}
-
-fn too_deep(text: &str, offset: usize) -> Error {
-    let message = Limits::DEFAULT.passed(Limit::SourceNesting, "the source");
-    Error::new(ErrorCode::LimitExceeded, message).at_offset(text, offset)
 }

@@ -3,14 +3,20 @@
 mod arena;
 mod cycles;
 mod named;
+mod pointer;
+mod span;
 mod suggest;
 mod table;
+mod text;
 
 pub(crate) use arena::{Arena, Id};
 pub(crate) use cycles::{Cycles, Edges};
 pub(crate) use named::named_enum;
+pub(crate) use pointer::{Path, unescape_step};
+pub(crate) use span::Span;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use table::Table;
+pub(crate) use text::{Text, word};
 
 /// What must be escaped in a part of a URI: all but the unreserved characters.
 pub(crate) const URI_COMPONENT: &percent_encoding::AsciiSet =

@@ -25,9 +25,9 @@ macro_rules! named_enum {
                 }
             }
 
-            pub(crate) fn as_text(self) -> $crate::json::Text {
+            pub(crate) fn as_text(self) -> $crate::util::Text {
                 match self {
-                    $(Self::$variant => $crate::json::word!($text),)+
+                    $(Self::$variant => $crate::util::word!($text),)+
                 }
             }
 

@@ -5,7 +5,7 @@ use std::hash::BuildHasher;
 use foldhash::fast::RandomState;
 use hashbrown::HashTable;
 
-use crate::json::Text;
+use super::Text;
 
 /// Most objects have a handful of properties, where a scan beats hashing. The index is built
 /// only for large ones, so that no work grows with the square of their size.

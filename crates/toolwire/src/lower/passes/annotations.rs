@@ -5,12 +5,12 @@ use std::mem;
 
 use memchr::memchr2_iter;
 
-use crate::json::{Data, Member, Text, Value};
-use crate::plan::{Form, Plan, Wire, WireId, Words};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::json::{Data, Member, Value};
+use crate::lower::plan::{Form, Plan, Wire, WireId, Words};
 use crate::schema::is_keyword;
-use crate::target::{Rules, Structure};
-use crate::util::listed;
+use crate::targets::{Rules, Structure};
+use crate::util::{Text, listed};
 
 pub(super) fn place(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
     for &id in order {

@@ -3,12 +3,12 @@
 use foldhash::HashSet;
 use thin_vec::ThinVec;
 
-use crate::json::{Text, Value};
-use crate::plan::{Choice, Form, Plan, Wire, WireId};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::json::Value;
+use crate::lower::plan::{Choice, Form, Plan, Wire, WireId};
 use crate::schema::Types;
-use crate::target::{Quota, Rules, Structure};
-use crate::util::listed;
+use crate::targets::{Quota, Rules, Structure};
+use crate::util::{Text, listed};
 
 pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
     let most_values = most_values(plan, order, rules);

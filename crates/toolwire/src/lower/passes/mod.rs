@@ -7,9 +7,9 @@ mod tags;
 mod unions;
 mod usage;
 
-use crate::plan::Plan;
-use crate::report::Log;
-use crate::target::Rules;
+use crate::diagnostics::Log;
+use crate::lower::plan::Plan;
+use crate::targets::Rules;
 pub(crate) use usage::Usage;
 
 pub(super) fn run(plan: &mut Plan, rules: &Rules, log: &mut Log) {

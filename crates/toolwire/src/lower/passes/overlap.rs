@@ -1,11 +1,11 @@
 //! Can one value on the wire be read by two nodes? Where it cannot tell, it says that it can.
 //!
-//! It goes by structure alone, exactly as [`codec`](crate::codec) does when it picks a branch.
+//! It goes by structure alone, exactly as [`codec`](crate::decode::codec) does when it picks a branch.
 
 use foldhash::HashSet;
 
 use crate::json::{Dialect, parse};
-use crate::plan::{Extras, Form, Object, Plan, WireId};
+use crate::lower::plan::{Extras, Form, Object, Plan, WireId};
 
 pub(super) struct Overlap<'a> {
     plan: &'a Plan,

@@ -5,9 +5,9 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::overlap::Overlap;
-use crate::json::Text;
-use crate::plan::{Form, Object, Plan, StandsFor, Union, Wire, WireId};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::lower::plan::{Form, Object, Plan, StandsFor, Union, Wire, WireId};
+use crate::util::Text;
 
 /// A wrapper is a new object that may look like another branch, so this repeats until none is added.
 pub(super) fn separate(plan: &mut Plan, order: &mut Vec<WireId>, log: &mut Log) {

@@ -1,10 +1,10 @@
 //! Decides how each union is written.
 
 use super::overlap::Overlap;
-use crate::plan::{Form, Plan, Style, WireId};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::lower::plan::{Form, Plan, Style, WireId};
 use crate::schema::Types;
-use crate::target::{Rules, Structure};
+use crate::targets::{Rules, Structure};
 
 pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
     if !order.iter().any(|&id| matches!(plan[id].form, Form::Union(_))) {

@@ -1,8 +1,8 @@
 //! Counts what providers put limits on.
 
 use crate::json::Value;
-use crate::plan::{Form, Plan, Style, WireId};
-use crate::target::{Quota, Rules};
+use crate::lower::plan::{Form, Plan, Style, WireId};
+use crate::targets::{Quota, Rules};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {

@@ -1,7 +1,7 @@
 //! Anthropic's Messages.
 
 use super::{Deltas, Reader, content_text, index, with_last};
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::response::draft::{Blocks, Draft};
 use crate::response::{Call, Response, Stop};

@@ -1,7 +1,7 @@
 //! Bedrock's Converse.
 
 use super::{Deltas, Reader, index, with_last};
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::response::draft::{Blocks, Draft};
 use crate::response::{Call, Response, Stop};

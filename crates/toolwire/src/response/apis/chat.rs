@@ -3,10 +3,11 @@
 use foldhash::HashMap;
 
 use super::{Deltas, Reader, content_text, provider_error, with_last};
-use crate::Error;
-use crate::json::{Dialect, Fault, Text, Value, parse};
+use crate::diagnostics::Error;
+use crate::json::{Dialect, Fault, Value, parse};
 use crate::response::draft::Draft;
 use crate::response::{Call, Response, Stop};
+use crate::util::Text;
 
 #[derive(Default)]
 pub(super) struct Chat {

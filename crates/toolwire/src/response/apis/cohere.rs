@@ -1,7 +1,7 @@
 //! Cohere's Chat v2.
 
 use super::{Deltas, Reader, chat, index, provider_error};
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::response::draft::{Blocks, Draft};
 use crate::response::{Response, Stop};

@@ -1,10 +1,12 @@
 //! Gemini's `generateContent`. A whole response is a stream of one event.
 
 use super::{Deltas, Reader, provider_error, with_last};
-use crate::json::{Text, Value};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
+use crate::limits;
 use crate::response::draft::{Blocks, Draft};
 use crate::response::{Call, Response, Stop};
-use crate::{Error, ErrorCode, limits};
+use crate::util::Text;
 
 #[derive(Default)]
 pub(super) struct Gemini {

@@ -11,8 +11,9 @@ mod responses;
 
 use super::Response;
 use super::stream::Deltas;
+use crate::api::Api;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
-use crate::{Api, Error, ErrorCode};
 
 pub(super) trait Reader: Send + Sync {
     /// Whether this is a whole response, and not an event of a stream.

@@ -1,7 +1,7 @@
 //! Ollama's `/api/chat`. A whole response is a stream of one event.
 
 use super::{Deltas, Reader, with_last};
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::response::draft::Draft;
 use crate::response::{Call, Response, Stop};

@@ -1,7 +1,7 @@
 //! OpenAI's Responses.
 
 use super::{Deltas, Reader, content_text, index, provider_error, with_last};
-use crate::Error;
+use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::response::draft::Blocks;
 use crate::response::{Call, Response, Stop};

@@ -1,10 +1,10 @@
 //! Slips that make a schema invalid in every dialect.
 
 use super::Mending;
-use crate::json::{Data, Text, Value, is_number, keys_surely_differ};
+use crate::json::{Data, Value, is_number, keys_surely_differ};
 use crate::schema::keyword::is_keyword;
 use crate::schema::{ConstraintKind, Types};
-use crate::util::Table;
+use crate::util::{Table, Text};
 
 /// Keeps the last of two values under one key, as most JSON readers do.
 pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {

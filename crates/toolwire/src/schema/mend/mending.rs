@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 
-use crate::json::{Member, Span, Text, Value};
-use crate::report::{ChangeCode, Log};
+use crate::diagnostics::{ChangeCode, Log};
+use crate::json::{Member, Value};
+use crate::util::{Span, Text};
 
 /// Copies the keywords at the first edit.
 pub(super) struct Mending<'a, 'log> {

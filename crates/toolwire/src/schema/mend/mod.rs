@@ -12,8 +12,8 @@ use std::borrow::Cow;
 
 use super::keyword::{Holds, holds};
 use super::{Draft, Types};
+use crate::diagnostics::{ChangeCode, Log};
 use crate::json::{Data, Member, Value};
-use crate::report::{ChangeCode, Log};
 use mending::Mending;
 
 pub(crate) fn mend(schema: &Value, draft: Draft, log: &mut Log) -> Value {

@@ -1,7 +1,8 @@
 //! Patterns in Go's, Java's or PHP's syntax, which JavaScript refuses or reads as something else.
 
 use super::Mending;
-use crate::json::{Text, Value};
+use crate::json::Value;
+use crate::util::Text;
 
 const POSIX_CLASSES: [(&str, &str); 14] = [
     ("[:alnum:]", "0-9A-Za-z"),

@@ -8,8 +8,7 @@ use std::sync::OnceLock;
 use fancy_regex::{Regex, RegexBuilder};
 use regex_syntax::ast::parse::Parser;
 
-use crate::json::Text;
-use crate::util::named_enum;
+use crate::util::{Text, named_enum};
 use scan::Scanner;
 
 named_enum! {

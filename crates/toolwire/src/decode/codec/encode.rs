@@ -1,0 +1,284 @@
+//! From the source's terms to the wire's, as a model would have written the value.
+
+use foldhash::HashMap;
+
+use crate::diagnostics::{Error, ErrorCode, Problem};
+use crate::json::{Member, Value};
+use crate::lower::plan::{
+    ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, Plan, SHADOWED,
+    StandsFor, Union, WireId,
+};
+use crate::schema::validate::Validator;
+use crate::util::{Path, Text};
+
+/// With `is_valid`, the value is known to satisfy the source.
+pub(crate) fn encode(
+    plan: &Plan,
+    start: WireId,
+    validator: Validator<'_>,
+    value: &Value,
+    is_valid: bool,
+) -> Result<Value, Error> {
+    let mut encoder = Encoder { plan, validator, is_valid, known: HashMap::default() };
+    encoder
+        .node(start, value, &Path::Root)
+        .map_err(|problem| Error::from_problems(ErrorCode::NotEncodable, vec![problem]))
+}
+
+type Encoded = Result<Value, Problem>;
+
+struct Encoder<'a> {
+    plan: &'a Plan,
+    validator: Validator<'a>,
+    is_valid: bool,
+    /// No union is tried twice on one value.
+    known: HashMap<(WireId, usize), Encoded>,
+}
+
+impl Encoder<'_> {
+    fn node(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Encoded {
+        let id = self.plan.resolve(id);
+        match (&self.plan[id].form, value.as_array(), value.as_object()) {
+            (Form::Any(types) | Form::Typed(types), ..) if types.admits(value) => Ok(value.clone()),
+            (Form::Choice(choice), ..) => {
+                let index = choice
+                    .values
+                    .iter()
+                    .position(|known| known == value)
+                    .ok_or_else(|| shut_out(value, path))?;
+                Ok(choice.aliases.as_ref().map_or(value, |aliases| &aliases[index]).clone())
+            }
+            (Form::Text, ..) => Ok(value.to_string().into()),
+            (Form::Union(union), ..) => self.union(id, union, value, path),
+            (Form::List(list), Some(items), _) => {
+                self.items(items, 0, |index| list.item(index), path)
+            }
+            (Form::Entries(_), _, Some(members)) => {
+                self.others(id, &members.iter().collect::<Vec<_>>(), path)
+            }
+            (Form::Object(object), items, members) => match (object.stands_for, items, members) {
+                (StandsFor::Object, _, Some(members)) => self.object(id, object, members, path),
+                (StandsFor::Tuple, Some(items), _) => self.tuple(object, items, path),
+                (StandsFor::Content, ..) => {
+                    let wrap = |(name, field): &(Text, Field)| {
+                        Ok((name.clone(), self.node(field.node, value, path)?))
+                    };
+                    object
+                        .fields
+                        .rows()
+                        .iter()
+                        .map(wrap)
+                        .collect::<Result<Vec<_>, _>>()
+                        .map(Value::object)
+                }
+                _ => Err(shut_out(value, path)),
+            },
+            _ => Err(shut_out(value, path)),
+        }
+    }
+
+    fn union(&mut self, id: WireId, union: &Union, value: &Value, path: &Path<'_>) -> Encoded {
+        let key = (id, value.address());
+        if let Some(known) = self.known.get(&key) {
+            return known.clone();
+        }
+        let mut branches: Vec<WireId> =
+            union.branches.iter().copied().filter(|&branch| self.is_meant(branch, value)).collect();
+        if branches.is_empty() && !self.is_valid {
+            branches = union.branches.to_vec();
+        }
+        let mut attempts = branches.into_iter().map(|branch| self.node(branch, value, path));
+        let first = attempts.next().unwrap_or_else(|| Err(shut_out(value, path)));
+        let outcome = first.or_else(|refusal| attempts.find_map(Result::ok).ok_or(refusal));
+        self.known.insert(key, outcome.clone());
+        outcome
+    }
+
+    /// Whether the source of this node admits the value, so that the result fits its constraints.
+    fn is_meant(&mut self, id: WireId, value: &Value) -> bool {
+        let wire = &self.plan[id];
+        !matches!(wire.form, Form::Absent)
+            && wire.sources.iter().all(|&node| self.validator.verdict(node, value) == Some(true))
+    }
+
+    fn items(
+        &mut self,
+        items: &[Value],
+        first: usize,
+        node_at: impl Fn(usize) -> Option<WireId>,
+        path: &Path<'_>,
+    ) -> Encoded {
+        let encode = |(index, item): (usize, &Value)| match node_at(index) {
+            Some(node) => self.node(node, item, &path.index(index)),
+            None => Ok(item.clone()),
+        };
+        items
+            .iter()
+            .enumerate()
+            .skip(first)
+            .map(encode)
+            .collect::<Result<Vec<_>, _>>()
+            .map(Value::array)
+    }
+
+    fn tuple(&mut self, object: &Object, items: &[Value], path: &Path<'_>) -> Encoded {
+        let mut members: Vec<Member> = Vec::new();
+        let mut carried = 0;
+        for (position, (name, field)) in object.fields.rows().iter().enumerate() {
+            let encoded = match (&field.holds, &self.plan[field.node].form, items.get(position)) {
+                (Holds::OtherItems(_), Form::List(list), first)
+                    if first.is_some() || field.is_required =>
+                {
+                    carried = items.len();
+                    self.items(items, position, |_| list.rest, path)?
+                }
+                (_, _, Some(item)) => {
+                    carried += 1;
+                    self.node(field.node, item, &path.index(position))?
+                }
+                _ if field.is_required => Value::NULL,
+                _ => continue,
+            };
+            members.push((name.clone(), encoded));
+        }
+        match items.get(carried) {
+            Some(item) => Err(shut_out(item, &path.index(carried))),
+            None => Ok(Value::object(members)),
+        }
+    }
+
+    fn object(
+        &mut self,
+        id: WireId,
+        object: &Object,
+        members: &[Member],
+        path: &Path<'_>,
+    ) -> Encoded {
+        let rows = object.fields.rows();
+        let renamed =
+            rows.iter().enumerate().filter_map(|(position, (name, field))| match &field.holds {
+                Holds::Property(source) if source != name => Some((source.as_str(), position)),
+                _ => None,
+            });
+        let renamed: HashMap<&str, usize> = renamed.collect();
+        let overflow = rows.iter().find(|(_, field)| field.holds == Holds::OtherProperties);
+        let mut is_given = vec![false; rows.len()];
+        let mut encoded: Vec<(usize, Member)> = Vec::with_capacity(rows.len());
+        let mut others: Vec<&Member> = Vec::new();
+        for member @ (name, value) in members {
+            let (path, own) = (path.key(name), object.fields.position(name));
+            match own
+                .filter(|&position| rows[position].1.keeps_name(name))
+                .or_else(|| renamed.get(&**name).copied())
+            {
+                Some(position) => {
+                    let (wire_name, field) = &rows[position];
+                    is_given[position] = true;
+                    encoded.push((
+                        position,
+                        (wire_name.clone(), self.field(id, field, value, &path)?),
+                    ));
+                }
+                None if overflow.is_some() => others.push(member),
+                None => {
+                    let is_shadowed = object.shadows(name);
+                    let key =
+                        if is_shadowed { format!("{name}{SHADOWED}").into() } else { name.clone() };
+                    encoded.push((0, (key, self.extra(object.extras, value, &path)?)));
+                }
+            }
+        }
+        let mut filled = Vec::new();
+        for (position, (name, field)) in
+            rows.iter().enumerate().filter(|(position, _)| !is_given[*position])
+        {
+            let value = match &field.holds {
+                Holds::OtherProperties if field.is_required || !others.is_empty() => {
+                    self.others(field.node, &others, path)?
+                }
+                _ if !field.is_required => continue,
+                Holds::Property(source)
+                    if self.is_valid && !self.plan.takes_absence(field.node) =>
+                {
+                    return Err(Problem::new(
+                        path.key(source),
+                        "the compiled schema requires this property",
+                    ));
+                }
+                Holds::Property(_) if !self.plan.takes_absence(field.node) => continue,
+                Holds::Nothing => PLACEHOLDER.into(),
+                _ => Value::NULL,
+            };
+            filled.push((position, (name.clone(), value)));
+        }
+        Ok(Value::object(interleave(encoded, filled)))
+    }
+
+    fn field(&mut self, owner: WireId, field: &Field, value: &Value, path: &Path<'_>) -> Encoded {
+        if field.null_is_absent && value.is_null() {
+            return Ok(Value::NULL);
+        }
+        // A merged root gives a property the type that some branches give it, and the value may
+        // have been admitted by another.
+        if owner == self.plan.root && self.is_valid && !self.is_meant(field.node, value) {
+            return Err(shut_out(value, path));
+        }
+        self.node(field.node, value, path)
+    }
+
+    fn extra(&mut self, extras: Extras, value: &Value, path: &Path<'_>) -> Encoded {
+        match extras {
+            Extras::Closed => Err(Problem::new(
+                path,
+                "this property is not declared, and the target takes only closed objects",
+            )),
+            Extras::Open { .. } => Ok(value.clone()),
+            Extras::Each(node) => self.node(node, value, path),
+        }
+    }
+
+    /// The members of a map, as entries or as JSON text.
+    fn others(&mut self, id: WireId, members: &[&Member], path: &Path<'_>) -> Encoded {
+        let entry = match self.plan[id].form {
+            Form::Entries(entry) => entry,
+            _ => return Ok(Value::object(members.iter().copied().cloned()).to_string().into()),
+        };
+        let nodes: Vec<WireId> = self.plan[entry].children().collect();
+        let encode = |(name, value): &&Member| {
+            let path = path.key(name);
+            Ok(Value::object([
+                (ENTRY_KEY, self.key(nodes[0], name, &path)?),
+                (ENTRY_VALUE, self.node(nodes[1], value, &path)?),
+            ]))
+        };
+        members.iter().map(encode).collect::<Result<Vec<_>, _>>().map(Value::array)
+    }
+
+    /// Both memories go by address, and every key passes through the same one.
+    fn key(&mut self, id: WireId, name: &Text, path: &Path<'_>) -> Encoded {
+        Self { validator: self.validator.fresh(), known: HashMap::default(), ..*self }.node(
+            id,
+            &name.clone().into(),
+            path,
+        )
+    }
+}
+
+/// Keeps the given members in their order, and puts each filled one where the schema has it.
+fn interleave(given: Vec<(usize, Member)>, filled: Vec<(usize, Member)>) -> Vec<Member> {
+    let mut members = Vec::with_capacity(given.len() + filled.len());
+    let mut filled = filled.into_iter().peekable();
+    for (position, member) in given {
+        members.extend(
+            std::iter::from_fn(|| filled.next_if(|(earlier, _)| *earlier < position))
+                .map(|(_, member)| member),
+        );
+        members.push(member);
+    }
+    members.extend(filled.map(|(_, member)| member));
+    members
+}
+
+fn shut_out(value: &Value, path: &Path<'_>) -> Problem {
+    Problem::new(path, format!("the compiled schema has no form for {}", value.excerpt()))
+}

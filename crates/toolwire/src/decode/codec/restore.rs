@@ -1,0 +1,264 @@
+//! From the wire's terms back to the source's.
+
+use super::{Branches, expectation};
+use crate::diagnostics::{ErrorCode, Problem};
+use crate::json::{Dialect, Member, Value, parse, quoted};
+use crate::limits;
+use crate::lower::plan::{
+    ENTRY_KEY, ENTRY_VALUE, Form, Holds, Object, Plan, StandsFor, Union, WireId,
+};
+use crate::schema::validate::one_of;
+use crate::util::{Path, Table, Text};
+
+pub(crate) struct Restored {
+    /// `None` for absence. Where there is a problem, it holds a stand-in.
+    pub(crate) value: Option<Value>,
+    pub(crate) problems: Vec<Problem>,
+    pub(crate) has_undeclared_keys: bool,
+}
+
+/// Refuses only what it cannot translate. Whether the result is valid is not its business.
+pub(crate) fn restore(plan: &Plan, start: WireId, value: &Value) -> Restored {
+    let branches = Branches::new(plan);
+    let mut restorer =
+        Restorer { plan, branches, problems: Vec::new(), has_undeclared_keys: false };
+    let value = restorer.node(start, value, &Path::Root);
+    Restored {
+        value,
+        problems: restorer.problems,
+        has_undeclared_keys: restorer.has_undeclared_keys,
+    }
+}
+
+struct Restorer<'a> {
+    plan: &'a Plan,
+    branches: Branches<'a>,
+    problems: Vec<Problem>,
+    has_undeclared_keys: bool,
+}
+
+impl Restorer<'_> {
+    fn present(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Value {
+        self.node(id, value, path).unwrap_or(Value::NULL)
+    }
+
+    /// `None` when the value stands for absence.
+    fn node(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Option<Value> {
+        let id = self.plan.resolve(id);
+        let wire = &self.plan[id];
+        // A root without `type` admits a string, but a handler was promised an object.
+        if wire.is_verbatim && (id != self.plan.root || value.as_object().is_some()) {
+            return Some(value.clone());
+        }
+        if !wire.types().admits(value) && !matches!(wire.form, Form::Choice(_)) {
+            return Some(self.refuse_type(id, value, path));
+        }
+        Some(match &wire.form {
+            Form::Absent => return None,
+            Form::Union(union) => return self.union(id, union, value, path),
+            Form::Any(_) | Form::Typed(_) | Form::Ref(_) => value.clone(),
+            Form::Choice(choice) => choice.restore(value).cloned().unwrap_or_else(|| {
+                self.refuse(
+                    path,
+                    format!("expected {}, got {}", one_of(choice.on_wire()), value.excerpt()),
+                )
+            }),
+            Form::Text => self.text(value, path),
+            Form::List(list) => {
+                Value::array(value.items().iter().enumerate().map(|(index, item)| {
+                    match list.item(index) {
+                        Some(node) => self.present(node, item, &path.index(index)),
+                        None => item.clone(),
+                    }
+                }))
+            }
+            Form::Entries(entry) => self.entries(*entry, value, path),
+            Form::Object(object) => match object.stands_for {
+                StandsFor::Object => self.object(object, value, path),
+                StandsFor::Tuple => self.tuple(object, value, path),
+                StandsFor::Content => self.content(object, value, path),
+            },
+        })
+    }
+
+    fn union(
+        &mut self,
+        id: WireId,
+        union: &Union,
+        value: &Value,
+        path: &Path<'_>,
+    ) -> Option<Value> {
+        // An optional property that has one type leaves nothing to choose.
+        if let [only, absent] = union.branches[..]
+            && matches!(self.plan[absent].form, Form::Absent)
+            && let Form::Typed(types) = self.plan[only].form
+        {
+            if value.is_null() {
+                return None;
+            } else if types.admits(value) {
+                return Some(value.clone());
+            }
+        }
+        match self.branches.meant(id, union, value) {
+            Some(branch) => self.node(branch, value, path),
+            None => Some(self.refuse_type(id, value, path)),
+        }
+    }
+
+    fn text(&mut self, value: &Value, path: &Path<'_>) -> Value {
+        let Some(text) = value.as_text() else { return value.clone() };
+        parse(text, Dialect::Strict)
+            .unwrap_or_else(|error| self.record(error.in_string(value, path)))
+    }
+
+    fn entries(&mut self, entry: WireId, value: &Value, path: &Path<'_>) -> Value {
+        let Form::Object(entry) = &self.plan[entry].form else { return value.clone() };
+        let [(_, key_field), (_, value_field)] = entry.fields.rows() else { return value.clone() };
+        let mut members = Vec::with_capacity(value.items().len());
+        for item in value.items() {
+            let (Some(key), Some(member), 2) =
+                (item.get(ENTRY_KEY), item.get(ENTRY_VALUE), item.members().len())
+            else {
+                let expected =
+                    format!("entries with just a \"{ENTRY_KEY}\" and a \"{ENTRY_VALUE}\"");
+                self.refuse(path, format!("expected {expected}, got {}", item.excerpt()));
+                continue;
+            };
+            match self.present(key_field.node, key, path).as_text() {
+                Some(key) => members
+                    .push((key.clone(), self.present(value_field.node, member, &path.key(key)))),
+                None => {
+                    _ = self.refuse(
+                        path,
+                        format!("expected a string as the key, got {}", key.excerpt()),
+                    )
+                }
+            }
+        }
+        self.without_repeats(members, path)
+    }
+
+    fn object(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
+        let mut members: Vec<Member> = Vec::with_capacity(value.members().len());
+        let mut may_repeat = false;
+        for (name, member) in value.members() {
+            let field = object.fields.get(name);
+            may_repeat |= field.is_some_and(|field| !field.keeps_name(name));
+            match field.map(|field| (field.node, &field.holds)) {
+                Some((node, Holds::Property(source))) => {
+                    members.extend(
+                        self.node(node, member, &path.key(source))
+                            .map(|restored| (source.clone(), restored)),
+                    );
+                }
+                Some((node, Holds::OtherProperties)) => {
+                    let before = self.problems.len();
+                    let others = self.present(node, member, path);
+                    if others.as_object().is_none() && self.problems.len() == before {
+                        self.refuse(
+                            path,
+                            format!(
+                                "expected {} to hold an object, got {}",
+                                quoted(name),
+                                others.excerpt()
+                            ),
+                        );
+                    }
+                    members.extend_from_slice(others.members());
+                }
+                Some(_) => {}
+                // Whether the source admits it is for the validator to say.
+                None => {
+                    self.has_undeclared_keys = true;
+                    let restored = object
+                        .extras
+                        .node()
+                        .map(|node| self.present(node, member, &path.key(name)));
+                    let end = name.len() - usize::from(object.shadows(name));
+                    members.push((name.slice(0..end), restored.unwrap_or_else(|| member.clone())));
+                }
+            }
+        }
+        if may_repeat { self.without_repeats(members, path) } else { Value::object(members) }
+    }
+
+    fn without_repeats(&mut self, members: Vec<Member>, path: &Path<'_>) -> Value {
+        let mut unique = Table::with_capacity(members.len());
+        for (key, member) in members {
+            match unique.get(&key) {
+                None => _ = unique.insert(key, member),
+                Some(earlier) if *earlier == member => {}
+                Some(_) => {
+                    let problem = Problem::new(path.key(&key), "this key is given twice");
+                    self.record(problem.coded(ErrorCode::RepeatedKey));
+                }
+            }
+        }
+        Value::object(unique.into_rows())
+    }
+
+    fn tuple(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
+        self.refuse_strange_keys(object, value, path);
+        let mut items = Vec::new();
+        let mut gap: Option<&Text> = None;
+        for (name, field) in object.fields.rows() {
+            let before = items.len();
+            match (value.get(name), &field.holds) {
+                (Some(member), Holds::Item(index)) => {
+                    items.extend(self.node(field.node, member, &path.index(*index)))
+                }
+                (Some(member), _) if member.as_array().is_none() => {
+                    _ = self.refuse_type(field.node, member, path)
+                }
+                (Some(member), _) => {
+                    items.extend_from_slice(self.present(field.node, member, path).items())
+                }
+                (None, _) => {}
+            }
+            match gap {
+                Some(missing) if items.len() > before => {
+                    return self.refuse(path, format!("{name} needs {missing} before it"));
+                }
+                None if items.len() == before => gap = Some(name),
+                _ => {}
+            }
+        }
+        Value::array(items)
+    }
+
+    fn content(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
+        let Some((name, field)) = object.fields.rows().first() else { return value.clone() };
+        match value.members() {
+            [(key, content)] if key == name => self.present(field.node, content, path),
+            _ => self.refuse(
+                path,
+                format!("expected an object with just {}, got {}", quoted(name), value.excerpt()),
+            ),
+        }
+    }
+
+    fn refuse_strange_keys(&mut self, object: &Object, value: &Value, path: &Path<'_>) {
+        for (name, _) in value.members().iter().filter(|(name, _)| !object.fields.contains(name)) {
+            self.refuse(path, format!("there is no property {}", quoted(name)));
+        }
+    }
+
+    fn refuse_type(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Value {
+        self.refuse(
+            path,
+            format!("expected {}, got {}", expectation(self.plan, id), value.excerpt()),
+        )
+    }
+
+    fn refuse(&mut self, path: &Path<'_>, message: String) -> Value {
+        self.record(Problem::new(path, message))
+    }
+
+    /// Gives a stand-in, so that the walk can go on and find the other problems.
+    fn record(&mut self, problem: Problem) -> Value {
+        if self.problems.len() < limits::PROBLEMS {
+            self.problems.push(problem);
+        }
+        Value::NULL
+    }
+}

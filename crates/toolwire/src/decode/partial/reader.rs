@@ -1,0 +1,314 @@
+//! From tokens on the wire to a growing value in the source's terms.
+//!
+//! A value whose meaning is not yet certain is held back or guessed at, and restored when it ends.
+
+use super::tokens::{Token, Tokenizer};
+use super::tree::Tree;
+use crate::decode::codec::{self, Branches};
+use crate::json::{Dialect, Value, parse};
+use crate::limits;
+use crate::lower::plan::{ENTRY_KEY, ENTRY_VALUE, Extras, Form, Holds, Plan, StandsFor, WireId};
+use crate::schema::Types;
+use crate::util::Text;
+
+/// Reads one JSON text: the answer, or a string of JSON inside it.
+pub(super) struct Reader {
+    pub(super) text: String,
+    tokenizer: Tokenizer,
+    /// Until the value begins.
+    root: Option<Slot>,
+    frames: Vec<Frame>,
+    string: Option<Sink>,
+}
+
+/// Where a value goes, and what it may be.
+#[derive(Clone)]
+struct Slot {
+    /// With none, it is taken as it is.
+    nodes: Vec<WireId>,
+    /// How many containers of the source are around it.
+    depth: usize,
+    key: Option<Text>,
+    role: Role,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum Role {
+    Value,
+    /// Its children join the container that is already there.
+    Overflow,
+    Entry,
+    EntryKey,
+    Hidden,
+}
+
+struct Frame {
+    slot: Slot,
+    is_object: bool,
+    start: usize,
+    /// On the wire, of the member that is being read.
+    key: Option<Text>,
+    children: usize,
+    /// How many values the tree had before it.
+    shown_before: usize,
+    /// Several branches were possible at first.
+    is_guess: bool,
+}
+
+enum Sink {
+    Key(String),
+    Shown { depth: usize },
+    Held(Slot, String),
+    Json(Box<Reader>),
+}
+
+impl Reader {
+    pub(super) fn new(plan: &Plan) -> Self {
+        Self::for_slot(Slot { nodes: vec![plan.root], depth: 0, key: None, role: Role::Value })
+    }
+
+    fn for_slot(slot: Slot) -> Self {
+        let tokenizer = Tokenizer::default();
+        Self { text: String::new(), tokenizer, root: Some(slot), frames: Vec::new(), string: None }
+    }
+
+    pub(super) fn push(&mut self, plan: &Plan, tree: &mut Tree, character: char) {
+        self.text.push(character);
+        // A fence or prose may stand around the answer.
+        let is_outside = match &self.root {
+            Some(root) => root.nodes == [plan.root] && !matches!(character, '{' | '['),
+            None => self.frames.is_empty() && self.string.is_none(),
+        };
+        if !is_outside {
+            for token in self.tokenizer.next(character).into_iter().flatten() {
+                self.token(plan, tree, token);
+            }
+        }
+    }
+
+    fn token(&mut self, plan: &Plan, tree: &mut Tree, token: Token) {
+        match (token, &mut self.string) {
+            (Token::Character(next), Some(Sink::Key(text) | Sink::Held(_, text))) => {
+                text.push(next)
+            }
+            (Token::Character(next), Some(Sink::Shown { depth })) => tree.extend(*depth, next),
+            (Token::Character(next), Some(Sink::Json(inner))) => inner.push(plan, tree, next),
+            (Token::Character(_), None) => {}
+            (Token::StringStart, _) => self.string = self.sink(plan, tree),
+            (Token::StringEnd, string) => match string.take() {
+                Some(Sink::Key(key)) => self.key(plan, tree, key.into()),
+                Some(Sink::Held(slot, text)) => self.scalar(plan, tree, slot, &text.into()),
+                Some(Sink::Json(mut inner)) => inner.push(plan, tree, ' '),
+                Some(Sink::Shown { .. }) | None => {}
+            },
+            (Token::Word, _) => {
+                let word = parse(&Text::copy(&self.tokenizer.word), Dialect::Strict).ok();
+                if let Some((slot, word)) = self.slot(plan, Types::ALL).zip(word) {
+                    self.scalar(plan, tree, slot, &word);
+                }
+            }
+            (Token::Open(_), _) if self.frames.len() == limits::VALUE_NESTING => {
+                self.frames.clear()
+            }
+            (Token::Open(bracket), _) => self.open(plan, tree, bracket == '{'),
+            (Token::Close, _) => self.close(plan, tree),
+        }
+    }
+
+    fn sink(&mut self, plan: &Plan, tree: &mut Tree) -> Option<Sink> {
+        if self.frames.last().is_some_and(|frame| frame.is_object && frame.key.is_none()) {
+            return Some(Sink::Key(String::new()));
+        }
+        let slot = self.slot(plan, Types::STRING)?;
+        let is_tag = self.frames.last().is_some_and(|frame| frame.slot.nodes.len() > 1)
+            && slot.nodes.iter().any(|&node| matches!(plan[node].form, Form::Choice(_)));
+        Some(match slot.nodes[..] {
+            [only] if matches!(plan[only].form, Form::Text) && slot.role != Role::EntryKey => {
+                Sink::Json(Box::new(Self::for_slot(Slot { nodes: Vec::new(), ..slot })))
+            }
+            _ if slot.role == Role::Value && slot.is_verbatim(plan) && !is_tag => {
+                tree.add(slot.depth, slot.key, &"".into());
+                Sink::Shown { depth: slot.depth }
+            }
+            _ => Sink::Held(slot, String::new()),
+        })
+    }
+
+    /// The slot of the value that begins, which has one of these types.
+    fn slot(&mut self, plan: &Plan, types: Types) -> Option<Slot> {
+        let mut slot = self
+            .frames
+            .last_mut()
+            .map(|frame| frame.next_slot(plan))
+            .or_else(|| self.root.take())?;
+        let mut pending = std::mem::take(&mut slot.nodes);
+        let mut seen = Vec::new();
+        while let Some(node) = pending.pop().map(|node| plan.resolve(node)) {
+            match &plan[node].form {
+                _ if seen.contains(&node) => continue,
+                Form::Union(union) => pending.extend(union.branches.iter().rev()),
+                _ => slot.nodes.extend(plan[node].types().overlaps(types).then_some(node)),
+            }
+            seen.push(node);
+        }
+        Some(slot)
+    }
+
+    fn key(&mut self, plan: &Plan, tree: &mut Tree, key: Text) {
+        let Some(frame) = self.frames.last_mut() else { return };
+        frame.narrow(|node| match &plan[node].form {
+            Form::Object(object) => object.fields.contains(&key) || object.extras != Extras::Closed,
+            _ => true,
+        });
+        if frame.is_guess && frame.children == 0 {
+            frame.show(plan, tree);
+        }
+        frame.key = Some(key);
+    }
+
+    fn scalar(&mut self, plan: &Plan, tree: &mut Tree, slot: Slot, wire: &Value) {
+        let value = slot.restore(plan, wire);
+        match (slot.role, self.frames.last_mut(), value) {
+            (Role::EntryKey, Some(entry), Some(key)) => entry.slot.key = key.as_text().cloned(),
+            (Role::Value, frame, Some(value)) => {
+                tree.add(slot.depth, slot.key, &value);
+                // A discriminator settles the branch.
+                frame.into_iter().for_each(|frame| {
+                    frame.narrow(|node| !contradicts(plan, node, &slot.nodes, wire))
+                });
+            }
+            _ => {}
+        }
+    }
+
+    fn open(&mut self, plan: &Plan, tree: &mut Tree, is_object: bool) {
+        let types = if is_object { Types::OBJECT } else { Types::ARRAY };
+        let Some(mut slot) = self.slot(plan, types) else { return };
+        if slot.is_verbatim(plan) && slot.role != Role::Entry {
+            slot.nodes.clear();
+        }
+        let (start, shown_before, is_guess) =
+            (self.text.len() - 1, tree.count(), slot.nodes.len() > 1);
+        let frame =
+            Frame { slot, is_object, start, key: None, children: 0, shown_before, is_guess };
+        // Its first key will tell a wrapper or a tuple from an object.
+        if !(is_guess && is_object) {
+            frame.show(plan, tree);
+        }
+        self.frames.push(frame);
+    }
+
+    fn close(&mut self, plan: &Plan, tree: &mut Tree) {
+        let Some(Frame { slot, start, shown_before, is_guess, .. }) = self.frames.pop() else {
+            return;
+        };
+        let is_shown = tree.count() > shown_before;
+        let is_settled =
+            if slot.role == Role::Entry { is_shown } else { !is_guess || slot.role != Role::Value };
+        if is_settled {
+            return;
+        }
+        let wire = parse(&Text::copy(&self.text[start..]), Dialect::Strict).ok();
+        let Some(value) = wire.and_then(|wire| slot.restore(plan, &wire)) else { return };
+        match (slot.role, value.get(ENTRY_KEY).and_then(Value::as_text), value.get(ENTRY_VALUE)) {
+            (Role::Entry, Some(key), Some(value)) => tree.add(slot.depth, Some(key.clone()), value),
+            (Role::Entry, ..) => {}
+            _ if is_shown => tree.replace(slot.depth, &value),
+            _ => tree.add(slot.depth, slot.key, &value),
+        }
+    }
+}
+
+/// Whether a branch has a constant among `fields` that is not this value.
+fn contradicts(plan: &Plan, branch: WireId, fields: &[WireId], wire: &Value) -> bool {
+    plan[branch].children().map(|child| plan.resolve(child)).any(|child| {
+        fields.contains(&child)
+            && matches!(&plan[child].form, Form::Choice(choice) if choice.restore(wire).is_none())
+    })
+}
+
+impl Slot {
+    fn is_verbatim(&self, plan: &Plan) -> bool {
+        self.nodes.iter().all(|&node| plan[node].is_verbatim)
+    }
+
+    /// `None` for absence.
+    fn restore(&self, plan: &Plan, wire: &Value) -> Option<Value> {
+        let mut branches = Branches::new(plan);
+        match self.nodes.iter().find(|&&node| branches.fits(node, wire)) {
+            Some(&node) => codec::restore(plan, node, wire).value,
+            None => Some(wire.clone()),
+        }
+    }
+}
+
+impl Frame {
+    fn form<'a>(&self, plan: &'a Plan) -> Option<&'a Form> {
+        self.slot.nodes.first().map(|&node| &plan[node].form)
+    }
+
+    fn narrow(&mut self, is_possible: impl Fn(WireId) -> bool) {
+        if self.slot.nodes.len() > 1 && self.slot.nodes.iter().any(|&node| is_possible(node)) {
+            self.slot.nodes.retain(|&node| is_possible(node));
+        }
+    }
+
+    fn show(&self, plan: &Plan, tree: &mut Tree) {
+        let is_object = match self.form(plan) {
+            _ if self.slot.role != Role::Value => return,
+            Some(Form::Entries(_)) => true,
+            Some(Form::Object(object)) if object.stands_for == StandsFor::Content => return,
+            Some(Form::Object(object)) => object.stands_for == StandsFor::Object,
+            _ => self.is_object,
+        };
+        let empty = if is_object { Value::empty_object() } else { Value::array([]) };
+        tree.add(self.slot.depth, self.slot.key.clone(), &empty);
+    }
+
+    fn next_slot(&mut self, plan: &Plan) -> Slot {
+        let (key, index) = (self.key.take(), self.children);
+        self.children += 1;
+        let name = key.as_deref().unwrap_or_default();
+        let child = |&node: &WireId| match &plan[node].form {
+            Form::List(list) => list.item(index),
+            Form::Entries(entry) => Some(*entry),
+            Form::Object(object) => {
+                object.fields.get(name).map(|field| field.node).or(object.extras.node())
+            }
+            _ => None,
+        };
+        let nodes = self.slot.nodes.iter().rev().filter_map(child).collect();
+        let field = match self.form(plan) {
+            Some(Form::Object(object)) => object.fields.get(name),
+            _ => None,
+        };
+        let own = Slot { nodes, key: self.slot.key.clone(), ..self.slot };
+        let inside = |own: Slot, key, role| Slot { depth: own.depth + 1, key, role, ..own };
+        match (self.slot.role, field.map(|field| &field.holds)) {
+            (Role::Entry, _) if name == ENTRY_KEY => Slot { role: Role::EntryKey, ..own },
+            (Role::Entry, _) if name == ENTRY_VALUE && own.key.is_some() => {
+                Slot { role: Role::Value, ..own }
+            }
+            (Role::Entry | Role::EntryKey | Role::Hidden, _) | (_, Some(Holds::Nothing)) => {
+                Slot { role: Role::Hidden, ..own }
+            }
+            (_, Some(Holds::Content)) => own,
+            (_, Some(Holds::OtherProperties | Holds::OtherItems(_))) => {
+                Slot { role: Role::Overflow, ..own }
+            }
+            (_, Some(Holds::Property(source))) => inside(own, Some(source.clone()), Role::Value),
+            _ if matches!(self.form(plan), Some(Form::Entries(_))) => {
+                inside(own, None, Role::Entry)
+            }
+            _ => {
+                let is_shadowed =
+                    matches!(self.form(plan), Some(Form::Object(object)) if object.shadows(name));
+                inside(
+                    own,
+                    key.as_ref().map(|key| key.slice(0..key.len() - usize::from(is_shadowed))),
+                    Role::Value,
+                )
+            }
+        }
+    }
+}

@@ -1,0 +1,237 @@
+//! Undeclared keys that respell declared ones, or wrap them.
+
+use foldhash::HashMap;
+
+use super::{Fit, Reading, Repairer, Within, scalars, spelling};
+use crate::diagnostics::{ErrorCode, Problem, Repair, RepairCode};
+use crate::json::in_prose::{is_neutral, opens_json};
+use crate::json::{Member, Value, quoted};
+use crate::lower::plan::{Field, Holds, Object, Strangers};
+use crate::util::{Path, Table, Text, listed};
+
+/// What an undeclared key that holds an object is.
+enum Holder {
+    Data,
+    Wrapper,
+    /// It holds declared properties, but may mean something, as `exclude` does.
+    Unsure,
+}
+
+impl Repairer<'_> {
+    pub(super) fn settle_keys(
+        &mut self,
+        object: &Object,
+        mut members: Vec<Member>,
+        reading: &mut Reading,
+    ) -> Vec<Member> {
+        self.steps = self.steps.saturating_add(object.fields.len());
+        // A placeholder must not keep its field from the key that really gives it.
+        members.retain(|(key, member)| {
+            let field = object
+                .fields
+                .get(key)
+                .filter(|field| !self.is_required(field) && scalars::is_placeholder(member));
+            let dropped = field
+                .filter(|field| self.read(field.node, member, Within::Other).fit != Fit::Whole);
+            reading
+                .repairs
+                .extend(dropped.map(|field| Repair::at(RepairCode::Placeholder, field.step())));
+            dropped.is_none()
+        });
+        let keys = Keys::of(object);
+        let members = self.hoist(&keys, members, reading);
+        self.respell(&keys, members, reading)
+    }
+
+    /// The fields that the members give a value, and not just the null that means absence.
+    fn given(&self, object: &Object, members: &[Member]) -> Vec<bool> {
+        let mut given = vec![false; object.fields.len()];
+        for (key, member) in members {
+            if let Some(position) = object.fields.position(key) {
+                let node = object.fields.rows()[position].1.node;
+                given[position] |= !(member.is_null() && self.plan.takes_absence(node));
+            }
+        }
+        given
+    }
+
+    /// Where the source welcomes other keys, one is a slip only if a required field is missing.
+    fn may_fill(&self, object: &Object, position: usize, given: &[bool]) -> bool {
+        !given[position]
+            && (object.strangers != Strangers::Welcome
+                || self.is_required(&object.fields.rows()[position].1))
+    }
+
+    /// Lifts declared properties out of an undeclared key.
+    fn hoist(
+        &mut self,
+        keys: &Keys<'_>,
+        members: Vec<Member>,
+        reading: &mut Reading,
+    ) -> Vec<Member> {
+        let given = self.given(keys.object, &members);
+        let (mut kept, mut lifted) = (Vec::new(), Vec::new());
+        for member @ (key, value) in &members {
+            let inner = match value.as_str() {
+                _ if !keys.is_strange(key) || !keys.matches(key).is_empty() => {
+                    Reading::of(&Value::NULL, Fit::None)
+                }
+                Some(text) if opens_json(text) => self
+                    .parse(value)
+                    .map_or_else(|refusal| refusal, |parsed| parsed.after(RepairCode::Stringified)),
+                _ => Reading::of(value, Fit::Whole),
+            };
+            if members.len() == 1 && keys.is_label(key) {
+                reading.faults.extend(inner.faults);
+            }
+            match self.holder(keys, key, &inner.value, &members, &given) {
+                Holder::Data => kept.push(member.clone()),
+                Holder::Wrapper => {
+                    reading.repairs.push(Repair::here(RepairCode::NeedlessWrapper));
+                    reading.repairs.extend(inner.repairs);
+                    lifted.extend_from_slice(inner.value.members());
+                }
+                Holder::Unsure => {
+                    let message = "there is no such property; give the declared properties inside it directly";
+                    reading.faults.push(Problem::new(Path::Root.key(key), message));
+                    kept.push(member.clone());
+                }
+            }
+        }
+        [kept, lifted].concat()
+    }
+
+    fn holder(
+        &self,
+        keys: &Keys<'_>,
+        key: &str,
+        inner: &Value,
+        siblings: &[Member],
+        given: &[bool],
+    ) -> Holder {
+        let (object, is_alone) = (keys.object, siblings.len() == 1);
+        let found: Vec<&[usize]> =
+            inner.members().iter().map(|(key, _)| keys.matches(key)).collect();
+        let filled =
+            || found.iter().copied().flatten().filter(|&&at| self.may_fill(object, at, given));
+        let is_all_declared = found.iter().all(|positions| !positions.is_empty());
+        // A whole call, whose name may be another tool's.
+        let is_envelope = matches!(key, "arguments" | "parameters" | "input")
+            && matches!(siblings, [(a, _), (b, _)] if *a == "name" || *b == "name");
+        let negates = key.starts_with(['$', '!'])
+            || ["not", "exclude", "except", "without"]
+                .iter()
+                .any(|word| key.to_lowercase().starts_with(word));
+        match inner.as_object() {
+            Some([])
+                if object.strangers == Strangers::Refused && is_alone && keys.is_label(key) =>
+            {
+                Holder::Wrapper
+            }
+            _ if filled().next().is_none() => Holder::Data,
+            _ if is_envelope => Holder::Unsure,
+            _ if keys.is_label(key) => Holder::Wrapper,
+            _ if !is_all_declared => Holder::Data,
+            _ if is_alone
+                && !negates
+                && filled().any(|&at| self.is_required(&object.fields.rows()[at].1)) =>
+            {
+                Holder::Wrapper
+            }
+            _ => Holder::Unsure,
+        }
+    }
+
+    /// Gives each key its declared spelling, and each field one value.
+    fn respell(&self, keys: &Keys<'_>, members: Vec<Member>, reading: &mut Reading) -> Vec<Member> {
+        let (object, rows) = (keys.object, keys.object.fields.rows());
+        let given = self.given(object, &members);
+        let mut settled: Table<Value> = Table::with_capacity(members.len());
+        for (key, member) in members {
+            let name = match keys.matches(&key) {
+                _ if !keys.is_strange(&key) => key,
+                // Real data has keys with a space at an end, so that alone makes nothing fail.
+                &[at]
+                    if key.trim() != &*key
+                        && object.strangers != Strangers::Refused
+                        && !self.is_required(&rows[at].1) =>
+                {
+                    key
+                }
+                &[at] if keys.originals.get(&*key) == Some(&at) => {
+                    reading.repairs.push(Repair::at(RepairCode::SourceForm, rows[at].1.step()));
+                    rows[at].0.clone()
+                }
+                &[at] if self.may_fill(object, at, &given) => {
+                    reading.repairs.push(Repair::at(RepairCode::RespelledKey, rows[at].1.step()));
+                    rows[at].0.clone()
+                }
+                several if several.iter().any(|&at| self.may_fill(object, at, &given)) => {
+                    let names = listed(several.iter().map(|&at| quoted(&rows[at].0)), "or");
+                    let problem =
+                        Problem::new(Path::Root.key(&key), format!("this key could mean {names}"));
+                    reading.faults.push(problem.coded(ErrorCode::AmbiguousValue));
+                    key
+                }
+                _ => key,
+            };
+            let field = object.fields.get(&name);
+            let is_absent = |value: &Value| {
+                value.is_null() && field.is_some_and(|field| self.plan.takes_absence(field.node))
+            };
+            match settled.get_mut(&name) {
+                None => _ = settled.insert(name, member),
+                Some(earlier) if is_absent(earlier) => *earlier = member,
+                Some(earlier) if *earlier == member || is_absent(&member) => {}
+                Some(_) => {
+                    let step = field.map_or(Path::Root.key(&name), Field::step);
+                    reading.faults.push(
+                        Problem::new(step, "this key is given twice").coded(ErrorCode::RepeatedKey),
+                    );
+                }
+            }
+        }
+        settled.into_rows()
+    }
+}
+
+/// The positions of an object's fields, by other spellings.
+struct Keys<'a> {
+    object: &'a Object,
+    /// By the source's name, where that was changed.
+    originals: HashMap<&'a str, usize>,
+    plain: HashMap<String, Vec<usize>>,
+}
+
+impl<'a> Keys<'a> {
+    fn of(object: &'a Object) -> Self {
+        let mut keys = Self { object, originals: HashMap::default(), plain: HashMap::default() };
+        for (position, (name, field)) in object.fields.rows().iter().enumerate() {
+            let original: Option<&Text> = match &field.holds {
+                Holds::Property(source) if source != name => Some(source),
+                _ => None,
+            };
+            keys.originals.extend(original.map(|source| (source.as_str(), position)));
+            for spelling in [name].into_iter().chain(original) {
+                let positions = keys.plain.entry(spelling::plain(spelling)).or_default();
+                positions.extend((!positions.contains(&position)).then_some(position));
+            }
+        }
+        keys
+    }
+
+    fn is_strange(&self, key: &Text) -> bool {
+        !self.object.fields.contains(key) && !self.object.conditional.contains(key)
+    }
+
+    fn is_label(&self, key: &str) -> bool {
+        is_neutral(key) && self.object.strangers != Strangers::Welcome
+    }
+
+    fn matches(&self, key: &str) -> &[usize] {
+        match self.originals.get(key) {
+            Some(position) => std::slice::from_ref(position),
+            None => self.plain.get(&spelling::plain(key)).map_or(&[], Vec::as_slice),
+        }
+    }
+}

@@ -1,0 +1,207 @@
+//! Repair: from what a model sent to the wire form that it evidently meant.
+//!
+//! It walks the plan, and changes a part only if that part does not fit as it stands. The result
+//! is restored and validated like any other input, so no fault here can make decoding unsound.
+
+mod keys;
+mod lists;
+mod objects;
+mod scalars;
+mod spelling;
+mod unions;
+
+use foldhash::HashMap;
+
+use crate::decode::codec;
+use crate::diagnostics::{Error, ErrorCode, Problem, Repair, RepairCode};
+use crate::json::in_prose::{self, Prose};
+use crate::json::{Dialect, Fault, Identity, Value, parse};
+use crate::limits::{self, Limits};
+use crate::lower::plan::{Form, Plan, StandsFor, WireId};
+use crate::schema::validate::Validator;
+use crate::util::Path;
+
+/// It may do as much work as the validator may.
+pub(crate) fn repair(
+    plan: &Plan,
+    start: WireId,
+    validator: Validator<'_>,
+    value: &Value,
+) -> Result<Reading, Error> {
+    let budget = validator.step_limit();
+    let mut repairer =
+        Repairer { plan, validator, known: HashMap::default(), steps: 0, depth: 0, budget };
+    let reading = repairer.read(start, value, Within::Other);
+    if repairer.steps > budget {
+        let message =
+            format!("repair nests too deeply, or is past the limit `validation-steps` at {budget}");
+        return Err(Error::new(ErrorCode::LimitExceeded, message));
+    }
+    Ok(reading)
+}
+
+/// One way to understand a value. Paths start at that value, in the source's terms.
+#[derive(Clone)]
+pub(crate) struct Reading {
+    pub(crate) value: Value,
+    pub(crate) repairs: Vec<Repair>,
+    /// What only repair can see, such as a string of JSON that was cut off.
+    pub(crate) faults: Vec<Problem>,
+    fit: Fit,
+}
+
+/// How well a reading has a node's structure. Constraints are the validator's business.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Fit {
+    None,
+    /// It is the right kind of value, but something in it is wrong.
+    Partial,
+    Whole,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq, Hash)]
+enum Within {
+    /// `[1, 2]` for a list of lists may be `[[1, 2]]` or `[[1], [2]]`, so no item becomes a list.
+    List,
+    Other,
+}
+
+struct Repairer<'a> {
+    plan: &'a Plan,
+    validator: Validator<'a>,
+    /// No union is tried twice on one value. Holding the value keeps its identity from being reused.
+    known: HashMap<(WireId, Identity, Within), (Value, Reading)>,
+    steps: usize,
+    depth: usize,
+    budget: usize,
+}
+
+impl Repairer<'_> {
+    fn read(&mut self, id: WireId, value: &Value, within: Within) -> Reading {
+        self.steps = if self.depth < limits::REPAIR_NESTING {
+            self.steps.saturating_add(1)
+        } else {
+            usize::MAX
+        };
+        if self.steps > self.budget {
+            return Reading::of(value, Fit::None);
+        }
+        self.depth += 1;
+        let id = self.plan.resolve(id);
+        let reading = self.source_form(id, value).unwrap_or_else(|| self.form(id, value, within));
+        self.depth -= 1;
+        reading
+    }
+
+    fn form(&mut self, id: WireId, value: &Value, within: Within) -> Reading {
+        let wire = &self.plan[id];
+        match &wire.form {
+            Form::Union(union) => self.union(id, union, value, within),
+            Form::Choice(choice) => scalars::choice(choice, value),
+            Form::Text => self.json_text(id, value),
+            Form::Object(object) if wire.is_wrapper() => self.wrapper(id, object, value, within),
+            Form::List(list) => self.list(id, list, value, within),
+            _ if value.as_str().is_some_and(in_prose::opens_json)
+                && !wire.types().admits(value) =>
+            {
+                self.stringified(id, value)
+            }
+            Form::Entries(entry) => self.entries(*entry, value),
+            Form::Object(object) if object.stands_for == StandsFor::Tuple => {
+                self.tuple(object, value)
+            }
+            Form::Object(object) => self.object(object, value),
+            _ => scalars::typed(wire.types(), value),
+        }
+    }
+
+    /// A real map or tuple that is valid as it stands is in the source's form all the way down.
+    fn source_form(&mut self, id: WireId, value: &Value) -> Option<Reading> {
+        let wire = &self.plan[id];
+        let is_reshaped = match &wire.form {
+            Form::Entries(_) => value.as_object().is_some() && !lists::is_entry(value),
+            Form::Object(object) => {
+                object.stands_for == StandsFor::Tuple && value.as_array().is_some()
+            }
+            _ => false,
+        };
+        if !is_reshaped || !self.admits(id, value) {
+            return None;
+        }
+        let encoded = codec::encode(self.plan, id, self.validator.fresh(), value, true).ok()?;
+        Some(Reading::of(&encoded, Fit::Whole).after(RepairCode::SourceForm))
+    }
+
+    fn stringified(&mut self, id: WireId, value: &Value) -> Reading {
+        match self.parse(value) {
+            Ok(parsed) => {
+                let mut reading = self.read(id, &parsed.value, Within::List);
+                if reading.fit == Fit::None && reading.faults.is_empty() {
+                    return Reading::of(value, Fit::None);
+                }
+                reading.repairs.splice(0..0, parsed.repairs);
+                reading.after(RepairCode::Stringified)
+            }
+            Err(refusal) => refusal,
+        }
+    }
+
+    /// The JSON in a string, or the string with the reason why it holds none.
+    fn parse(&mut self, value: &Value) -> Result<Reading, Reading> {
+        let text = value.as_text().ok_or_else(|| Reading::of(value, Fit::None))?;
+        self.steps = self.steps.saturating_add(text.len() / 8);
+        let strict = parse(text, Dialect::Strict);
+        let parsed = strict.map(|value| (value, Vec::new())).or_else(|error| match error.fault {
+            Fault::Truncated | Fault::Past(..) => Err(error),
+            _ => in_prose::read(text, Prose::Refused, &Limits::DEFAULT),
+        });
+        match parsed {
+            Ok((value, repairs)) => Ok(Reading { repairs, ..Reading::of(&value, Fit::Whole) }),
+            Err(error) => Err(Reading::refusal(value, error.in_string(value, ""))),
+        }
+    }
+
+    /// Whether the source of this node admits a value in the source's terms.
+    fn admits(&mut self, id: WireId, value: &Value) -> bool {
+        let mut validator = self.validator.fresh();
+        let verdict =
+            self.plan[id].sources.iter().all(|&node| validator.verdict(node, value) == Some(true));
+        self.steps = self.steps.saturating_add(validator.steps());
+        verdict
+    }
+}
+
+impl Reading {
+    fn of(value: &Value, fit: Fit) -> Self {
+        Self { value: value.clone(), repairs: Vec::new(), faults: Vec::new(), fit }
+    }
+
+    fn refusal(value: &Value, fault: Problem) -> Self {
+        Self { faults: vec![fault], ..Self::of(value, Fit::None) }
+    }
+
+    fn ambiguous(value: &Value, first: &Value, second: &Value) -> Self {
+        let [found, first, second] = [value, first, second].map(Value::excerpt);
+        let message = format!("{found} could mean {first} or {second}; send exactly one of those");
+        Self::refusal(value, Problem::new("", message).coded(ErrorCode::AmbiguousValue))
+    }
+
+    /// The same reading, which began with this repair.
+    fn after(mut self, code: RepairCode) -> Self {
+        self.repairs.insert(0, Repair::here(code));
+        self
+    }
+
+    /// Takes over what was found in a child at `step`, and gives the child's value.
+    fn absorb(&mut self, step: Path<'_>, child: Self) -> Value {
+        self.fit = self.fit.min(child.fit.max(Fit::Partial));
+        if !child.repairs.is_empty() {
+            let step = step.to_string();
+            let moved = |repair: Repair| Repair { path: [&*step, &repair.path].concat(), ..repair };
+            self.repairs.extend(child.repairs.into_iter().map(moved));
+        }
+        let room = limits::PROBLEMS.saturating_sub(self.faults.len());
+        self.faults.extend(child.faults.into_iter().take(room).map(|fault| fault.under(step)));
+        child.value
+    }
+}

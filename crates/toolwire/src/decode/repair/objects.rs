@@ -1,0 +1,115 @@
+//! Objects, and the wrappers that lowering made.
+
+use super::{Fit, Reading, Repairer, Within, scalars};
+use crate::diagnostics::{Repair, RepairCode};
+use crate::json::Value;
+use crate::json::in_prose::opens_json;
+use crate::lower::plan::{Field, Form, Holds, Object, Strangers, WireId};
+use crate::util::{Path, Table};
+
+impl Repairer<'_> {
+    pub(super) fn object(&mut self, object: &Object, value: &Value) -> Reading {
+        if let [only] = value.items()
+            && only.as_object().is_some()
+        {
+            return self.object(object, only).after(RepairCode::NeedlessWrapper);
+        }
+        let Some(members) = value.as_object() else { return Reading::of(value, Fit::None) };
+        let mut reading = Reading::of(value, Fit::Whole);
+        let mut members = members.to_vec();
+        if members.iter().any(|(key, _)| !object.fields.contains(key)) {
+            members = self.settle_keys(object, members, &mut reading);
+        }
+        let mut read = Table::with_capacity(members.len());
+        for (key, member) in members {
+            let member = match (object.fields.get(&key), object.extras.node()) {
+                (Some(field), _) => self.field(field, &member, &mut reading),
+                (None, Some(node)) => Some(
+                    reading.absorb(Path::Root.key(&key), self.read(node, &member, Within::Other)),
+                ),
+                (None, None) => {
+                    if object.strangers == Strangers::Refused {
+                        reading.fit = Fit::Partial;
+                    }
+                    Some(member)
+                }
+            };
+            member.map(|member| read.insert(key, member));
+        }
+        // With every required key, the result takes the same branch of a union when it is restored.
+        for (name, field) in object.fields.rows().iter().filter(|(_, field)| field.is_required) {
+            match (&field.holds, &self.plan[field.node].form) {
+                _ if read.contains(name) => {}
+                _ if self.plan.takes_absence(field.node) => {
+                    _ = read.insert(name.clone(), Value::NULL)
+                }
+                (
+                    Holds::OtherProperties | Holds::OtherItems(_),
+                    Form::Entries(_) | Form::List(_),
+                ) => {
+                    read.insert(name.clone(), Value::array([]));
+                }
+                (Holds::OtherProperties | Holds::Nothing, _) => {}
+                _ => reading.fit = Fit::Partial,
+            }
+        }
+        Reading { value: Value::object(read.into_rows()), ..reading }
+    }
+
+    /// `None` when the member is left out.
+    fn field(&mut self, field: &Field, member: &Value, reading: &mut Reading) -> Option<Value> {
+        let child = match (&field.holds, &self.plan[field.node].form, member.as_array()) {
+            (Holds::Nothing, ..) => return Some(member.clone()),
+            (&Holds::OtherItems(first), Form::List(list), Some(items)) => {
+                self.items(list, items, first)
+            }
+            _ => self.read(field.node, member, Within::Other),
+        };
+        let is_optional = !self.is_required(field);
+        if is_optional && child.fit != Fit::Whole && scalars::is_placeholder(member) {
+            reading.repairs.push(Repair::at(RepairCode::Placeholder, field.step()));
+            return None;
+        }
+        Some(reading.absorb(field.step(), child))
+    }
+
+    pub(super) fn is_required(&self, field: &Field) -> bool {
+        field.is_required
+            && matches!(field.holds, Holds::Property(_) | Holds::Item(_))
+            && !self.plan.takes_absence(field.node)
+    }
+
+    /// A root that is no object, or a tagged branch.
+    pub(super) fn wrapper(
+        &mut self,
+        id: WireId,
+        object: &Object,
+        value: &Value,
+        within: Within,
+    ) -> Reading {
+        let Some((name, field)) = object.fields.rows().first() else {
+            return Reading::of(value, Fit::None);
+        };
+        let wrap = |content: Reading| Reading {
+            value: Value::object([(name.clone(), content.value.clone())]),
+            ..content
+        };
+        let is_wrapped = |value: &Value| matches!(value.members(), [(key, _)] if key == name);
+        if let (true, [(_, content)]) = (is_wrapped(value), value.members()) {
+            let content = self.read(field.node, content, within);
+            return wrap(Reading { fit: content.fit.max(Fit::Partial), ..content });
+        }
+        if value.as_str().is_some_and(opens_json)
+            && self.parse(value).is_ok_and(|parsed| is_wrapped(&parsed.value))
+        {
+            return self.stringified(id, value);
+        }
+        match self.read(field.node, value, within) {
+            content if content.fit == Fit::None => content,
+            content if content.repairs.first() == Some(&Repair::here(RepairCode::SourceForm)) => {
+                wrap(content)
+            }
+            content => wrap(content).after(RepairCode::SourceForm),
+        }
+    }
+}

@@ -1,0 +1,169 @@
+//! The report: every rewrite and loss, as data.
+
+use std::fmt;
+
+use crate::util::{Span, Text, named_enum};
+
+named_enum! {
+    /// What was done. Programs may rely on these names.
+    #[non_exhaustive]
+    pub enum ChangeCode {
+        /// Something that is invalid in JSON Schema 2020-12 was corrected while reading.
+        Mended = "mended",
+        /// Something that means nothing in JSON Schema was read as its dialect means it.
+        Translated = "translated",
+        /// Something that cannot have been meant as it is written was read as it was meant.
+        ReadAsMeant = "read-as-meant",
+        /// A keyword that means nothing where it stands was left out.
+        IgnoredKeyword = "ignored-keyword",
+        /// A root that is not an object became the one property of an object.
+        WrappedRoot = "wrapped-root",
+        /// A union at the root became one object with the properties of all its branches.
+        MergedRootUnion = "merged-root-union",
+        /// `allOf`, or keywords beside a reference or a union, became one schema.
+        Intersected = "intersected",
+        /// A reference was replaced by what it points at.
+        InlinedRef = "inlined-ref",
+        /// A reference stayed one, because inlining would have grown past the limit.
+        KeptRef = "kept-ref",
+        /// `oneOf`, or a list of types, became `anyOf`.
+        RewrittenUnion = "rewritten-union",
+        /// A branch got a wrapper, to tell it from one that looks the same on the wire.
+        TaggedBranch = "tagged-branch",
+        /// A branch's discriminating property was moved to the front.
+        ReorderedProperties = "reordered-properties",
+        /// An optional property became required, with null for its absence.
+        NullForAbsent = "null-for-absent",
+        /// A required property became optional on the wire, so that a recursion can end.
+        RelaxedRequired = "relaxed-required",
+        /// An object without properties got a placeholder.
+        AddedPlaceholder = "added-placeholder",
+        /// A map, or an object's other keys, became a list of keys and values.
+        MapAsEntries = "map-as-entries",
+        /// A tuple became an object with a property for each position.
+        TupleAsObject = "tuple-as-object",
+        /// A value travels as JSON text inside a string.
+        JsonText = "json-text",
+        /// `const`, or a union of constants, became `enum`.
+        RewrittenEnum = "rewritten-enum",
+        /// Members of an enum travel under other spellings.
+        AliasedEnum = "aliased-enum",
+        /// A property travels under another name.
+        RenamedProperty = "renamed-property",
+        /// A tool travels under another name.
+        RenamedTool = "renamed-tool",
+        /// A keyword moved into the description. A constraint is still checked on the way back.
+        Described = "described",
+        /// A keyword that the target does not take was left out.
+        DroppedKeyword = "dropped-keyword",
+        /// The end of a tool's long description moved into its schema's description.
+        MovedDescription = "moved-description",
+        /// A field of a tool was left out, because the API has no place for it.
+        DroppedField = "dropped-field",
+        /// A credential, or a header that the HTTP layer owns, is no parameter of the tool.
+        HiddenParameter = "hidden-parameter",
+        /// A tool that is not a function was sent as it came.
+        PassedThrough = "passed-through",
+        /// The tool is past a limit of strict mode, and was sent without it.
+        NotStrict = "not-strict",
+        /// Narrows: an object that said nothing about other keys now takes none.
+        ClosedObject = "closed-object",
+        /// Narrows: a node without `type` was taken as an object or an array.
+        AssumedType = "assumed-type",
+        /// Narrows: under `default: null`, null decodes to absence.
+        NullIsAbsent = "null-is-absent",
+    }
+}
+
+/// One thing that reading or compiling changed.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Change {
+    pub(crate) code: ChangeCode,
+    pub(crate) tool: Option<String>,
+    pub(crate) path: String,
+    pub(crate) detail: String,
+}
+
+impl Change {
+    /// The kind of change.
+    pub fn code(&self) -> ChangeCode {
+        self.code
+    }
+
+    /// The tool that was changed.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref()
+    }
+
+    /// A JSON Pointer into the source. For a tool it starts at the tool: `/inputSchema/…`.
+    pub fn path(&self) -> &str {
+        &self.path
+    }
+
+    /// The keyword, the new name or the reason. It may be empty, and may be reworded.
+    pub fn detail(&self) -> &str {
+        &self.detail
+    }
+
+    /// Whether the compiled schema now shuts out, or merges, values that the source admits.
+    pub fn narrows(&self) -> bool {
+        use ChangeCode::{AssumedType, ClosedObject, NullIsAbsent};
+        matches!(self.code, ClosedObject | AssumedType | NullIsAbsent)
+    }
+}
+
+impl fmt::Display for Change {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}", self.code)?;
+        if !self.path.is_empty() {
+            write!(f, " at {}", self.path)?;
+        }
+        if !self.detail.is_empty() {
+            write!(f, ": {}", self.detail)?;
+        }
+        Ok(())
+    }
+}
+
+/// Changes as the stages note them. Paths are worked out only for a caller who asks.
+#[derive(Clone, Debug, Default)]
+pub(crate) struct Log(Vec<(Span, ChangeCode, Text)>);
+
+impl Log {
+    pub(crate) fn note(&mut self, code: ChangeCode, span: Span, detail: impl Into<Text>) {
+        // A schema with one change mostly has several.
+        if self.0.is_empty() {
+            self.0.reserve(12);
+        }
+        self.0.push((span, code, detail.into()));
+    }
+
+    pub(crate) fn entries(&self, wanted: ChangeCode) -> impl Iterator<Item = (Span, &Text)> {
+        self.0
+            .iter()
+            .filter(move |(_, code, _)| *code == wanted)
+            .map(|(span, _, detail)| (*span, detail))
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn append(&mut self, mut other: Self) {
+        if self.0.is_empty() { *self = other } else { self.0.append(&mut other.0) }
+    }
+
+    /// In the order of the source, and each once, though a definition may be inlined many times.
+    pub(crate) fn changes(&self, path_to: impl Fn(Span) -> String) -> Vec<Change> {
+        let mut entries: Vec<_> = self.0.iter().collect();
+        entries.sort_by_key(|(span, code, detail)| (*span, *code as u8, detail.as_str()));
+        entries.dedup();
+        let change = |(span, code, detail): &(Span, ChangeCode, Text)| Change {
+            code: *code,
+            tool: None,
+            path: path_to(*span),
+            detail: detail.to_string(),
+        };
+        entries.into_iter().map(change).collect()
+    }
+}

@@ -1,0 +1,215 @@
+//! A compiled schema, and the way back from it.
+
+use std::fmt;
+use std::sync::{Arc, OnceLock};
+
+use serde::de::DeserializeOwned;
+
+use crate::decode::Decoder;
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log, Repair};
+use crate::facade::PartialDecoder;
+use crate::json::{Json, Value};
+use crate::limits::Limits;
+use crate::lower::plan::Plan;
+use crate::lower::{Job, Lowered, Usage, emit, has_too_many_optional, lower};
+use crate::options::Options;
+use crate::schema::Graph;
+use crate::schema::shape::{Role, Shapes};
+use crate::source::Schema;
+use crate::targets::{Quota, Rules, Target};
+
+/// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
+#[derive(Clone)]
+pub struct Compiled(Arc<Inner>);
+
+struct Inner {
+    source: Schema,
+    schema: Json,
+    has_properties: bool,
+    log: Log,
+    /// The one that it was lowered for, which may be a fallback.
+    target: Target,
+    options: Options,
+    role: Role,
+    /// Most tools are never called, so the way back is worked out anew for those that are.
+    decoder: OnceLock<Box<Decoder>>,
+}
+
+/// The stages that do not depend on the target.
+pub(super) struct Prepared<'a> {
+    source: &'a Schema,
+    options: &'a Options,
+    role: Role,
+    graph: Graph,
+    shapes: Shapes,
+    log: Log,
+}
+
+impl<'a> Prepared<'a> {
+    pub(super) fn new(source: &'a Schema, role: Role, options: &'a Options) -> Result<Self, Error> {
+        let mut log = Log::default();
+        let graph = source.graph(options.limits, &mut log)?;
+        let shapes = Shapes::build(&graph, role, &mut log).map_err(|error| source.locate(error))?;
+        Ok(Self { source, options, role, graph, shapes, log })
+    }
+
+    /// `over_budget` names a limit on the whole request that this usage would pass.
+    pub(super) fn compile(
+        mut self,
+        target: &Target,
+        over_budget: impl FnOnce(&Usage) -> Option<Quota>,
+    ) -> Result<Compiled, Error> {
+        let rules = target.rules(self.role);
+        let limit = if rules.fallback.is_some() && has_too_many_optional(self.job(target)) {
+            Quota::OptionalParameters
+        } else {
+            let lowered = lower(self.job(target));
+            match lowered.exceeded.or_else(|| over_budget(&lowered.usage)) {
+                Some(limit) => limit,
+                None => return Ok(self.finish(lowered, target)),
+            }
+        };
+        let reason = format!("past the target's limit `{limit}` of {}", rules.limit(limit));
+        let Some(fallback) = &rules.fallback else {
+            return Err(self
+                .source
+                .locate(Error::new(ErrorCode::LimitExceeded, format!("the schema is {reason}"))));
+        };
+        let fallback = Target::named(fallback)?;
+        self.log.note(ChangeCode::NotStrict, self.graph[self.graph.root].span(), reason);
+        let lowered = lower(self.job(&fallback));
+        Ok(self.finish(lowered, &fallback))
+    }
+
+    fn job<'b>(&'b self, target: &'b Target) -> Job<'b> {
+        let Self { graph, shapes, options, role, .. } = self;
+        Job { graph, shapes, rules: target.rules(*role), options, role: *role }
+    }
+
+    fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
+        self.log.append(lowered.log);
+        Compiled(Arc::new(Inner {
+            source: self.source.clone(),
+            schema: Json(emit(&lowered.plan, target.rules(self.role))),
+            has_properties: lowered.plan[lowered.plan.root].has_fields(),
+            log: self.log,
+            target: target.clone(),
+            options: self.options.clone(),
+            role: self.role,
+            decoder: OnceLock::new(),
+        }))
+    }
+}
+
+impl Compiled {
+    /// The schema to send to the provider.
+    pub fn schema(&self) -> &Json {
+        &self.0.schema
+    }
+
+    /// Whether to ask the provider for strict mode. On a strict target it is `false` for a schema
+    /// past that mode's limits.
+    pub fn is_strict(&self) -> bool {
+        self.rules().strict
+    }
+
+    /// Everything that reading and compiling changed, in the order of the source.
+    pub fn report(&self) -> Vec<Change> {
+        self.0.log.changes(|span| self.0.source.path_to(span))
+    }
+
+    /// Turns the model's text into the value that the author declared, and validates it. What
+    /// fails as it stands is repaired, if it has one sensible reading.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InvalidArguments`] with its [`problems`](Error::problems), or a more exact
+    /// code such as [`ErrorCode::Truncated`]. Send its [`feedback`](Error::feedback) to the model.
+    pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
+        let (value, repairs) = self.decoder().decode(text)?;
+        Ok(Decoded { value: Json(value), repairs })
+    }
+
+    /// Starts to follow a text that streams in.
+    pub fn partial(&self) -> PartialDecoder {
+        PartialDecoder::new(self.clone())
+    }
+
+    /// The reverse of [`decode`](Self::decode): what a model would have sent for this JSON. Use
+    /// it to replay history on another provider, or to show an example.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InvalidArguments`] when the source refuses the value, and
+    /// [`ErrorCode::NotEncodable`] when only the compiled schema does. No part is ever dropped.
+    pub fn encode(&self, text: &str) -> Result<Json, Error> {
+        self.encode_value(&text.parse::<Json>()?.0, text.len()).map(Json)
+    }
+
+    pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
+        self.decoder().encode(value, size)
+    }
+
+    pub(crate) fn has_properties(&self) -> bool {
+        self.0.has_properties
+    }
+
+    pub(crate) fn limits(&self) -> &Limits {
+        &self.0.options.limits
+    }
+
+    pub(crate) fn plan(&self) -> &Plan {
+        &self.decoder().plan
+    }
+
+    fn rules(&self) -> &Rules {
+        self.0.target.rules(self.0.role)
+    }
+
+    fn decoder(&self) -> &Decoder {
+        let Inner { source, target, options, role, decoder, .. } = &*self.0;
+        decoder.get_or_init(|| {
+            let prepared = Prepared::new(source, *role, options)
+                .expect("it has compiled before, and compiling is deterministic");
+            let plan = lower(prepared.job(target)).plan;
+            Box::new(Decoder::new(prepared.graph, plan, options.clone(), *role))
+        })
+    }
+}
+
+impl fmt::Debug for Compiled {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Compiled")
+            .field("schema", self.schema())
+            .field("is_strict", &self.is_strict())
+            .finish()
+    }
+}
+
+/// A model's arguments or answer, restored and valid.
+#[derive(Clone, Debug)]
+pub struct Decoded {
+    value: Json,
+    repairs: Vec<Repair>,
+}
+
+impl Decoded {
+    /// The value, in the source schema's terms.
+    pub fn value(&self) -> &Json {
+        &self.value
+    }
+
+    /// What had to be repaired.
+    pub fn repairs(&self) -> &[Repair] {
+        &self.repairs
+    }
+
+    /// Reads the value as a `T`.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::TypeMismatch`] when `T` does not fit it.
+    pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
+        self.value.deserialize()
+    }
+}

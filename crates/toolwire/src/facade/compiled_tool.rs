@@ -1,0 +1,171 @@
+//! One tool of a request.
+
+use std::sync::Arc;
+
+use crate::api::{Api, Declared, FunctionDeclaration};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
+use crate::facade::{Compiled, Decoded};
+use crate::json::{Json, Member, Value};
+use crate::limits::Limits;
+use crate::source::{Function, Schema};
+use crate::targets::{Quota, Rules};
+use crate::util::{Span, Text};
+
+/// A function among [`CompiledTools`](crate::CompiledTools).
+#[derive(Clone, Debug)]
+pub struct CompiledTool {
+    function: Arc<Function>,
+    full_name: Text,
+    compiled: Compiled,
+    declaration: FunctionDeclaration,
+    log: Log,
+}
+
+impl CompiledTool {
+    pub(super) fn new(
+        function: &Arc<Function>,
+        wire_name: Text,
+        compiled: Compiled,
+        rules: &Rules,
+        api: Api,
+    ) -> Self {
+        let mut log = function.log.clone();
+        let mcp_fields = (api == Api::Mcp).then(|| function.mcp_fields());
+        let fields = mcp_fields.as_ref().unwrap_or(&function.fields);
+        let full_name = function.full_name();
+        let span_of = |key: &str| function.declared()[key].span;
+        if wire_name != full_name {
+            log.note(ChangeCode::RenamedTool, span_of("name"), wire_name.clone());
+        }
+        let mut schema = compiled.schema().0.clone();
+        let mut description = function.description.clone().filter(|text| !text.is_empty());
+        if let Some(text) = &mut description
+            && let Some(end) = break_point(text, rules.limit(Quota::DescriptionLength))
+        {
+            log.note(ChangeCode::MovedDescription, span_of("description"), "");
+            let own = schema
+                .get("description")
+                .and_then(Value::as_str)
+                .map(|own| format!("\n{own}"))
+                .unwrap_or_default();
+            schema =
+                schema.with("description", format!("{}{own}", text[end..].trim_start()).into());
+            *text = text.slice(0..end);
+        }
+        let declaration = FunctionDeclaration {
+            name: wire_name,
+            description,
+            schema,
+            has_parameters: compiled.has_properties(),
+            is_strict: compiled.is_strict(),
+            is_target_strict: rules.strict,
+            is_classic: rules.classic,
+            fields: fields
+                .iter()
+                .filter_map(|field| carry(field, function, &compiled, api, &mut log))
+                .collect(),
+            namespace: function.namespace.clone(),
+        };
+        Self { function: function.clone(), full_name, compiled, declaration, log }
+    }
+
+    /// Its name in its source.
+    pub fn name(&self) -> &str {
+        &self.function.name
+    }
+
+    /// The prefix of its source, if that has one.
+    pub fn prefix(&self) -> Option<&str> {
+        self.function.prefix.as_deref()
+    }
+
+    /// The name that the model sees.
+    pub fn wire_name(&self) -> &str {
+        &self.declaration.name
+    }
+
+    /// Its compiled parameters.
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
+
+    /// Restores and validates a call's arguments.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Compiled::decode`].
+    pub fn decode(&self, arguments: &str) -> Result<Decoded, Error> {
+        self.compiled.decode(arguments).map_err(|error| error.in_tool(&self.full_name))
+    }
+
+    /// The arguments as a model would have sent them.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Compiled::encode`].
+    pub fn encode(&self, arguments: &str) -> Result<Json, Error> {
+        self.compiled.encode(arguments).map_err(|error| error.in_tool(&self.full_name))
+    }
+
+    pub(crate) fn full_name(&self) -> &str {
+        &self.full_name
+    }
+
+    pub(super) fn declaration(&self) -> Declared<'_> {
+        Declared::Function(&self.declaration)
+    }
+
+    pub(super) fn report(&self) -> Vec<Change> {
+        let own = self.log.changes(|span: Span| self.function.source.path_to(span));
+        let changes = own.into_iter().chain(self.compiled.report());
+        changes.map(|change| Change { tool: Some(self.full_name.to_string()), ..change }).collect()
+    }
+}
+
+/// Where to cut a description that is too long: at the last line end, sentence or word that fits.
+fn break_point(text: &str, limit: usize) -> Option<usize> {
+    // Providers may count UTF-16 units, of which there are never more than bytes.
+    let mut units = 0;
+    let too_far = |(_, character): &(usize, char)| {
+        units += character.len_utf16();
+        units > limit
+    };
+    let (end, _) = (text.len() > limit).then(|| text.char_indices().find(too_far))??;
+    let after = |mark: &str| {
+        text[..end].rfind(mark).map(|at| at + mark.trim_end().len()).filter(|at| *at > end * 3 / 4)
+    };
+    Some(["\n", ". ", " "].into_iter().find_map(after).unwrap_or(end))
+}
+
+fn carry(
+    field: &Member,
+    function: &Function,
+    compiled: &Compiled,
+    api: Api,
+    log: &mut Log,
+) -> Option<Member> {
+    let (key, value) = field;
+    let carried = match &**key {
+        _ if !api.carries(key, function.origin) => None,
+        // Anthropic checks them against the schema that it is sent.
+        "input_examples" => {
+            let encode = |example: &Value| compiled.encode_value(example, example.span.len()).ok();
+            value.items().iter().map(encode).collect::<Option<Vec<_>>>().map(Value::array)
+        }
+        // Clients compile it, and refuse the whole list if they cannot.
+        "outputSchema" if is_broken(value) => None,
+        _ => Some(value.clone()),
+    };
+    if carried.is_none() {
+        log.note(ChangeCode::DroppedField, value.span, key.clone());
+    }
+    Some((key.clone(), carried?))
+}
+
+fn is_broken(schema: &Value) -> bool {
+    // What we derived has no spans, by which references are told apart.
+    let read = |schema: Schema| schema.graph(Limits::DEFAULT, &mut Log::default());
+    Schema::from_value(schema)
+        .and_then(read)
+        .is_err_and(|error| error.code() != ErrorCode::LimitExceeded)
+}

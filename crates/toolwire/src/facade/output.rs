@@ -1,0 +1,105 @@
+//! Structured output.
+
+use super::compiled::Prepared;
+use crate::api::{Api, OutputFormat, Response};
+use crate::diagnostics::Error;
+use crate::facade::{Compiled, Decoded};
+use crate::json::Json;
+use crate::options::Options;
+use crate::schema::shape::Role;
+use crate::source::Schema;
+use crate::targets::{OutputMode, Target};
+use crate::util::Text;
+
+/// A schema compiled as a structured output.
+///
+/// ```
+/// use toolwire::{Api, Schema, Target};
+///
+/// let output = Schema::parse("[title, year int]")?.output(&Target::named("anthropic")?)?;
+/// let fields = output.fields(Api::Anthropic); // merge these into the request
+///
+/// let films = output.decode(r#"{"items": [{"title": "Stalker", "year": 1979}]}"#)?;
+/// assert_eq!(films.value().to_string(), r#"[{"title":"Stalker","year":1979}]"#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone, Debug)]
+pub struct Output {
+    compiled: Compiled,
+    name: Text,
+    mode: OutputMode,
+    is_classic: bool,
+}
+
+impl Output {
+    pub(super) fn new(schema: &Schema, target: &Target, options: &Options) -> Result<Self, Error> {
+        let rules = target.rules(Role::Output);
+        let name = schema.name.clone().unwrap_or("response_schema".into());
+        Ok(Self {
+            compiled: Prepared::new(schema, Role::Output, options)?.compile(target, |_| None)?,
+            name: target.tool_rules().tool_names.assign(&[name], &[], "schema").remove(0),
+            mode: rules.mode,
+            is_classic: rules.classic,
+        })
+    }
+
+    /// The compiled schema, with its report.
+    pub fn compiled(&self) -> &Compiled {
+        &self.compiled
+    }
+
+    /// An object of the fields to add to the request.
+    ///
+    /// For a provider with only a plain JSON mode they ask for that, and [`prompt`](Self::prompt)
+    /// must go into the request too.
+    pub fn fields(&self, api: Api) -> Json {
+        Json(api.output_fields(&OutputFormat {
+            name: &self.name,
+            schema: &self.compiled.schema().0,
+            is_json_mode: self.mode == OutputMode::Json,
+            is_strict: self.compiled.is_strict(),
+            is_classic: self.is_classic,
+        }))
+    }
+
+    /// Text that states the schema, on a target where the model would otherwise never see it.
+    pub fn prompt(&self) -> Option<String> {
+        let schema = self.compiled.schema();
+        let demand =
+            "Answer with one JSON object and nothing else. It must satisfy this JSON Schema:";
+        (self.mode != OutputMode::Schema).then(|| format!("{demand}\n{schema}"))
+    }
+
+    /// Like [`fields`](Self::fields), but in a plain JSON mode also with the prompt, as the
+    /// request's system text.
+    pub fn fields_with_prompt(&self, api: Api) -> Json {
+        let fields = self.fields(api);
+        match self
+            .prompt()
+            .filter(|_| self.mode == OutputMode::Json)
+            .and_then(|prompt| api.system_text(prompt))
+        {
+            Some((key, text)) => Json(fields.0.with(key, text)),
+            None => fields,
+        }
+    }
+
+    /// Unwraps, restores and validates the model's answer.
+    ///
+    /// # Errors
+    ///
+    /// As for [`Compiled::decode`].
+    pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
+        self.compiled.decode(text)
+    }
+
+    /// Like [`decode`](Self::decode), for a whole response.
+    ///
+    /// # Errors
+    ///
+    /// Also [`ErrorCode::Refused`](crate::ErrorCode::Refused), and
+    /// [`ErrorCode::Truncated`](crate::ErrorCode::Truncated) for an answer that ran out of tokens.
+    pub fn decode_response(&self, response: &Response) -> Result<Decoded, Error> {
+        self.decode(response.answer()?)
+    }
+}

@@ -1,0 +1,207 @@
+//! Finds the one JSON value in a model's text.
+
+use super::{Fault, SyntaxError, Value, parse_slips};
+use crate::diagnostics::{Repair, RepairCode};
+use crate::limits::Limits;
+use crate::util::Text;
+
+const FENCE: &str = "```";
+
+/// Whether a word only announces a value, where any other might say something about it.
+pub(crate) fn is_neutral(word: &str) -> bool {
+    let words = "arguments argument args kwargs parameters params properties options input inputs data \
+        payload request body json object output answer result results response call here \
+        item items value values list array elements";
+    words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Prose {
+    Allowed,
+    /// Inside a string, words around brackets are more likely a text than a value.
+    Refused,
+}
+
+/// For text that has failed as strict JSON. Nothing that was cut off is ever closed.
+pub(crate) fn read(
+    text: &Text,
+    prose: Prose,
+    limits: &Limits,
+) -> Result<(Value, Vec<Repair>), SyntaxError> {
+    let mut finder = Finder { text, prose, limits, codes: Vec::new() };
+    let (start, is_fenced) = finder.lead()?;
+    let (value, end) = finder.values(start)?;
+    finder.tail(end, is_fenced)?;
+    Ok((value, finder.codes.into_iter().map(Repair::here).collect()))
+}
+
+/// Whether a string was evidently meant to hold an object or an array.
+pub(crate) fn opens_json(text: &str) -> bool {
+    let text = text.trim_start();
+    text.starts_with(FENCE) || text.trim_start_matches(['"', '\\']).starts_with(['{', '['])
+}
+
+struct Finder<'a> {
+    text: &'a Text,
+    prose: Prose,
+    limits: &'a Limits,
+    codes: Vec<RepairCode>,
+}
+
+impl Finder<'_> {
+    /// Where the value starts, and whether that is in a fence.
+    fn lead(&mut self) -> Result<(usize, bool), SyntaxError> {
+        let text = self.text.as_str();
+        let from = self.after_markup()?;
+        let first = |marks: &[char], from: usize| text[from..].find(marks).map(|at| from + at);
+        let first_object = first(&['{'], from).unwrap_or(text.len());
+        let opens_list = text[from..].trim_start().starts_with(['[', '"']);
+        let fence =
+            text[from..first_object].find(FENCE).filter(|_| !opens_list).map(|at| from + at);
+        let Some(start) = first(&['{', '['], fence.unwrap_or(from)) else {
+            return Err(if fence.is_some_and(|at| text[at..].matches(FENCE).count() == 1) {
+                self.truncated()
+            } else {
+                expected("a JSON object", from)
+            });
+        };
+        let inner = text[fence.unwrap_or(from)..start].trim();
+        match fence {
+            Some(_) if !inner.trim_start_matches('`').chars().all(char::is_alphanumeric) => {
+                return Err(expected("only JSON in the code fence", start));
+            }
+            Some(fence) => {
+                self.note(RepairCode::CodeFence);
+                self.words(&text[..fence], 0)?;
+            }
+            None if matches!(inner, "\"\"" | "null") => self.note(RepairCode::StreamDebris),
+            None if is_part_of_a_value(inner) => return Err(expected("a JSON object", from)),
+            None => self.words(&text[..start], 0)?,
+        }
+        Ok((start, fence.is_some()))
+    }
+
+    /// Skips reasoning, which may hold drafts of the answer, and markers such as `[TOOL_CALLS]`.
+    fn after_markup(&self) -> Result<usize, SyntaxError> {
+        let (text, mut from) = (self.text.as_str(), 0);
+        loop {
+            let lead = text[from..].split(['{', '"']).next().unwrap_or_default();
+            let opened = ["think>", "thinking>", "reasoning>"]
+                .into_iter()
+                .find_map(|tag| Some((lead.find(&format!("<{tag}"))?, tag)));
+            let marker = lead.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
+            match (opened, marker) {
+                (Some((at, tag)), _) => {
+                    let length = text[from + at..]
+                        .find(&format!("</{tag}"))
+                        .ok_or_else(|| self.truncated())?;
+                    from += at + length + tag.len() + 2;
+                }
+                (_, Some((name, after)))
+                    if name.len() > 3
+                        && name.chars().all(|c| c.is_ascii_uppercase() || c == '_') =>
+                {
+                    from += lead.len() - after.len();
+                }
+                _ => return Ok(from),
+            }
+        }
+    }
+
+    /// Reads values that follow one another, of which only one may say anything.
+    fn values(&mut self, start: usize) -> Result<(Value, usize), SyntaxError> {
+        let (mut value, mut end) = self.value(start)?;
+        let is_blank = |value: &Value| value.as_object().is_some_and(<[_]>::is_empty);
+        loop {
+            let rest = self.text[end..].trim_start_matches(|c: char| c == ',' || c.is_whitespace());
+            let next = self.text.len() - rest.len();
+            if !rest.starts_with('{') {
+                return Ok((value, end));
+            }
+            let other;
+            (other, end) = self.value(next)?;
+            if is_blank(&value) {
+                value = other;
+            } else if !is_blank(&other) && other != value {
+                return Err(SyntaxError { fault: Fault::SeveralValues, offset: next });
+            }
+            self.note(RepairCode::StreamDebris);
+        }
+    }
+
+    fn value(&mut self, start: usize) -> Result<(Value, usize), SyntaxError> {
+        let (value, slips) = parse_slips(self.text, start, self.limits)?;
+        slips.into_iter().for_each(|code| self.note(code));
+        let end = value.span.end as usize;
+        Ok((value, end))
+    }
+
+    fn tail(&mut self, end: usize, is_fenced: bool) -> Result<(), SyntaxError> {
+        let text = self.text;
+        let rest = text[end..].trim();
+        if let Some(other) = text[end..].find('{') {
+            match parse_slips(text, end + other, self.limits).map_err(|error| error.fault) {
+                Ok(_) => {
+                    return Err(SyntaxError { fault: Fault::SeveralValues, offset: end + other });
+                }
+                Err(Fault::Truncated) => return Err(self.truncated()),
+                Err(_) if is_fenced && rest.starts_with('`') => {}
+                Err(_) => return Err(expected("the end of the text", end)),
+            }
+        }
+        if is_fenced && rest.starts_with('`') {
+            return self.words(rest.trim_start_matches('`'), end);
+        }
+        if !rest.is_empty() && (rest == "\"\"" || rest.chars().all(|c| "}]".contains(c))) {
+            self.note(RepairCode::StreamDebris);
+            return Ok(());
+        }
+        // More members after a bracket that closed too early.
+        let is_member = |line: &str| {
+            line.split_once([':', '='])
+                .is_some_and(|(key, _)| !key.trim().contains(' ') && key.trim() != "Note")
+        };
+        let is_unbalanced = rest.contains(['}', '[', ']'])
+            || rest.contains("\":")
+            || rest.matches('"').count() % 2 == 1;
+        if rest.starts_with(',') || is_unbalanced || rest.lines().any(is_member) {
+            return Err(expected("the end of the text", end));
+        }
+        self.words(rest, end)
+    }
+
+    fn words(&mut self, words: &str, offset: usize) -> Result<(), SyntaxError> {
+        match self.prose {
+            _ if words.trim().is_empty() => {}
+            Prose::Allowed => self.note(RepairCode::SurroundingText),
+            Prose::Refused => return Err(expected("nothing but JSON", offset)),
+        }
+        Ok(())
+    }
+
+    fn note(&mut self, code: RepairCode) {
+        if !self.codes.contains(&code) {
+            self.codes.push(code);
+        }
+    }
+
+    fn truncated(&self) -> SyntaxError {
+        SyntaxError { fault: Fault::Truncated, offset: self.text.len() }
+    }
+}
+
+/// Whether the text before a bracket makes what follows a member of something larger, as
+/// `"options":` and `retries=2, options=` do.
+fn is_part_of_a_value(lead: &str) -> bool {
+    let last_line = lead.lines().next_back().unwrap_or_default().trim();
+    let is_key = last_line.strip_suffix(':').is_some_and(|word| {
+        let is_one_word = !word.contains(' ') || word.ends_with('\'') || word.contains(':');
+        is_one_word && !(is_neutral(word) && lead.matches(':').count() == 1)
+    });
+    let is_tag = last_line.ends_with('>');
+    is_key || lead.contains(['"', '}', ']']) || (last_line.contains('=') && !is_tag)
+}
+
+fn expected(what: &'static str, offset: usize) -> SyntaxError {
+    SyntaxError { fault: Fault::Expected(what), offset }
+}

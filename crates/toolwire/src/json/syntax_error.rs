@@ -1,0 +1,72 @@
+//! Why a text is not JSON.
+
+use super::{Value, quoted};
+use crate::diagnostics::{Error, ErrorCode, Problem};
+use crate::limits::Limit;
+use crate::util::Text;
+
+#[derive(Debug)]
+pub(crate) struct SyntaxError {
+    pub(crate) fault: Fault,
+    pub(crate) offset: usize,
+}
+
+#[derive(Debug)]
+pub(crate) enum Fault {
+    /// The text ended before the value did.
+    Truncated,
+    Expected(&'static str),
+    RepeatedKey(Text),
+    /// With the limit's value.
+    Past(Limit, usize),
+    BadEscape,
+    SeveralValues,
+}
+
+impl SyntaxError {
+    /// For a model's text, where more than in a file depends on the kind of fault.
+    pub(crate) fn code(&self) -> ErrorCode {
+        match self.fault {
+            Fault::Truncated => ErrorCode::Truncated,
+            Fault::Expected(_) => ErrorCode::InvalidJson,
+            Fault::RepeatedKey(_) => ErrorCode::RepeatedKey,
+            Fault::Past(..) => ErrorCode::LimitExceeded,
+            Fault::BadEscape => ErrorCode::AmbiguousEscape,
+            Fault::SeveralValues => ErrorCode::MultipleObjects,
+        }
+    }
+
+    /// For a file, or any other text that no model wrote.
+    pub(crate) fn in_text(&self, text: &str) -> Error {
+        let code = match self.fault {
+            Fault::Past(..) => ErrorCode::LimitExceeded,
+            _ => ErrorCode::InvalidJson,
+        };
+        Error::new(code, self.to_string()).at_offset(text, self.offset)
+    }
+
+    /// For a string at `path` that should have held JSON.
+    pub(crate) fn in_string(&self, string: &Value, path: impl ToString) -> Problem {
+        let problem = Problem::new(path, format!("{} is not JSON: {self}", string.excerpt()));
+        // A plain word was not cut off, though the parser takes "t" for the start of `true`.
+        let is_word = !string.text().trim_start().starts_with(['{', '[', '"', '`']);
+        if is_word || matches!(self.fault, Fault::Expected(_)) {
+            problem
+        } else {
+            problem.coded(self.code())
+        }
+    }
+}
+
+impl std::fmt::Display for SyntaxError {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        match &self.fault {
+            Fault::Truncated => f.write_str("the JSON ends too soon"),
+            Fault::Expected(what) => write!(f, "expected {what}"),
+            Fault::RepeatedKey(key) => write!(f, "the key {} has two values", quoted(key)),
+            Fault::Past(limit, most) => write!(f, "the JSON is past the limit `{limit}` of {most}"),
+            Fault::BadEscape => f.write_str("a backslash starts no escape of JSON"),
+            Fault::SeveralValues => f.write_str("there are several different objects"),
+        }
+    }
+}

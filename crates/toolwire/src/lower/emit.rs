@@ -1,0 +1,194 @@
+//! Writes a [`Plan`] as the JSON Schema that the provider gets.
+
+use foldhash::HashMap;
+
+use crate::json::{Member, Value};
+use crate::lower::plan::{Choice, Extras, Field, Form, Object, Plan, Style, Union, WireId, Words};
+use crate::schema::Types;
+use crate::targets::{Rules, Structure};
+use crate::util::{Text, word};
+
+pub(crate) fn emit(plan: &Plan, rules: &Rules) -> Value {
+    let names = plan.definitions.iter().map(|(name, node)| (*node, name)).collect();
+    let emitter = Emitter { plan, rules, names };
+    let mut root = emitter.subschema(plan.root);
+    if !plan.definitions.is_empty() {
+        let definition = |(name, id): &(Text, WireId)| (name.clone(), emitter.value(*id));
+        root.set(word!("$defs"), Value::object(plan.definitions.iter().map(definition)));
+    }
+    root.into_value()
+}
+
+struct Emitter<'a> {
+    plan: &'a Plan,
+    rules: &'a Rules,
+    /// The name of each definition.
+    names: HashMap<WireId, &'a Text>,
+}
+
+/// A schema whose type and description are kept apart, so that it can be merged with another.
+struct Subschema {
+    types: Types,
+    description: Option<Text>,
+    keywords: Vec<Member>,
+}
+
+impl Emitter<'_> {
+    fn value(&self, id: WireId) -> Value {
+        self.subschema(id).into_value()
+    }
+
+    fn subschema(&self, id: WireId) -> Subschema {
+        let wire = &self.plan[id];
+        let mut schema = Subschema {
+            types: wire.types(),
+            description: description(&wire.words),
+            keywords: Vec::new(),
+        };
+        match &wire.form {
+            Form::Absent | Form::Text | Form::Typed(_) => {}
+            Form::Any(_) => schema.types = Types::ALL,
+            Form::Choice(choice) => add_choice(&mut schema, choice),
+            Form::List(list) => {
+                if !list.prefix.is_empty() {
+                    let prefix = list.prefix.iter().map(|&item| self.value(item));
+                    schema.set(word!("prefixItems"), Value::array(prefix));
+                }
+                if let Some(rest) = list.rest {
+                    schema.set(word!("items"), self.value(rest));
+                }
+            }
+            Form::Entries(entry) => schema.set(word!("items"), self.value(*entry)),
+            Form::Object(object) => self.add_object(&mut schema, object, id == self.plan.root),
+            Form::Union(union) => self.add_union(&mut schema, union),
+            Form::Ref(target) => {
+                let pointer = Value::from(format!("#/$defs/{}", self.names[target]));
+                if wire.words.is_empty() || self.rules.takes(Structure::AnnotatedRef) {
+                    schema.set(word!("$ref"), pointer);
+                } else {
+                    // A union of one branch may have the description that a reference may not.
+                    schema.set(word!("anyOf"), Value::array([Value::object([("$ref", pointer)])]));
+                }
+            }
+        }
+        for (keyword, value) in wire.keywords.iter().chain(&wire.words.annotations) {
+            schema.set(keyword.clone(), value.clone());
+        }
+        schema
+    }
+
+    fn add_object(&self, schema: &mut Subschema, object: &Object, is_root: bool) {
+        let (rules, fields) = (self.rules, object.fields.rows());
+        let name = |(name, _): &(Text, Field)| Value::from(name.clone());
+        if is_root || !fields.is_empty() || !rules.takes(Structure::ObjectWithoutProperties) {
+            let properties =
+                fields.iter().map(|(name, field)| (name.clone(), self.value(field.node)));
+            schema.set(word!("properties"), Value::object(properties));
+        }
+        let mut required = fields.iter().filter(|(_, field)| field.is_required).peekable();
+        if required.peek().is_some() || !rules.takes(Structure::ObjectWithoutRequired) {
+            schema.set(word!("required"), Value::array(required.map(name)));
+        }
+        let keyword = word!("additionalProperties");
+        match object.extras {
+            Extras::Open { is_stated: false } => {}
+            _ if !rules.takes_keyword(&keyword) => {}
+            Extras::Closed => schema.set(keyword, false.into()),
+            Extras::Open { is_stated: true } => schema.set(keyword, true.into()),
+            Extras::Each(values) => schema.set(keyword, self.value(values)),
+        }
+        // A protobuf map forgets its order, and the model writes in the order that it is given.
+        if rules.classic && fields.len() > 1 && rules.enforces("propertyOrdering") {
+            schema.set(word!("propertyOrdering"), Value::array(fields.iter().map(name)));
+        }
+    }
+
+    fn add_union(&self, schema: &mut Subschema, union: &Union) {
+        let (plan, rules) = (self.plan, self.rules);
+        if matches!(union.style, Style::TypeList | Style::Untyped) {
+            schema.types = Types::NONE;
+            union.branches.iter().for_each(|&branch| schema.merge(self.subschema(branch)));
+            return;
+        }
+        // A target without the type `null` gets `nullable` on the first of the other branches.
+        let is_null =
+            |&branch: &WireId| !rules.takes(Structure::NullType) && plan[branch].is_null();
+        let null = union.branches.iter().copied().find(is_null);
+        let others = union.branches.iter().filter(|&&branch| Some(branch) != null);
+        let mut branches: Vec<Subschema> = others.map(|&branch| self.subschema(branch)).collect();
+        if let (Some(null), Some(first)) = (null, branches.first_mut()) {
+            schema.describe(description(&plan[null].words));
+            first.set(word!("nullable"), true.into());
+        }
+        if branches.len() == 1 {
+            schema.types = Types::NONE;
+            return schema.merge(branches.remove(0));
+        }
+        if !rules.takes(Structure::AnnotatedUnion)
+            && let Some(first) = branches.first_mut()
+        {
+            let own = std::mem::replace(&mut first.description, schema.description.take());
+            first.describe(own);
+        }
+        let keyword = if union.style == Style::OneOf { word!("oneOf") } else { word!("anyOf") };
+        schema.set(keyword, Value::array(branches.into_iter().map(Subschema::into_value)));
+    }
+}
+
+fn add_choice(schema: &mut Subschema, choice: &Choice) {
+    // With a type, the target would ask for `items` or `properties` too.
+    if choice.types.overlaps(Types::ARRAY | Types::OBJECT) {
+        schema.types = Types::ALL;
+    }
+    match choice.on_wire() {
+        [only] if choice.is_const => schema.set(word!("const"), only.clone()),
+        values => schema.set(word!("enum"), Value::array(values.iter().cloned())),
+    }
+}
+
+impl Subschema {
+    /// A merged branch may have an annotation that its union has too. The later one wins.
+    fn set(&mut self, keyword: Text, value: Value) {
+        self.keywords.retain(|(earlier, _)| *earlier != keyword);
+        self.keywords.push((keyword, value));
+    }
+
+    fn describe(&mut self, more: Option<Text>) {
+        self.description = match (self.description.take(), more) {
+            (Some(first), Some(second)) => Some(continued(first.to_string(), &second).into()),
+            (first, second) => first.or(second),
+        };
+    }
+
+    fn merge(&mut self, branch: Self) {
+        self.types = self.types | branch.types;
+        self.describe(branch.description);
+        branch.keywords.into_iter().for_each(|(keyword, value)| self.set(keyword, value));
+    }
+
+    fn into_value(self) -> Value {
+        let types = (self.types != Types::ALL).then(|| (word!("type"), self.types.to_value()));
+        let description = self.description.map(|text| (word!("description"), text.into()));
+        Value::object(types.into_iter().chain(description).chain(self.keywords))
+    }
+}
+
+/// The author's description, followed by our notes.
+fn description(words: &Words) -> Option<Text> {
+    if words.notes.is_empty() {
+        return words.description.clone();
+    }
+    let start = words.description.as_deref().unwrap_or_default().to_owned();
+    Some(words.notes.iter().fold(start, |text, note| continued(text, note)).into())
+}
+
+/// Adds a sentence: on the same line after a finished one, and otherwise on the next.
+fn continued(mut text: String, sentence: &str) -> String {
+    if text.is_empty() {
+        return sentence.trim_start_matches('\n').to_owned();
+    }
+    if !sentence.starts_with('\n') && !text.ends_with(char::is_whitespace) {
+        text.push(if text.ends_with(['.', '!', '?']) && !text.contains('\n') { ' ' } else { '\n' });
+    }
+    text + sentence
+}

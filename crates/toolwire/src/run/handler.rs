@@ -1,0 +1,135 @@
+//! What a handler is given, and what it may give back.
+
+use std::error::Error as StdError;
+use std::fmt::Display;
+use std::pin::Pin;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+use serde::Serialize;
+
+use crate::api::Call;
+use crate::facade::Decoded;
+use crate::result::ToolResult;
+use crate::util::Text;
+
+pub(super) type Running = Pin<Box<dyn Future<Output = ToolResult> + Send>>;
+
+type Function<R> = dyn Fn(&Decoded, Invocation) -> R + Send + Sync;
+
+#[derive(Clone)]
+pub(super) enum Handler {
+    Plain(Arc<Function<ToolResult>>),
+    Async(Arc<Function<Running>>),
+}
+
+/// What a handler may return: a [`ToolResult`], or anything that [`ToolResult::from_value`] takes,
+/// such as a string, `()` or a struct.
+pub trait IntoToolResult {
+    /// Converts it.
+    fn into_tool_result(self) -> ToolResult;
+}
+
+impl IntoToolResult for ToolResult {
+    fn into_tool_result(self) -> ToolResult {
+        self
+    }
+}
+
+impl<T: Serialize> IntoToolResult for T {
+    fn into_tool_result(self) -> ToolResult {
+        ToolResult::from_value(&self)
+    }
+}
+
+/// A handler's failure.
+///
+/// The model reads the text of [`ToolError::new`]. An error that `?` passes on was not written for
+/// it and may hold secrets, so the model gets fixed text and the result's
+/// [`detail`](ToolResult::detail) has the error.
+#[derive(Debug)]
+pub struct ToolError(Box<ToolResult>);
+
+impl ToolError {
+    /// A failure that the model should read.
+    pub fn new(text: impl AsRef<str>) -> Self {
+        Self(Box::new(ToolResult::failure(text)))
+    }
+
+    /// A failure that only your logs should have.
+    pub fn unexpected(detail: impl Display) -> Self {
+        Self(Box::new(ToolResult::unexpected(detail)))
+    }
+
+    pub(super) fn refused(error: crate::Error) -> Self {
+        Self(Box::new(ToolResult::from_error(&error)))
+    }
+
+    pub(super) fn into_result(self) -> ToolResult {
+        *self.0
+    }
+
+    pub(super) fn settle(outcome: Result<impl IntoToolResult, Self>) -> ToolResult {
+        outcome.map_or_else(Self::into_result, IntoToolResult::into_tool_result)
+    }
+}
+
+impl<E: StdError> From<E> for ToolError {
+    fn from(error: E) -> Self {
+        let causes = std::iter::successors(error.source(), |&cause| cause.source());
+        Self::unexpected(causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}")))
+    }
+}
+
+/// The circumstances of one call.
+#[derive(Clone, Debug)]
+pub struct Invocation {
+    pub(super) session_id: Option<Text>,
+    pub(super) tool_name: Text,
+    pub(super) call: Call,
+    pub(super) turn: Cancellation,
+    pub(super) own: Cancellation,
+}
+
+impl Invocation {
+    /// What [`Turn::session`](crate::Turn::session) was given.
+    pub fn session_id(&self) -> Option<&str> {
+        self.session_id.as_deref()
+    }
+
+    /// The provider's id for the call.
+    pub fn call_id(&self) -> Option<&str> {
+        self.call.id()
+    }
+
+    /// The tool's name, as its author gave it.
+    pub fn tool_name(&self) -> &str {
+        &self.tool_name
+    }
+
+    /// The model's text, neither restored nor validated.
+    pub fn raw_arguments(&self) -> &str {
+        self.call.arguments()
+    }
+
+    /// Whether the call ran out of time or its turn was cancelled. Long work should ask now and then.
+    pub fn is_cancelled(&self) -> bool {
+        self.turn.is_cancelled() || self.own.is_cancelled()
+    }
+}
+
+/// A switch that cancels a turn. Its copies share one state.
+#[derive(Clone, Debug, Default)]
+pub struct Cancellation(Arc<AtomicBool>);
+
+impl Cancellation {
+    /// Calls that have not started will not, and those that have are told.
+    pub fn cancel(&self) {
+        self.0.store(true, Ordering::Release);
+    }
+
+    /// Whether [`cancel`](Self::cancel) was called.
+    pub fn is_cancelled(&self) -> bool {
+        self.0.load(Ordering::Acquire)
+    }
+}

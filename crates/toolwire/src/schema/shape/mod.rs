@@ -1,0 +1,290 @@
+//! Shapes: a schema with `allOf`, references and the keywords beside unions multiplied out.
+//!
+//! A shape admits every value that its source does, and perhaps more: what has no structure
+//! (`not`, `if`) stays beside it as a [`Rule`]. Nothing here knows of any target.
+
+mod arrays;
+mod build;
+mod merge;
+mod objects;
+mod prune;
+mod root;
+
+use smallvec::SmallVec;
+use thin_vec::ThinVec;
+
+use crate::json::{Member, Value};
+use crate::schema::{
+    Condition, Constraint, ConstraintKind, Contains, Name, Node, NodeId, PatternId, Types,
+};
+use crate::util::{Arena, Cycles, Edges, Id, Span, Table, Text};
+pub(crate) use merge::join_descriptions;
+pub(crate) use root::Role;
+
+pub(crate) type ShapeId = Id<Shape>;
+/// Nodes of the source that a value satisfies all at once.
+pub(crate) type Sources = SmallVec<[NodeId; 4]>;
+
+pub(crate) struct Shapes {
+    pub(crate) arena: Arena<Shape>,
+    pub(crate) root: ShapeId,
+    /// Every cycle passes through a shape that has a name.
+    pub(crate) cycles: Cycles,
+}
+
+#[derive(Default)]
+pub(crate) struct Shape {
+    pub(crate) kind: Kind,
+    pub(crate) span: Span,
+    pub(crate) sources: Sources,
+    /// Set when it was reached through a reference.
+    pub(crate) name: Option<Box<Name>>,
+    pub(crate) description: Option<Text>,
+    pub(crate) annotations: ThinVec<Member>,
+}
+
+#[derive(Default)]
+pub(crate) enum Kind {
+    /// Admits nothing. After pruning, the root leads to none of these.
+    #[default]
+    Never,
+    /// A reference with nothing but annotations beside it.
+    Alias(ShapeId),
+    Union {
+        branches: Vec<ShapeId>,
+        is_exclusive: bool,
+    },
+    Plain(Plain),
+}
+
+/// One or more types, each under the keywords that apply to it.
+pub(crate) struct Plain {
+    pub(crate) types: Types,
+    /// Whether the author named the types.
+    pub(crate) is_typed: bool,
+    /// When set, these are all the values, and nothing below applies.
+    pub(crate) values: Option<Vec<Value>>,
+    pub(crate) is_const: bool,
+    pub(crate) constraints: ThinVec<Constraint>,
+    pub(crate) object: Option<Box<ObjectShape>>,
+    pub(crate) array: Option<Box<ArrayShape>>,
+    pub(crate) rules: ThinVec<Rule>,
+}
+
+#[derive(Default)]
+pub(crate) struct ObjectShape {
+    pub(crate) properties: Table<Property>,
+    /// Names that only a rule declares. They need a place once the object is closed.
+    pub(crate) conditional: Vec<(Text, Property)>,
+    /// Declared, but admitting nothing.
+    pub(crate) forbidden: Vec<Text>,
+    pub(crate) patterns: Vec<(PatternId, ShapeId)>,
+    /// The one node that says everything about `patterns` and `others`, if there is one.
+    pub(crate) patterns_from: Option<NodeId>,
+    pub(crate) others: Others,
+    pub(crate) keys: Option<ShapeId>,
+}
+
+#[derive(Clone, Copy)]
+pub(crate) struct Property {
+    pub(crate) shape: ShapeId,
+    pub(crate) is_required: bool,
+}
+
+/// What an object says about keys that it neither declares nor has a pattern for.
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
+pub(crate) enum Others {
+    #[default]
+    Silent,
+    Closed,
+    Open(ShapeId),
+}
+
+#[derive(Default)]
+pub(crate) struct ArrayShape {
+    pub(crate) prefix: Vec<ShapeId>,
+    /// `None` admits anything, as far as `maxItems` leaves room.
+    pub(crate) rest: Option<ShapeId>,
+}
+
+#[derive(Clone)]
+pub(crate) enum Rule {
+    /// A union that was not multiplied out.
+    Union {
+        branches: Vec<NodeId>,
+        is_exclusive: bool,
+    },
+    Not(NodeId),
+    Condition(Condition),
+    /// The node that has `dependentRequired` or `dependentSchemas`.
+    Dependencies(NodeId),
+    Contains(Contains),
+    Keys(NodeId),
+    /// What children that no other keyword covers must match.
+    Unevaluated(NodeId),
+    /// The objects that a merged root stands for.
+    Combinations(Vec<ShapeId>),
+}
+
+impl Plain {
+    fn of(types: Types) -> Self {
+        Self {
+            types,
+            is_typed: types != Types::ALL,
+            values: None,
+            is_const: false,
+            constraints: ThinVec::new(),
+            object: None,
+            array: None,
+            rules: ThinVec::new(),
+        }
+    }
+
+    /// Whether it is one named type without children, and nothing more.
+    pub(crate) fn is_bare_scalar(&self) -> bool {
+        self.is_typed
+            && self.types.is_one()
+            && !self.types.overlaps(Types::OBJECT | Types::ARRAY)
+            && (self.values.is_none() && self.constraints.is_empty() && self.rules.is_empty())
+    }
+
+    pub(crate) fn bound(&self, kind: ConstraintKind) -> Option<usize> {
+        self.constraints.iter().find(|constraint| constraint.kind == kind).map(Constraint::count)
+    }
+
+    /// The types that some keyword says something about.
+    pub(crate) fn constrained_types(&self) -> Types {
+        let containers =
+            [(self.object.is_some(), Types::OBJECT), (self.array.is_some(), Types::ARRAY)];
+        let containers =
+            containers.into_iter().filter_map(|(is_there, types)| is_there.then_some(types));
+        self.constraints.iter().map(|c| c.kind.applies_to()).chain(containers).collect::<Types>()
+            & self.types
+    }
+
+    /// The constraints on one type. `format` goes to numbers when there is no string to have it.
+    pub(crate) fn constraints_on(&self, one: Types) -> impl Iterator<Item = &Constraint> + Clone {
+        let takes_format = Types::NUMBER.contains(one) && !self.types.overlaps(Types::STRING);
+        self.constraints.iter().filter(move |constraint| {
+            constraint.kind.applies_to().overlaps(one)
+                || (takes_format && constraint.kind == ConstraintKind::Format)
+        })
+    }
+
+    pub(crate) fn object(&self) -> &ObjectShape {
+        static FREE_FORM: ObjectShape = ObjectShape {
+            properties: Table::new(),
+            conditional: Vec::new(),
+            forbidden: Vec::new(),
+            patterns: Vec::new(),
+            patterns_from: None,
+            others: Others::Silent,
+            keys: None,
+        };
+        self.object.as_deref().unwrap_or(&FREE_FORM)
+    }
+
+    pub(crate) fn array(&self) -> &ArrayShape {
+        static ANY_ITEMS: ArrayShape = ArrayShape { prefix: Vec::new(), rest: None };
+        self.array.as_deref().unwrap_or(&ANY_ITEMS)
+    }
+
+    /// Whether items may follow the prefix.
+    pub(crate) fn has_rest(&self) -> bool {
+        self.bound(ConstraintKind::MaxItems).is_none_or(|max| max > self.array().prefix.len())
+    }
+}
+
+impl ObjectShape {
+    pub(crate) fn declares_names(&self) -> bool {
+        !self.properties.is_empty() || !self.conditional.is_empty()
+    }
+
+    pub(crate) fn open_others(&self) -> Option<ShapeId> {
+        if let Others::Open(shape) = self.others { Some(shape) } else { None }
+    }
+}
+
+impl Shape {
+    fn new(kind: Kind, span: Span) -> Self {
+        Self { kind, span, ..Self::default() }
+    }
+
+    /// Takes the name and the words of its only source.
+    fn stand_for(&mut self, source: NodeId, node: &Node) {
+        self.sources.push(source);
+        self.name.clone_from(&node.name);
+        self.description.clone_from(&node.description);
+        self.annotations.clone_from(&node.annotations);
+    }
+
+    pub(crate) fn plain(&self) -> Option<&Plain> {
+        if let Kind::Plain(plain) = &self.kind { Some(plain) } else { None }
+    }
+
+    pub(crate) fn values(&self) -> Option<&[Value]> {
+        self.plain()?.values.as_deref()
+    }
+
+    pub(crate) fn annotation(&self, keyword: &str) -> Option<&Value> {
+        self.annotations.iter().find(|(key, _)| *key == keyword).map(|(_, value)| value)
+    }
+
+    /// Admits everything, and has nothing to say.
+    pub(crate) fn is_blank(&self) -> bool {
+        self.description.is_none()
+            && self.plain().is_some_and(|plain| {
+                plain.types == Types::ALL
+                    && plain.values.is_none()
+                    && plain.rules.is_empty()
+                    && plain.constrained_types() == Types::NONE
+            })
+    }
+
+    fn children(&self) -> Edges<Self> {
+        match &self.kind {
+            Kind::Never => Edges::new(),
+            Kind::Alias(target) => Edges::from_slice(&[*target]),
+            Kind::Union { branches, .. } => Edges::from_slice(branches),
+            Kind::Plain(Plain { object: None, array: None, .. }) => Edges::new(),
+            Kind::Plain(plain) => {
+                let (object, array) = (plain.object(), plain.array());
+                let properties = object.properties.rows().iter().chain(&object.conditional);
+                let patterned = object.patterns.iter().map(|(_, shape)| *shape);
+                let members = properties.map(|(_, property)| property.shape).chain(patterned);
+                let items = array.prefix.iter().copied().chain(array.rest);
+                members.chain(object.open_others()).chain(object.keys).chain(items).collect()
+            }
+        }
+    }
+}
+
+impl Shapes {
+    /// Cycles with no optional property, null or empty list on the way round.
+    pub(crate) fn required_cycles(&self) -> Cycles {
+        let is_null =
+            |id: &ShapeId| self[*id].plain().is_some_and(|plain| plain.types == Types::NULL);
+        Cycles::find(&self.arena, |shape| match &shape.kind {
+            Kind::Union { branches, .. } if branches.iter().any(is_null) => Edges::new(),
+            Kind::Plain(plain) if plain.types.overlaps(Types::NULL) => Edges::new(),
+            Kind::Plain(plain) => {
+                let required =
+                    plain.object().properties.values().filter(|property| property.is_required);
+                let has_items = plain.bound(ConstraintKind::MinItems).is_some_and(|min| min > 0);
+                required
+                    .map(|property| property.shape)
+                    .chain(plain.array().rest.filter(|_| has_items))
+                    .collect()
+            }
+            _ => shape.children(),
+        })
+    }
+}
+
+impl std::ops::Index<ShapeId> for Shapes {
+    type Output = Shape;
+
+    fn index(&self, id: ShapeId) -> &Shape {
+        &self.arena[id]
+    }
+}

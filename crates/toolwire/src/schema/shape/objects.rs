@@ -1,0 +1,256 @@
+//! The intersection of what several nodes say about an object.
+
+use foldhash::HashSet;
+use smallvec::SmallVec;
+
+use super::build::{Builder, Conjunction};
+use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Sources};
+use crate::schema::{ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
+use crate::util::{Span, Table, Text};
+
+/// What the rules of an object say about its keys.
+#[derive(Default)]
+struct Mentions {
+    /// Each name, with the schemas that the rules give it.
+    names: Table<Vec<NodeId>>,
+    /// Some rule admits keys by a pattern, or all of them.
+    admits_others: bool,
+}
+
+impl Builder<'_> {
+    pub(super) fn object(&mut self, atoms: &[NodeId], plain: &mut Plain, span: Span) {
+        let graph = self.graph;
+        let holders: SmallVec<[(NodeId, &ObjectKeywords); 2]> =
+            atoms.iter().filter_map(|&atom| Some((atom, graph[atom].object.as_deref()?))).collect();
+        let parts: SmallVec<[&ObjectKeywords; 2]> = holders.iter().map(|(_, part)| *part).collect();
+        let has_dependencies = |part: &ObjectKeywords| {
+            !part.dependent_required.is_empty() || !part.dependent_schemas.is_empty()
+        };
+        plain.rules.extend(
+            holders
+                .iter()
+                .filter(|(_, part)| has_dependencies(part))
+                .map(|(atom, _)| Rule::Dependencies(*atom)),
+        );
+        let mentions = self.mentions(&plain.rules);
+        if parts.is_empty() && (mentions.names.is_empty() || !plain.is_typed) {
+            return;
+        }
+
+        let mut object =
+            ObjectShape { properties: self.properties(&parts, span), ..ObjectShape::default() };
+        let is_restricted = |names: &NodeId| {
+            !(graph[*names].is_only_types() && graph[*names].types.overlaps(Types::STRING))
+        };
+        let keys: Sources =
+            parts.iter().filter_map(|part| part.names).filter(is_restricted).collect();
+        plain.rules.extend(keys.iter().copied().map(Rule::Keys));
+        object.keys = (!keys.is_empty())
+            .then(|| self.shape_of(Conjunction::of(keys).within(Types::STRING), span));
+        self.patterns(&holders, &mut object, span);
+
+        let additional: Sources = parts.iter().filter_map(|part| part.additional).collect();
+        let unevaluated: Sources = parts.iter().filter_map(|part| part.unevaluated).collect();
+        match (&additional[..], &unevaluated[..]) {
+            ([], [only]) if !mentions.admits_others => {
+                object.others = self.others(&unevaluated, span);
+                object.patterns_from = None;
+                for (name, property) in self.conditional(mentions, &object, Some(*only), span) {
+                    object.properties.insert(name, property);
+                }
+            }
+            ([], []) => {
+                let declared = object.properties.len() + mentions.names.len();
+                let speaks_of_others = mentions.admits_others
+                    || !object.patterns.is_empty()
+                    || (object.keys.is_some() && declared == 0)
+                    || plain.bound(ConstraintKind::MinProperties).is_some_and(|min| min > declared);
+                if speaks_of_others {
+                    object.others = self.others(&[], span);
+                } else {
+                    object.conditional = self.conditional(mentions, &object, None, span);
+                }
+            }
+            _ => {
+                object.others = self.others(&additional, span);
+                let left = unevaluated
+                    .into_iter()
+                    .filter(|&id| additional.is_empty() && !graph[id].admits_everything());
+                plain.rules.extend(left.map(Rule::Unevaluated));
+            }
+        }
+        plain.object = Some(Box::new(object));
+    }
+
+    fn properties(&mut self, parts: &[&ObjectKeywords], span: Span) -> Table<Property> {
+        let declared = parts.iter().flat_map(|part| part.properties.names());
+        let required = parts.iter().flat_map(|part| part.required.names());
+        let mut properties =
+            Table::with_capacity(parts.iter().map(|part| part.properties.len()).sum());
+        // One node without patterns has nothing to intersect.
+        if let [only] = parts
+            && only.patterns.is_empty()
+        {
+            self.steps += only.properties.len();
+            for (name, schema) in only.properties.rows() {
+                let (shape, is_required) =
+                    (self.shape_of_node(*schema), only.required.contains(name));
+                properties.push(name.clone(), Property { shape, is_required });
+            }
+        }
+        for name in declared.skip(properties.len()).chain(required) {
+            if !properties.contains(name) {
+                self.steps += parts.iter().map(|part| 1 + part.patterns.len()).sum::<usize>();
+                let mut schemas = Sources::new();
+                // The declaration comes first, so that the report names its place.
+                schemas.extend(parts.iter().filter_map(|part| part.properties.get(name).copied()));
+                parts
+                    .iter()
+                    .for_each(|part| undeclared_schemas(self.graph, part, name, &mut schemas));
+                let is_required = parts.iter().any(|part| part.required.contains(name));
+                properties.insert(
+                    name.clone(),
+                    Property { shape: self.shape_of(Conjunction::of(schemas), span), is_required },
+                );
+            }
+        }
+        properties
+    }
+
+    fn patterns(
+        &mut self,
+        holders: &[(NodeId, &ObjectKeywords)],
+        object: &mut ObjectShape,
+        span: Span,
+    ) {
+        // A node without patterns applies `additionalProperties` to every key that it does not declare.
+        let blanket = holders
+            .iter()
+            .filter(|(_, part)| part.patterns.is_empty())
+            .filter_map(|(_, part)| part.additional);
+        for &(pattern, schema) in holders.iter().flat_map(|(_, part)| &part.patterns) {
+            let conjunction = Conjunction::of([schema].into_iter().chain(blanket.clone()));
+            object.patterns.push((pattern, self.shape_of(conjunction, span)));
+        }
+        if let ([(only, _)], false) = (holders, object.patterns.is_empty()) {
+            object.patterns_from = Some(*only);
+        }
+    }
+
+    fn others(&mut self, schemas: &[NodeId], span: Span) -> Others {
+        if schemas.iter().any(|&schema| self.graph[schema].types == Types::NONE) {
+            Others::Closed
+        } else {
+            Others::Open(self.shape_of(Conjunction::of(schemas.iter().copied()), span))
+        }
+    }
+
+    /// Where its rule does not apply, such a name may hold whatever `otherwise` admits.
+    fn conditional(
+        &mut self,
+        mentions: Mentions,
+        object: &ObjectShape,
+        otherwise: Option<NodeId>,
+        span: Span,
+    ) -> Vec<(Text, Property)> {
+        let undeclared = mentions
+            .names
+            .into_rows()
+            .into_iter()
+            .filter(|(name, _)| !object.properties.contains(name));
+        let property = |(name, schemas): (Text, Vec<NodeId>)| {
+            let options = schemas.into_iter().map(Some).chain([otherwise]);
+            let mut branches: Vec<ShapeId> =
+                options.map(|id| self.shape_of(Conjunction::of(id), span)).collect();
+            branches.extend(object.patterns.iter().map(|(_, shape)| *shape));
+            let shape =
+                self.shapes.add(Shape::new(Kind::Union { branches, is_exclusive: false }, span));
+            (name, Property { shape, is_required: false })
+        };
+        undeclared.map(property).collect()
+    }
+
+    fn mentions(&mut self, rules: &[Rule]) -> Mentions {
+        let graph = self.graph;
+        let mut mentions = Mentions::default();
+        if rules.is_empty() {
+            return mentions;
+        }
+        let mut pending: Vec<NodeId> = Vec::new();
+        for rule in rules {
+            match rule {
+                Rule::Union { branches, .. } => pending.extend(branches),
+                Rule::Condition(c) => {
+                    pending.extend([c.then, c.otherwise, Some(c.test)].into_iter().flatten())
+                }
+                Rule::Dependencies(holder) => {
+                    let part = graph[*holder].object.iter();
+                    part.clone().for_each(|part| mentions.dependencies(part));
+                    pending.extend(
+                        part.flat_map(|part| &part.dependent_schemas).map(|(_, schema)| schema),
+                    );
+                }
+                _ => {}
+            }
+        }
+        let mut seen = HashSet::default();
+        let mut next = 0;
+        while let Some(&id) = pending.get(next) {
+            next += 1;
+            if seen.insert(id) {
+                let negated = graph[id].logic.as_ref().and_then(|logic| logic.not);
+                pending.extend(
+                    graph[id].in_place().into_iter().filter(|inner| Some(*inner) != negated),
+                );
+                graph[id].object.iter().for_each(|part| mentions.add(graph, part));
+            }
+        }
+        self.steps += pending.len();
+        mentions
+    }
+}
+
+impl Mentions {
+    fn add(&mut self, graph: &Graph, part: &ObjectKeywords) {
+        for (name, schema) in part.properties.rows() {
+            self.name(name);
+            if let Some(schemas) = self.names.get_mut(name)
+                && !schemas.iter().any(|&known| graph[known].source == graph[*schema].source)
+            {
+                schemas.push(*schema);
+            }
+        }
+        part.required.names().for_each(|name| self.name(name));
+        self.dependencies(part);
+        let is_open = |schema: NodeId| graph[schema].types != Types::NONE;
+        self.admits_others |= !part.patterns.is_empty()
+            || part.additional.into_iter().chain(part.unevaluated).any(is_open);
+    }
+
+    fn dependencies(&mut self, part: &ObjectKeywords) {
+        let required = part
+            .dependent_required
+            .iter()
+            .flat_map(|(name, needed)| [name].into_iter().chain(needed));
+        required
+            .chain(part.dependent_schemas.iter().map(|(name, _)| name))
+            .for_each(|name| self.name(name));
+    }
+
+    fn name(&mut self, name: &Text) {
+        self.names.insert(name.clone(), Vec::new());
+    }
+}
+
+/// Adds what applies to `name` other than its declaration.
+fn undeclared_schemas(graph: &Graph, part: &ObjectKeywords, name: &str, schemas: &mut Sources) {
+    let before = schemas.len();
+    let matching = part
+        .patterns
+        .iter()
+        .filter(|(pattern, _)| graph.patterns[*pattern].matches(name).verdict == Some(true));
+    schemas.extend(matching.map(|(_, schema)| *schema));
+    if let (true, Some(additional)) = (schemas.len() == before, part.additional) {
+        schemas.extend(Some(additional).filter(|_| !part.properties.contains(name)));
+    }
+}

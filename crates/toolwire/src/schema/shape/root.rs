@@ -1,0 +1,142 @@
+//! The root, which every provider wants to be a single object.
+
+use thin_vec::thin_vec;
+
+use super::build::{Builder, Conjunction};
+use super::prune::prune;
+use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Shapes};
+use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
+use crate::limits;
+use crate::schema::{Graph, Types};
+use crate::util::{Cycles, Table};
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum Role {
+    Tool,
+    Output,
+}
+
+impl Shapes {
+    pub(crate) fn build(graph: &Graph, role: Role, log: &mut Log) -> Result<Self, Error> {
+        let root = &graph[graph.root];
+        if root.types == Types::ALL && (role == Role::Tool || root.source.has("properties")) {
+            let mut attempt = Log::default();
+            match Self::within(graph, Types::OBJECT, &mut attempt) {
+                Err(error) if error.code() == ErrorCode::Unsatisfiable => {}
+                outcome => {
+                    log.append(attempt);
+                    if root.logic.as_ref().is_none_or(|logic| logic.references.is_empty()) {
+                        log.note(ChangeCode::AssumedType, root.span(), "object");
+                    }
+                    return outcome;
+                }
+            }
+        }
+        Self::within(graph, Types::ALL, log)
+    }
+
+    fn within(graph: &Graph, types: Types, log: &mut Log) -> Result<Self, Error> {
+        let (mut arena, root) =
+            Builder::run(graph, Conjunction::of([graph.root]).within(types), log)?;
+        prune(&mut arena, root, log).map_err(|span| {
+            let advice =
+                "look for keywords that contradict each other, or a recursion that cannot end";
+            Error::new(ErrorCode::Unsatisfiable, "no value satisfies this schema")
+                .suggest(advice.to_owned())
+                .at(span)
+        })?;
+        let mut shapes = Self { arena, root, cycles: Cycles::default() };
+        shapes.merge_root_union(graph, log);
+        if shapes.arena.ids().any(|id| shapes[id].name.is_some()) {
+            shapes.cycles = Cycles::find(&shapes.arena, Shape::children);
+        }
+        Ok(shapes)
+    }
+
+    /// Makes one object of a union of objects. Validation tells the branches apart again.
+    fn merge_root_union(&mut self, graph: &Graph, log: &mut Log) {
+        let mut branches = Vec::new();
+        if self[self.root].plain().is_some()
+            || !self.collect_objects(self.root, &mut branches, &mut 0)
+        {
+            return;
+        }
+        let objects: Vec<&ObjectShape> =
+            branches.iter().filter_map(|&id| self[id].plain()).map(Plain::object).collect();
+        let mut options: Table<Vec<Property>> = Table::new();
+        for (name, property) in objects
+            .iter()
+            .flat_map(|object| object.properties.rows().iter().chain(&object.conditional))
+        {
+            options.insert(name.clone(), Vec::new());
+            options.get_mut(name).into_iter().for_each(|known| known.push(*property));
+        }
+        let is_closed = objects.iter().all(|object| object.others == Others::Closed);
+        let others = if is_closed { Others::Closed } else { Others::Silent };
+        let merge = |(name, options): (_, Vec<Property>)| {
+            let is_required =
+                options.len() == branches.len() && options.iter().all(|option| option.is_required);
+            (name, Property { shape: self.either(graph, &options), is_required })
+        };
+        let properties = options.into_rows().into_iter().map(merge).collect();
+
+        let root = &mut self.arena[self.root];
+        log.note(ChangeCode::MergedRootUnion, root.span, "");
+        if !is_closed {
+            log.note(
+                ChangeCode::ClosedObject,
+                root.span,
+                "a property keeps the types that its branches give it",
+            );
+        }
+        root.kind = Kind::Plain(Plain {
+            object: Some(Box::new(ObjectShape { properties, others, ..ObjectShape::default() })),
+            rules: thin_vec![Rule::Combinations(branches)],
+            ..Plain::of(Types::OBJECT)
+        });
+    }
+
+    /// Tells whether every branch is an object whose keys can all be listed.
+    fn collect_objects(&self, id: ShapeId, found: &mut Vec<ShapeId>, visits: &mut usize) -> bool {
+        *visits += 1;
+        match &self[id].kind {
+            _ if *visits > limits::ROOT_BRANCHES => false,
+            Kind::Alias(target) => self.collect_objects(*target, found, visits),
+            Kind::Union { branches, .. } => {
+                branches.iter().all(|&branch| self.collect_objects(branch, found, visits))
+            }
+            Kind::Plain(plain) => {
+                found.push(id);
+                let object = plain.object();
+                plain.types == Types::OBJECT
+                    && (plain.values.is_none()
+                        && object.patterns.is_empty()
+                        && object.open_others().is_none())
+                    && (object.declares_names() || object.others == Others::Closed)
+            }
+            Kind::Never => true,
+        }
+    }
+
+    fn either(&mut self, graph: &Graph, options: &[Property]) -> ShapeId {
+        let mut branches: Vec<ShapeId> = Vec::new();
+        for option in options {
+            if !branches.iter().any(|&known| self.are_alike(graph, known, option.shape)) {
+                branches.push(option.shape);
+            }
+        }
+        match branches[..] {
+            [only] => only,
+            _ => {
+                let span = self[self.root].span;
+                self.arena.add(Shape::new(Kind::Union { branches, is_exclusive: false }, span))
+            }
+        }
+    }
+
+    /// Whether the author wrote the same for both.
+    pub(crate) fn are_alike(&self, graph: &Graph, a: ShapeId, b: ShapeId) -> bool {
+        let written = |id: ShapeId| self[id].sources.iter().map(|&node| &graph[node].source);
+        a == b || (!self[a].sources.is_empty() && written(a).eq(written(b)))
+    }
+}

@@ -1,0 +1,275 @@
+//! An operation's body: which of its media types to send, and its schema.
+
+use super::document::{Document, MOST_PARTS, Version};
+use super::parameters::{described, swagger_schema};
+use super::schemas::{Conversion, as_file, is_file};
+use super::style::{Format, Style};
+use crate::diagnostics::Error;
+use crate::json::{Member, Value};
+use crate::schema::constrains;
+use crate::util::{Table, Text};
+
+const FORM: &str = "application/x-www-form-urlencoded";
+pub(super) const MULTIPART: &str = "multipart/form-data";
+
+#[derive(Debug)]
+pub(super) struct Body {
+    pub(super) media_type: Text,
+    pub(super) kind: Kind,
+    pub(super) is_required: bool,
+    /// The fields of a form that need more than the default.
+    pub(super) fields: Vec<(Text, Field)>,
+}
+
+/// In order of preference.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+pub(super) enum Kind {
+    Json,
+    Form,
+    Multipart,
+    Text,
+    Binary,
+}
+
+#[derive(Debug, Default)]
+pub(super) struct Field {
+    pub(super) format: Option<Format>,
+    pub(super) media_type: Option<Text>,
+    pub(super) is_file: bool,
+}
+
+/// A body as its document has it.
+pub(super) struct Declared {
+    pub(super) body: Body,
+    schema: Value,
+    holder: Value,
+}
+
+/// The properties of a body that can stand beside the parameters.
+#[derive(Default)]
+pub(super) struct Flat {
+    pub(super) properties: Table<Value>,
+    pub(super) required: Vec<Value>,
+    pub(super) others: Option<Value>,
+}
+
+impl Kind {
+    pub(super) fn of(media_type: &str) -> Self {
+        match media_type.split(';').next().unwrap_or_default().trim() {
+            FORM => Self::Form,
+            MULTIPART => Self::Multipart,
+            name if name == "*/*" || name.ends_with("/json") || name.ends_with("+json") => {
+                Self::Json
+            }
+            name if name.starts_with("text/")
+                || ["xml", "yaml", "sdp", "graphql"].iter().any(|end| name.ends_with(end)) =>
+            {
+                Self::Text
+            }
+            _ => Self::Binary,
+        }
+    }
+}
+
+/// JSON Patch is a list, though documents that offer it beside a merge patch describe an object.
+fn best<'a, T>(offers: impl Iterator<Item = (&'a str, T)>) -> Option<(&'a str, T)> {
+    offers.min_by_key(|(name, _)| {
+        (Kind::of(name), name.contains("json-patch"), *name != "application/json")
+    })
+}
+
+impl Declared {
+    /// `parameters` are the operation's that the model may see.
+    pub(super) fn find(
+        document: &Document,
+        operation: &Value,
+        parameters: &[&Value],
+    ) -> Result<Option<Self>, Error> {
+        if document.version == Version::Swagger {
+            return Ok(Self::in_swagger(document, operation, parameters));
+        }
+        let holder = document.resolve(&operation["requestBody"])?;
+        let offers = holder["content"].members().iter().map(|(name, media)| (name.as_str(), media));
+        let Some((media_type, media)) = best(offers) else { return Ok(None) };
+        let format = |name: &str| {
+            let encoding = &media["encoding"][name];
+            (encoding.has("style") || encoding.has("explode"))
+                .then(|| Format::of(encoding, Style::Form))
+        };
+        let field = |(name, schema): &Member| {
+            let media_type = media["encoding"][&**name]["contentType"]
+                .as_text()
+                .filter(|text| !text.contains([',', '*']))
+                .cloned();
+            (
+                name.clone(),
+                Field {
+                    format: format(name),
+                    media_type,
+                    is_file: holds_file(document, schema, 3),
+                },
+            )
+        };
+        let parts = document.parts(&media["schema"]);
+        let branches =
+            parts.iter().flat_map(|part| part["oneOf"].items().iter().chain(part["anyOf"].items()));
+        let all = parts.iter().copied().chain(branches.flat_map(|branch| document.parts(branch)));
+        let is_form = matches!(Kind::of(media_type), Kind::Form | Kind::Multipart);
+        let fields = all
+            .filter(|_| is_form)
+            .flat_map(|part| part["properties"].members())
+            .map(field)
+            .collect();
+        Ok(Some(Self::new(media_type, holder, &media["schema"], fields)))
+    }
+
+    fn in_swagger(document: &Document, operation: &Value, parameters: &[&Value]) -> Option<Self> {
+        let consumes = operation.get("consumes").unwrap_or(&document.root()["consumes"]).items();
+        let located = |location| {
+            parameters.iter().copied().filter(move |parameter| parameter["in"].text() == location)
+        };
+        if let Some(body) = located("body").next() {
+            let offers = consumes.iter().map(|name| (name.text(), ()));
+            let fallback = if is_file(&body["schema"]) {
+                "application/octet-stream"
+            } else {
+                "application/json"
+            };
+            let offer =
+                best(offers.filter(|(name, ())| {
+                    !is_file(&body["schema"]) || Kind::of(name) == Kind::Binary
+                }));
+            return Some(Self::new(
+                offer.map_or(fallback, |(name, ())| name),
+                body,
+                &body["schema"],
+                Vec::new(),
+            ));
+        }
+        let first = located("formData").next()?;
+        let name = |field: &Value| Text::copy(field["name"].text());
+        let properties =
+            Value::object(located("formData").map(|field| (name(field), swagger_schema(field))));
+        let required =
+            located("formData").filter(|field| field["required"].as_bool() == Some(true));
+        let required = Value::array(required.map(|field| field["name"].clone()));
+        let holder = Value::object([("required", (!required.items().is_empty()).into())]);
+        let schema =
+            Value::typed("object").with("properties", properties).with("required", required);
+        let field = |field: &Value| {
+            let format = field.has("items").then(|| Format::of_swagger(field, Style::Form));
+            (name(field), Field { format, media_type: None, is_file: is_file(field) })
+        };
+        let offers = |wanted: &str| consumes.iter().any(|name| name.text() == wanted);
+        let is_multipart = located("formData").any(is_file) || (offers(MULTIPART) && !offers(FORM));
+        let schema = schema.with("additionalProperties", false.into()).at(first.span);
+        Some(Self::new(
+            if is_multipart { MULTIPART } else { FORM },
+            &holder,
+            &schema,
+            located("formData").map(field).collect(),
+        ))
+    }
+
+    fn new(media_type: &str, holder: &Value, schema: &Value, fields: Vec<(Text, Field)>) -> Self {
+        let kind = if is_file(schema) && media_type == "*/*" {
+            Kind::Binary
+        } else {
+            Kind::of(media_type)
+        };
+        let media_type =
+            if kind == Kind::Json && media_type == "*/*" { "application/json" } else { media_type };
+        let body = Body {
+            media_type: Text::copy(media_type),
+            kind,
+            is_required: holder["required"].as_bool() == Some(true),
+            fields,
+        };
+        Self { body, schema: schema.clone(), holder: holder.clone() }
+    }
+
+    /// The schema of the body as one argument.
+    pub(super) fn whole(&self, document: &Document, conversion: &mut Conversion<'_>) -> Value {
+        let is_string =
+            document.keyword(&self.schema, "type").is_some_and(|name| name.text() == "string");
+        let schema = match self.body.kind {
+            Kind::Binary => as_file(&self.schema),
+            Kind::Text if !is_string || is_file(&self.schema) => {
+                Value::typed("string").with("contentMediaType", self.body.media_type.clone().into())
+            }
+            Kind::Form | Kind::Multipart if self.schema.is_null() => Value::typed("object"),
+            _ if self.schema.is_null() => Value::empty_object(),
+            _ => conversion.convert(&self.schema),
+        };
+        described(&schema, &self.holder)
+    }
+
+    /// `None` unless it is an object that does no more than list properties, and `is_free` of each.
+    pub(super) fn flat(
+        &self,
+        document: &Document,
+        conversion: &mut Conversion<'_>,
+        is_free: impl Fn(&str) -> bool,
+    ) -> Option<Flat> {
+        let parts = document.parts(&self.schema);
+        let with_properties = parts.iter().filter(|part| part.has("properties")).count();
+        let is_simple = |(keyword, value): &Member| match &**keyword {
+            "type" => {
+                value.text() == "object"
+                    || value.items().iter().all(|name| matches!(name.text(), "object" | "null"))
+                        && value.is_container()
+            }
+            "$ref" => document.target(value).is_ok(),
+            "additionalProperties" => with_properties == 1,
+            "properties" | "required" | "allOf" => true,
+            _ => !constrains(keyword),
+        };
+        let declared = || parts.iter().flat_map(|part| part["properties"].members());
+        let required = || parts.iter().flat_map(|part| part["required"].items());
+        let can_be_flat = self.body.kind < Kind::Text
+            && parts.len() < MOST_PARTS
+            && !self.schema.get("$ref").is_some_and(|reference| conversion.has_subtypes(reference))
+            && parts
+                .iter()
+                .all(|part| part.as_object().is_some_and(|members| members.iter().all(is_simple)))
+            && declared().next().is_some()
+            && declared()
+                .map(|(name, _)| name.as_str())
+                .chain(required().map(Value::text))
+                .all(is_free);
+        if !can_be_flat {
+            return None;
+        }
+        let hidden: Vec<&str> = declared()
+            .filter(|(_, schema)| conversion.is_hidden(schema))
+            .map(|(name, _)| &**name)
+            .collect();
+        let mut flat = Flat::default();
+        for (name, schema) in declared().filter(|(name, _)| !hidden.contains(&&**name)) {
+            let schema = conversion.convert(schema);
+            match flat.properties.get_mut(name) {
+                Some(earlier) => {
+                    *earlier = Value::object([("allOf", Value::array([earlier.clone(), schema]))])
+                        .at(earlier.span)
+                }
+                None => _ = flat.properties.insert(name.clone(), schema),
+            }
+        }
+        for name in required().filter(|name| !hidden.contains(&name.text())) {
+            flat.required.extend((!flat.required.contains(name)).then(|| name.clone()));
+        }
+        flat.others = parts
+            .iter()
+            .find_map(|part| part.get("additionalProperties"))
+            .map(|others| conversion.convert(others));
+        Some(flat)
+    }
+}
+
+fn holds_file(document: &Document, schema: &Value, depth: usize) -> bool {
+    document.parts(schema).into_iter().any(|part| {
+        let mut inner =
+            part["oneOf"].items().iter().chain(part["anyOf"].items()).chain(part.get("items"));
+        is_file(part) || (depth > 0 && inner.any(|inner| holds_file(document, inner, depth - 1)))
+    })
+}

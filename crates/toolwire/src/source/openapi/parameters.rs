@@ -1,0 +1,190 @@
+//! An operation's parameters: where each goes, and which are not for the model.
+
+use super::document::{Document, Version};
+use super::schemas::Conversion;
+use super::style::{Format, Style};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
+use crate::util::{Table, Text, named_enum};
+
+named_enum! {
+    pub(super) enum Location {
+        Path = "path",
+        Query = "query",
+        Header = "header",
+        Cookie = "cookie",
+    }
+}
+
+#[derive(Debug)]
+pub(super) struct Parameter {
+    pub(super) name: Text,
+    pub(super) location: Location,
+    pub(super) format: Format,
+    /// The keys that it may have, if it is an object that lists them.
+    pub(super) keys: Option<Vec<Text>>,
+}
+
+/// The path item's and the operation's, where the operation's win.
+pub(super) fn declared<'a>(
+    document: &'a Document,
+    item: &'a Value,
+    operation: &'a Value,
+) -> Result<Vec<&'a Value>, Error> {
+    let mut all: Table<&Value> = Table::new();
+    for parameter in item["parameters"].items().iter().chain(operation["parameters"].items()) {
+        let parameter = document.resolve(parameter)?;
+        let (name, location) = (parameter["name"].text(), parameter["in"].text());
+        if name.is_empty()
+            || (Location::from_name(location).is_none() && !matches!(location, "body" | "formData"))
+        {
+            let message = "a parameter needs a `name`, and an `in` that says where it goes";
+            return Err(Error::new(ErrorCode::InvalidOperation, message).at(parameter.span));
+        }
+        let key = format!(
+            "{location} {}",
+            if location == "header" { name.to_lowercase() } else { name.to_owned() }
+        );
+        match all.get_mut(&key) {
+            Some(earlier) => *earlier = parameter,
+            None => _ = all.insert(key.into(), parameter),
+        }
+    }
+    Ok(all.values().copied().collect())
+}
+
+pub(super) fn is_in_path(declared: &[&Value], name: &str) -> bool {
+    declared.iter().any(|known| known["in"].text() == "path" && known["name"].text() == name)
+}
+
+/// Generators leave their own notation in a path: `:id` as in Express, and `{+name}` as at Google.
+pub(super) fn template(path: &str, declared: &[&Value]) -> String {
+    let standard = |segment: &str| {
+        let reserved = segment.split_once("{+").and_then(|(_, rest)| rest.split_once('}'));
+        match (segment.strip_prefix(':'), reserved) {
+            (Some(name), _) if is_in_path(declared, name) => format!("{{{name}}}"),
+            (_, Some((name, _))) if is_in_path(declared, name) => segment.replacen("{+", "{", 1),
+            _ => segment.to_owned(),
+        }
+    };
+    path.split('/').map(standard).collect::<Vec<_>>().join("/")
+}
+
+/// Whether it is a credential, or a header that the HTTP layer owns.
+pub(super) fn is_hidden(document: &Document, parameter: &Value) -> bool {
+    let (name, location) = (parameter["name"].text().to_lowercase(), parameter["in"].text());
+    let root = document.root();
+    let schemes = root["components"]["securitySchemes"]
+        .members()
+        .iter()
+        .chain(root["securityDefinitions"].members());
+    let mut schemes = schemes.filter_map(|(_, scheme)| document.resolve(scheme).ok());
+    let words: Vec<&str> = name.split(['-', '_']).collect();
+    let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
+    let is_known = matches!(
+        &*words.concat(),
+        "accesstoken" | "apikey" | "apitoken" | "authtoken" | "clientsecret" | "xapikey"
+    );
+    match location {
+        "path" | "body" => false,
+        _ if is_known
+            || schemes.any(|scheme| {
+                scheme["in"].text() == location && scheme["name"].text().to_lowercase() == name
+            }) =>
+        {
+            true
+        }
+        "header" => {
+            let owned = [
+                "accept",
+                "content-type",
+                "content-length",
+                "cookie",
+                "host",
+                "connection",
+                "transfer-encoding",
+                "upgrade",
+            ];
+            owned.contains(&&*name)
+                || has(&["authorization", "auth", "apikey", "secret", "password", "forwarded"])
+                || name.ends_with("api-key")
+                || (has(&["token"])
+                    && !has(&["next", "page", "continuation", "idempotency", "sync"]))
+        }
+        _ => name == "token" && parameter["description"].text().to_lowercase().contains("auth"),
+    }
+}
+
+/// How it is sent, and its schema.
+pub(super) fn read(
+    document: &Document,
+    conversion: &mut Conversion<'_>,
+    parameter: &Value,
+    location: Location,
+) -> (Parameter, Value) {
+    let content = parameter["content"].members().first();
+    let written = match content {
+        _ if document.version == Version::Swagger && !parameter.has("schema") => {
+            swagger_schema(parameter)
+        }
+        Some((_, media)) => media["schema"].clone(),
+        None => parameter["schema"].clone(),
+    };
+    let default = if matches!(location, Location::Path | Location::Header) {
+        Style::Simple
+    } else {
+        Style::Form
+    };
+    let format = match content {
+        Some((media_type, _)) => {
+            Format { is_json: media_type.contains("json"), ..Format::of(parameter, default) }
+        }
+        None if document.version == Version::Swagger => Format::of_swagger(parameter, default),
+        None => Format::of(parameter, default),
+    };
+    let names = || {
+        let parts = document.parts(&written).into_iter();
+        parts
+            .flat_map(|part| part["properties"].members())
+            .map(|(name, _)| name.clone())
+            .collect::<Vec<_>>()
+    };
+    let is_map = document
+        .keyword(&written, "additionalProperties")
+        .is_some_and(|others| others.as_bool() != Some(false));
+    let keys = Some(names()).filter(|names| !names.is_empty() && !is_map);
+    let schema = if written.is_null() {
+        Value::typed("string").at(parameter.span)
+    } else {
+        conversion.convert(&written)
+    };
+    let name = Text::copy(parameter["name"].text());
+    (Parameter { name, location, format, keys }, described(&schema, parameter))
+}
+
+/// In Swagger 2.0 a parameter is its own schema.
+pub(super) fn swagger_schema(parameter: &Value) -> Value {
+    parameter.without(&["name", "in", "required", "collectionFormat", "allowEmptyValue"])
+}
+
+/// The schema, with what its parameter or body says.
+pub(super) fn described(schema: &Value, holder: &Value) -> Value {
+    let schema = if schema.as_object().is_some() {
+        schema.clone()
+    } else {
+        Value::object([("allOf", Value::array([schema.clone()]))])
+    };
+    let texts = [holder, &schema].map(|value| {
+        value["description"].as_text().filter(|text| !text.trim().is_empty()).cloned()
+    });
+    let [outer, inner] = texts;
+    let schema = match crate::schema::shape::join_descriptions(outer, inner) {
+        Some(text) => schema.with("description", text.into()),
+        None => schema,
+    };
+    if holder["deprecated"].as_bool() == Some(true) {
+        schema.with("deprecated", true.into())
+    } else {
+        schema
+    }
+}

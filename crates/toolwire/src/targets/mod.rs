@@ -1,0 +1,161 @@
+//! Targets: what one provider's mode accepts, as data.
+
+mod builtin;
+mod facts;
+mod file;
+mod names;
+mod rules;
+
+use std::fmt;
+use std::sync::Arc;
+
+use crate::api::Api;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
+use crate::schema::shape::Role;
+use crate::util::did_you_mean;
+pub(crate) use facts::{Fact, NameKind, Objection};
+pub(crate) use names::NameRule;
+pub(crate) use rules::{OutputMode, Quota, Rules, Structure};
+
+/// The facts about one provider's mode, such as OpenAI's strict tools.
+///
+/// ```
+/// use toolwire::Target;
+///
+/// assert_eq!(Target::for_model("google/gemini-3-pro").name(), "gemini");
+///
+/// let mine = Target::parse(r#"
+///     version = 1
+///     extends = "anthropic-strict"
+///     keywords.minLength = "enforced"
+/// "#)?;
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone)]
+pub struct Target(Arc<Facts>);
+
+#[derive(Clone)]
+struct Facts {
+    name: String,
+    summary: String,
+    date: String,
+    api: Api,
+    models: Vec<String>,
+    /// `None` when the file does not say.
+    media: Option<Vec<String>>,
+    /// The ids that facts may cite.
+    sources: Vec<String>,
+    file: String,
+    tools: Rules,
+    output: Rules,
+    /// The `[output]` tables that made `output`, to apply again when a user changes `tools`.
+    output_tables: Vec<Value>,
+}
+
+impl Target {
+    /// A built-in target.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::UnknownTarget`], with the nearest name.
+    pub fn named(name: &str) -> Result<Self, Error> {
+        builtin::named(name).unwrap_or_else(|| {
+            let all =
+                || format!("the targets are {}", builtin::names().collect::<Vec<_>>().join(", "));
+            Err(Error::new(ErrorCode::UnknownTarget, format!("there is no target `{name}`"))
+                .suggest(did_you_mean(name, builtin::names()).unwrap_or_else(all)))
+        })
+    }
+
+    /// The built-in target that serves a model, also under a router's name for it. For a model
+    /// that no target lists, it is `portable`.
+    pub fn for_model(model: &str) -> Self {
+        let model = model.trim().to_lowercase();
+        let starts = std::iter::once(0).chain(model.match_indices('/').map(|(slash, _)| slash + 1));
+        // What comes first says who hosts the model: `azure/gpt-5` is Azure's.
+        let best = |name: &str| {
+            let fit = |target: Self| {
+                let patterns = target.0.models.iter().filter(|pattern| glob_matches(pattern, name));
+                Some((patterns.map(String::len).max()?, target))
+            };
+            Self::all().filter_map(fit).max_by_key(|(specificity, _)| *specificity)
+        };
+        starts
+            .map(|start| &model[start..])
+            .find_map(best)
+            .map_or_else(builtin::portable, |(_, target)| target)
+    }
+
+    /// Reads a target file.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::InvalidTarget`], with the place and, for a misspelt key, the nearest one.
+    pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, Error> {
+        file::read(file.as_ref()).map(|facts| Self(Arc::new(facts)))
+    }
+
+    /// Every built-in target.
+    pub fn all() -> impl Iterator<Item = Self> {
+        builtin::names().filter_map(|name| Self::named(name).ok())
+    }
+
+    /// Its name.
+    pub fn name(&self) -> &str {
+        &self.0.name
+    }
+
+    /// What it is for, in one line.
+    pub fn summary(&self) -> &str {
+        &self.0.summary
+    }
+
+    /// When its facts were last checked, as `YYYY-MM-DD`.
+    pub fn date(&self) -> &str {
+        &self.0.date
+    }
+
+    /// The API that it is usually sent through.
+    pub fn api(&self) -> Api {
+        self.0.api
+    }
+
+    /// The text of its file.
+    pub fn file(&self) -> &str {
+        &self.0.file
+    }
+
+    /// Of media that is elsewhere only the kind may be known, or nothing at all.
+    pub(crate) fn takes_media(&self, media_type: &str, is_elsewhere: bool) -> bool {
+        let kind = |name: &str| name.split('/').next().map(str::to_owned);
+        let covers = |pattern: &String| {
+            glob_matches(pattern, media_type) || (is_elsewhere && kind(pattern) == kind(media_type))
+        };
+        self.0.media.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
+    }
+
+    pub(crate) fn tool_rules(&self) -> &Rules {
+        &self.0.tools
+    }
+
+    pub(crate) fn rules(&self, role: Role) -> &Rules {
+        if role == Role::Tool { &self.0.tools } else { &self.0.output }
+    }
+}
+
+impl fmt::Debug for Target {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_tuple("Target").field(&self.name()).finish()
+    }
+}
+
+/// `*` stands for any run of characters within one step of a path, or at the end for anything.
+fn glob_matches(pattern: &str, name: &str) -> bool {
+    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
+    name.strip_prefix(head).is_some_and(|rest| {
+        let skippable = rest.char_indices().take_while(|(_, c)| *c != '/');
+        tail.is_empty()
+            || skippable.into_iter().any(|(start, _)| glob_matches(tail, &rest[start..]))
+    })
+}

@@ -1,0 +1,198 @@
+//! The questions that lowering may ask of a target.
+
+use foldhash::HashMap;
+
+use super::NameRule;
+use super::facts::Evidence;
+use crate::options::Refs;
+use crate::schema::{PatternFeature, is_keyword};
+use crate::util::named_enum;
+
+named_enum! {
+    pub(crate) enum Verdict {
+        /// Decoding is constrained by it.
+        Enforced = "enforced",
+        /// The model sees it, and may still get it wrong.
+        Hint = "hint",
+        /// The request succeeds, but it has no effect.
+        Dropped = "dropped",
+        /// The request fails.
+        Rejected = "rejected",
+    }
+}
+
+impl Verdict {
+    pub(super) fn is_taken(self) -> bool {
+        matches!(self, Self::Enforced | Self::Hint)
+    }
+}
+
+named_enum! {
+    /// Things that a schema can have, other than single keywords. `docs/targets.md` explains each.
+    pub(crate) enum Structure {
+        OptionalProperty = "optional-property",
+        AllOptionalObject = "all-optional-object",
+        OpenObject = "open-object",
+        ImplicitlyOpenObject = "implicitly-open-object",
+        EmptyObject = "empty-object",
+        EmptyRoot = "empty-root",
+        ObjectWithoutProperties = "object-without-properties",
+        ObjectWithoutRequired = "object-without-required",
+        UndeclaredRequired = "undeclared-required",
+        ArrayWithoutItems = "array-without-items",
+        UntypedNode = "untyped-node",
+        BooleanSchema = "boolean-schema",
+        TypeList = "type-list",
+        NullType = "null-type",
+        AnnotatedUnion = "annotated-union",
+        TypedUnion = "typed-union",
+        SharedFirstKey = "shared-first-key",
+        AnnotatedRef = "annotated-ref",
+        Recursion = "recursion",
+        RequiredRecursion = "required-recursion",
+        NumberEnum = "number-enum",
+        BooleanEnum = "boolean-enum",
+        CompositeEnum = "composite-enum",
+        CaseVariantEnum = "case-variant-enum",
+        EmptyStringEnum = "empty-string-enum",
+        // Compiled schemas never have these, so only a check asks.
+        InvalidSchema = "invalid-schema",
+        NonObjectRoot = "non-object-root",
+        RootUnion = "root-union",
+        RootWithoutProperties = "root-without-properties",
+        PointerRef = "pointer-ref",
+        UntypedEnum = "untyped-enum",
+        MultiTypedEnum = "multi-typed-enum",
+        EmptyDescription = "empty-description",
+    }
+}
+
+named_enum! {
+    /// A provider's limits. `docs/targets.md` explains each.
+    pub(crate) enum Quota {
+        ObjectDepth = "object-depth",
+        SchemaDepth = "schema-depth",
+        Properties = "properties",
+        Characters = "characters",
+        EnumValues = "enum-values",
+        EnumCharacters = "enum-characters",
+        UnionBranches = "union-branches",
+        MinItems = "min-items",
+        Repetitions = "repetitions",
+        DescriptionLength = "description-length",
+        Tools = "tools",
+        StrictTools = "strict-tools",
+        OptionalParameters = "optional-parameters",
+        UnionParameters = "union-parameters",
+    }
+}
+
+named_enum! {
+    pub(crate) enum OutputMode {
+        /// The request has a field for the schema.
+        Schema = "schema",
+        /// It has, and decoding obeys it, but the model never reads it.
+        Grammar = "grammar",
+        /// The request can only ask for JSON of any shape.
+        Json = "json",
+    }
+}
+
+/// Anything that a file does not mention is taken, and has no limit.
+#[derive(Clone)]
+pub(crate) struct Rules {
+    pub(crate) strict: bool,
+    /// The target for a tool that is past a limit of strict mode.
+    pub(crate) fallback: Option<String>,
+    /// Goes in Gemini's protobuf fields rather than its JSON Schema ones.
+    pub(crate) classic: bool,
+    pub(crate) refs: Refs,
+    pub(crate) mode: OutputMode,
+    pub(crate) tool_names: NameRule,
+    pub(crate) property_names: NameRule,
+    pub(crate) enum_strings: NameRule,
+    pub(super) keywords: HashMap<String, Verdict>,
+    pub(super) other_keywords: Verdict,
+    pub(super) unknown_keywords: Verdict,
+    pub(super) formats: Option<Vec<String>>,
+    pub(super) structures: [Verdict; Structure::ALL.len()],
+    pub(super) patterns: [Verdict; PatternFeature::ALL.len()],
+    pub(super) limits: [usize; Quota::ALL.len()],
+    /// By where a fact stands in a file: `keywords.minimum`.
+    pub(super) evidence: HashMap<String, Evidence>,
+}
+
+impl Default for Rules {
+    fn default() -> Self {
+        Self {
+            strict: false,
+            fallback: None,
+            classic: false,
+            refs: Refs::Keep,
+            mode: OutputMode::Schema,
+            tool_names: NameRule::default(),
+            property_names: NameRule::default(),
+            enum_strings: NameRule::default(),
+            keywords: HashMap::default(),
+            other_keywords: Verdict::Hint,
+            unknown_keywords: Verdict::Hint,
+            formats: None,
+            structures: [Verdict::Hint; Structure::ALL.len()],
+            patterns: [Verdict::Hint; PatternFeature::ALL.len()],
+            limits: [usize::MAX; Quota::ALL.len()],
+            evidence: HashMap::default(),
+        }
+    }
+}
+
+impl Rules {
+    /// For a plan that changes no value, and has a node for as much of the source as can have one.
+    pub(crate) fn structural() -> Self {
+        let mut rules = Self::default();
+        rules.set_keyword("patternProperties", Verdict::Dropped);
+        rules
+    }
+
+    pub(crate) fn takes(&self, structure: Structure) -> bool {
+        self.structures[structure as usize].is_taken()
+    }
+
+    pub(crate) fn takes_keyword(&self, keyword: &str) -> bool {
+        self.verdict(keyword).is_taken()
+    }
+
+    pub(crate) fn enforces(&self, keyword: &str) -> bool {
+        self.verdict(keyword) == Verdict::Enforced
+    }
+
+    /// A target that lists its formats takes each only on the type that it is meant for.
+    pub(crate) fn takes_format(&self, format: &str, suits_type: bool) -> bool {
+        self.formats
+            .as_ref()
+            .is_none_or(|formats| suits_type && formats.iter().any(|known| known == format))
+    }
+
+    pub(crate) fn takes_pattern(&self, features: &[PatternFeature]) -> bool {
+        features.iter().all(|feature| self.patterns[*feature as usize].is_taken())
+    }
+
+    pub(crate) fn limit(&self, limit: Quota) -> usize {
+        self.limits[limit as usize]
+    }
+
+    pub(super) fn lists(&self, keyword: &str) -> bool {
+        self.keywords.contains_key(keyword)
+    }
+
+    pub(super) fn verdict(&self, keyword: &str) -> Verdict {
+        match self.keywords.get(keyword) {
+            Some(verdict) => *verdict,
+            None if is_keyword(keyword) => self.other_keywords,
+            None => self.unknown_keywords,
+        }
+    }
+
+    pub(super) fn set_keyword(&mut self, keyword: &str, verdict: Verdict) {
+        self.keywords.insert(keyword.to_owned(), verdict);
+    }
+}
