@@ -67,8 +67,6 @@ mod schema;
 mod result;
 
 mod api;
-mod reply;
-mod response;
 
 // The way there.
 mod source;

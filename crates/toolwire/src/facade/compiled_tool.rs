@@ -2,7 +2,8 @@
 
 use std::sync::Arc;
 
-use crate::api::{Api, Declared, FunctionDeclaration};
+use crate::api::Api;
+use crate::api::common::request::FunctionDeclaration;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
 use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
@@ -18,6 +19,7 @@ pub struct CompiledTool {
     full_name: Text,
     compiled: Compiled,
     declaration: FunctionDeclaration,
+    api: Api,
     log: Log,
 }
 
@@ -66,7 +68,7 @@ impl CompiledTool {
                 .collect(),
             namespace: function.namespace.clone(),
         };
-        Self { function: function.clone(), full_name, compiled, declaration, log }
+        Self { function: function.clone(), full_name, compiled, declaration, api, log }
     }
 
     /// Its name in its source.
@@ -82,6 +84,12 @@ impl CompiledTool {
     /// The name that the model sees.
     pub fn wire_name(&self) -> &str {
         &self.declaration.name
+    }
+
+    /// Its own entry among the request's tools, for a framework that takes tools one at a time.
+    /// For Gemini that is one of the `functionDeclarations`.
+    pub fn declaration(&self) -> Json {
+        Json(self.api.requests().layout().entry(&self.declaration))
     }
 
     /// Its compiled parameters.
@@ -111,8 +119,8 @@ impl CompiledTool {
         &self.full_name
     }
 
-    pub(super) fn declaration(&self) -> Declared<'_> {
-        Declared::Function(&self.declaration)
+    pub(crate) fn parts(&self) -> &FunctionDeclaration {
+        &self.declaration
     }
 
     pub(super) fn report(&self) -> Vec<Change> {
@@ -146,7 +154,7 @@ fn carry(
 ) -> Option<Member> {
     let (key, value) = field;
     let carried = match &**key {
-        _ if !api.carries(key, function.origin) => None,
+        _ if !api.requests().layout().takes_field(key, function.origin) => None,
         // Anthropic checks them against the schema that it is sent.
         "input_examples" => {
             let encode = |example: &Value| compiled.encode_value(example, example.span.len()).ok();

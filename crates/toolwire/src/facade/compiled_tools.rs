@@ -5,7 +5,8 @@ use std::sync::Arc;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
 
 use super::compiled::Prepared;
-use crate::api::{Api, Call, Declared, ToolChoice};
+use crate::api::common::request::ToolDeclaration;
+use crate::api::{Api, Call, ToolChoice};
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::facade::{Compiled, CompiledTool, Decoded};
 use crate::json::Json;
@@ -53,9 +54,7 @@ impl CompiledTools {
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
-                Declaration::Foreign(foreign) => {
-                    api.check_foreign(foreign).map(|()| Entry::Foreign(foreign.clone()))
-                }
+                Declaration::Foreign(foreign) => pass_through(foreign, api),
                 Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
                     None => Err(duplicate(function).in_tool(&function.full_name())),
                     Some(wire_name) => {
@@ -97,9 +96,9 @@ impl CompiledTools {
 
     /// The value of the request's `tools` field; for [`Api::Mcp`], the result of `tools/list`.
     pub fn declarations(&self) -> Json {
-        Json(self.api.tool_list(self.entries.iter().map(|entry| match entry {
-            Entry::Function(tool) => tool.declaration(),
-            Entry::Foreign(foreign) => Declared::Foreign(&foreign.declaration),
+        Json(self.api.requests().layout().tool_list(self.entries.iter().map(|entry| match entry {
+            Entry::Function(tool) => ToolDeclaration::Function(tool.parts()),
+            Entry::Foreign(foreign) => ToolDeclaration::BuiltIn(&foreign.declaration),
         })))
     }
 
@@ -235,6 +234,14 @@ impl Budget {
         }
         passed.map(|(limit, _)| limit)
     }
+}
+
+fn pass_through(tool: &Foreign, api: Api) -> Result<Entry, Error> {
+    if api.requests().layout().built_in == Some(tool.form) {
+        return Ok(Entry::Foreign(tool.clone()));
+    }
+    let message = format!("it is not a function, and the {api} API has no such kind of tool");
+    Err(Error::new(ErrorCode::ForeignTool, message).in_tool(&tool.name))
 }
 
 fn duplicate(function: &Function) -> Error {

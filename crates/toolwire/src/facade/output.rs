@@ -1,7 +1,8 @@
 //! Structured output.
 
 use super::compiled::Prepared;
-use crate::api::{Api, OutputFormat, Response};
+use crate::api::common::request::OutputFormat;
+use crate::api::{Api, Response};
 use crate::diagnostics::Error;
 use crate::facade::{Compiled, Decoded};
 use crate::json::Json;
@@ -53,13 +54,16 @@ impl Output {
     /// For a provider with only a plain JSON mode they ask for that, and [`prompt`](Self::prompt)
     /// must go into the request too.
     pub fn fields(&self, api: Api) -> Json {
-        Json(api.output_fields(&OutputFormat {
+        let output = OutputFormat {
             name: &self.name,
             schema: &self.compiled.schema().0,
-            is_json_mode: self.mode == OutputMode::Json,
             is_strict: self.compiled.is_strict(),
             is_classic: self.is_classic,
-        }))
+        };
+        Json(match self.mode {
+            OutputMode::Json => api.requests().json_mode_fields(&output),
+            OutputMode::Schema | OutputMode::Grammar => api.requests().output_fields(&output),
+        })
     }
 
     /// Text that states the schema, on a target where the model would otherwise never see it.
@@ -74,12 +78,8 @@ impl Output {
     /// request's system text.
     pub fn fields_with_prompt(&self, api: Api) -> Json {
         let fields = self.fields(api);
-        match self
-            .prompt()
-            .filter(|_| self.mode == OutputMode::Json)
-            .and_then(|prompt| api.system_text(prompt))
-        {
-            Some((key, text)) => Json(fields.0.with(key, text)),
+        match self.prompt().filter(|_| self.mode == OutputMode::Json) {
+            Some(prompt) => Json(fields.0.joined(&api.requests().system_fields(prompt.into()))),
             None => fields,
         }
     }

@@ -122,6 +122,16 @@ impl Value {
         self.get(key).is_some()
     }
 
+    /// The value at a path of keys with dots between them, such as `text.format`.
+    pub(crate) fn find(&self, path: &str) -> Option<&Value> {
+        path.split('.').try_fold(self, |value, key| value.get(key))
+    }
+
+    /// The objects that have `value` at such a path.
+    pub(crate) fn nested(path: &'static str, value: impl Into<Value>) -> Self {
+        path.rsplit('.').fold(value.into(), |inner, key| Self::object([(key, inner)]))
+    }
+
     /// This object with one member replaced, or added at the end.
     pub(crate) fn with(&self, key: &'static str, value: Value) -> Self {
         let mut members = self.members().to_vec();
@@ -130,6 +140,19 @@ impl Value {
             None => members.push((key.into(), value)),
         }
         Self::object(members).at(self.span)
+    }
+
+    /// Like [`with`](Self::with), for a path of keys with dots between them.
+    pub(crate) fn with_path(&self, path: &'static str, value: Value) -> Self {
+        match path.split_once('.') {
+            Some((key, rest)) => self.with(key, self[key].with_path(rest, value)),
+            None => self.with(path, value),
+        }
+    }
+
+    /// This object with null under `key`, if it has that key.
+    pub(crate) fn blanked(&self, key: &'static str) -> Self {
+        if self.has(key) { self.with(key, Self::NULL) } else { self.clone() }
     }
 
     pub(crate) fn without(&self, keys: &[&str]) -> Self {

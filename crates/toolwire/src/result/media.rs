@@ -127,6 +127,32 @@ impl Media {
             && matches!(&*self.media_type, "image/png" | "image/jpeg" | "image/gif" | "image/webp")
     }
 
+    /// A common image, or one that is elsewhere and so may be one.
+    pub(crate) fn is_usable_image(&self) -> bool {
+        self.kind() == Kind::Image && (self.bytes().is_none() || self.is_common_image())
+    }
+
+    /// Whether it is a file with one of these extensions, by its type.
+    pub(crate) fn is_one_of(&self, extensions: &[&str]) -> bool {
+        self.extension().is_some_and(|extension| extensions.contains(&extension))
+    }
+
+    /// Whether it is only an id in OpenAI's file store.
+    pub(crate) fn is_stored(&self) -> bool {
+        matches!(self.origin, Origin::FileId(_))
+    }
+
+    /// In pixels, or 0 if that is not known.
+    pub(crate) fn longest_side(&self) -> usize {
+        let size = self.bytes().and_then(|bytes| imagesize::blob_size(bytes).ok());
+        size.map_or(0, |size| size.width.max(size.height))
+    }
+
+    /// The last step of its name or URI.
+    pub(crate) fn file_name(&self) -> Option<&str> {
+        self.name.as_deref()?.rsplit('/').next().filter(|name| !name.is_empty())
+    }
+
     pub(crate) fn kind(&self) -> Kind {
         match self.media_type.split('/').next() {
             Some("image") => Kind::Image,

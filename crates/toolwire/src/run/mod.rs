@@ -4,12 +4,13 @@ mod blocking;
 mod handler;
 #[cfg(feature = "tokio")]
 mod on_tokio;
+mod reply;
 mod tool;
 mod toolbox;
 mod turn;
 
-pub use crate::reply::Reply;
 pub use handler::{Cancellation, IntoToolResult, Invocation, ToolError};
+pub use reply::Reply;
 pub use tool::Tool;
 pub use toolbox::{Toolbox, ToolboxBuilder};
 pub use turn::{PendingCall, Permission, Turn};

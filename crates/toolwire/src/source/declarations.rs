@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use super::Source;
 use crate::api::Api;
+use crate::api::common::request::BuiltInForm;
+use crate::api::common::request::read::{self, Group};
 use crate::diagnostics::{Error, ErrorCode, Log};
 use crate::json::{Member, Value};
 use crate::schema::{is_keyword, upgrade};
@@ -55,8 +57,7 @@ impl std::fmt::Debug for Lazy {
 impl Function {
     /// The object that has its name, inside any envelope.
     pub(crate) fn declared(&self) -> &Value {
-        let root = &self.source.root;
-        root.get("function").or(root.get("toolSpec")).unwrap_or(root)
+        read::function(&self.source.root).0
     }
 
     /// Its other fields for MCP, whose stricter clients take only draft 2020-12.
@@ -83,69 +84,23 @@ impl Function {
 #[derive(Clone, Debug)]
 pub(crate) struct Foreign {
     pub(crate) name: Text,
-    pub(crate) family: Family,
+    pub(crate) form: BuiltInForm,
     pub(crate) declaration: Value,
 }
 
-/// APIs whose tools that are not functions look alike.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum Family {
-    /// `{"type": "web_search"}`
-    Typed,
-    /// `{"type": "web_search_20250305"}`
-    Anthropic,
-    /// `{"googleSearch": {}}`
-    Gemini,
-    /// `{"cachePoint": {…}}`
-    Bedrock,
+fn has_schema(entry: &Value) -> bool {
+    entry.members().iter().any(|(key, _)| read::is_schema_key(key))
 }
 
-const SCHEMA_KEYS: [&str; 5] =
-    ["inputSchema", "input_schema", "parameters", "parametersJsonSchema", "parameters_json_schema"];
-const GROUP_KEYS: [&str; 2] = ["functionDeclarations", "function_declarations"];
-
-/// Where requests keep their output schema, outermost envelope first.
-const OUTPUT_PATHS: &[&[&str]] = &[
-    &["response_format", "json_schema"],
-    &["response_format"],
-    &["json_schema"],
-    &["text", "format"],
-    &["output_config", "format"],
-    &["responseFormat", "jsonSchema"],
-    &["generationConfig", "responseJsonSchema"],
-    &["generationConfig", "responseSchema"],
-];
-
-fn at<'a>(value: &'a Value, path: &[&str]) -> Option<&'a Value> {
-    path.iter().try_fold(value, |value, key| value.get(key))
-}
-
-/// The list of tools in an MCP reply or a request.
-fn list_in(value: &Value) -> Option<&[Value]> {
-    const PATHS: [&[&str]; 6] = [
-        &["tools"],
-        &["result", "tools"],
-        &["toolConfig", "tools"],
-        &["config", "tools"],
-        &["params", "tools"],
-        &["functions"],
-    ];
-    let found = PATHS.iter().filter_map(|path| at(value, path)).find(|list| list.is_container())?;
-    // Gemini also takes its one group without a list around it.
-    found.as_array().or_else(|| {
-        GROUP_KEYS.iter().any(|key| found.has(key)).then(|| std::slice::from_ref(found))
-    })
-}
-
+/// Whether it is a function's entry, or an unnamed group of them, and no schema.
 fn is_tool(value: &Value) -> bool {
     let is_schema =
         |(key, _): &Member| is_keyword(key) && !matches!(&**key, "description" | "title");
-    let has_schema = SCHEMA_KEYS.iter().any(|key| value.has(key));
-    let is_named = value.get("name").and_then(Value::as_str).is_some();
-    value.get("type").and_then(Value::as_str) == Some("function")
-        || ["function", "toolSpec"].iter().any(|key| at(value, &[key, "name"]).is_some())
-        || GROUP_KEYS.iter().any(|key| value.has(key))
+    let (is_named, has_schema) = (value["name"].as_str().is_some(), has_schema(value));
+    value["type"].text() == "function"
         || (is_named && has_schema && !value.has("properties"))
+        || value.members().iter().any(|(key, inner)| read::is_wrapper_key(key) && inner.has("name"))
+        || read::group(value).is_some_and(|group| !group.is_namespace)
         || ((is_named || has_schema)
             && !value.has("schema")
             && !value.members().iter().any(is_schema))
@@ -160,7 +115,7 @@ pub(super) fn is_openapi(root: &Value) -> bool {
 pub(super) fn looks_like_tools(root: &Value) -> bool {
     !root.items().is_empty()
         || is_openapi(root)
-        || (list_in(root).is_some() && !root.has("properties"))
+        || (read::tool_list(root).is_some() && !root.has("properties"))
         || is_tool(root)
 }
 
@@ -169,8 +124,7 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
     if source.holds_tools.map_or_else(|| is_plainly_a_schema(root), |holds_tools| !holds_tools) {
         return Ok(Schema::in_source(root, source));
     }
-    let envelope =
-        OUTPUT_PATHS.iter().find_map(|path| at(root, path)).filter(|_| !root.has("properties"));
+    let envelope = read::output(root).filter(|_| !root.has("properties") && !is_tool(root));
     if envelope.is_none() {
         refuse_other_documents(source)?;
         if source.holds_tools() {
@@ -181,11 +135,14 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
         }
     }
     let envelope = envelope.unwrap_or(root);
+    // Bedrock holds its schema as JSON text.
+    let is_schema =
+        |inner: &Value| inner.is_container() || inner.text().trim_start().starts_with('{');
     let is_envelope = envelope.has("name") || !std::ptr::eq(envelope, root);
     Ok(
         match envelope
             .get("schema")
-            .filter(|inner| is_envelope && !envelope.has("properties") && inner.is_container())
+            .filter(|inner| is_envelope && !envelope.has("properties") && is_schema(inner))
         {
             Some(inner) => Schema::in_source(inner, source)
                 .named(envelope.get("name").and_then(Value::as_text)),
@@ -220,7 +177,7 @@ fn refuse_other_documents(source: &Source) -> Result<(), Error> {
     Err(Error::new(ErrorCode::UnsupportedSource, message))
 }
 
-pub(super) fn read(source: &Source) -> Result<Vec<Declaration>, Error> {
+pub(super) fn tools(source: &Source) -> Result<Vec<Declaration>, Error> {
     let root = &source.root;
     if root.as_array().is_none() && !source.holds_tools() {
         return Ok(vec![Declaration::Function(schema(source)?.into_function().into())]);
@@ -228,7 +185,7 @@ pub(super) fn read(source: &Source) -> Result<Vec<Declaration>, Error> {
     let mut found = Vec::new();
     for entry in root.as_array().unwrap_or(std::slice::from_ref(root)) {
         // Pages of an MCP list may follow one another.
-        let page = list_in(entry).filter(|_| !entry.has("type") && !is_tool(entry));
+        let page = read::tool_list(entry).filter(|_| !entry.has("type") && !is_tool(entry));
         for tool in page.unwrap_or(std::slice::from_ref(entry)) {
             read_entry(source, tool, &mut found);
         }
@@ -237,8 +194,6 @@ pub(super) fn read(source: &Source) -> Result<Vec<Declaration>, Error> {
 }
 
 fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
-    let kind = entry.get("type").and_then(Value::as_str);
-    let has_schema = SCHEMA_KEYS.iter().any(|key| entry.has(key));
     let mut function = |tool: &Value, origin, namespace| {
         let declaration = read_function(source.part(tool), origin, namespace).map(Arc::new);
         let numbered = |error: Error| error.in_tool(&format!("#{}", found.len() + 1));
@@ -247,54 +202,35 @@ fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
                 .map_or_else(|error| Declaration::Broken(numbered(error)), Declaration::Function),
         );
     };
-    if let Some(group) = GROUP_KEYS.iter().find_map(|key| entry.get(key)) {
-        group.items().iter().for_each(|tool| function(tool, Some(Api::Gemini), None));
-        let others = entry
-            .members()
-            .iter()
-            .filter(|(key, value)| !GROUP_KEYS.contains(&&**key) && !value.is_null());
-        found.extend(others.filter_map(|other| foreign(&Value::object([other.clone()]))));
-    } else if kind == Some("namespace") {
-        let (functions, others): (Vec<&Value>, Vec<&Value>) =
-            list_in(entry).unwrap_or_default().iter().partition(|tool| is_tool(tool));
-        let head = entry.with("tools", Value::array(others.into_iter().cloned()));
-        functions
-            .iter()
-            .for_each(|tool| function(tool, Some(Api::OpenAiResponses), Some(head.clone())));
-        found.extend(foreign(entry).filter(|_| functions.is_empty()));
-    } else if is_tool(entry) || has_schema || (kind.is_none() && entry.has("name")) {
-        function(entry, None, None);
-    } else if let Some(declaration) = foreign(entry) {
-        found.push(declaration);
-    } else {
-        function(entry, None, None);
+    match read::group(entry) {
+        Some(Group { api, is_namespace: false, key, tools }) => {
+            tools.iter().for_each(|tool| function(tool, Some(api), None));
+            // Built-in tools may stand beside the functions, each under a key of its own.
+            let others =
+                entry.members().iter().filter(|(other, value)| *other != key && !value.is_null());
+            found.extend(others.filter_map(|other| built_in(&Value::object([other.clone()]))));
+        }
+        Some(Group { api, is_namespace: true, key, tools }) => {
+            let (functions, others): (Vec<&Value>, Vec<&Value>) =
+                tools.iter().partition(|tool| is_tool(tool));
+            let namespace = entry.with(key, Value::array(others.into_iter().cloned()));
+            functions.iter().for_each(|tool| function(tool, Some(api), Some(namespace.clone())));
+            found.extend(built_in(entry).filter(|_| functions.is_empty()));
+        }
+        None if is_tool(entry) || has_schema(entry) => function(entry, None, None),
+        None if entry["type"].as_str().is_none() && entry.has("name") => {
+            function(entry, None, None)
+        }
+        None => match built_in(entry) {
+            Some(declaration) => found.push(declaration),
+            None => function(entry, None, None),
+        },
     }
 }
 
-fn foreign(entry: &Value) -> Option<Declaration> {
-    let (kind, family) = match (entry.get("type").and_then(Value::as_text), entry.members()) {
-        (Some(kind), _) => {
-            let is_dated = kind
-                .rsplit('_')
-                .next()
-                .is_some_and(|end| end.len() == 8 && end.parse::<u32>().is_ok());
-            (
-                kind,
-                if is_dated || *kind == "mcp_toolset" { Family::Anthropic } else { Family::Typed },
-            )
-        }
-        (None, [(key, _)]) if matches!(&**key, "cachePoint" | "systemTool") => {
-            (key, Family::Bedrock)
-        }
-        (None, [(key, value), ..]) if value.as_object().is_some() && *key != "function" => {
-            (key, Family::Gemini)
-        }
-        _ => return None,
-    };
-    let name =
-        entry.get("name").or_else(|| at(entry, &["custom", "name"])).and_then(Value::as_text);
-    let name = name.unwrap_or(kind).clone();
-    Some(Declaration::Foreign(Foreign { name, family, declaration: entry.clone() }))
+fn built_in(entry: &Value) -> Option<Declaration> {
+    let (name, form) = read::built_in(entry)?;
+    Some(Declaration::Foreign(Foreign { name: name.clone(), form, declaration: entry.clone() }))
 }
 
 fn read_function(
@@ -303,29 +239,18 @@ fn read_function(
     namespace: Option<Value>,
 ) -> Result<Function, Error> {
     let entry = &source.root;
-    let (body, origin) = match (entry.get("function"), entry.get("toolSpec")) {
-        (Some(body), _) => (body, Some(Api::OpenAiChat)),
-        (_, Some(body)) => (body, Some(Api::Bedrock)),
-        _ if entry.has("inputSchema") => (entry, Some(Api::Mcp)),
-        _ if entry.has("input_schema") => (entry, Some(Api::Anthropic)),
-        _ if entry.has("type") => (entry, Some(Api::OpenAiResponses)),
-        _ => (entry, origin),
-    };
+    let (body, own_form) = read::function(entry);
+    let origin = own_form.or(origin);
     let Some(name) = body.get("name").and_then(Value::as_text).filter(|name| !name.is_empty())
     else {
         let message =
             format!("a tool must be an object with a name, but this is {}", body.excerpt());
         return Err(source.locate(Error::new(ErrorCode::MissingName, message)));
     };
-    let written =
-        SCHEMA_KEYS.iter().filter_map(|key| body.get(key)).find(|schema| !schema.is_null());
-    let written = written.map(|schema| {
-        schema.get("json").filter(|_| origin == Some(Api::Bedrock)).unwrap_or(schema)
-    });
+    let written = read::schema(body, origin);
     let is_other = |(key, value): &&Member| {
-        let is_ours =
-            matches!(&**key, "name" | "description" | "type" | "strict" | "function" | "toolSpec");
-        !is_ours && !value.is_null() && !SCHEMA_KEYS.contains(&&**key)
+        !matches!(&**key, "name" | "description" | "type" | "strict")
+            && !(read::is_schema_key(key) || read::is_wrapper_key(key) || value.is_null())
     };
     let outer = if std::ptr::eq(body, entry) { &[] } else { entry.members() };
     Ok(Function {

@@ -17,7 +17,7 @@ use crate::options::Options;
 use crate::util::{Span, Text};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
-pub(crate) use declarations::{Declaration, Family, Foreign, Function};
+pub(crate) use declarations::{Declaration, Foreign, Function};
 pub use encoding::decode_text;
 use encoding::read_source;
 pub(crate) use encoding::read_text;
@@ -143,7 +143,7 @@ impl Source {
                 "reading OpenAPI needs toolwire's `openapi` feature",
             ));
         }
-        declarations::read(self).map(Tools::from_declarations)
+        declarations::tools(self).map(Tools::from_declarations)
     }
 
     pub(crate) fn root(&self) -> &Value {

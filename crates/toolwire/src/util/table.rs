@@ -9,12 +9,14 @@ use super::Text;
 
 /// Most objects have a handful of properties, where a scan beats hashing. The index is built
 /// only for large ones, so that no work grows with the square of their size.
+#[derive(Clone)]
 pub(crate) struct Table<T> {
     rows: Vec<(Text, T)>,
     index: Option<Box<Index>>,
 }
 
 /// Only the rows' numbers, so that it stays in the cache with tens of thousands of them.
+#[derive(Clone)]
 struct Index {
     numbers: HashTable<u32>,
     hasher: RandomState,
@@ -38,6 +40,14 @@ impl<T> Table<T> {
             self.push(name, value);
         }
         is_new
+    }
+
+    /// Adds a row, or replaces the value of the one that has this name.
+    pub(crate) fn set(&mut self, name: Text, value: T) {
+        match self.get_mut(&name) {
+            Some(known) => *known = value,
+            None => self.push(name, value),
+        }
     }
 
     /// Adds a row whose name is known to be new.

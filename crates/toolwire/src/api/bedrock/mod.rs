@@ -1,0 +1,28 @@
+//! Amazon Bedrock's Converse.
+
+mod reply;
+mod request;
+mod response;
+mod stream;
+
+use super::Protocol;
+use super::common::reply::Results;
+use super::common::request::RequestFormat;
+use super::common::response::ResponseFormat;
+use crate::json::Value;
+
+pub(super) struct Bedrock;
+
+impl Protocol for Bedrock {
+    fn requests(&self) -> &dyn RequestFormat {
+        self
+    }
+
+    fn responses(&self) -> Option<&dyn ResponseFormat> {
+        Some(self)
+    }
+
+    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
+        reply::messages(results)
+    }
+}

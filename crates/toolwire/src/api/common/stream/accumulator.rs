@@ -1,0 +1,176 @@
+//! A JSON value that a stream is still adding to.
+
+use std::collections::BTreeMap;
+
+use super::StreamedCall;
+use crate::json::{Data, Value};
+use crate::util::{Table, Text};
+
+/// Keys whose strings come in pieces.
+const TEXTS: [&str; 12] = [
+    "content",
+    "text",
+    "thinking",
+    "reasoning",
+    "reasoning_content",
+    "summary",
+    "refusal",
+    "tool_plan",
+    "arguments",
+    "input",
+    "stringValue",
+    "transcript",
+];
+/// Keys whose strings are repeated whole, or left blank.
+const LABELS: [&str; 6] = ["role", "id", "type", "format", "status", "channel"];
+
+#[derive(Clone)]
+pub(crate) enum Accumulator {
+    Fixed(Value),
+    Text(String),
+    List(Vec<Accumulator>),
+    Map(Table<Accumulator>),
+}
+
+impl Default for Accumulator {
+    fn default() -> Self {
+        Self::Fixed(Value::NULL)
+    }
+}
+
+impl Accumulator {
+    /// Adds a delta. Nothing is ever overwritten by null or by an empty string.
+    pub(crate) fn merge(&mut self, delta: &Value) {
+        self.merge_under("", delta);
+    }
+
+    pub(crate) fn merge_under(&mut self, key: &str, delta: &Value) {
+        let chunk = |text: &str| {
+            Value::object([("type", "text".into()), ("text", Text::copy(text).into())])
+        };
+        match (&mut *self, &delta.data) {
+            (_, Data::Null) => {}
+            (Self::Text(held), Data::String(text)) => {
+                if LABELS.contains(&key) && !text.is_empty() {
+                    held.clear();
+                }
+                // Under any other key, the same text again is more likely a repeat than a piece.
+                if TEXTS.contains(&key) || held != text.as_str() {
+                    held.push_str(text);
+                }
+            }
+            // Mistral's content is a string at times, and a list of chunks at others.
+            (Self::List(_) | Self::Map(_), Data::String(text)) if text.is_empty() => {}
+            (Self::List(_), Data::String(text)) => self.merge(&Value::array([chunk(text)])),
+            (Self::Text(held), Data::Array(_)) => {
+                let earlier = Value::from(std::mem::take(held));
+                *self = Self::List(Vec::new());
+                self.merge(&earlier);
+                self.merge(delta);
+            }
+            (_, Data::String(text)) => *self = Self::Text(text.to_string()),
+            (_, Data::Array(items)) => {
+                let list = self.list();
+                for item in items.iter() {
+                    if !list.last().is_some_and(|last| last.is_continued_by(item)) {
+                        list.push(Self::default());
+                    }
+                    list.last_mut().into_iter().for_each(|last| last.merge(item));
+                }
+            }
+            (_, Data::Object(members)) => {
+                self.map();
+                members
+                    .iter()
+                    .for_each(|(key, member)| self.member(key.clone()).merge_under(key, member));
+            }
+            _ => *self = Self::Fixed(delta.clone()),
+        }
+    }
+
+    /// Whether `item` is more of this list item, such as the next piece of a thought.
+    fn is_continued_by(&self, item: &Value) -> bool {
+        let Self::Map(held) = self else { return false };
+        let agrees = |key: &str| held.get(key).map_or(Value::NULL, Self::to_value) == item[key];
+        let has_text = |key: &&str| held.contains(key) && (item.has(key) || item.has("signature"));
+        agrees("type") && agrees("index") && ["text", "thinking", "summary"].iter().any(has_text)
+    }
+
+    /// Makes it an object, if it is none.
+    pub(crate) fn member(&mut self, key: impl Into<Text>) -> &mut Self {
+        self.map().get_or_default(key.into())
+    }
+
+    fn map(&mut self) -> &mut Table<Self> {
+        match self {
+            Self::Map(map) => map,
+            _ => {
+                *self = Self::Map(Table::new());
+                self.map()
+            }
+        }
+    }
+
+    /// Makes it a list, if it is none.
+    pub(crate) fn list(&mut self) -> &mut Vec<Self> {
+        match self {
+            Self::List(list) => list,
+            _ => {
+                *self = Self::List(Vec::new());
+                self.list()
+            }
+        }
+    }
+
+    pub(crate) fn to_value(&self) -> Value {
+        match self {
+            Self::Fixed(value) => value.clone(),
+            Self::Text(text) => Text::copy(text).into(),
+            Self::List(items) => Value::array(items.iter().map(Self::to_value)),
+            Self::Map(members) => Value::object(
+                members.rows().iter().map(|(key, member)| (key.clone(), member.to_value())),
+            ),
+        }
+    }
+}
+
+/// The content of an answer other than its calls, by the index that the stream gives each block.
+#[derive(Default)]
+pub(crate) struct Blocks(BTreeMap<usize, Accumulator>);
+
+impl Blocks {
+    /// What a block starts with is kept exactly, until a delta changes it.
+    pub(crate) fn start(&mut self, index: usize, block: &Value) {
+        let member = |(key, value): &(Text, Value)| {
+            let text = value.as_str().map(|text| Accumulator::Text(text.to_owned()));
+            (key.clone(), text.unwrap_or_else(|| Accumulator::Fixed(value.clone())))
+        };
+        self.0.insert(index, Accumulator::Map(block.members().iter().map(member).collect()));
+    }
+
+    pub(crate) fn at(&mut self, index: usize) -> &mut Accumulator {
+        self.0.entry(index).or_default()
+    }
+
+    pub(crate) fn is_empty(&self) -> bool {
+        self.0.is_empty()
+    }
+
+    pub(crate) fn to_value(&self) -> Value {
+        Value::array(self.0.values().map(Accumulator::to_value))
+    }
+
+    /// The whole content in order, and for each item of it whether it is a call that never ended.
+    pub(crate) fn with_calls(
+        &self,
+        calls: &[StreamedCall],
+        item: impl Fn(&StreamedCall) -> Value,
+    ) -> (Value, Vec<bool>) {
+        let blocks = self.0.iter().map(|(&index, block)| (index, block.to_value(), false));
+        let calls = calls.iter().map(|call| (call.index, item(call), !call.is_ended));
+        let mut content: Vec<_> = blocks.chain(calls).collect();
+        content.sort_by_key(|(index, ..)| *index);
+        let unfinished = content.iter().map(|(.., is_unfinished)| *is_unfinished).collect();
+        (Value::array(content.into_iter().map(|(_, item, _)| item)), unfinished)
+    }
+}

@@ -1,0 +1,208 @@
+//! Puts calls together from their pieces. Servers number, name and repeat those in many wrong ways,
+//! and all of that is put right here, for every API.
+
+use foldhash::HashMap;
+
+use super::{Accumulator, CallPiece, Delta};
+use crate::json::{Data, Dialect, Fault, Value, parse};
+use crate::util::{Table, Text};
+
+/// A call at the end of its stream.
+pub(crate) struct StreamedCall {
+    pub(crate) index: usize,
+    fields: Value,
+    arguments: Value,
+    /// Whether an event said that it is whole.
+    pub(crate) is_ended: bool,
+}
+
+#[derive(Default)]
+pub(super) struct Calls {
+    calls: Vec<GrowingCall>,
+    /// The latest call that had each index, and each id.
+    by_index: HashMap<usize, usize>,
+    by_id: HashMap<Text, usize>,
+    /// How many have been announced for display.
+    shown: usize,
+}
+
+#[derive(Clone, Default)]
+struct GrowingCall {
+    index: usize,
+    id: String,
+    has_name: bool,
+    fields: Accumulator,
+    arguments: Arguments,
+    is_ended: bool,
+    /// Its number among those announced for display.
+    number: Option<usize>,
+}
+
+#[derive(Clone, Default)]
+enum Arguments {
+    #[default]
+    Missing,
+    Text {
+        joined: String,
+        /// The last piece, for as long as each has begun with the one before.
+        snapshot: Option<Text>,
+    },
+    Parsed(Vec<Value>),
+}
+
+impl Calls {
+    pub(super) fn add(&mut self, piece: &CallPiece, deltas: &mut Vec<Delta>) {
+        let position = self.continued_by(piece).unwrap_or_else(|| {
+            let (index, id) = (piece.index.unwrap_or_default(), piece.id.text().to_owned());
+            self.by_id.extend(piece.id.as_text().map(|id| (id.clone(), self.calls.len())));
+            self.calls.push(GrowingCall { index, id, ..GrowingCall::default() });
+            self.calls.len() - 1
+        });
+        self.by_index.extend(piece.index.map(|index| (index, position)));
+        let call = &mut self.calls[position];
+        call.add(piece);
+        if call.has_name && call.number.is_none() {
+            call.number = Some(self.shown);
+            deltas.push(Delta::Call(self.shown, piece.name.text().to_owned()));
+            self.shown += 1;
+        }
+        let text = match piece.arguments.members() {
+            [] => piece.arguments.text().to_owned(),
+            _ => piece.arguments.to_string(),
+        };
+        if let Some(number) = call.number.filter(|_| !text.is_empty()) {
+            deltas.push(Delta::Arguments(number, text));
+        }
+    }
+
+    /// The provider's `copy` of a whole call counts for more than its pieces.
+    pub(super) fn end(&mut self, index: usize, copy: Option<&CallPiece>) {
+        let Some(&position) = self.by_index.get(&index) else { return };
+        let call = &mut self.calls[position];
+        call.is_ended = true;
+        if let Some(copy) = copy {
+            (call.fields, call.arguments) = Default::default();
+            call.add(copy);
+        }
+    }
+
+    pub(super) fn settled(&self) -> Vec<StreamedCall> {
+        let mut calls: Vec<GrowingCall> = Vec::new();
+        for call in &self.calls {
+            // Some servers number the pieces of one call as if each were a call.
+            match calls.last_mut().filter(|_| call.id.is_empty() && !call.has_name) {
+                Some(earlier) => earlier.absorb(call),
+                None => calls.push(call.clone()),
+            }
+        }
+        calls.into_iter().map(GrowingCall::finish).collect()
+    }
+
+    /// A name with a new id starts a call, even at an index that was used. Without ids the latest
+    /// call goes on, unless it looks whole and a name comes with arguments that start anew.
+    fn continued_by(&self, piece: &CallPiece) -> Option<usize> {
+        let (id, is_named) = (piece.id.text(), !piece.name.text().is_empty());
+        let position = match piece.index {
+            Some(index) => *self.by_index.get(&index)?,
+            None => match self.by_id.get(id).filter(|_| !id.is_empty()) {
+                Some(&position) => position,
+                None => self.calls.len().checked_sub(1)?,
+            },
+        };
+        let call = &self.calls[position];
+        let starts_anew = if call.id.is_empty() {
+            call.arguments.looks_whole() && !piece.arguments.text().starts_with(|c| c != '{')
+        } else {
+            !id.is_empty() && call.id != id
+        };
+        (!(is_named && starts_anew)).then_some(position)
+    }
+}
+
+impl GrowingCall {
+    fn add(&mut self, piece: &CallPiece) {
+        // A later piece may bring a fresh id, though it belongs to this call.
+        let has_other_id = self.has_name && !self.id.is_empty() && piece.fields.has("id");
+        self.fields.merge(&if has_other_id {
+            piece.fields.without(&["id"])
+        } else {
+            piece.fields.clone()
+        });
+        self.has_name |= !piece.name.text().is_empty();
+        self.arguments.add(&piece.arguments);
+    }
+
+    fn absorb(&mut self, stray: &Self) {
+        self.fields.merge(&stray.fields.to_value().without(&["id"]));
+        self.arguments.add(&stray.arguments.to_value());
+    }
+
+    fn finish(self) -> StreamedCall {
+        let (fields, arguments) = (self.fields.to_value(), self.arguments.to_value());
+        StreamedCall { index: self.index, fields, arguments, is_ended: self.is_ended }
+    }
+}
+
+impl Arguments {
+    fn add(&mut self, piece: &Value) {
+        match (&mut *self, &piece.data) {
+            (_, Data::Null) => {}
+            (Self::Text { .. } | Self::Parsed(_), Data::String(text)) if text.is_empty() => {}
+            (Self::Text { joined, snapshot }, Data::String(text)) => {
+                joined.push_str(text);
+                *snapshot =
+                    snapshot.take().filter(|last| text.starts_with(&**last)).map(|_| text.clone());
+            }
+            (_, Data::String(text)) => {
+                *self = Self::Text { joined: text.to_string(), snapshot: Some(text.clone()) };
+            }
+            (Self::Parsed(values), _) => values.push(piece.clone()),
+            _ => *self = Self::Parsed(vec![piece.clone()]),
+        }
+    }
+
+    fn looks_whole(&self) -> bool {
+        match self {
+            Self::Missing => false,
+            Self::Text { joined, .. } => joined.trim_end().ends_with('}'),
+            Self::Parsed(_) => true,
+        }
+    }
+
+    fn to_value(&self) -> Value {
+        match self {
+            Self::Missing => Value::NULL,
+            // Some servers send all the arguments so far, in place of the next piece.
+            Self::Text { joined, snapshot: Some(last) }
+                if last.len() < joined.len() && is_garbled(joined) =>
+            {
+                last.clone().into()
+            }
+            Self::Text { joined, .. } => joined.as_str().into(),
+            Self::Parsed(values) if values.len() == 1 => values[0].clone(),
+            // Each later object gives some of the arguments again.
+            Self::Parsed(objects) => {
+                let mut members = Table::new();
+                let all = objects.iter().flat_map(Value::members).cloned();
+                all.for_each(|(key, value)| members.set(key, value));
+                Value::object(members.into_rows())
+            }
+        }
+    }
+}
+
+/// Whether it is neither JSON nor the start of any.
+fn is_garbled(text: &str) -> bool {
+    parse(&Text::copy(text), Dialect::Strict)
+        .is_err_and(|error| !matches!(error.fault, Fault::Truncated))
+}
+
+impl StreamedCall {
+    /// The API's own object for the call, with its arguments at this path.
+    pub(crate) fn item(&self, arguments: &'static str) -> Value {
+        if self.arguments.is_null() {
+            return self.fields.clone();
+        }
+        self.fields.with_path(arguments, self.arguments.clone())
+    }
+}

@@ -1,0 +1,132 @@
+//! A response that arrives in pieces.
+//!
+//! ```text
+//! bytes ─framing─▶ frames ─assembly─▶ payloads ─the API's reader─▶ events ─calls─▶ a whole body
+//! ```
+
+mod accumulator;
+mod assembly;
+mod calls;
+mod event;
+
+use std::fmt;
+
+use crate::api::framing::FrameDecoder;
+use crate::api::{Api, Response};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::limits;
+pub(crate) use accumulator::{Accumulator, Blocks};
+pub(crate) use assembly::Assembly;
+pub(crate) use calls::StreamedCall;
+pub(crate) use event::{CallPiece, Event, StreamReader, index};
+
+/// Reads a response from bytes that may be split anywhere: server-sent events, JSON lines,
+/// Bedrock's binary frames, or a whole body.
+///
+/// ```
+/// use toolwire::{Api, Delta, ResponseStream};
+///
+/// let mut stream = ResponseStream::new(Api::OpenAiChat);
+/// stream.push(r#"data: {"choices": [{"delta": {"content": "Hel"#)?;
+/// let deltas = stream.push("lo\"}, \"finish_reason\": \"stop\"}]}\n\n")?;
+/// assert_eq!(deltas, [Delta::Text("Hello".into())]);
+/// assert_eq!(stream.finish()?.text(), "Hello");
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+pub struct ResponseStream {
+    api: Api,
+    frames: FrameDecoder,
+    /// After an error, that error.
+    assembly: Result<Assembly, Error>,
+    size: usize,
+    /// The last bytes, to quote if the stream just stops.
+    tail: Vec<u8>,
+}
+
+/// Progress, for display. Act only on the [`Response`].
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Delta {
+    /// More of the answer's text.
+    Text(String),
+    /// A call to the tool with this name begins. Calls are numbered from 0.
+    Call(usize, String),
+    /// More of that call's arguments, for a [`PartialDecoder`](crate::PartialDecoder).
+    Arguments(usize, String),
+}
+
+/// How much of a stream an error quotes.
+const QUOTED_BYTES: usize = 400;
+
+impl Response {
+    /// Reads a whole body, or a whole stream.
+    ///
+    /// # Errors
+    ///
+    /// As for [`ResponseStream::finish`].
+    pub fn parse(api: Api, body: impl AsRef<[u8]>) -> Result<Self, Error> {
+        let mut stream = ResponseStream::new(api);
+        stream.push(body)?;
+        stream.finish()
+    }
+}
+
+impl ResponseStream {
+    /// Starts to read a response of this API.
+    pub fn new(api: Api) -> Self {
+        let assembly = api.responses().map(Assembly::new);
+        Self { api, frames: FrameDecoder::default(), assembly, size: 0, tail: Vec::new() }
+    }
+
+    /// Takes the next bytes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`finish`](Self::finish). An error is final.
+    pub fn push(&mut self, bytes: impl AsRef<[u8]>) -> Result<Vec<Delta>, Error> {
+        self.read(bytes.as_ref()).inspect_err(|error| self.assembly = Err(error.clone()))
+    }
+
+    /// Says that there are no more bytes.
+    ///
+    /// # Errors
+    ///
+    /// [`ErrorCode::ProviderError`] for an error body or event, and [`ErrorCode::InvalidResponse`]
+    /// for a stream that just stops or is not of this API. Both quote the provider.
+    pub fn finish(mut self) -> Result<Response, Error> {
+        let mut assembly = self.assembly?;
+        // A last event that is no JSON was cut off, which the lack of an end will tell.
+        if let Some(last) = self.frames.finish()
+            && let Err(error) = assembly.push(&last, self.frames.framing())
+            && error.code() != ErrorCode::InvalidResponse
+        {
+            return Err(error);
+        }
+        assembly.response().unwrap_or_else(|| {
+            let tail = String::from_utf8_lossy(&self.tail).replace(|c: char| c.is_control(), " ");
+            let message =
+                format!("this is no whole {} response; it ends with `{}`", self.api, tail.trim());
+            Err(Error::new(ErrorCode::InvalidResponse, message))
+        })
+    }
+
+    fn read(&mut self, bytes: &[u8]) -> Result<Vec<Delta>, Error> {
+        let assembly = self.assembly.as_mut().map_err(|error| error.clone())?;
+        self.size = self.size.saturating_add(bytes.len());
+        limits::check_length(self.size)?;
+        self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(QUOTED_BYTES)..]);
+        self.tail.drain(..self.tail.len().saturating_sub(QUOTED_BYTES));
+        let mut frames = Vec::new();
+        let framed = self.frames.push(bytes, &mut frames);
+        for frame in &frames {
+            assembly.push(frame, self.frames.framing())?;
+        }
+        framed.map(|()| assembly.take_deltas())
+    }
+}
+
+impl fmt::Debug for ResponseStream {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("ResponseStream").field("api", &self.api).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,28 @@
+//! Gemini's `generateContent`.
+
+mod reply;
+mod request;
+mod response;
+mod stream;
+
+use super::Protocol;
+use super::common::reply::Results;
+use super::common::request::RequestFormat;
+use super::common::response::ResponseFormat;
+use crate::json::Value;
+
+pub(super) struct Gemini;
+
+impl Protocol for Gemini {
+    fn requests(&self) -> &dyn RequestFormat {
+        self
+    }
+
+    fn responses(&self) -> Option<&dyn ResponseFormat> {
+        Some(self)
+    }
+
+    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
+        reply::messages(results)
+    }
+}

@@ -1,0 +1,26 @@
+//! Mistral's chat completions, which differ from OpenAI's only in how results are sent.
+
+mod reply;
+
+use super::Protocol;
+use super::common::reply::Results;
+use super::common::request::RequestFormat;
+use super::common::response::ResponseFormat;
+use super::openai_chat::OpenAiChat;
+use crate::json::Value;
+
+pub(super) struct Mistral;
+
+impl Protocol for Mistral {
+    fn requests(&self) -> &dyn RequestFormat {
+        &OpenAiChat
+    }
+
+    fn responses(&self) -> Option<&dyn ResponseFormat> {
+        Some(&OpenAiChat)
+    }
+
+    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
+        reply::messages(results)
+    }
+}

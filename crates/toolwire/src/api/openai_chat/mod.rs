@@ -1,0 +1,28 @@
+//! OpenAI's Chat Completions, and the many servers that copy it.
+
+pub(super) mod reply;
+mod request;
+pub(super) mod response;
+pub(super) mod stream;
+
+use super::Protocol;
+use super::common::reply::Results;
+use super::common::request::RequestFormat;
+use super::common::response::ResponseFormat;
+use crate::json::Value;
+
+pub(super) struct OpenAiChat;
+
+impl Protocol for OpenAiChat {
+    fn requests(&self) -> &dyn RequestFormat {
+        self
+    }
+
+    fn responses(&self) -> Option<&dyn ResponseFormat> {
+        Some(self)
+    }
+
+    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
+        reply::messages(results)
+    }
+}

@@ -1,0 +1,70 @@
+//! Results to the messages that answer a turn's calls.
+
+use crate::api::common::reply::Results;
+use crate::api::{Api, Call};
+use crate::json::Json;
+use crate::result::{Media, ToolResult};
+use crate::targets::Target;
+
+/// Writes results in an API's form.
+///
+/// Media goes inside the result where the API takes it there, in a user message after the results
+/// where it takes it only there, and otherwise as a short notice.
+///
+/// ```
+/// use toolwire::{Api, Call, Reply, ToolResult};
+///
+/// let call = Call::new("weather", "{}").with_id("call_1");
+/// let messages = Reply::new(Api::OpenAiChat).messages([(&call, &ToolResult::text("Rain."))]);
+/// assert_eq!(messages[0].to_string(), r#"{"role":"tool","tool_call_id":"call_1","content":"Rain."}"#);
+/// ```
+#[derive(Clone, Debug)]
+#[must_use]
+pub struct Reply {
+    api: Api,
+    target: Option<Target>,
+    max_text_bytes: usize,
+    separate_media: bool,
+}
+
+impl Reply {
+    /// Sends whatever media the API takes, and text of any length.
+    pub fn new(api: Api) -> Self {
+        Self { api, target: None, max_text_bytes: usize::MAX, separate_media: false }
+    }
+
+    /// Sends only the media that this target's models take.
+    pub fn target(self, target: &Target) -> Self {
+        Self { target: Some(target.clone()), ..self }
+    }
+
+    /// Cuts each result's text at this size, and says so in the result.
+    pub fn max_text_bytes(self, max_text_bytes: usize) -> Self {
+        Self { max_text_bytes, ..self }
+    }
+
+    /// Never puts media inside a result. Gemini 2.5 and most models on Bedrock need this.
+    pub fn separate_media(self, separate_media: bool) -> Self {
+        Self { separate_media, ..self }
+    }
+
+    /// The messages or items to append after the model's turn. For MCP and Copilot, each result.
+    pub fn messages<'a>(
+        &self,
+        answers: impl IntoIterator<Item = (&'a Call, &'a ToolResult)>,
+    ) -> Vec<Json> {
+        let is_taken = |media: &Media| {
+            let is_elsewhere = media.bytes().is_none();
+            self.target
+                .as_ref()
+                .is_none_or(|target| target.takes_media(&media.media_type, is_elsewhere))
+        };
+        let results = Results {
+            answers: answers.into_iter().collect(),
+            takes_media: &is_taken,
+            max_text_bytes: self.max_text_bytes,
+            separate_media: self.separate_media,
+        };
+        self.api.protocol().reply(&results).into_iter().map(Json).collect()
+    }
+}
