@@ -5,7 +5,7 @@ use crate::diagnostics::{Detail, Error, ErrorCode, Problem, Repair, RepairCode};
 use crate::json::{Fault, SyntaxError, Value, quoted};
 use crate::limits;
 use crate::lower::plan::{Form, Holds, Plan};
-use crate::util::{Text, did_you_mean, listed};
+use crate::util::{NameMap, Text, did_you_mean, listed};
 
 pub(super) fn syntax(error: &SyntaxError, text: &str) -> Error {
     let advice = match error.fault {
@@ -73,8 +73,8 @@ pub(super) fn refusal(plan: &Plan, wire: &Value, mut problems: Vec<Problem>) -> 
 fn reword(plan: &Plan, wire: &Value, problem: &mut Problem) {
     let Place { path, node, parent } = codec::locate(plan, wire, &problem.path);
     let fields = match parent.map(|parent| &plan[parent].form) {
-        Some(Form::Object(object)) => object.fields.rows(),
-        _ => &[],
+        Some(Form::Object(object)) => &object.fields,
+        _ => &NameMap::default(),
     };
     match &mut problem.detail {
         Detail::Missing { because } => {

@@ -6,7 +6,7 @@ use crate::lower::plan::{Form, Holds, List, Object, StandsFor, Wire, WireId};
 use crate::schema::shape::{Plain, ShapeId};
 use crate::schema::{Constraint, ConstraintKind, Types};
 use crate::targets::Structure;
-use crate::util::{Span, Table, Text};
+use crate::util::{NameMap, Span, Text};
 
 impl Lowering<'_> {
     /// `None` when it must travel as JSON text.
@@ -82,7 +82,7 @@ impl Lowering<'_> {
         self.log.note(ChangeCode::TupleAsObject, span, "");
         let (inside, least) =
             (depth.in_object(), plain.bound(ConstraintKind::MinItems).unwrap_or(0));
-        let mut fields = Table::new();
+        let mut fields = NameMap::default();
         for (index, &shape) in prefix.iter().enumerate() {
             let item = self.shape(shape, inside);
             let field =

@@ -78,8 +78,8 @@ impl Emitter<'_> {
     }
 
     fn add_object(&self, schema: &mut Subschema, object: &Object, is_root: bool) {
-        let (rules, fields) = (self.rules, object.fields.rows());
-        let name = |(name, _): &(Text, Field)| Value::from(name.clone());
+        let (rules, fields) = (self.rules, &object.fields);
+        let name = |(name, _): (&Text, &Field)| Value::from(name.clone());
         if is_root || !fields.is_empty() || !rules.takes(Structure::ObjectWithoutProperties) {
             let properties =
                 fields.iter().map(|(name, field)| (name.clone(), self.value(field.node)));

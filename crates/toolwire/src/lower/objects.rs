@@ -12,7 +12,7 @@ use crate::lower::plan::{
 use crate::schema::shape::{ObjectShape, Others, Plain, Property, ShapeId};
 use crate::schema::{ConstraintKind, Types};
 use crate::targets::Structure;
-use crate::util::{Span, Table, Text, listed};
+use crate::util::{NameMap, Span, Text, listed};
 
 impl Lowering<'_> {
     /// `None` when it must travel as JSON text.
@@ -49,7 +49,7 @@ impl Lowering<'_> {
         if !can_be_open && has_others {
             let mut name =
                 String::from(if fields.is_empty() { "entries" } else { "other_properties" });
-            while fields.contains(&name) {
+            while fields.contains_key(name.as_str()) {
                 name.push('_');
             }
             let entries = if self.has_room_for_object(inside) {
@@ -83,7 +83,7 @@ impl Lowering<'_> {
             Others::Closed => Strangers::Refused,
             _ => Strangers::Unmentioned,
         };
-        let conditional = object.conditional.iter().map(|(name, _)| name.clone()).collect();
+        let conditional = object.conditional.keys().cloned().collect();
         wire.form = Form::Object(Box::new(Object {
             stands_for: StandsFor::Object,
             fields,
@@ -94,11 +94,10 @@ impl Lowering<'_> {
         wire
     }
 
-    fn fields(&mut self, owner: ShapeId, plain: &Plain, depth: Depth) -> Table<Field> {
+    fn fields(&mut self, owner: ShapeId, plain: &Plain, depth: Depth) -> NameMap<Field> {
         let object = plain.object();
-        let conditional =
-            if self.rules.takes(Structure::OpenObject) { &[] } else { &object.conditional[..] };
-        let properties = || object.properties.rows().iter().chain(conditional);
+        let conditional = (!self.rules.takes(Structure::OpenObject)).then_some(&object.conditional);
+        let properties = || object.properties.iter().chain(conditional.into_iter().flatten());
         let names = properties().map(|(name, _)| name);
         let mut new_names =
             self.rules.property_names.rename(names, &[], "field").into_iter().flatten();
@@ -107,7 +106,8 @@ impl Lowering<'_> {
         let presence_matters =
             !plain.rules.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
 
-        let mut fields = Table::with_capacity(object.properties.len() + conditional.len());
+        let mut fields =
+            NameMap::with_capacity_and_hasher(object.properties.len(), Default::default());
         for (name, property) in properties() {
             let wire_name = new_names.next().unwrap_or_else(|| name.clone());
             let Property { shape, mut is_required } = *property;
@@ -134,7 +134,7 @@ impl Lowering<'_> {
                 self.log.note(ChangeCode::NullIsAbsent, span, "");
             }
             let field = self.field(wire, Holds::Property(name.clone()), is_required, is_only_hope);
-            fields.push(wire_name, Field { null_is_absent, ..field });
+            fields.insert(wire_name, Field { null_is_absent, ..field });
         }
         fields
     }

@@ -9,7 +9,7 @@ use thin_vec::ThinVec;
 use crate::json::{Member, Value};
 use crate::schema::Types;
 use crate::schema::shape::{Sources, join_descriptions};
-use crate::util::{Arena, Id, Path, Span, Table, Text};
+use crate::util::{Arena, Id, NameMap, Path, Span, Text};
 
 pub(crate) type WireId = Id<Wire>;
 
@@ -83,7 +83,7 @@ pub(crate) struct List {
 pub(crate) struct Object {
     pub(crate) stands_for: StandsFor,
     /// By their names on the wire.
-    pub(crate) fields: Table<Field>,
+    pub(crate) fields: NameMap<Field>,
     pub(crate) extras: Extras,
     pub(crate) strangers: Strangers,
     /// Names that a rule of the source declares. They need no field where an object stays open.
@@ -200,14 +200,15 @@ impl Wire {
 
     /// The nodes written inside this one, which a reference's target is not.
     pub(crate) fn children(&self) -> impl Iterator<Item = WireId> {
-        let (list, fields, last): (&[WireId], &[(Text, Field)], _) = match &self.form {
-            Form::List(list) => (&list.prefix, &[], list.rest),
-            Form::Entries(entry) => (&[], &[], Some(*entry)),
-            Form::Object(object) => (&[], object.fields.rows(), object.extras.node()),
-            Form::Union(union) => (&union.branches, &[], None),
-            _ => (&[], &[], None),
+        let (list, fields, last): (&[WireId], _, _) = match &self.form {
+            Form::List(list) => (&list.prefix, None, list.rest),
+            Form::Entries(entry) => (&[], None, Some(*entry)),
+            Form::Object(object) => (&[], Some(&object.fields), object.extras.node()),
+            Form::Union(union) => (&union.branches, None, None),
+            _ => (&[], None, None),
         };
-        list.iter().copied().chain(fields.iter().map(|(_, field)| field.node)).chain(last)
+        let fields = fields.into_iter().flat_map(NameMap::values).map(|field| field.node);
+        list.iter().copied().chain(fields).chain(last)
     }
 }
 
@@ -256,7 +257,7 @@ impl List {
 
 impl Object {
     /// One that lowering made up.
-    pub(crate) fn closed(stands_for: StandsFor, fields: Table<Field>) -> Box<Self> {
+    pub(crate) fn closed(stands_for: StandsFor, fields: NameMap<Field>) -> Box<Self> {
         Box::new(Self {
             stands_for,
             fields,
@@ -269,6 +270,11 @@ impl Object {
     pub(crate) fn wrapper(name: Text, content: WireId) -> Box<Self> {
         let fields = [(name, Field::required(content, Holds::Content))].into_iter().collect();
         Self::closed(StandsFor::Content, fields)
+    }
+
+    /// The field at this position, with its name.
+    pub(crate) fn field(&self, position: usize) -> (&Text, &Field) {
+        self.fields.get_index(position).expect("positions come from this object")
     }
 
     /// Whether an undeclared key could be taken for a renamed property. Such a key travels with

@@ -5,7 +5,7 @@ use thin_vec::ThinVec;
 use super::{Constraint, Draft, Pattern, Types};
 use crate::json::{Member, Value};
 use crate::limits::Limits;
-use crate::util::{Arena, Edges, Id, Span, Table, Text};
+use crate::util::{Arena, Edges, Id, NameMap, NameSet, Span, Text};
 
 pub(crate) type NodeId = Id<Node>;
 pub(crate) type PatternId = Id<Pattern>;
@@ -45,8 +45,8 @@ pub(crate) struct Name {
 
 #[derive(Default)]
 pub(crate) struct ObjectKeywords {
-    pub(crate) properties: Table<NodeId>,
-    pub(crate) required: Table<()>,
+    pub(crate) properties: NameMap<NodeId>,
+    pub(crate) required: NameSet,
     pub(crate) patterns: Vec<(PatternId, NodeId)>,
     pub(crate) additional: Option<NodeId>,
     pub(crate) unevaluated: Option<NodeId>,

@@ -11,7 +11,7 @@ use super::{
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::{Data, Decimal, Member, Value};
 use crate::limits::{self, Limit, Limits};
-use crate::util::{Arena, Cycles, Span, Table, Text, did_you_mean};
+use crate::util::{Arena, Cycles, NameMap, Span, Text, did_you_mean};
 
 impl Graph {
     /// Reads only what the root can reach, so a fault in an unused definition harms nothing.
@@ -200,7 +200,7 @@ impl<'a> Reader<'a> {
             "description" if value.as_text().is_some() => {
                 node.description = value.as_text().filter(|text| !text.is_empty()).cloned();
             }
-            "required" => object(node).required = names(member)?.map(|name| (name, ())).collect(),
+            "required" => object(node).required = names(member)?.collect(),
             "enum" if value.as_array().is_none() => return Err(invalid("`enum`", "a list", value)),
             "enum" => node.values = Some(value.clone().into()),
             "const" => node.constant = Some(value.clone().into()),
@@ -283,14 +283,9 @@ impl<'a> Reader<'a> {
         items.iter().map(|item| self.schema(item, scope)).collect()
     }
 
-    fn map(&mut self, member: &Member, scope: &Scope) -> Result<Table<NodeId>, Error> {
-        let members = members(member)?;
-        let mut table = Table::with_capacity(members.len());
-        // Mending has left no name twice.
-        for (name, schema) in members {
-            table.push(name.clone(), self.schema(schema, scope)?);
-        }
-        Ok(table)
+    fn map(&mut self, member: &Member, scope: &Scope) -> Result<NameMap<NodeId>, Error> {
+        let read = |(name, schema): &Member| Ok((name.clone(), self.schema(schema, scope)?));
+        members(member)?.iter().map(read).collect()
     }
 
     fn patterned(

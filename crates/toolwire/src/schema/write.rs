@@ -60,8 +60,8 @@ impl<'a> Writer<'a> {
     }
 
     fn object(&mut self, out: &mut Vec<Member>, object: &ObjectKeywords) {
-        put(out, "properties", self.map(object.properties.rows()));
-        put(out, "required", (!object.required.is_empty()).then(|| names(object.required.names())));
+        put(out, "properties", self.map(&Vec::from_iter(object.properties.clone())));
+        put(out, "required", (!object.required.is_empty()).then(|| names(object.required.iter())));
         self.other_keys(out, object);
         self.optional(out, "unevaluatedProperties", object.unevaluated);
         self.optional(out, "propertyNames", object.names);

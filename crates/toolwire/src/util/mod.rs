@@ -6,7 +6,6 @@ mod named;
 mod pointer;
 mod span;
 mod suggest;
-mod table;
 mod text;
 
 pub(crate) use arena::{Arena, Id};
@@ -15,8 +14,12 @@ pub(crate) use named::named_enum;
 pub(crate) use pointer::{Path, unescape_step};
 pub(crate) use span::Span;
 pub(crate) use suggest::{did_you_mean, listed};
-pub(crate) use table::Table;
 pub(crate) use text::{Text, word};
+
+/// A map from names that keeps their order.
+pub(crate) type NameMap<T> = indexmap::IndexMap<Text, T, foldhash::fast::RandomState>;
+/// A set of names that keeps their order.
+pub(crate) type NameSet = indexmap::IndexSet<Text, foldhash::fast::RandomState>;
 
 /// What must be escaped in a part of a URI: all but the unreserved characters.
 pub(crate) const URI_COMPONENT: &percent_encoding::AsciiSet =

@@ -60,16 +60,10 @@ impl Encoder<'_> {
                 (StandsFor::Object, _, Some(members)) => self.object(id, object, members, path),
                 (StandsFor::Tuple, Some(items), _) => self.tuple(object, items, path),
                 (StandsFor::Content, ..) => {
-                    let wrap = |(name, field): &(Text, Field)| {
+                    let wrap = |(name, field): (&Text, &Field)| {
                         Ok((name.clone(), self.node(field.node, value, path)?))
                     };
-                    object
-                        .fields
-                        .rows()
-                        .iter()
-                        .map(wrap)
-                        .collect::<Result<Vec<_>, _>>()
-                        .map(Value::object)
+                    object.fields.iter().map(wrap).collect::<Result<Vec<_>, _>>().map(Value::object)
                 }
                 _ => Err(shut_out(value, path)),
             },
@@ -124,7 +118,7 @@ impl Encoder<'_> {
     fn tuple(&mut self, object: &Object, items: &[Value], path: &Path<'_>) -> Encoded {
         let mut members: Vec<Member> = Vec::new();
         let mut carried = 0;
-        for (position, (name, field)) in object.fields.rows().iter().enumerate() {
+        for (position, (name, field)) in object.fields.iter().enumerate() {
             let encoded = match (&field.holds, &self.plan[field.node].form, items.get(position)) {
                 (Holds::OtherItems(_), Form::List(list), first)
                     if first.is_some() || field.is_required =>
@@ -154,25 +148,25 @@ impl Encoder<'_> {
         members: &[Member],
         path: &Path<'_>,
     ) -> Encoded {
-        let rows = object.fields.rows();
+        let fields = &object.fields;
         let renamed =
-            rows.iter().enumerate().filter_map(|(position, (name, field))| match &field.holds {
+            fields.iter().enumerate().filter_map(|(position, (name, field))| match &field.holds {
                 Holds::Property(source) if source != name => Some((source.as_str(), position)),
                 _ => None,
             });
         let renamed: HashMap<&str, usize> = renamed.collect();
-        let overflow = rows.iter().find(|(_, field)| field.holds == Holds::OtherProperties);
-        let mut is_given = vec![false; rows.len()];
-        let mut encoded: Vec<(usize, Member)> = Vec::with_capacity(rows.len());
+        let overflow = fields.iter().find(|(_, field)| field.holds == Holds::OtherProperties);
+        let mut is_given = vec![false; fields.len()];
+        let mut encoded: Vec<(usize, Member)> = Vec::with_capacity(fields.len());
         let mut others: Vec<&Member> = Vec::new();
         for member @ (name, value) in members {
-            let (path, own) = (path.key(name), object.fields.position(name));
+            let (path, own) = (path.key(name), object.fields.get_index_of(name));
             match own
-                .filter(|&position| rows[position].1.keeps_name(name))
+                .filter(|&position| fields[position].keeps_name(name))
                 .or_else(|| renamed.get(&**name).copied())
             {
                 Some(position) => {
-                    let (wire_name, field) = &rows[position];
+                    let (wire_name, field) = object.field(position);
                     is_given[position] = true;
                     encoded.push((
                         position,
@@ -190,7 +184,7 @@ impl Encoder<'_> {
         }
         let mut filled = Vec::new();
         for (position, (name, field)) in
-            rows.iter().enumerate().filter(|(position, _)| !is_given[*position])
+            fields.iter().enumerate().filter(|(position, _)| !is_given[*position])
         {
             let value = match &field.holds {
                 Holds::OtherProperties if field.is_required || !others.is_empty() => {

@@ -65,8 +65,8 @@ impl Cursor<'_> {
             self.place.node = Some(id);
             match &self.plan[id].form {
                 Form::Union(union) => self.place.node = self.branches.meant(id, union, value),
-                Form::Object(object) if self.plan[id].is_wrapper() => match object.fields.rows() {
-                    [(name, field)] if value.has(name) => self.enter(name, Some(field.node)),
+                Form::Object(object) if self.plan[id].is_wrapper() => match object.fields.first() {
+                    Some((name, field)) if value.has(name) => self.enter(name, Some(field.node)),
                     _ => return,
                 },
                 _ => return,
@@ -91,7 +91,7 @@ impl Cursor<'_> {
             }
             Some(Form::Object(object)) => {
                 let is_direct = self.value.is_some_and(|value| value.has(step));
-                let holder = object.fields.rows().iter().find(|(_, field)| match &field.holds {
+                let holder = object.fields.iter().find(|(_, field)| match &field.holds {
                     Holds::Property(source) => *source == step,
                     Holds::Item(own) => Some(*own) == index,
                     Holds::OtherProperties => !is_direct,

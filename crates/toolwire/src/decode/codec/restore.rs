@@ -8,7 +8,7 @@ use crate::lower::plan::{
     ENTRY_KEY, ENTRY_VALUE, Form, Holds, Object, Plan, StandsFor, Union, WireId,
 };
 use crate::schema::validate::one_of;
-use crate::util::{Path, Table, Text};
+use crate::util::{NameMap, Path, Text};
 
 pub(crate) struct Restored {
     /// `None` for absence. Where there is a problem, it holds a stand-in.
@@ -113,7 +113,7 @@ impl Restorer<'_> {
 
     fn entries(&mut self, entry: WireId, value: &Value, path: &Path<'_>) -> Value {
         let Form::Object(entry) = &self.plan[entry].form else { return value.clone() };
-        let [(_, key_field), (_, value_field)] = entry.fields.rows() else { return value.clone() };
+        let (key_field, value_field) = (&entry.fields[ENTRY_KEY], &entry.fields[ENTRY_VALUE]);
         let mut members = Vec::with_capacity(value.items().len());
         for item in value.items() {
             let (Some(key), Some(member), 2) =
@@ -183,7 +183,7 @@ impl Restorer<'_> {
     }
 
     fn without_repeats(&mut self, members: Vec<Member>, path: &Path<'_>) -> Value {
-        let mut unique = Table::with_capacity(members.len());
+        let mut unique = NameMap::with_capacity_and_hasher(members.len(), Default::default());
         for (key, member) in members {
             match unique.get(&key) {
                 None => _ = unique.insert(key, member),
@@ -194,14 +194,14 @@ impl Restorer<'_> {
                 }
             }
         }
-        Value::object(unique.into_rows())
+        Value::object(unique)
     }
 
     fn tuple(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
         self.refuse_strange_keys(object, value, path);
         let mut items = Vec::new();
         let mut gap: Option<&Text> = None;
-        for (name, field) in object.fields.rows() {
+        for (name, field) in &object.fields {
             let before = items.len();
             match (value.get(name), &field.holds) {
                 (Some(member), Holds::Item(index)) => {
@@ -227,7 +227,7 @@ impl Restorer<'_> {
     }
 
     fn content(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
-        let Some((name, field)) = object.fields.rows().first() else { return value.clone() };
+        let Some((name, field)) = object.fields.first() else { return value.clone() };
         match value.members() {
             [(key, content)] if key == name => self.present(field.node, content, path),
             _ => self.refuse(
@@ -238,7 +238,9 @@ impl Restorer<'_> {
     }
 
     fn refuse_strange_keys(&mut self, object: &Object, value: &Value, path: &Path<'_>) {
-        for (name, _) in value.members().iter().filter(|(name, _)| !object.fields.contains(name)) {
+        for (name, _) in
+            value.members().iter().filter(|(name, _)| !object.fields.contains_key(name))
+        {
             self.refuse(path, format!("there is no property {}", quoted(name)));
         }
     }

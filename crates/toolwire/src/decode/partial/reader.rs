@@ -157,7 +157,9 @@ impl Reader {
     fn key(&mut self, plan: &Plan, tree: &mut Tree, key: Text) {
         let Some(frame) = self.frames.last_mut() else { return };
         frame.narrow(|node| match &plan[node].form {
-            Form::Object(object) => object.fields.contains(&key) || object.extras != Extras::Closed,
+            Form::Object(object) => {
+                object.fields.contains_key(&key) || object.extras != Extras::Closed
+            }
             _ => true,
         });
         if frame.is_guess && frame.children == 0 {

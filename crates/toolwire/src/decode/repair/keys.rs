@@ -7,7 +7,7 @@ use crate::diagnostics::{ErrorCode, Problem, Repair, RepairCode};
 use crate::json::in_prose::{is_neutral, opens_json};
 use crate::json::{Member, Value, quoted};
 use crate::lower::plan::{Field, Holds, Object, Strangers};
-use crate::util::{Path, Table, Text, listed};
+use crate::util::{NameMap, Path, Text, listed};
 
 /// What an undeclared key that holds an object is.
 enum Holder {
@@ -47,8 +47,8 @@ impl Repairer<'_> {
     fn given(&self, object: &Object, members: &[Member]) -> Vec<bool> {
         let mut given = vec![false; object.fields.len()];
         for (key, member) in members {
-            if let Some(position) = object.fields.position(key) {
-                let node = object.fields.rows()[position].1.node;
+            if let Some(position) = object.fields.get_index_of(key) {
+                let node = object.fields[position].node;
                 given[position] |= !(member.is_null() && self.plan.takes_absence(node));
             }
         }
@@ -59,7 +59,7 @@ impl Repairer<'_> {
     fn may_fill(&self, object: &Object, position: usize, given: &[bool]) -> bool {
         !given[position]
             && (object.strangers != Strangers::Welcome
-                || self.is_required(&object.fields.rows()[position].1))
+                || self.is_required(&object.fields[position]))
     }
 
     /// Lifts declared properties out of an undeclared key.
@@ -134,7 +134,7 @@ impl Repairer<'_> {
             _ if !is_all_declared => Holder::Data,
             _ if is_alone
                 && !negates
-                && filled().any(|&at| self.is_required(&object.fields.rows()[at].1)) =>
+                && filled().any(|&at| self.is_required(&object.fields[at])) =>
             {
                 Holder::Wrapper
             }
@@ -144,9 +144,10 @@ impl Repairer<'_> {
 
     /// Gives each key its declared spelling, and each field one value.
     fn respell(&self, keys: &Keys<'_>, members: Vec<Member>, reading: &mut Reading) -> Vec<Member> {
-        let (object, rows) = (keys.object, keys.object.fields.rows());
+        let (object, fields) = (keys.object, &keys.object.fields);
         let given = self.given(object, &members);
-        let mut settled: Table<Value> = Table::with_capacity(members.len());
+        let mut settled: NameMap<Value> =
+            NameMap::with_capacity_and_hasher(members.len(), Default::default());
         for (key, member) in members {
             let name = match keys.matches(&key) {
                 _ if !keys.is_strange(&key) => key,
@@ -154,20 +155,20 @@ impl Repairer<'_> {
                 &[at]
                     if key.trim() != &*key
                         && object.strangers != Strangers::Refused
-                        && !self.is_required(&rows[at].1) =>
+                        && !self.is_required(&fields[at]) =>
                 {
                     key
                 }
                 &[at] if keys.originals.get(&*key) == Some(&at) => {
-                    reading.repairs.push(Repair::at(RepairCode::SourceForm, rows[at].1.step()));
-                    rows[at].0.clone()
+                    reading.repairs.push(Repair::at(RepairCode::SourceForm, fields[at].step()));
+                    object.field(at).0.clone()
                 }
                 &[at] if self.may_fill(object, at, &given) => {
-                    reading.repairs.push(Repair::at(RepairCode::RespelledKey, rows[at].1.step()));
-                    rows[at].0.clone()
+                    reading.repairs.push(Repair::at(RepairCode::RespelledKey, fields[at].step()));
+                    object.field(at).0.clone()
                 }
                 several if several.iter().any(|&at| self.may_fill(object, at, &given)) => {
-                    let names = listed(several.iter().map(|&at| quoted(&rows[at].0)), "or");
+                    let names = listed(several.iter().map(|&at| quoted(object.field(at).0)), "or");
                     let problem =
                         Problem::new(Path::Root.key(&key), format!("this key could mean {names}"));
                     reading.faults.push(problem.coded(ErrorCode::AmbiguousValue));
@@ -191,7 +192,7 @@ impl Repairer<'_> {
                 }
             }
         }
-        settled.into_rows()
+        settled.into_iter().collect()
     }
 }
 
@@ -206,7 +207,7 @@ struct Keys<'a> {
 impl<'a> Keys<'a> {
     fn of(object: &'a Object) -> Self {
         let mut keys = Self { object, originals: HashMap::default(), plain: HashMap::default() };
-        for (position, (name, field)) in object.fields.rows().iter().enumerate() {
+        for (position, (name, field)) in object.fields.iter().enumerate() {
             let original: Option<&Text> = match &field.holds {
                 Holds::Property(source) if source != name => Some(source),
                 _ => None,
@@ -221,7 +222,7 @@ impl<'a> Keys<'a> {
     }
 
     fn is_strange(&self, key: &Text) -> bool {
-        !self.object.fields.contains(key) && !self.object.conditional.contains(key)
+        !self.object.fields.contains_key(key) && !self.object.conditional.contains(key)
     }
 
     fn is_label(&self, key: &str) -> bool {

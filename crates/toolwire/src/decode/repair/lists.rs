@@ -69,7 +69,7 @@ impl Repairer<'_> {
         match &wire.form {
             Form::Object(object) => {
                 let is_alike = |name: &Text| spelling::plain(name) == spelling::plain(key);
-                object.fields.is_empty() || object.fields.names().any(is_alike)
+                object.fields.is_empty() || object.fields.keys().any(is_alike)
             }
             Form::Union(_) | Form::Text | Form::Entries(_) => true,
             _ => wire.types().overlaps(Types::OBJECT),
@@ -117,12 +117,12 @@ impl Repairer<'_> {
 
     pub(super) fn tuple(&mut self, object: &Object, value: &Value) -> Reading {
         let Some(items) = value.as_array() else { return self.object(object, value) };
-        let rows = object.fields.rows();
-        let has_rest = rows.iter().any(|(_, field)| matches!(field.holds, Holds::OtherItems(_)));
-        if items.len() > rows.len() && !has_rest {
+        let fields = &object.fields;
+        let has_rest = fields.iter().any(|(_, field)| matches!(field.holds, Holds::OtherItems(_)));
+        if items.len() > fields.len() && !has_rest {
             return Reading::of(value, Fit::None);
         }
-        let members = rows.iter().enumerate().take(items.len()).map(|(index, (name, field))| {
+        let members = fields.iter().enumerate().take(items.len()).map(|(index, (name, field))| {
             let is_rest = matches!(field.holds, Holds::OtherItems(_));
             (
                 name.clone(),

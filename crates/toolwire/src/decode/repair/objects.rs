@@ -5,7 +5,7 @@ use crate::diagnostics::{Repair, RepairCode};
 use crate::json::Value;
 use crate::json::in_prose::opens_json;
 use crate::lower::plan::{Field, Form, Holds, Object, Strangers, WireId};
-use crate::util::{Path, Table};
+use crate::util::{NameMap, Path};
 
 impl Repairer<'_> {
     pub(super) fn object(&mut self, object: &Object, value: &Value) -> Reading {
@@ -17,10 +17,10 @@ impl Repairer<'_> {
         let Some(members) = value.as_object() else { return Reading::of(value, Fit::None) };
         let mut reading = Reading::of(value, Fit::Whole);
         let mut members = members.to_vec();
-        if members.iter().any(|(key, _)| !object.fields.contains(key)) {
+        if members.iter().any(|(key, _)| !object.fields.contains_key(key)) {
             members = self.settle_keys(object, members, &mut reading);
         }
-        let mut read = Table::with_capacity(members.len());
+        let mut read = NameMap::with_capacity_and_hasher(members.len(), Default::default());
         for (key, member) in members {
             let member = match (object.fields.get(&key), object.extras.node()) {
                 (Some(field), _) => self.field(field, &member, &mut reading),
@@ -34,12 +34,12 @@ impl Repairer<'_> {
                     Some(member)
                 }
             };
-            member.map(|member| read.insert(key, member));
+            read.extend(member.map(|member| (key, member)));
         }
         // With every required key, the result takes the same branch of a union when it is restored.
-        for (name, field) in object.fields.rows().iter().filter(|(_, field)| field.is_required) {
+        for (name, field) in object.fields.iter().filter(|(_, field)| field.is_required) {
             match (&field.holds, &self.plan[field.node].form) {
-                _ if read.contains(name) => {}
+                _ if read.contains_key(name) => {}
                 _ if self.plan.takes_absence(field.node) => {
                     _ = read.insert(name.clone(), Value::NULL)
                 }
@@ -53,7 +53,7 @@ impl Repairer<'_> {
                 _ => reading.fit = Fit::Partial,
             }
         }
-        Reading { value: Value::object(read.into_rows()), ..reading }
+        Reading { value: Value::object(read), ..reading }
     }
 
     /// `None` when the member is left out.
@@ -87,7 +87,7 @@ impl Repairer<'_> {
         value: &Value,
         within: Within,
     ) -> Reading {
-        let Some((name, field)) = object.fields.rows().first() else {
+        let Some((name, field)) = object.fields.first() else {
             return Reading::of(value, Fit::None);
         };
         let wrap = |content: Reading| Reading {

@@ -173,7 +173,7 @@ impl<'a> Notation<'a> {
     fn object(&mut self, plain: &Plain, depth: usize) {
         self.out.push('{');
         let (object, start) = (plain.object(), self.out.len());
-        for (name, property) in object.properties.rows() {
+        for (name, property) in &object.properties {
             self.separate(start, ", ");
             if !name.is_empty() && name.chars().all(|c| c.is_alphanumeric() || "_$-".contains(c)) {
                 self.out.push_str(name);

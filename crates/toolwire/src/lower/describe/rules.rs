@@ -113,12 +113,8 @@ fn combinations(branches: &[ShapeId], shapes: &Shapes, graph: &Graph) -> String 
     };
     let mut text = String::from("Give one of these combinations:");
     for (shape, plain) in plains() {
-        let own = plain
-            .object()
-            .properties
-            .rows()
-            .iter()
-            .filter(|(name, property)| !is_common(name, property));
+        let own =
+            plain.object().properties.iter().filter(|(name, property)| !is_common(name, property));
         let mut keys: Vec<String> =
             own.map(|(name, property)| describe_key(name, property, shapes)).collect();
         keys.extend((keys.len() < plain.object().properties.len()).then(|| "…".to_owned()));

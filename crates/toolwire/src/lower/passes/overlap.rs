@@ -62,7 +62,7 @@ impl<'a> Overlap<'a> {
 
     /// Whether `a` needs a key that `b` cannot have, or cannot have with the same value.
     fn shuts_out(&mut self, a: &Object, b: &Object, depth: usize) -> bool {
-        a.fields.rows().iter().filter(|(_, field)| field.is_required).any(|(name, field)| {
+        a.fields.iter().filter(|(_, field)| field.is_required).any(|(name, field)| {
             match b.fields.get(name) {
                 Some(other) => self.disjoint(field.node, other.node, depth + 2),
                 None => b.extras == Extras::Closed,
@@ -128,7 +128,7 @@ impl<'a> Overlap<'a> {
     fn keys_differ(&mut self, a: &Object, b: &Object, depth: usize) -> bool {
         let both_are_open = a.extras != Extras::Closed && b.extras != Extras::Closed;
         (both_are_open && self.either_differs(a.extras.node(), b.extras.node(), depth))
-            || a.fields.rows().iter().any(|(name, field)| match b.fields.get(name) {
+            || a.fields.iter().any(|(name, field)| match b.fields.get(name) {
                 Some(other) => {
                     field.holds != other.holds || self.differ(field.node, other.node, depth)
                 }

@@ -51,9 +51,7 @@ fn is_verbatim(plan: &Plan, wire: &Wire) -> bool {
     let is_itself = match &wire.form {
         Form::Absent | Form::Text | Form::Entries(_) => false,
         Form::Choice(choice) => choice.aliases.is_none(),
-        Form::Object(object) => {
-            object.fields.rows().iter().all(|(name, field)| field.keeps_name(name))
-        }
+        Form::Object(object) => object.fields.iter().all(|(name, field)| field.keeps_name(name)),
         Form::Ref(target) => plan[*target].is_verbatim,
         Form::Any(_) | Form::Typed(_) => return true,
         Form::List(_) | Form::Union(_) => true,
@@ -97,7 +95,7 @@ fn tag(plan: &mut Plan, id: WireId, index: usize, log: &mut Log) {
         _ => "value",
     };
     let is_taken = |name: &str| {
-        union.branches.iter().any(|&other| matches!(&plan[plan.resolve(other)].form, Form::Object(object) if object.fields.contains(name)))
+        union.branches.iter().any(|&other| matches!(&plan[plan.resolve(other)].form, Form::Object(object) if object.fields.contains_key(name)))
     };
     let name: Text = if is_taken(stem) {
         let mut numbered = (index + 1..).map(|number| format!("option_{number}"));

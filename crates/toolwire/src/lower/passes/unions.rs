@@ -91,7 +91,7 @@ fn can_be_one_node(plan: &Plan, branches: &[WireId], style: Style, rules: &Rules
 
 fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> bool {
     let first = |id: WireId| match &plan[plan.resolve(id)].form {
-        Form::Object(object) => object.fields.rows().first(),
+        Form::Object(object) => object.fields.first(),
         _ => None,
     };
     first(a)
@@ -105,9 +105,7 @@ fn discriminator_first(plan: &mut Plan, id: WireId, log: &mut Log) {
     let position = object.fields.values().position(|field| is_constant(field.node));
     let span = plan[id].span;
     if let (Some(position @ 1..), Form::Object(object)) = (position, &mut plan[id].form) {
-        let mut rows = std::mem::take(&mut object.fields).into_rows();
-        rows[..=position].rotate_right(1);
-        log.note(ChangeCode::ReorderedProperties, span, rows[0].0.clone());
-        object.fields = rows.into_iter().collect();
+        object.fields.move_index(position, 0);
+        log.note(ChangeCode::ReorderedProperties, span, object.field(0).0.clone());
     }
 }

@@ -38,7 +38,7 @@ impl Usage {
             Form::Object(object) => {
                 objects += 1;
                 self.properties += object.fields.len();
-                for (name, field) in object.fields.rows() {
+                for (name, field) in &object.fields {
                     self.characters += name.len();
                     self.optional_parameters += usize::from(!field.is_required);
                 }

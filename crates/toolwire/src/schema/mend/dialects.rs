@@ -4,7 +4,7 @@ use super::Mending;
 use crate::json::{Data, Member, Value, is_number};
 use crate::schema::Draft;
 use crate::schema::keyword::constrains;
-use crate::util::Table;
+use crate::util::NameSet;
 
 /// Google's SDKs write field names in snake case, and Vertex has no `$` in `$ref` and `$defs`.
 pub(super) fn protobuf_spellings(node: &mut Mending<'_, '_>) {
@@ -58,10 +58,9 @@ pub(super) fn quoted_enum(node: &mut Mending<'_, '_>) {
 /// A protobuf map has no order, so Gemini lists it apart.
 pub(super) fn property_ordering(node: &mut Mending<'_, '_>) {
     let Some(order) = node.remove("propertyOrdering") else { return };
-    let ranks: Table<()> =
-        order.items().iter().filter_map(|name| Some((name.as_text()?.clone(), ()))).collect();
+    let ranks: NameSet = order.items().iter().filter_map(|name| name.as_text().cloned()).collect();
     if let Some(mut properties) = node.get("properties").and_then(Value::as_object).map(Vec::from) {
-        properties.sort_by_key(|(name, _)| ranks.position(name).unwrap_or(usize::MAX));
+        properties.sort_by_key(|(name, _)| ranks.get_index_of(name).unwrap_or(usize::MAX));
         node.set("properties", Value::object(properties));
     }
     node.translated(order.span, "`propertyOrdering` became the order of `properties`");

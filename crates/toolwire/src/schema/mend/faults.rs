@@ -4,7 +4,7 @@ use super::Mending;
 use crate::json::{Data, Value, is_number, keys_surely_differ};
 use crate::schema::keyword::is_keyword;
 use crate::schema::{ConstraintKind, Types};
-use crate::util::{Table, Text};
+use crate::util::{NameMap, NameSet, Text};
 
 /// Keeps the last of two values under one key, as most JSON readers do.
 pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
@@ -14,17 +14,12 @@ pub(super) fn repeated_keywords(node: &mut Mending<'_, '_>) {
 }
 
 fn keep_last(node: &mut Mending<'_, '_>) {
-    let members = node.members();
-    let mut unique: Table<Value> = Table::with_capacity(members.len());
-    let mut overruled = Vec::new();
-    for (key, value) in members {
-        match unique.get_mut(key) {
-            Some(earlier) => overruled.push(std::mem::replace(earlier, value.clone()).span),
-            None => _ = unique.insert(key.clone(), value.clone()),
-        }
-    }
+    let mut unique = NameMap::default();
+    let earlier =
+        node.members().iter().filter_map(|(key, value)| unique.insert(key.clone(), value.clone()));
+    let overruled: Vec<_> = earlier.map(|value| value.span).collect();
     if !overruled.is_empty() {
-        *node.members_mut() = unique.into_rows();
+        *node.members_mut() = unique.into_iter().collect();
         overruled.into_iter().for_each(|span| node.translated(span, "a key that is given again"));
     }
 }
@@ -130,8 +125,7 @@ pub(super) fn misplaced_required(node: &mut Mending<'_, '_>) {
     }
     if !names.is_empty() {
         let mut required = node.get("required").map(Value::items).unwrap_or_default().to_vec();
-        let listed: Table<()> =
-            required.iter().filter_map(|n| Some((n.as_text()?.clone(), ()))).collect();
+        let listed: NameSet = required.iter().filter_map(|name| name.as_text().cloned()).collect();
         required
             .extend(names.into_iter().filter(|n| !n.as_str().is_some_and(|n| listed.contains(n))));
         node.set("required", Value::array(required));

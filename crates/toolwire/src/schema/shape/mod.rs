@@ -10,6 +10,8 @@ mod objects;
 mod prune;
 mod root;
 
+use std::sync::LazyLock;
+
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
@@ -17,7 +19,7 @@ use crate::json::{Member, Value};
 use crate::schema::{
     Condition, Constraint, ConstraintKind, Contains, Name, Node, NodeId, PatternId, Types,
 };
-use crate::util::{Arena, Cycles, Edges, Id, Span, Table, Text};
+use crate::util::{Arena, Cycles, Edges, Id, NameMap, Span, Text};
 pub(crate) use merge::join_descriptions;
 pub(crate) use root::Role;
 
@@ -73,9 +75,9 @@ pub(crate) struct Plain {
 
 #[derive(Default)]
 pub(crate) struct ObjectShape {
-    pub(crate) properties: Table<Property>,
+    pub(crate) properties: NameMap<Property>,
     /// Names that only a rule declares. They need a place once the object is closed.
-    pub(crate) conditional: Vec<(Text, Property)>,
+    pub(crate) conditional: NameMap<Property>,
     /// Declared, but admitting nothing.
     pub(crate) forbidden: Vec<Text>,
     pub(crate) patterns: Vec<(PatternId, ShapeId)>,
@@ -172,15 +174,7 @@ impl Plain {
     }
 
     pub(crate) fn object(&self) -> &ObjectShape {
-        static FREE_FORM: ObjectShape = ObjectShape {
-            properties: Table::new(),
-            conditional: Vec::new(),
-            forbidden: Vec::new(),
-            patterns: Vec::new(),
-            patterns_from: None,
-            others: Others::Silent,
-            keys: None,
-        };
+        static FREE_FORM: LazyLock<ObjectShape> = LazyLock::new(ObjectShape::default);
         self.object.as_deref().unwrap_or(&FREE_FORM)
     }
 
@@ -249,7 +243,7 @@ impl Shape {
             Kind::Plain(Plain { object: None, array: None, .. }) => Edges::new(),
             Kind::Plain(plain) => {
                 let (object, array) = (plain.object(), plain.array());
-                let properties = object.properties.rows().iter().chain(&object.conditional);
+                let properties = object.properties.iter().chain(&object.conditional);
                 let patterned = object.patterns.iter().map(|(_, shape)| *shape);
                 let members = properties.map(|(_, property)| property.shape).chain(patterned);
                 let items = array.prefix.iter().copied().chain(array.rest);

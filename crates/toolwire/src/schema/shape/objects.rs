@@ -6,13 +6,13 @@ use smallvec::SmallVec;
 use super::build::{Builder, Conjunction};
 use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Sources};
 use crate::schema::{ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
-use crate::util::{Span, Table, Text};
+use crate::util::{NameMap, Span, Text};
 
 /// What the rules of an object say about its keys.
 #[derive(Default)]
 struct Mentions {
     /// Each name, with the schemas that the rules give it.
-    names: Table<Vec<NodeId>>,
+    names: NameMap<Vec<NodeId>>,
     /// Some rule admits keys by a pattern, or all of them.
     admits_others: bool,
 }
@@ -82,24 +82,26 @@ impl Builder<'_> {
         plain.object = Some(Box::new(object));
     }
 
-    fn properties(&mut self, parts: &[&ObjectKeywords], span: Span) -> Table<Property> {
-        let declared = parts.iter().flat_map(|part| part.properties.names());
-        let required = parts.iter().flat_map(|part| part.required.names());
-        let mut properties =
-            Table::with_capacity(parts.iter().map(|part| part.properties.len()).sum());
+    fn properties(&mut self, parts: &[&ObjectKeywords], span: Span) -> NameMap<Property> {
+        let declared = parts.iter().flat_map(|part| part.properties.keys());
+        let required = parts.iter().flat_map(|part| part.required.iter());
+        let mut properties = NameMap::with_capacity_and_hasher(
+            parts.iter().map(|part| part.properties.len()).sum(),
+            Default::default(),
+        );
         // One node without patterns has nothing to intersect.
         if let [only] = parts
             && only.patterns.is_empty()
         {
             self.steps += only.properties.len();
-            for (name, schema) in only.properties.rows() {
+            for (name, schema) in &only.properties {
                 let (shape, is_required) =
                     (self.shape_of_node(*schema), only.required.contains(name));
-                properties.push(name.clone(), Property { shape, is_required });
+                properties.insert(name.clone(), Property { shape, is_required });
             }
         }
         for name in declared.skip(properties.len()).chain(required) {
-            if !properties.contains(name) {
+            if !properties.contains_key(name) {
                 self.steps += parts.iter().map(|part| 1 + part.patterns.len()).sum::<usize>();
                 let mut schemas = Sources::new();
                 // The declaration comes first, so that the report names its place.
@@ -152,12 +154,9 @@ impl Builder<'_> {
         object: &ObjectShape,
         otherwise: Option<NodeId>,
         span: Span,
-    ) -> Vec<(Text, Property)> {
-        let undeclared = mentions
-            .names
-            .into_rows()
-            .into_iter()
-            .filter(|(name, _)| !object.properties.contains(name));
+    ) -> NameMap<Property> {
+        let undeclared =
+            mentions.names.into_iter().filter(|(name, _)| !object.properties.contains_key(name));
         let property = |(name, schemas): (Text, Vec<NodeId>)| {
             let options = schemas.into_iter().map(Some).chain([otherwise]);
             let mut branches: Vec<ShapeId> =
@@ -212,7 +211,7 @@ impl Builder<'_> {
 
 impl Mentions {
     fn add(&mut self, graph: &Graph, part: &ObjectKeywords) {
-        for (name, schema) in part.properties.rows() {
+        for (name, schema) in &part.properties {
             self.name(name);
             if let Some(schemas) = self.names.get_mut(name)
                 && !schemas.iter().any(|&known| graph[known].source == graph[*schema].source)
@@ -220,7 +219,7 @@ impl Mentions {
                 schemas.push(*schema);
             }
         }
-        part.required.names().for_each(|name| self.name(name));
+        part.required.iter().for_each(|name| self.name(name));
         self.dependencies(part);
         let is_open = |schema: NodeId| graph[schema].types != Types::NONE;
         self.admits_others |= !part.patterns.is_empty()
@@ -238,7 +237,7 @@ impl Mentions {
     }
 
     fn name(&mut self, name: &Text) {
-        self.names.insert(name.clone(), Vec::new());
+        self.names.entry(name.clone()).or_default();
     }
 }
 
@@ -251,6 +250,6 @@ fn undeclared_schemas(graph: &Graph, part: &ObjectKeywords, name: &str, schemas:
         .filter(|(pattern, _)| graph.patterns[*pattern].matches(name).verdict == Some(true));
     schemas.extend(matching.map(|(_, schema)| *schema));
     if let (true, Some(additional)) = (schemas.len() == before, part.additional) {
-        schemas.extend(Some(additional).filter(|_| !part.properties.contains(name)));
+        schemas.extend(Some(additional).filter(|_| !part.properties.contains_key(name)));
     }
 }

@@ -98,9 +98,9 @@ fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
 
 fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span, log: &mut Log) {
     let Some(object) = &mut plain.object else { return };
-    let rows = std::mem::take(&mut object.properties).into_rows();
+    let properties = std::mem::take(&mut object.properties);
     let (kept, forbidden): (Vec<_>, Vec<_>) =
-        rows.into_iter().partition(|(_, property)| lives(&property.shape));
+        properties.into_iter().partition(|(_, property)| lives(&property.shape));
     object.properties = kept.into_iter().collect();
     object.forbidden = forbidden.into_iter().map(|(name, _)| name).collect();
     for name in &object.forbidden {

@@ -8,7 +8,7 @@ use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Sh
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::limits;
 use crate::schema::{Graph, Types};
-use crate::util::{Cycles, Table};
+use crate::util::{Cycles, NameMap};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
@@ -63,13 +63,11 @@ impl Shapes {
         }
         let objects: Vec<&ObjectShape> =
             branches.iter().filter_map(|&id| self[id].plain()).map(Plain::object).collect();
-        let mut options: Table<Vec<Property>> = Table::new();
-        for (name, property) in objects
-            .iter()
-            .flat_map(|object| object.properties.rows().iter().chain(&object.conditional))
+        let mut options: NameMap<Vec<Property>> = NameMap::default();
+        for (name, property) in
+            objects.iter().flat_map(|object| object.properties.iter().chain(&object.conditional))
         {
-            options.insert(name.clone(), Vec::new());
-            options.get_mut(name).into_iter().for_each(|known| known.push(*property));
+            options.entry(name.clone()).or_default().push(*property);
         }
         let is_closed = objects.iter().all(|object| object.others == Others::Closed);
         let others = if is_closed { Others::Closed } else { Others::Silent };
@@ -78,7 +76,7 @@ impl Shapes {
                 options.len() == branches.len() && options.iter().all(|option| option.is_required);
             (name, Property { shape: self.either(graph, &options), is_required })
         };
-        let properties = options.into_rows().into_iter().map(merge).collect();
+        let properties = options.into_iter().map(merge).collect();
 
         let root = &mut self.arena[self.root];
         log.note(ChangeCode::MergedRootUnion, root.span, "");

@@ -40,12 +40,12 @@ impl Validator<'_> {
     fn presence(&mut self, object: &ObjectKeywords, value: &Value, path: &Path<'_>) -> bool {
         let keys = || value.members().iter().map(|(key, _)| key.as_str());
         if object.dependent_required.is_empty()
-            && keys().filter(|key| object.required.contains(key)).count() == object.required.len()
+            && keys().filter(|key| object.required.contains(*key)).count() == object.required.len()
         {
             return true;
         }
         let present: HashSet<&str> = keys().collect();
-        let always = object.required.names().map(|name| (name, None));
+        let always = object.required.iter().map(|name| (name, None));
         let triggered =
             object.dependent_required.iter().filter(|(name, _)| present.contains(&**name));
         let triggered =
@@ -75,7 +75,7 @@ impl Validator<'_> {
             let schema = object.additional?;
             Some(match self.graph[schema].types {
                 Types::NONE => self.refuse_with(|| {
-                    let nearest = did_you_mean(name, object.properties.names().map(Text::as_str));
+                    let nearest = did_you_mean(name, object.properties.keys().map(Text::as_str));
                     let advice = nearest.map(|advice| format!("; {advice}")).unwrap_or_default();
                     let problem = Problem::new(path, format!("there is no such property{advice}"));
                     Problem { detail: Detail::Undeclared(name.clone()), ..problem }

@@ -156,8 +156,8 @@ fn is_tag(graph: &Graph, id: NodeId) -> bool {
 fn too_many_matches(graph: &Graph, branches: &[NodeId], value: &Value) -> String {
     let objects =
         branches.iter().filter_map(|&id| graph[through_references(graph, id)].object.as_ref());
-    let missing_tag = objects.flat_map(|object| object.properties.rows()).find(|(name, schema)| {
-        value.as_object().is_some() && is_tag(graph, *schema) && !value.has(name)
+    let missing_tag = objects.flat_map(|object| &object.properties).find(|(name, schema)| {
+        value.as_object().is_some() && is_tag(graph, **schema) && !value.has(name)
     });
     match missing_tag {
         Some((name, _)) => {

@@ -7,7 +7,7 @@ use super::style::{Format, Style};
 use crate::diagnostics::Error;
 use crate::json::{Member, Value};
 use crate::schema::constrains;
-use crate::util::{Table, Text};
+use crate::util::{NameMap, Text};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 pub(super) const MULTIPART: &str = "multipart/form-data";
@@ -48,7 +48,7 @@ pub(super) struct Declared {
 /// The properties of a body that can stand beside the parameters.
 #[derive(Default)]
 pub(super) struct Flat {
-    pub(super) properties: Table<Value>,
+    pub(super) properties: NameMap<Value>,
     pub(super) required: Vec<Value>,
     pub(super) others: Option<Value>,
 }

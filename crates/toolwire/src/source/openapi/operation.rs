@@ -12,7 +12,7 @@ use crate::diagnostics::{ChangeCode, Error, Log};
 use crate::json::{Json, Value};
 use crate::schema::upgrade;
 use crate::source::{Function, Lazy, Schema};
-use crate::util::{Table, Text};
+use crate::util::{NameMap, Text};
 
 /// An operation of an OpenAPI document.
 #[derive(Clone)]
@@ -37,7 +37,7 @@ pub(super) struct Layout {
     schema: Value,
     log: Log,
     /// By the name of the argument.
-    pub(super) parameters: Table<Parameter>,
+    pub(super) parameters: NameMap<Parameter>,
     /// The names of the parameters that the model does not see.
     pub(super) hidden: Vec<Text>,
     /// With the argument that holds it. Without one, it has every argument that is no parameter.
@@ -163,7 +163,7 @@ impl Layout {
             template: String::new(),
             schema: Value::NULL,
             log: Log::default(),
-            parameters: Table::new(),
+            parameters: NameMap::default(),
             hidden: Vec::new(),
             body: None,
         };
@@ -241,7 +241,7 @@ impl Layout {
         declared: Declared,
     ) -> Value {
         let Some(flat) = declared
-            .flat(document, &mut arguments.conversion, |name| !self.parameters.contains(name))
+            .flat(document, &mut arguments.conversion, |name| !self.parameters.contains_key(name))
         else {
             let (name, schema) = (
                 self.free_name("body", "request"),
@@ -258,17 +258,17 @@ impl Layout {
             // An optional body's required properties are needed once any part of it is given.
             let required = Value::array(flat.required);
             let causes =
-                flat.properties.names().filter(|name| required.items() != [(*name).clone().into()]);
+                flat.properties.keys().filter(|name| required.items() != [(*name).clone().into()]);
             needed = Some(Value::object(causes.map(|name| (name.clone(), required.clone()))));
         }
-        arguments.properties.extend(flat.properties.into_rows());
+        arguments.properties.extend(flat.properties);
         self.body = Some((declared.body, None));
         Value::sparse([("dependentRequired", needed), ("additionalProperties", flat.others)])
     }
 
     fn free_name(&self, name: &str, prefix: &str) -> Text {
         let mut name = name.to_owned();
-        while self.parameters.contains(&name) {
+        while self.parameters.contains_key(name.as_str()) {
             name = format!("{prefix}_{name}");
         }
         name.into()

@@ -5,7 +5,7 @@ use super::schemas::Conversion;
 use super::style::{Format, Style};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
-use crate::util::{Table, Text, named_enum};
+use crate::util::{NameMap, Text, named_enum};
 
 named_enum! {
     pub(super) enum Location {
@@ -31,7 +31,7 @@ pub(super) fn declared<'a>(
     item: &'a Value,
     operation: &'a Value,
 ) -> Result<Vec<&'a Value>, Error> {
-    let mut all: Table<&Value> = Table::new();
+    let mut all: NameMap<&Value> = NameMap::default();
     for parameter in item["parameters"].items().iter().chain(operation["parameters"].items()) {
         let parameter = document.resolve(parameter)?;
         let (name, location) = (parameter["name"].text(), parameter["in"].text());
@@ -45,10 +45,7 @@ pub(super) fn declared<'a>(
             "{location} {}",
             if location == "header" { name.to_lowercase() } else { name.to_owned() }
         );
-        match all.get_mut(&key) {
-            Some(earlier) => *earlier = parameter,
-            None => _ = all.insert(key.into(), parameter),
-        }
+        all.insert(key.into(), parameter);
     }
     Ok(all.values().copied().collect())
 }

@@ -99,7 +99,7 @@ impl Operation {
             .map(str::to_owned)
             .collect();
         let (mut headers, mut cookies) = (Vec::new(), Vec::new());
-        for (argument, parameter) in layout.parameters.rows() {
+        for (argument, parameter) in &layout.parameters {
             let (Parameter { name, format, location, .. }, value) =
                 (parameter, &arguments[&**argument]);
             let is_taken = |list: &[(String, String)]| {
@@ -248,13 +248,11 @@ fn path(layout: &Layout, template: &str, arguments: &Value) -> Result<String, Er
     let mut path = String::new();
     for segment in template.strip_prefix('/').unwrap_or(template).split('/') {
         let (mut filled, mut culprit) = (segment.to_owned(), None);
-        let is_here = |(_, parameter): &&(Text, Parameter)| {
+        let is_here = |(_, parameter): &(&Text, &Parameter)| {
             parameter.location == Location::Path
                 && segment.contains(&format!("{{{}}}", parameter.name))
         };
-        for (argument, Parameter { name, format, .. }) in
-            layout.parameters.rows().iter().filter(is_here)
-        {
+        for (argument, Parameter { name, format, .. }) in layout.parameters.iter().filter(is_here) {
             filled = filled
                 .replace(&format!("{{{name}}}"), &format.segment(name, &arguments[&**argument]));
             culprit = Some(argument);
@@ -285,8 +283,10 @@ fn body(layout: &Layout, arguments: &Value) -> Result<Option<(String, Vec<u8>)>,
     let value = match holder {
         Some(holder) => arguments.get(holder).cloned(),
         None => {
-            let members =
-                arguments.members().iter().filter(|(name, _)| !layout.parameters.contains(name));
+            let members = arguments
+                .members()
+                .iter()
+                .filter(|(name, _)| !layout.parameters.contains_key(name));
             Some(Value::object(members.cloned()))
                 .filter(|value| body.is_required || !value.members().is_empty())
         }

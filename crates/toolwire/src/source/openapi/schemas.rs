@@ -6,7 +6,7 @@ use super::document::{Document, Version};
 use crate::diagnostics::Error;
 use crate::json::{Member, Value};
 use crate::schema::{constrains, map_subschemas};
-use crate::util::{Table, Text, unescape_step};
+use crate::util::{NameMap, Text, unescape_step};
 
 /// What a model is told to put where a file belongs.
 pub(super) const FILE_NOTE: &str =
@@ -15,7 +15,7 @@ pub(super) const FILE_NOTE: &str =
 pub(super) struct Schemas {
     /// `readOnly` for requests, and `writeOnly` for responses.
     hidden_by: &'static str,
-    definitions: Table<Definition>,
+    definitions: NameMap<Definition>,
     known: HashMap<(Text, View), usize>,
 }
 
@@ -48,7 +48,7 @@ pub(super) struct Conversion<'a> {
 
 impl Schemas {
     pub(super) fn hiding(hidden_by: &'static str) -> Self {
-        Self { hidden_by, definitions: Table::new(), known: HashMap::default() }
+        Self { hidden_by, definitions: NameMap::default(), known: HashMap::default() }
     }
 
     pub(super) fn start<'a>(&'a mut self, document: &'a Document) -> Conversion<'a> {
@@ -60,7 +60,8 @@ impl Schemas {
         document: &Document,
         index: usize,
     ) -> Result<(Text, Value, Vec<usize>), Error> {
-        let (name, Definition { reference, view, converted }) = &self.definitions.rows()[index];
+        let (name, Definition { reference, view, converted }) =
+            self.definitions.get_index(index).expect("each use is of a definition");
         let (name, reference, view) = (name.clone(), reference.clone(), *view);
         let converted = converted.clone().unwrap_or_else(|| {
             let mut conversion = Conversion { within: reference.clone(), ..self.start(document) };
@@ -223,7 +224,7 @@ impl Conversion<'_> {
                 View::Base => format!("{stem}Base"),
                 View::Subtypes => format!("Any{stem}"),
             };
-            while definitions.contains(&name) {
+            while definitions.contains_key(&*name) {
                 name += &format!("_{}", definitions.len());
             }
             definitions.insert(
@@ -233,7 +234,7 @@ impl Conversion<'_> {
             definitions.len() - 1
         });
         self.uses.push(index);
-        Value::from(format!("#/$defs/{}", definitions.rows()[index].0)).at(reference.span)
+        Value::from(format!("#/$defs/{}", definitions.keys()[index])).at(reference.span)
     }
 
     /// A discriminator's values are often only in its mapping, or only in the names of schemas.

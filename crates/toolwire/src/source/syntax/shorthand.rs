@@ -7,7 +7,7 @@ use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Data, Value, is_number};
 use crate::limits::{Limit, Limits};
 use crate::schema::Types;
-use crate::util::{Table, Text, did_you_mean, listed};
+use crate::util::{NameMap, Text, did_you_mean, listed};
 
 const TYPES: [&str; 5] = ["string", "number", "integer", "boolean", "null"];
 
@@ -61,7 +61,7 @@ impl<'a> Parser<'a> {
     }
 
     fn fields(&mut self, group: Group) -> Result<Value, Error> {
-        let mut properties = Table::new();
+        let mut properties = NameMap::default();
         let mut required = Vec::new();
         loop {
             let skipped = self.take_while(|c| c.is_whitespace() || c == ',');
@@ -81,7 +81,7 @@ impl<'a> Parser<'a> {
             }
             let start = self.at;
             let (name, schema, is_optional) = self.field(group)?;
-            if !properties.insert(Text::copy(name), schema) {
+            if properties.insert(Text::copy(name), schema).is_some() {
                 return Err(self.error(
                     ErrorCode::DuplicateField,
                     format!("`{name}` is given twice"),
@@ -96,7 +96,7 @@ impl<'a> Parser<'a> {
             }
             _ if properties.is_empty() => Ok(Value::typed("object")),
             _ => Ok(Value::typed("object")
-                .with("properties", Value::object(properties.into_rows()))
+                .with("properties", Value::object(properties))
                 .with("required", Value::array(required))),
         }
     }

@@ -6,7 +6,7 @@ use granit_parser::{Event, Parser, ScalarStyle};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Data, Member, Value, is_number};
 use crate::limits::{Limit, Limits};
-use crate::util::{Span, Table, Text};
+use crate::util::{NameSet, Span, Text};
 
 /// A finished value, with what it would cost if every alias in it were written out.
 #[derive(Clone)]
@@ -112,8 +112,8 @@ fn mapping(mut values: impl Iterator<Item = Value>) -> Result<Value, usize> {
         }
     }
     if !merged.is_empty() {
-        let mut taken: Table<()> = own.iter().map(|(name, _)| (name.clone(), ())).collect();
-        merged.retain(|(name, _)| taken.insert(name.clone(), ()));
+        let mut taken: NameSet = own.iter().map(|(name, _)| name.clone()).collect();
+        merged.retain(|(name, _)| taken.insert(name.clone()));
         own.splice(merge_at..merge_at, merged);
     }
     Ok(Value::object(own))

@@ -1,7 +1,7 @@
 //! The tokens that a provider counted.
 
 use crate::json::{Json, Member, Value};
-use crate::util::Table;
+use crate::util::NameMap;
 
 /// The tokens that a provider counted for one response.
 #[derive(Clone, Debug)]
@@ -49,12 +49,10 @@ impl Usage {
         };
         let Some(found) = found.filter(|found| !found.members().is_empty()) else { return };
         let earlier = usage.iter().flat_map(|usage| usage.raw.0.members());
-        let mut counts: Table<Value> = earlier.cloned().collect();
+        let mut counts: NameMap<Value> = earlier.cloned().collect();
         let is_given = |(_, count): &&Member| !count.is_null();
-        for (key, count) in found.members().iter().filter(is_given) {
-            counts.set(key.clone(), count.clone());
-        }
-        *usage = Some(Self { raw: Json(Value::object(counts.into_rows())), layout });
+        counts.extend(found.members().iter().filter(is_given).cloned());
+        *usage = Some(Self { raw: Json(Value::object(counts)), layout });
     }
 
     fn sum(&self, paths: &[&str]) -> u64 {

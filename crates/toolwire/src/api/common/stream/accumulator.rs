@@ -4,7 +4,7 @@ use std::collections::BTreeMap;
 
 use super::StreamedCall;
 use crate::json::{Data, Value};
-use crate::util::{Table, Text};
+use crate::util::{NameMap, Text};
 
 /// Keys whose strings come in pieces.
 const TEXTS: [&str; 12] = [
@@ -29,7 +29,7 @@ pub(crate) enum Accumulator {
     Fixed(Value),
     Text(String),
     List(Vec<Accumulator>),
-    Map(Table<Accumulator>),
+    Map(NameMap<Accumulator>),
 }
 
 impl Default for Accumulator {
@@ -92,20 +92,21 @@ impl Accumulator {
     fn is_continued_by(&self, item: &Value) -> bool {
         let Self::Map(held) = self else { return false };
         let agrees = |key: &str| held.get(key).map_or(Value::NULL, Self::to_value) == item[key];
-        let has_text = |key: &&str| held.contains(key) && (item.has(key) || item.has("signature"));
+        let has_text =
+            |key: &&str| held.contains_key(*key) && (item.has(key) || item.has("signature"));
         agrees("type") && agrees("index") && ["text", "thinking", "summary"].iter().any(has_text)
     }
 
     /// Makes it an object, if it is none.
     pub(crate) fn member(&mut self, key: impl Into<Text>) -> &mut Self {
-        self.map().get_or_default(key.into())
+        self.map().entry(key.into()).or_default()
     }
 
-    fn map(&mut self) -> &mut Table<Self> {
+    fn map(&mut self) -> &mut NameMap<Self> {
         match self {
             Self::Map(map) => map,
             _ => {
-                *self = Self::Map(Table::new());
+                *self = Self::Map(NameMap::default());
                 self.map()
             }
         }
@@ -127,9 +128,9 @@ impl Accumulator {
             Self::Fixed(value) => value.clone(),
             Self::Text(text) => Text::copy(text).into(),
             Self::List(items) => Value::array(items.iter().map(Self::to_value)),
-            Self::Map(members) => Value::object(
-                members.rows().iter().map(|(key, member)| (key.clone(), member.to_value())),
-            ),
+            Self::Map(members) => {
+                Value::object(members.iter().map(|(key, member)| (key.clone(), member.to_value())))
+            }
         }
     }
 }

@@ -5,7 +5,7 @@ use foldhash::HashMap;
 
 use super::{Accumulator, CallPiece, Delta};
 use crate::json::{Data, Dialect, Fault, Value, parse};
-use crate::util::{Table, Text};
+use crate::util::{NameMap, Text};
 
 /// A call at the end of its stream.
 pub(crate) struct StreamedCall {
@@ -182,10 +182,9 @@ impl Arguments {
             Self::Parsed(values) if values.len() == 1 => values[0].clone(),
             // Each later object gives some of the arguments again.
             Self::Parsed(objects) => {
-                let mut members = Table::new();
-                let all = objects.iter().flat_map(Value::members).cloned();
-                all.for_each(|(key, value)| members.set(key, value));
-                Value::object(members.into_rows())
+                let members: NameMap<Value> =
+                    objects.iter().flat_map(Value::members).cloned().collect();
+                Value::object(members)
             }
         }
     }
