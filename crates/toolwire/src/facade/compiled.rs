@@ -11,7 +11,7 @@ use crate::facade::PartialDecoder;
 use crate::json::{Json, Value};
 use crate::limits::Limits;
 use crate::lower::plan::Plan;
-use crate::lower::{Job, Lowered, Usage, emit, has_too_many_optional, lower};
+use crate::lower::{Job, Lowered, Usage, emit, lower};
 use crate::options::Options;
 use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
@@ -60,14 +60,9 @@ impl<'a> Prepared<'a> {
         over_budget: impl FnOnce(&Usage) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
         let rules = target.rules(self.role);
-        let limit = if rules.fallback.is_some() && has_too_many_optional(self.job(target)) {
-            Quota::OptionalParameters
-        } else {
-            let lowered = lower(self.job(target));
-            match lowered.exceeded.or_else(|| over_budget(&lowered.usage)) {
-                Some(limit) => limit,
-                None => return Ok(self.finish(lowered, target)),
-            }
+        let lowered = lower(self.job(target));
+        let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
+            return Ok(self.finish(lowered, target));
         };
         let reason = format!("past the target's limit `{limit}` of {}", rules.limit(limit));
         let Some(fallback) = &rules.fallback else {

@@ -1,7 +1,7 @@
 //! Lowers, measures, and gives up the least that brings the result within the target's limits.
 
 use super::passes::{self, Usage};
-use super::{Depth, Job, Lowering, Progress, forecast};
+use super::{Depth, Job, Lowering, Progress};
 use crate::diagnostics::Log;
 use crate::json::Value;
 use crate::limits::{self, Limit};
@@ -58,11 +58,6 @@ impl Attempt {
                 })
                 .sum(),
         }
-    }
-
-    /// The smallest attempt that still shows everything.
-    pub(super) fn without_repeats(self) -> Self {
-        Self { copies: 1, shares_everything: true, ..self }
     }
 
     /// Repeating a recursion, or inlining where a reference would do, is a convenience. It gets
@@ -136,10 +131,7 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
     let can_share = rules.takes_keyword("$ref");
     let mut attempt = Attempt::first(job);
     loop {
-        let (outcome, progress) = match forecast::failure(job, attempt) {
-            Some(progress) => (None, progress),
-            None => Lowering::new(job, attempt).run(job.role),
-        };
+        let (outcome, progress) = Lowering::new(job, attempt).run(job.role);
         let Some((mut plan, mut log)) = outcome else {
             attempt.shrink(progress, can_share);
             continue;

@@ -9,7 +9,6 @@ mod constraints;
 mod describe;
 mod emit;
 mod fit;
-mod forecast;
 mod objects;
 mod passes;
 pub(crate) mod plan;
@@ -29,7 +28,6 @@ use crate::util::{Arena, Cycles, Span, Text};
 pub(crate) use emit::emit;
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
-pub(crate) use forecast::has_too_many_optional;
 pub(crate) use passes::Usage;
 
 /// What stays the same from one attempt to the next.
