@@ -81,7 +81,7 @@ impl Calls {
         let call = &mut self.calls[position];
         call.is_ended = true;
         if let Some(copy) = copy {
-            (call.fields, call.arguments) = Default::default();
+            (call.fields, call.arguments, call.has_name) = Default::default();
             call.add(copy);
         }
     }
