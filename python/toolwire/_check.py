@@ -4,7 +4,6 @@ from dataclasses import dataclass
 from typing import Literal
 
 from . import _core
-from ._json import load
 from ._settings import Options, Target, native_target
 from ._tools import collect
 
@@ -24,6 +23,9 @@ class Finding:
     detail: str | None
     help: str
     provider_error: str | None
+    line: int | None = None
+    """From 1, where the tools came as text."""
+    column: int | None = None
 
 
 def check(
@@ -41,4 +43,4 @@ def check(
     listed = [targets] if isinstance(targets, str | os.PathLike) else targets
     targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
     findings = collect(tools, options)[0].check([native_target(one) for one in targets], options)
-    return [Finding(**fields) for fields in load(findings)]
+    return [Finding(**fields) for fields in findings]

@@ -38,7 +38,7 @@ def native_result(tool: str, outcome: object) -> _core.ToolResult:
 
 
 def refusal(error: Error) -> _core.ToolResult:
-    return _converted(Result(f"The call was not run:\n{error.feedback}", is_error=True))
+    return _core.ToolResult.refusal(error.code, error.feedback)
 
 
 def _converted(value: object) -> _core.ToolResult:
@@ -52,8 +52,7 @@ def _converted(value: object) -> _core.ToolResult:
         if value._http:
             return _core.ToolResult.from_http(*value._http)
         data = None if value.data is None else dump_result(value.data)
-        status = "failure" if value.is_error else "success"
-        return _core.ToolResult(status, value.text, data, list(value.media))
+        return _core.ToolResult(bool(value.is_error), value.text, data, list(value.media))
     # By name, so that the MCP SDK need not be installed.
     if type(value).__name__ == "CallToolResult":
         return _core.ToolResult.from_mcp(dump_received(value))

@@ -22,8 +22,8 @@ class Change:
     """Whether some value that the source admits can no longer be sent."""
 
 
-def changes(report: str) -> list[Change]:
-    return [Change(**fields) for fields in load(report)]
+def changes(report: list[dict[str, Any]]) -> list[Change]:
+    return [Change(**fields) for fields in report]
 
 
 class Compiled:

@@ -63,7 +63,7 @@ class Toolbox:
         self._runner = Runner(
             {one.name: one.bind for one in defined if one.bind}, handler, permission
         )
-        self.api, self.errors = native.api, [Error(*fields) for fields in self._native.errors()]
+        self.api, self.errors = native.api, self._native.errors()
         for error in self.errors:
             if any(error.tool == one.name for one in defined):
                 raise error

@@ -38,8 +38,9 @@ class Runner(NamedTuple):
             running = []
             for call in batch:
                 work, decoded = self._prepare(call)
-                if callable(work) and self.permission:
-                    work = _permitted(work, outcome(functools.partial(self.permission, decoded)))
+                if callable(work) and self.permission and call.needs_permission():
+                    verdict = outcome(functools.partial(self.permission, decoded))
+                    work = call.refusal(_denial(verdict)) or work
                 if not callable(work):
                     turn.answer(call, work)
                 elif len(batch) == 1 and call.timeout() is None:
@@ -64,9 +65,9 @@ class Runner(NamedTuple):
             allowed = []
             for call in batch:
                 work, decoded = self._prepare(call)
-                if callable(work) and self.permission:
+                if callable(work) and self.permission and call.needs_permission():
                     ask = functools.partial(self.permission, decoded)
-                    work = _permitted(work, await awaited_outcome(ask))
+                    work = call.refusal(_denial(await awaited_outcome(ask))) or work
                 if callable(work):
                     allowed.append((call, decoded.name, work))
                 else:
@@ -89,9 +90,10 @@ class Runner(NamedTuple):
             return native_result(name, error), decoded
 
 
-def _permitted(work: Work, verdict: object) -> Work | _core.ToolResult:
+def _denial(verdict: object) -> str | None:
     """Anything but `True` denies, so a hook that fails or forgets to answer lets nothing run."""
     if isinstance(verdict, Exception):
         log.error("the permission hook failed", exc_info=verdict)
-    reason = verdict if isinstance(verdict, str) else ""
-    return work if verdict is True else _core.ToolResult("denied", reason, None, [])
+    if verdict is True:
+        return None
+    return verdict if isinstance(verdict, str) else ""

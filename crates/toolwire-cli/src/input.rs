@@ -5,6 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
+use toolwire::adapters::is_wide_text;
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 
 use crate::args::{Kind, SourceArgs, TargetArgs};
@@ -160,6 +161,11 @@ pub(crate) fn read_stdin() -> Result<Vec<u8>, Failure> {
     let mut bytes = Vec::new();
     io::stdin().read_to_end(&mut bytes).map_err(|error| Failure::io("standard input", &error))?;
     Ok(bytes)
+}
+
+/// PowerShell saves what it is sent as UTF-16. Any other bytes stay as they are.
+pub(crate) fn narrowed(bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
+    Ok(if is_wide_text(&bytes) { toolwire::decode_text(bytes)?.into_bytes() } else { bytes })
 }
 
 impl TargetArgs {

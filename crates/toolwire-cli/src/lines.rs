@@ -2,20 +2,21 @@
 
 use std::io::{self, BufRead, Read};
 
+use toolwire::adapters::is_wide_text;
+
 use crate::failure::Failure;
 
 /// The lines that are not blank, each as soon as it is in.
 pub(crate) fn read() -> Result<impl Iterator<Item = Result<Vec<u8>, Failure>>, Failure> {
     let failure = |error| Failure::io("standard input", &error);
     let mut stdin = io::stdin().lock();
-    let reader: Box<dyn BufRead> = match stdin.fill_buf().map_err(failure)? {
-        // UTF-16 comes from a file that PowerShell wrote, and is read whole.
-        [0xFF | 0xFE | 0, ..] | [_, 0, ..] => {
-            let mut bytes = Vec::new();
-            stdin.read_to_end(&mut bytes).map_err(failure)?;
-            Box::new(io::Cursor::new(toolwire::decode_text(bytes)?))
-        }
-        _ => Box::new(stdin),
+    let reader: Box<dyn BufRead> = if is_wide_text(stdin.fill_buf().map_err(failure)?) {
+        // It comes from a file, so nobody waits for its first line.
+        let mut bytes = Vec::new();
+        stdin.read_to_end(&mut bytes).map_err(failure)?;
+        Box::new(io::Cursor::new(toolwire::decode_text(bytes)?))
+    } else {
+        Box::new(stdin)
     };
     let trimmed = |line: Vec<u8>| {
         line.strip_prefix("\u{FEFF}".as_bytes()).unwrap_or(&line).trim_ascii().to_vec()

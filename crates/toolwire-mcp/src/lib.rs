@@ -5,7 +5,7 @@
 
 mod client;
 mod connection;
-mod framing;
+mod lines;
 mod message;
 mod proxy;
 mod upstream;

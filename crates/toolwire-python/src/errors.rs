@@ -1,6 +1,9 @@
 //! The library's errors as `toolwire.Error`.
 
 use pyo3::prelude::*;
+use toolwire::adapters::ErrorRow;
+
+use crate::load::load_row;
 
 pyo3::import_exception!(toolwire._errors, Error);
 
@@ -17,20 +20,14 @@ impl From<toolwire::Error> for Failure {
 
 impl From<Failure> for PyErr {
     fn from(Failure(error): Failure) -> Self {
-        Error::new_err(arguments(&error))
+        Python::attach(|py| exception(py, &error).map_or_else(|failure| failure, Self::from_value))
     }
 }
 
-pub(crate) type Arguments = (String, &'static str, Option<String>, Option<String>, String);
-
-/// Those of the exception's constructor.
-pub(crate) fn arguments(error: &toolwire::Error) -> Arguments {
-    let path = error.path().or(error.problems().first().map(|problem| problem.path()));
-    (
-        error.to_string(),
-        error.code().as_str(),
-        error.tool().map(str::to_owned),
-        path.map(str::to_owned),
-        error.feedback(),
-    )
+pub(crate) fn exception<'py>(
+    py: Python<'py>,
+    error: &toolwire::Error,
+) -> PyResult<Bound<'py, PyAny>> {
+    let fields = load_row(py, &ErrorRow::Exception(error))?;
+    py.get_type::<Error>().call((), Some(fields.cast()?))
 }

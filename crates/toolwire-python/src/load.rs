@@ -1,7 +1,9 @@
 //! JSON text to Python values, in half the standard library's time.
 
 use jiter::{PythonParse, StringCacheMode};
+use pyo3::exceptions::PyValueError;
 use pyo3::prelude::*;
+use serde::Serialize;
 
 #[pyfunction]
 pub(crate) fn load<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAny>> {
@@ -10,4 +12,9 @@ pub(crate) fn load<'py>(py: Python<'py>, text: &str) -> PyResult<Bound<'py, PyAn
     // Like `int`, it refuses a text of more than 4,300 digits.
     let slowly = |_| py.import("toolwire._json")?.call_method1("load_long", (text,));
     parser.python_parse(py, text.as_bytes()).or_else(slowly)
+}
+
+/// For the library's diagnostics, and lists of them.
+pub(crate) fn load_row<'py>(py: Python<'py>, row: &impl Serialize) -> PyResult<Bound<'py, PyAny>> {
+    load(py, &serde_json::to_string(row).map_err(|error| PyValueError::new_err(error.to_string()))?)
 }

@@ -1,11 +1,11 @@
 //! One schema: a tool's parameters, or a structured output.
 
 use pyo3::prelude::*;
-use serde_json::{Value, json};
 use toolwire::Decoded;
 
 use crate::errors::{Failure, Outcome};
 use crate::input::Input;
+use crate::load::load_row;
 use crate::responses::Response;
 use crate::settings::{Options, Target};
 use crate::sized;
@@ -17,12 +17,6 @@ pub(crate) fn arguments(decoded: &Decoded) -> Arguments {
     let repairs =
         decoded.repairs().iter().map(|repair| (repair.code().as_str(), repair.path().to_owned()));
     (decoded.value().to_string(), repairs.collect())
-}
-
-/// The fields of `toolwire.Change`, for each.
-pub(crate) fn report(changes: &[toolwire::Change]) -> String {
-    let fields = |change: &toolwire::Change| json!({"code": change.code().as_str(), "tool": change.tool(), "path": change.path(), "detail": change.detail(), "narrows": change.narrows()});
-    changes.iter().map(fields).collect::<Value>().to_string()
 }
 
 #[pyclass(frozen)]
@@ -52,8 +46,8 @@ impl Compiled {
         self.0.is_strict()
     }
 
-    fn report(&self) -> String {
-        report(&self.0.report())
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        load_row(py, &self.0.report())
     }
 
     fn decode(&self, py: Python<'_>, text: &str) -> Outcome<Arguments> {

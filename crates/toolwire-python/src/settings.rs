@@ -1,11 +1,10 @@
 //! Targets and options.
 
-use std::collections::HashMap;
-
 use pyo3::prelude::*;
-use toolwire::{Api, Refs};
+use toolwire::{Api, Json};
 
-use crate::errors::Outcome;
+use crate::dump::dump_received;
+use crate::errors::{Failure, Outcome};
 
 #[pyclass(frozen)]
 pub(crate) struct Target {
@@ -40,18 +39,6 @@ pub(crate) fn target_for(model: &str) -> String {
 /// From a `toolwire.Options`, or `None`.
 pub(crate) struct Options(pub(crate) toolwire::Options);
 
-/// The attributes of `toolwire.Options`.
-#[derive(FromPyObject)]
-struct Choices {
-    repair: bool,
-    validate: bool,
-    check_formats: bool,
-    keep_default_null: bool,
-    inline_refs: Option<bool>,
-    client_prefix: String,
-    limits: HashMap<String, usize>,
-}
-
 impl FromPyObject<'_, '_> for Options {
     type Error = PyErr;
 
@@ -59,24 +46,7 @@ impl FromPyObject<'_, '_> for Options {
         if options.is_none() {
             return Ok(Self(toolwire::Options::new()));
         }
-        Ok(Self::new(options.extract()?)?)
-    }
-}
-
-impl Options {
-    fn new(choices: Choices) -> Outcome<Self> {
-        let mut options = toolwire::Options::new()
-            .repair(choices.repair)
-            .validate(choices.validate)
-            .check_formats(choices.check_formats)
-            .keep_default_null(choices.keep_default_null)
-            .client_prefix(&choices.client_prefix);
-        if let Some(inlines) = choices.inline_refs {
-            options = options.refs(if inlines { Refs::Inline } else { Refs::Keep });
-        }
-        for (name, value) in choices.limits {
-            options = options.limit(name.parse()?, value);
-        }
-        Ok(Self(options))
+        let json = dump_received(&options)?.get().parse::<Json>();
+        Ok(Self(json.and_then(|json| toolwire::Options::try_from(&json)).map_err(Failure::from)?))
     }
 }

@@ -5,14 +5,14 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyTypeError;
 use pyo3::prelude::*;
-use serde_json::{Value, json};
-use toolwire::{Finding, Json, Reply, Status, Tool, ToolChoice};
+use toolwire::adapters;
+use toolwire::{Json, Permission, Reply, Status, Tool, ToolChoice};
 
 use crate::errors::{self, Failure, Outcome};
 use crate::input::Input;
-use crate::load::load;
+use crate::load::{load, load_row};
 use crate::responses::{Call, texts};
-use crate::schemas::{Arguments, arguments, report};
+use crate::schemas::{Arguments, arguments};
 use crate::settings::{Options, Target};
 use crate::sized;
 
@@ -43,20 +43,14 @@ impl Tools {
         Self(parts.iter().fold(toolwire::Tools::new(), |all, part| all.join(part.0.clone())))
     }
 
-    /// The fields of `toolwire.Finding`, for each.
-    fn check(&self, py: Python<'_>, targets: Vec<PyRef<'_, Target>>, options: Options) -> String {
+    fn check<'py>(
+        &self,
+        py: Python<'py>,
+        targets: Vec<PyRef<'_, Target>>,
+        options: Options,
+    ) -> PyResult<Bound<'py, PyAny>> {
         let targets: Vec<_> = targets.iter().map(|target| target.target.clone()).collect();
-        let fields = |finding: &Finding| {
-            json!({
-                "severity": finding.severity().as_str(), "rule": finding.rule().as_str(),
-                "tool": finding.tool(), "target": finding.target(), "path": finding.path(),
-                "message": finding.message(), "detail": finding.detail(), "help": finding.help(),
-                "provider_error": finding.provider_error(),
-            })
-        };
-        sized(py, self.0.len() * TOOL_BYTES, || {
-            self.0.check(&targets, &options.0).iter().map(fields).collect::<Value>().to_string()
-        })
+        load_row(py, &sized(py, self.0.len() * TOOL_BYTES, || self.0.check(&targets, &options.0)))
     }
 }
 
@@ -111,12 +105,12 @@ impl Toolbox {
         load(py, &self.toolbox.compiled().fields(choice).map_err(Failure::from)?.to_string())
     }
 
-    fn errors(&self) -> Vec<errors::Arguments> {
-        self.toolbox.compiled().errors().iter().map(errors::arguments).collect()
+    fn errors<'py>(&self, py: Python<'py>) -> PyResult<Vec<Bound<'py, PyAny>>> {
+        self.toolbox.compiled().errors().iter().map(|error| errors::exception(py, error)).collect()
     }
 
-    fn report(&self) -> String {
-        report(&self.toolbox.compiled().report())
+    fn report<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
+        load_row(py, &self.toolbox.compiled().report())
     }
 
     fn decode(&self, py: Python<'_>, call: Call) -> Outcome<(String, Arguments)> {
@@ -171,6 +165,16 @@ impl PendingCall {
         (self.0.invocation().tool_name().to_owned(), arguments(self.0.arguments()))
     }
 
+    fn needs_permission(&self) -> bool {
+        adapters::needs_permission(&self.0)
+    }
+
+    /// `denial` is the hook's reason, or `None` if it allows the call.
+    fn refusal(&self, denial: Option<String>) -> Option<ToolResult> {
+        adapters::refusal_after(&self.0, denial.map_or(Permission::Allow, Permission::Deny))
+            .map(ToolResult)
+    }
+
     /// In seconds, if there is one.
     fn timeout(&self) -> Option<f64> {
         Some(self.0.timeout())
@@ -190,16 +194,13 @@ pub(crate) struct ToolResult(toolwire::ToolResult);
 impl ToolResult {
     #[new]
     fn new(
-        status: &str,
+        is_error: bool,
         text: &str,
         data: Option<&str>,
         media: Vec<(Vec<u8>, String)>,
     ) -> Outcome<Self> {
-        let mut result = toolwire::ToolResult::new(match status {
-            "success" => Status::Success,
-            "denied" => Status::Denied,
-            _ => Status::Failure,
-        });
+        let mut result =
+            toolwire::ToolResult::new(if is_error { Status::Failure } else { Status::Success });
         if !text.is_empty() {
             result = result.with_text(text);
         }
@@ -207,6 +208,11 @@ impl ToolResult {
             result = result.with_data(&data.parse::<Json>()?);
         }
         Ok(Self(media.iter().fold(result, |result, (bytes, kind)| result.with_media(bytes, kind))))
+    }
+
+    #[staticmethod]
+    fn refusal(code: &str, feedback: &str) -> Self {
+        Self(adapters::refusal(code, feedback))
     }
 
     #[staticmethod]

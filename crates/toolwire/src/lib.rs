@@ -85,7 +85,10 @@ mod facade;
 
 mod run;
 
-pub use api::{Api, Call, Delta, Response, ResponseStream, Stop, ToolChoice};
+#[doc(hidden)]
+pub mod adapters;
+
+pub use api::{Api, Call, Delta, Response, ResponseStream, Stop, ToolChoice, Usage};
 pub use check::{Finding, Rule, Severity};
 pub use decode::Partial;
 pub use diagnostics::{Change, ChangeCode, Error, ErrorCode, Problem, Repair, RepairCode};

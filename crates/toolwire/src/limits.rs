@@ -124,6 +124,19 @@ pub(crate) const VALIDATION_STEPS_PER_BYTE: usize = 20;
 pub(crate) const REPAIR_NESTING: usize = 300;
 /// How many times [`Limit::PatternSteps`] all matches on one value may take together.
 pub(crate) const COSTLY_MATCHES: usize = 16;
+/// Shapes that lowering may be inside at once. Deeper values travel as JSON text.
+pub(crate) const LOWERING_NESTING: usize = 100;
+/// The steps and the depth of comparing a union's branches. Past them, a branch gets a tag.
+pub(crate) const OVERLAP_STEPS: usize = 500_000;
+pub(crate) const OVERLAP_NESTING: usize = 48;
+/// The subschemas, and their levels, that a description of JSON text spells out.
+pub(crate) const NOTATION_SUBSCHEMAS: usize = 5_000;
+pub(crate) const NOTATION_NESTING: usize = 64;
+/// The parts of an `allOf` in an OpenAPI document that are looked through.
+#[cfg(feature = "openapi")]
+pub(crate) const OPENAPI_PARTS: usize = 64;
+/// Calls that run at the same time. A model may repeat a call hundreds of times.
+pub(crate) const CONCURRENT_CALLS: usize = 16;
 /// Problems listed in one error.
 pub(crate) const PROBLEMS: usize = 20;
 

@@ -3,6 +3,7 @@
 use std::str::FromStr;
 
 use crate::diagnostics::{Error, ErrorCode};
+use crate::json::{Json, Value};
 use crate::limits::{self, Limit, Limits};
 use crate::util::did_you_mean;
 
@@ -89,6 +90,61 @@ impl Options {
     pub fn limit(self, limit: Limit, value: usize) -> Self {
         Self { limits: self.limits.with(limit, value), ..self }
     }
+}
+
+/// Reads `{"repair": false, "limits": {"values": 1000}}` and the like. The keys are the names of
+/// the methods, with `inline_refs` in place of [`refs`](Options::refs). Null keeps a default.
+impl TryFrom<&Json> for Options {
+    type Error = Error;
+
+    fn try_from(Json(json): &Json) -> Result<Self, Error> {
+        let members = json.as_object().ok_or_else(|| expected("the options", "an object", json))?;
+        let mut given = members.iter().filter(|(_, value)| !value.is_null());
+        given.try_fold(Self::new(), |options, (key, value)| options.with(key, value))
+    }
+}
+
+impl Options {
+    fn with(self, key: &str, value: &Value) -> Result<Self, Error> {
+        const KEYS: [&str; 7] = [
+            "repair",
+            "validate",
+            "check_formats",
+            "keep_default_null",
+            "inline_refs",
+            "client_prefix",
+            "limits",
+        ];
+        let flag = || value.as_bool().ok_or_else(|| expected(key, "true or false", value));
+        Ok(match key {
+            "repair" => self.repair(flag()?),
+            "validate" => self.validate(flag()?),
+            "check_formats" => self.check_formats(flag()?),
+            "keep_default_null" => self.keep_default_null(flag()?),
+            "inline_refs" => self.refs(if flag()? { Refs::Inline } else { Refs::Keep }),
+            "client_prefix" => {
+                self.client_prefix(value.as_str().ok_or_else(|| expected(key, "a string", value))?)
+            }
+            "limits" => {
+                let limits = value.as_object().ok_or_else(|| expected(key, "an object", value))?;
+                limits.iter().try_fold(self, |options, (name, value)| {
+                    let count =
+                        value.as_count().ok_or_else(|| expected(name, "a whole number", value))?;
+                    Ok::<_, Error>(options.limit(name.parse()?, count))
+                })?
+            }
+            _ => {
+                let error =
+                    Error::new(ErrorCode::InvalidOptions, format!("there is no option `{key}`"));
+                return Err(error.suggest(did_you_mean(key, KEYS)));
+            }
+        })
+    }
+}
+
+fn expected(subject: &str, what: &str, found: &Value) -> Error {
+    let message = format!("for {subject}, expected {what}, got {}", found.excerpt());
+    Error::new(ErrorCode::InvalidOptions, message)
 }
 
 impl Default for Options {

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use serde::Serialize;
 use toolwire::{Finding, Rule, Severity, Target};
 
 use super::print;
@@ -10,21 +9,6 @@ use crate::args::{CheckArgs, ExplainArgs, FailOn, Format};
 use crate::failure::{Failure, Status};
 use crate::findings::{self, Found};
 use crate::input::load_target;
-
-#[derive(Serialize)]
-struct Row<'a> {
-    tool: Option<&'a str>,
-    target: Option<&'a str>,
-    rule: &'static str,
-    severity: &'static str,
-    path: &'a str,
-    line: Option<usize>,
-    column: Option<usize>,
-    message: &'a str,
-    detail: Option<&'a str>,
-    help: &'a str,
-    provider_error: Option<&'a str>,
-}
 
 pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
     let (chosen, allowed) = (targets(args)?, allowances(&args.allow)?);
@@ -56,7 +40,7 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
         Format::Text => findings::print_text(&found, &table)?,
         Format::Github => findings::github(&found).iter().try_for_each(print)?,
         Format::Json => {
-            let rows: Vec<Row<'_>> = found.iter().map(|found| row(&found.finding)).collect();
+            let rows: Vec<&Finding> = found.iter().map(|found| &found.finding).collect();
             print(serde_json::to_string_pretty(&rows).map_err(std::io::Error::from)?)?;
         }
     }
@@ -111,22 +95,6 @@ fn table(found: &[Found], targets: &[Target], tool_count: usize) -> String {
     };
     let rows: Vec<String> = names.chunks(4).map(|row| row.iter().map(cell).collect()).collect();
     format!("Tools that each target takes as written, of {tool_count}:\n{}", rows.join("\n"))
-}
-
-fn row(finding: &Finding) -> Row<'_> {
-    Row {
-        tool: finding.tool(),
-        target: finding.target(),
-        rule: finding.rule().as_str(),
-        severity: finding.severity().as_str(),
-        path: finding.path(),
-        line: finding.line(),
-        column: finding.column(),
-        message: finding.message(),
-        detail: finding.detail(),
-        help: finding.help(),
-        provider_error: finding.provider_error(),
-    }
 }
 
 pub(crate) fn explain(args: &ExplainArgs) -> Result<Status, Failure> {

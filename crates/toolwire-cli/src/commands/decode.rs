@@ -1,8 +1,10 @@
 //! `toolwire decode` and `toolwire encode`: one line out for each line in, as soon as it is in.
 
 use indexmap::IndexMap;
-use serde::Serialize;
+use serde::{Serialize, Serializer};
+use serde_json::json;
 use serde_json::value::RawValue;
+use toolwire::adapters::ErrorRow;
 use toolwire::{CompiledTool, CompiledTools, Error};
 
 use super::print_json;
@@ -13,23 +15,10 @@ use crate::lines;
 /// Values stay as they were written, so that no digit of an id or an argument is lost.
 type Line = IndexMap<String, Box<RawValue>>;
 
-#[derive(Serialize)]
-struct Refusal {
-    code: &'static str,
-    message: String,
-    problems: Vec<ProblemRow>,
-}
-
-#[derive(Serialize)]
-struct ProblemRow {
-    path: String,
-    message: String,
-}
-
-#[derive(Serialize)]
-struct RepairRow<'a> {
-    code: &'static str,
-    path: &'a str,
+enum Refusal {
+    Call(Error),
+    /// Why the line itself is unusable.
+    Line(String),
 }
 
 pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
@@ -52,9 +41,7 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
         let (_, decoded) =
             tools.decode(&if call.is_incomplete { sent.incomplete() } else { sent })?;
         set_json(answer, "arguments", decoded.value().to_string())?;
-        let repairs = decoded.repairs().iter();
-        let rows = repairs.map(|one| RepairRow { code: one.code().as_str(), path: one.path() });
-        set(answer, "repairs", &rows.collect::<Vec<_>>());
+        set(answer, "repairs", &decoded.repairs());
         Ok(())
     })
 }
@@ -91,7 +78,7 @@ impl Call {
                 .transpose();
             parsed
                 .map(Option::flatten)
-                .map_err(|_| Refusal::new("invalid-line", format!("`{key}` must be a string")))
+                .map_err(|_| Refusal::Line(format!("`{key}` must be a string")))
         };
         let (name, prefix) = (text("name")?, text("prefix")?);
         let arguments =
@@ -138,7 +125,7 @@ fn only_tool(tools: &CompiledTools) -> Result<&CompiledTool, Refusal> {
     match (all.next(), all.next(), tools.errors()) {
         (Some(only), None, []) => Ok(only),
         (None, _, [cause]) => Err(cause.clone().into()),
-        _ => Err(Refusal::new("invalid-line", "the line has no `name`")),
+        _ => Err(Refusal::Line("the line has no `name`".to_owned())),
     }
 }
 
@@ -152,25 +139,26 @@ fn set_json(line: &mut Line, key: &str, json: String) -> Result<(), Refusal> {
     Ok(())
 }
 
-impl Refusal {
-    fn new(code: &'static str, message: impl Into<String>) -> Self {
-        Self { code, message: message.into(), problems: Vec::new() }
+impl Serialize for Refusal {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        match self {
+            Self::Call(error) => ErrorRow::Refusal(error).serialize(serializer),
+            Self::Line(message) => {
+                json!({"code": "invalid-line", "message": message, "problems": []})
+                    .serialize(serializer)
+            }
+        }
     }
 }
 
 impl From<Error> for Refusal {
     fn from(error: Error) -> Self {
-        let problems = error.problems().iter().map(|problem| ProblemRow {
-            path: problem.path().to_owned(),
-            message: problem.message().to_owned(),
-        });
-        let message = error.feedback();
-        Self { code: error.code().as_str(), message, problems: problems.collect() }
+        Self::Call(error)
     }
 }
 
 impl From<serde_json::Error> for Refusal {
     fn from(error: serde_json::Error) -> Self {
-        Self::new("invalid-line", format!("expected one JSON object on the line: {error}"))
+        Self::Line(format!("expected one JSON object on the line: {error}"))
     }
 }

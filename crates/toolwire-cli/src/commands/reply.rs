@@ -4,6 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
+use toolwire::adapters::missing_for_reply;
 use toolwire::{Api, Call, Reply, ToolResult};
 
 use super::print_json;
@@ -53,14 +54,10 @@ fn read_line(api: Api, bytes: &[u8]) -> Result<(Call, ToolResult), Box<dyn std::
         text.map(Option::flatten).map_err(|_| format!("`{key}` must be a string"))
     };
     let (id, name) = (text("id")?.unwrap_or_default(), text("called_as")?.or(text("name")?));
-    match api {
-        Api::Mcp | Api::Copilot | Api::Ollama => {}
-        Api::Gemini if name.is_none() => return Err("gemini needs the call's `name`".into()),
-        Api::Gemini => {}
-        _ if id.is_empty() => return Err(format!("{api} needs the call's `id`").into()),
-        _ => {}
-    }
     let call = Call::new(&name.unwrap_or_default(), "").with_id(&id);
+    if let Some(field) = missing_for_reply(api, &call) {
+        return Err(format!("{api} needs the call's `{field}`").into());
+    }
     let is_custom = line.get("custom").is_some_and(|flag| flag.get() == "true");
     let given = |key: &str| line.get(key).filter(|raw| raw.get() != "null");
     let result = match (given("value"), given("mcp"), given("copilot"), given("error")) {

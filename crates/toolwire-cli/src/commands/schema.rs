@@ -1,12 +1,11 @@
 //! `toolwire schema` and its way back, `toolwire extract`.
 
-use toolwire::{Api, Change, Json};
+use toolwire::{Api, Change, Json, Response};
 
-use super::calls::read_response;
 use super::print;
 use crate::args::{ExtractArgs, SchemaArgs};
 use crate::failure::{Failure, Status, say};
-use crate::input::{Selected, read_stdin};
+use crate::input::{Selected, narrowed, read_stdin};
 use crate::report;
 
 pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
@@ -56,7 +55,7 @@ pub(crate) fn extract(args: &ExtractArgs) -> Result<Status, Failure> {
     let output =
         schema.output_with(&target, &args.checks.apply(args.wire.options(&args.source.limits)))?;
     let outcome = match args.api.as_deref().map(str::parse).transpose()? {
-        Some(api) => output.decode_response(&read_response(api, read_stdin()?)?),
+        Some(api) => output.decode_response(&Response::parse(api, narrowed(read_stdin()?)?)?),
         None => output.decode(&toolwire::decode_text(read_stdin()?)?),
     };
     match outcome {

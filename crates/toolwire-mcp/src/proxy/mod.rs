@@ -18,7 +18,7 @@ use std::time::{Duration, Instant};
 use toolwire::{Options, Target};
 
 use crate::connection::Connection;
-use crate::framing::{Line, read_line};
+use crate::lines::{Line, read_line};
 use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message, PARSE_ERROR};
 use crate::upstream::{Event, Stderr, too_long};
 use crate::{Error, Server, lock};

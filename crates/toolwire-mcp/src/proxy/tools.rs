@@ -4,8 +4,9 @@ use std::io::Write;
 use std::sync::Arc;
 use std::time::{Duration, SystemTime};
 
-use serde_json::{Value, json};
-use toolwire::{Decoded, Error, Problem, Repair, ToolResult};
+use serde_json::json;
+use toolwire::adapters::ErrorRow;
+use toolwire::{Decoded, Error, ToolResult};
 
 use super::Proxy;
 use super::catalog::Catalog;
@@ -112,16 +113,10 @@ impl Proxy {
     fn log(&self, tool: &str, outcome: Result<&Decoded, &Error>) {
         let Some(mut file) = self.settings.log.as_ref() else { return };
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let row = |repair: &Repair| json!({"code": repair.code().as_str(), "path": repair.path()});
         let line = match outcome {
             Ok(decoded) if decoded.repairs().is_empty() => return,
-            Ok(decoded) => {
-                json!({"time": time, "tool": tool, "repairs": decoded.repairs().iter().map(row).collect::<Value>()})
-            }
-            Err(error) => {
-                let paths: Value = error.problems().iter().map(Problem::path).collect();
-                json!({"time": time, "tool": tool, "error": {"code": error.code().as_str(), "paths": paths}})
-            }
+            Ok(decoded) => json!({"time": time, "tool": tool, "repairs": decoded.repairs()}),
+            Err(error) => json!({"time": time, "tool": tool, "error": ErrorRow::Logged(error)}),
         };
         _ = file.write_all(format!("{line}\n").as_bytes());
     }

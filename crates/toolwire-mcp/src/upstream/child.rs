@@ -11,7 +11,7 @@ use std::time::{Duration, Instant};
 use process_wrap::std::{ChildWrapper, CommandWrap};
 
 use super::{Event, Sink, Stderr, Transport, too_long};
-use crate::framing::{Line, read_line};
+use crate::lines::{Line, read_line};
 use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message};
 use crate::{Error, lock, say};
 

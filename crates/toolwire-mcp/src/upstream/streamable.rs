@@ -6,10 +6,10 @@ use std::time::Duration;
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use toolwire::adapters::SseDecoder;
 
 use super::http::{Http, describe, header, read_body};
 use super::{Event, Sink, Transport, too_long};
-use crate::framing::Events;
 use crate::message::{INTERNAL_ERROR, Message, object, string};
 use crate::{Error, lock, say};
 
@@ -27,6 +27,13 @@ pub(super) struct Streamable {
 struct Session {
     id: Option<String>,
     revision: Option<String>,
+}
+
+/// A stream of events, which may be resumed on a new connection.
+#[derive(Default)]
+struct Events {
+    decoder: SseDecoder,
+    last_id: Option<String>,
 }
 
 enum Failure {
@@ -236,9 +243,10 @@ impl Streamable {
     }
 
     async fn reopen(&self, events: &mut Events) -> Result<Option<Response>, Failure> {
-        events.restart();
+        // An event that the broken stream left unfinished is dropped.
+        events.decoder.finish();
         tokio::time::sleep(Duration::from_millis(
-            events.retry_millis.unwrap_or(500).clamp(50, 30_000),
+            events.decoder.retry_millis().unwrap_or(500).clamp(50, 30_000),
         ))
         .await;
         self.open(events).await
@@ -263,16 +271,17 @@ impl Streamable {
         request: Option<&Message>,
     ) -> Result<bool, Failure> {
         while let Ok(Some(chunk)) = response.chunk().await {
-            let complete = events.push(&chunk);
-            if complete
-                .iter()
-                .map(String::len)
-                .chain([events.pending_bytes()])
-                .any(|size| size > self.limit)
-            {
+            let frames = events.decoder.push(&chunk);
+            let sizes = frames.iter().map(|frame| frame.data.len());
+            if sizes.chain([events.decoder.pending_bytes()]).any(|size| size > self.limit) {
                 return Err(Failure::Request(too_long(self.limit)));
             }
-            if complete.iter().filter(|data| self.deliver(data, request)).count() > 0 {
+            let mut is_answered = false;
+            for frame in frames {
+                events.last_id = frame.id.or(events.last_id.take());
+                is_answered |= self.deliver(&String::from_utf8_lossy(&frame.data), request);
+            }
+            if is_answered {
                 return Ok(true);
             }
         }

@@ -23,7 +23,7 @@ use std::str::FromStr;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 use crate::util::{did_you_mean, named_enum};
-use common::reply::Results;
+use common::reply::{ResultKey, Results};
 use common::request::RequestFormat;
 pub use common::request::ToolChoice;
 use common::response::ResponseFormat;
@@ -38,6 +38,9 @@ pub(crate) trait Protocol: Sync {
 
     /// How a model answers through it. `None` for an API that has no model behind it.
     fn responses(&self) -> Option<&dyn ResponseFormat>;
+
+    /// What a result must repeat of its call.
+    fn result_key(&self) -> ResultKey;
 
     /// The messages or items that answer a turn's calls.
     fn reply(&self, results: &Results<'_>) -> Vec<Value>;

@@ -1,7 +1,9 @@
 //! What a check reports.
 
+use serde::{Serialize, Serializer};
+
 use super::Rule;
-use crate::util::{Span, Text, named_enum};
+use crate::util::{Span, Text, named_enum, row};
 
 named_enum! {
     /// How much a finding matters, the least first.
@@ -103,6 +105,25 @@ impl Finding {
         let line = rest.lines().next().unwrap_or_default();
         let (marked, after) = line.split_at_checked(span.len()).unwrap_or((line, ""));
         Some([before.rsplit('\n').next().unwrap_or_default(), marked, after])
+    }
+}
+
+/// An object of what its methods give, all but the excerpt.
+impl Serialize for Finding {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        row!(serializer, {
+            "tool": self.tool(),
+            "target": self.target(),
+            "rule": self.rule.as_str(),
+            "severity": self.severity.as_str(),
+            "path": self.path,
+            "line": self.line(),
+            "column": self.column(),
+            "message": self.message,
+            "detail": self.detail,
+            "help": self.help,
+            "provider_error": self.provider_error,
+        })
     }
 }
 

@@ -12,7 +12,7 @@ use foldhash::HashSet;
 
 use crate::diagnostics::Error;
 use crate::json::Value;
-use crate::lower::Usage;
+use crate::lower::{Budget, Usage};
 use crate::options::Options;
 use crate::schema::Draft;
 use crate::source::{Declaration, Function};
@@ -201,18 +201,9 @@ fn severity(objection: &Objection<'_>) -> Severity {
 
 fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
     let rules: &Rules = target.tool_rules();
-    let strict = || {
-        tools
-            .iter()
-            .filter(|(function, _)| fallback(function, target).is_none())
-            .map(|(_, usage)| usage)
-    };
-    let totals = [
-        (Quota::Tools, tools.len()),
-        (Quota::StrictTools, strict().count()),
-        (Quota::OptionalParameters, strict().map(|usage| usage.optional_parameters).sum()),
-        (Quota::UnionParameters, strict().map(|usage| usage.union_parameters).sum()),
-    ];
+    let strict = tools.iter().filter(|(function, _)| fallback(function, target).is_none());
+    let budget = strict.fold(Budget::default(), |budget, (_, usage)| budget.with(usage));
+    let totals = [(Quota::Tools, tools.len())].into_iter().chain(budget.totals());
     let finding = |(limit, total): (Quota, usize)| {
         let objection = rules.objection(&Fact::Limit(limit, total))?;
         let message = format!(
@@ -227,7 +218,7 @@ fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
             ..unplaced(Rule::RequestBudget, Severity::Warning, message)
         })
     };
-    totals.into_iter().filter_map(finding).collect()
+    totals.filter_map(finding).collect()
 }
 
 fn located(function: &Function, fault: &Fault) -> Finding {

@@ -58,6 +58,8 @@ named_enum! {
         UnknownRule = "unknown-rule",
         /// There is no limit of this name.
         UnknownLimit = "unknown-limit",
+        /// Options that were given as JSON have a key or a value that they cannot have.
+        InvalidOptions = "invalid-options",
         /// An operation of an OpenAPI document is malformed.
         InvalidOperation = "invalid-operation",
         /// There is no absolute URL to send an operation's requests to.

@@ -5,6 +5,7 @@ mod change;
 mod error;
 mod problem;
 mod repair;
+mod rows;
 
 pub(crate) use change::Log;
 pub use change::{Change, ChangeCode};
@@ -12,3 +13,4 @@ pub use error::{Error, ErrorCode};
 pub(crate) use problem::Detail;
 pub use problem::Problem;
 pub use repair::{Repair, RepairCode};
+pub use rows::ErrorRow;

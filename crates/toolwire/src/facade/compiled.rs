@@ -9,7 +9,7 @@ use crate::decode::Decoder;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log, Repair};
 use crate::facade::PartialDecoder;
 use crate::json::{Json, Value};
-use crate::limits::Limits;
+use crate::limits::{Limit, Limits};
 use crate::lower::plan::Plan;
 use crate::lower::{Job, Lowered, Usage, emit, lower};
 use crate::options::Options;
@@ -17,6 +17,7 @@ use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
 use crate::source::Schema;
 use crate::targets::{Quota, Rules, Target};
+use crate::util::Text;
 
 /// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
 #[derive(Clone)]
@@ -138,7 +139,9 @@ impl Compiled {
     /// [`ErrorCode::InvalidArguments`] when the source refuses the value, and
     /// [`ErrorCode::NotEncodable`] when only the compiled schema does. No part is ever dropped.
     pub fn encode(&self, text: &str) -> Result<Json, Error> {
-        self.encode_value(&text.parse::<Json>()?.0, text.len()).map(Json)
+        self.limits().check(Limit::ArgumentBytes, text.len(), "the text")?;
+        let value = self.plan().parse(&Text::copy(text)).map_err(|error| error.in_text(text))?;
+        self.encode_value(&value, text.len()).map(Json)
     }
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {

@@ -161,7 +161,7 @@ fn carry(
             value.items().iter().map(encode).collect::<Option<Vec<_>>>().map(Value::array)
         }
         // Clients compile it, and refuse the whole list if they cannot.
-        "outputSchema" if is_broken(value) => None,
+        "outputSchema" if is_broken(value, *compiled.limits()) => None,
         _ => Some(value.clone()),
     };
     if carried.is_none() {
@@ -170,9 +170,9 @@ fn carry(
     Some((key.clone(), carried?))
 }
 
-fn is_broken(schema: &Value) -> bool {
+fn is_broken(schema: &Value, limits: Limits) -> bool {
     // What we derived has no spans, by which references are told apart.
-    let read = |schema: Schema| schema.graph(Limits::DEFAULT, &mut Log::default());
+    let read = |schema: Schema| schema.graph(limits, &mut Log::default());
     Schema::from_value(schema)
         .and_then(read)
         .is_err_and(|error| error.code() != ErrorCode::LimitExceeded)

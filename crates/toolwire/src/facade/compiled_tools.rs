@@ -10,7 +10,7 @@ use crate::api::{Api, Call, ToolChoice};
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::facade::{Compiled, CompiledTool, Decoded};
 use crate::json::Json;
-use crate::lower::Usage;
+use crate::lower::Budget;
 use crate::options::Options;
 use crate::schema::shape::Role;
 use crate::source::{Declaration, Foreign, Function, unknown_tool};
@@ -214,26 +214,6 @@ fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Te
     });
     let wire_names = rule.assign(&names, &foreign.collect::<Vec<_>>(), "tool");
     names.into_iter().zip(wire_names).collect()
-}
-
-/// What the strict tools of one request have used so far. Earlier tools come first.
-#[derive(Default)]
-struct Budget([usize; 3]);
-
-impl Budget {
-    /// Spends nothing if a limit would be passed, and names that limit.
-    fn spend(&mut self, usage: &Usage, rules: &Rules) -> Option<Quota> {
-        const LIMITS: [Quota; 3] =
-            [Quota::StrictTools, Quota::OptionalParameters, Quota::UnionParameters];
-        let costs = [1, usage.optional_parameters, usage.union_parameters];
-        let totals: [usize; 3] = std::array::from_fn(|index| self.0[index] + costs[index]);
-        let passed =
-            LIMITS.into_iter().zip(totals).find(|&(limit, total)| total > rules.limit(limit));
-        if passed.is_none() {
-            self.0 = totals;
-        }
-        passed.map(|(limit, _)| limit)
-    }
 }
 
 fn pass_through(tool: &Foreign, api: Api) -> Result<Entry, Error> {

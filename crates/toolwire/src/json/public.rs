@@ -3,6 +3,7 @@
 use std::fmt;
 use std::str::FromStr;
 
+use ref_cast::{RefCastCustom, ref_cast_custom};
 use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
@@ -21,9 +22,15 @@ use crate::util::Text;
 /// ```
 /// let json: toolwire::Json = r#"{"z": 123456789012345678901234567890, "a": 1.50}"#.parse()?;
 /// assert_eq!(json.to_string(), r#"{"z":123456789012345678901234567890,"a":1.50}"#);
+///
+/// let json: toolwire::Json = r#"{"city": "Oslo", "stops": ["Voss", "Myrdal"]}"#.parse()?;
+/// assert_eq!(json.get("city").and_then(|city| city.as_str()), Some("Oslo"));
+/// assert_eq!(json.get("stops").map(|stops| stops.items().len()), Some(2));
+/// assert_eq!(json.members().map(|(key, _)| key).collect::<Vec<_>>(), ["city", "stops"]);
 /// # Ok::<(), toolwire::Error>(())
 /// ```
-#[derive(Clone, PartialEq, Eq)]
+#[derive(Clone, PartialEq, Eq, RefCastCustom)]
+#[repr(transparent)]
 pub struct Json(pub(crate) Value);
 
 impl Json {
@@ -44,7 +51,40 @@ impl Json {
         .map_err(|error| error.in_text(&text))
     }
 
-    /// Reads the value as a `T`.
+    /// The member of an object with this key.
+    pub fn get(&self, key: &str) -> Option<&Self> {
+        self.0.get(key).map(Self::view)
+    }
+
+    /// An object's members in order; nothing for any other value.
+    pub fn members(&self) -> impl ExactSizeIterator<Item = (&str, &Self)> {
+        self.0.members().iter().map(|(key, value)| (key.as_str(), Self::view(value)))
+    }
+
+    /// An array's items; nothing for any other value.
+    pub fn items(&self) -> impl ExactSizeIterator<Item = &Self> {
+        self.0.items().iter().map(Self::view)
+    }
+
+    /// A string's text.
+    pub fn as_str(&self) -> Option<&str> {
+        self.0.as_str()
+    }
+
+    /// The value of `true` or `false`.
+    pub fn as_bool(&self) -> Option<bool> {
+        self.0.as_bool()
+    }
+
+    /// Whether it is `null`.
+    pub fn is_null(&self) -> bool {
+        self.0.is_null()
+    }
+
+    #[ref_cast_custom]
+    fn view(value: &Value) -> &Self;
+
+    /// Reads the value, such as a number, as a `T`.
     ///
     /// # Errors
     ///

@@ -93,8 +93,7 @@ impl Attempt {
         unrolling: &[ShapeId],
         depth: Depth,
     ) -> bool {
-        const DEEPEST: usize = 100;
-        depth.shapes < DEEPEST
+        depth.shapes < limits::LOWERING_NESTING
             && (self.inlines_references || shapes[id].name.is_none())
             && unrolling.iter().filter(|open| **open == id).count() < self.copies
     }

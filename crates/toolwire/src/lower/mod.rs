@@ -5,6 +5,7 @@
 //! limits. All of them ask the target for a capability, and none knows a provider.
 
 mod arrays;
+mod budget;
 mod constraints;
 mod describe;
 mod emit;
@@ -25,6 +26,7 @@ use crate::schema::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, So
 use crate::schema::{Graph, Types};
 use crate::targets::{Rules, Structure};
 use crate::util::{Arena, Cycles, Span, Text};
+pub(crate) use budget::Budget;
 pub(crate) use emit::emit;
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
@@ -135,7 +137,13 @@ impl<'a> Lowering<'a> {
             .iter()
             .map(|&(shape, node)| (self.notation.name(shape), node))
             .collect();
-        (Some((Plan { nodes: self.nodes, root, definitions }, self.log)), self.progress)
+        (
+            Some((
+                Plan { nodes: self.nodes, root, definitions, limits: self.graph.limits },
+                self.log,
+            )),
+            self.progress,
+        )
     }
 
     fn is_too_large(&self) -> bool {

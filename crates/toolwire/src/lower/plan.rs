@@ -6,7 +6,8 @@
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
-use crate::json::{Member, Value};
+use crate::json::{Dialect, Member, SyntaxError, Value, parse_within};
+use crate::limits::Limits;
 use crate::schema::Types;
 use crate::schema::shape::{Sources, join_descriptions};
 use crate::util::{Arena, Id, NameMap, Path, Span, Text};
@@ -17,6 +18,8 @@ pub(crate) struct Plan {
     pub(crate) nodes: Arena<Wire>,
     pub(crate) root: WireId,
     pub(crate) definitions: Vec<(Text, WireId)>,
+    /// They also hold for the JSON inside a string.
+    pub(crate) limits: Limits,
 }
 
 // Lowering moves these about, so they are kept small enough to be copied inline.
@@ -313,6 +316,11 @@ impl Extras {
 }
 
 impl Plan {
+    /// Reads the JSON inside a string.
+    pub(crate) fn parse(&self, text: &Text) -> Result<Value, SyntaxError> {
+        parse_within(text, Dialect::Strict, &self.limits)
+    }
+
     /// The root and each definition.
     pub(crate) fn tops(&self) -> impl Iterator<Item = WireId> {
         [self.root].into_iter().chain(self.definitions.iter().map(|(_, node)| *node))

@@ -4,6 +4,8 @@ use std::sync::Arc;
 
 use base64::Engine;
 use base64::engine::general_purpose::{STANDARD, STANDARD_NO_PAD};
+use data_url::DataUrl;
+use percent_encoding::{AsciiSet, CONTROLS, percent_decode_str, utf8_percent_encode};
 
 use crate::util::Text;
 
@@ -90,20 +92,30 @@ impl Media {
         }
     }
 
-    /// Takes a data URL too, and either alphabet with any padding and line breaks.
+    /// Takes a data URL too.
     pub(crate) fn from_base64(text: &str, declared: &str) -> Option<Self> {
-        let (declared, text) = match text.strip_prefix("data:") {
-            Some(url) => url.split_once(";base64,")?,
-            None => (declared, text),
+        let media = if text.starts_with("data:") {
+            Self::from_data_url(text)?.0
+        } else {
+            Self::new(decode_base64(text)?.into(), declared)
         };
-        let standard = |byte: u8| match byte {
-            b'-' => Some(b'+'),
-            b'_' => Some(b'/'),
-            _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
-        };
+        (media.bytes() != Some(&[])).then_some(media)
+    }
+
+    /// Also gives the URL's `name` parameter.
+    pub(crate) fn from_data_url(url: &str) -> Option<(Self, Option<String>)> {
+        // A model writes `#`, spaces and line breaks as they are, and a URL would lose them.
+        const AS_WRITTEN: &AsciiSet = &CONTROLS.add(b'#').add(b' ');
+        let (head, body) = url.split_once(',')?;
+        let escaped = format!("{head},{}", utf8_percent_encode(body, AS_WRITTEN));
+        let url = DataUrl::process(&escaped).ok()?;
         let bytes =
-            STANDARD_NO_PAD.decode(text.bytes().filter_map(standard).collect::<Vec<u8>>()).ok()?;
-        (!bytes.is_empty()).then(|| Self::new(bytes.into(), declared))
+            url.decode_to_vec().ok().map(|(bytes, _)| bytes).or_else(|| decode_base64(body))?;
+        // A URL without a type stands for plain text, but here its bytes or its name must tell.
+        let declared = if head.contains('/') { url.mime_type().to_string() } else { String::new() };
+        let name = url.mime_type().get_parameter("name");
+        let name = name.map(|name| percent_decode_str(name).decode_utf8_lossy().into_owned());
+        Some((Self::new(bytes.into(), &declared), name))
     }
 
     pub(crate) fn named(mut self, name: &str) -> Self {
@@ -210,6 +222,16 @@ impl Media {
             .collect::<Vec<_>>()
             .join(", ")
     }
+}
+
+/// Takes either alphabet, with any padding and line breaks.
+fn decode_base64(text: &str) -> Option<Vec<u8>> {
+    let standard = |byte: u8| match byte {
+        b'-' => Some(b'+'),
+        b'_' => Some(b'/'),
+        _ => (byte != b'=' && !byte.is_ascii_whitespace()).then_some(byte),
+    };
+    STANDARD_NO_PAD.decode(text.bytes().filter_map(standard).collect::<Vec<u8>>()).ok()
 }
 
 fn standard_name(media_type: &str) -> String {

@@ -8,7 +8,7 @@ mod value;
 
 use serde::Serialize;
 
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Dialect, Json, Member, Value, parse};
 use crate::util::{Text, named_enum};
 pub(crate) use media::{Kind, Media, Origin};
@@ -98,9 +98,21 @@ impl ToolResult {
 
     /// Tells the model why its call was refused.
     pub fn from_error(error: &Error) -> Self {
-        let lead = if error.problems().is_empty() { ": " } else { ". Correct its arguments:\n" };
-        Self::failure(format!("The call was not run{lead}{}", error.feedback()))
-            .with_detail(error.code().as_str())
+        Self::refusal(error.code().as_str(), &error.feedback())
+    }
+
+    /// `code` is the name of an [`ErrorCode`], or empty for a reason of the tool's own.
+    pub(crate) fn refusal(code: &str, feedback: &str) -> Self {
+        let lists_problems =
+            code == ErrorCode::InvalidArguments.as_str() || feedback.starts_with('/');
+        let lead = if lists_problems {
+            ". Correct its arguments:
+"
+        } else {
+            ": "
+        };
+        let result = Self::failure(format!("The call was not run{lead}{feedback}"));
+        if code.is_empty() { result } else { result.with_detail(code) }
     }
 
     /// Adds text.

@@ -9,6 +9,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use serde::Serialize;
 
 use crate::api::Call;
+use crate::diagnostics::Error;
 use crate::facade::Decoded;
 use crate::result::ToolResult;
 use crate::util::Text;
@@ -61,8 +62,12 @@ impl ToolError {
         Self(Box::new(ToolResult::unexpected(detail)))
     }
 
-    pub(super) fn refused(error: crate::Error) -> Self {
-        Self(Box::new(ToolResult::from_error(&error)))
+    pub(super) fn refused(error: Error) -> Self {
+        Self::with_result(ToolResult::from_error(&error))
+    }
+
+    pub(super) fn with_result(result: ToolResult) -> Self {
+        Self(Box::new(result))
     }
 
     pub(super) fn into_result(self) -> ToolResult {

@@ -4,13 +4,15 @@ mod blocking;
 mod handler;
 #[cfg(feature = "tokio")]
 mod on_tokio;
+mod permission;
 mod reply;
 mod tool;
 mod toolbox;
 mod turn;
 
 pub use handler::{Cancellation, IntoToolResult, Invocation, ToolError};
+pub use permission::Permission;
 pub use reply::Reply;
 pub use tool::Tool;
 pub use toolbox::{Toolbox, ToolboxBuilder};
-pub use turn::{PendingCall, Permission, Turn};
+pub use turn::{PendingCall, Turn};

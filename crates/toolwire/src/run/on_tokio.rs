@@ -1,11 +1,12 @@
 //! Runs a turn on tokio.
 
-use tokio::task::{JoinError, JoinHandle, spawn, spawn_blocking};
+use tokio::task::{JoinError, JoinHandle, JoinSet, spawn, spawn_blocking};
 use tokio::time::{Instant, timeout};
 use tracing::Instrument;
 
 use super::handler::Handler;
-use super::turn::panicked;
+use super::permission::Hook;
+use super::turn::{guarded, panicked};
 use crate::result::ToolResult;
 use crate::run::{PendingCall, ToolError, Turn};
 
@@ -17,20 +18,15 @@ struct Running {
 }
 
 impl Turn {
-    /// Like [`run`](Self::run), on a tokio runtime with its timer enabled. Plain handlers and the
-    /// permission hook run on its blocking pool. Dropping the future cancels the running calls.
+    /// Like [`run`](Self::run), on a tokio runtime with its timer enabled. Plain handlers and a
+    /// plain permission hook run on its blocking pool. Dropping the future cancels the running calls.
     pub async fn run_async(&mut self) -> Vec<PendingCall> {
         loop {
             let batch = self.next_batch();
             let is_done = batch.is_empty();
             let (mut running, mut left) = (Vec::new(), Vec::new());
             for call in batch {
-                let asking = call.clone();
-                let refusal = spawn_blocking(move || asking.refusal()).await;
-                match (
-                    refusal.unwrap_or_else(|error| Some(failure(error))),
-                    call.tool.handler.clone(),
-                ) {
+                match (refusal(&call).await, call.tool.handler.clone()) {
                     (Some(refusal), _) => self.answer(&call, refusal),
                     (None, Some(handler)) => running.push(Running::start(handler, call)),
                     (None, None) => left.push(call),
@@ -39,7 +35,7 @@ impl Turn {
             for mut running in running {
                 let remaining = running.call.timeout().saturating_sub(running.started.elapsed());
                 let result = match timeout(remaining, &mut running.task).await {
-                    Ok(outcome) => outcome.unwrap_or_else(failure),
+                    Ok(outcome) => ToolError::settle(outcome.map_err(failure)),
                     Err(_) => running.call.time_out(),
                 };
                 self.answer(&running.call, result);
@@ -75,6 +71,25 @@ impl Drop for Running {
     }
 }
 
-fn failure(error: JoinError) -> ToolResult {
-    error.try_into_panic().map_or_else(ToolError::unexpected, panicked).into_result()
+/// Like [`PendingCall::refusal`], without blocking the runtime.
+async fn refusal(call: &PendingCall) -> Option<ToolResult> {
+    let asking = call.clone();
+    let Some(Hook::Async(ask)) = call.hook() else {
+        let asked = spawn_blocking(move || asking.refusal()).await;
+        return asked.unwrap_or_else(|error| Some(failure(error).into_result()));
+    };
+    // On a task of its own, a hook's panic denies only its call. Dropping the set stops the task.
+    let mut tasks = JoinSet::new();
+    let answer = match guarded(|| ask(asking)) {
+        Ok(asked) => {
+            tasks.spawn(asked.instrument(call.span.clone()));
+            tasks.join_next().await?.map_err(failure)
+        }
+        Err(panic) => Err(panic),
+    };
+    call.refusal_after(answer)
+}
+
+fn failure(error: JoinError) -> ToolError {
+    error.try_into_panic().map_or_else(ToolError::unexpected, panicked)
 }

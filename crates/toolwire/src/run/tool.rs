@@ -69,6 +69,19 @@ impl Tool {
         Self::new(name, description).parameters(Schema::of::<A>()).handler(handler)
     }
 
+    /// Like [`typed`](Self::typed), for an async function.
+    #[cfg(feature = "schemars")]
+    pub fn async_typed<A: schemars::JsonSchema + DeserializeOwned, R: IntoToolResult, F>(
+        name: &str,
+        description: &str,
+        handler: impl Fn(A, Invocation) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Result<R, ToolError>> + Send + 'static,
+    {
+        Self::new(name, description).parameters(Schema::of::<A>()).async_handler(handler)
+    }
+
     pub(super) fn declared(function: Function) -> Self {
         Self { function, handler: None, check: None, timeout: None, is_concurrent: false }
     }
@@ -122,7 +135,7 @@ impl Tool {
         let run = move |arguments: &Decoded| {
             let arguments = arguments.deserialize().map_err(ToolError::refused)?;
             check(arguments)
-                .map_err(|reason| ToolError::new(format!("The call was not run: {reason}")))
+                .map_err(|reason| ToolError::with_result(ToolResult::refusal("", &reason)))
         };
         Self { check: Some(Arc::new(run)), ..self }
     }

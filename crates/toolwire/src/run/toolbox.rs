@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use foldhash::HashMap;
 
+use super::permission::Hook;
 use super::{PendingCall, Permission, Tool, Turn};
 use crate::api::{Api, Call};
 use crate::diagnostics::{Error, ErrorCode};
@@ -15,8 +16,6 @@ use crate::run::Reply;
 use crate::source::{Declaration, Tools};
 use crate::targets::Target;
 use crate::util::Text;
-
-pub(super) type Hook = dyn Fn(&PendingCall) -> Permission + Send + Sync;
 
 /// Tools that are compiled for one target, and can be run. It is cheap to clone.
 ///
@@ -46,7 +45,7 @@ pub(super) struct Inner {
 
 pub(super) struct Settings {
     pub(super) reply: Reply,
-    pub(super) hook: Option<Box<Hook>>,
+    pub(super) hook: Option<Hook>,
     pub(super) timeout: Duration,
     pub(super) traces_arguments: bool,
 }
@@ -143,7 +142,19 @@ impl ToolboxBuilder {
         mut self,
         hook: impl Fn(&PendingCall) -> Permission + Send + Sync + 'static,
     ) -> Self {
-        self.settings.hook = Some(Box::new(hook));
+        self.settings.hook = Some(Hook::Plain(Box::new(hook)));
+        self
+    }
+
+    /// Like [`permission`](Self::permission), for an async function.
+    pub fn async_permission<F>(
+        mut self,
+        hook: impl Fn(PendingCall) -> F + Send + Sync + 'static,
+    ) -> Self
+    where
+        F: Future<Output = Permission> + Send + 'static,
+    {
+        self.settings.hook = Some(Hook::Async(Box::new(move |call| Box::pin(hook(call)))));
         self
     }
 

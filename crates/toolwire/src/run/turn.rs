@@ -11,6 +11,7 @@ use super::{Tool, Toolbox};
 use crate::api::Call;
 use crate::facade::Decoded;
 use crate::json::Json;
+use crate::limits;
 use crate::result::{Status, ToolResult};
 use crate::run::{Cancellation, Invocation, ToolError};
 use crate::util::Text;
@@ -35,23 +36,11 @@ pub struct Turn {
 #[derive(Clone, Debug)]
 pub struct PendingCall {
     index: usize,
-    toolbox: Toolbox,
+    pub(super) toolbox: Toolbox,
     pub(super) tool: Arc<Tool>,
     pub(super) arguments: Decoded,
     pub(super) invocation: Invocation,
     pub(super) span: Span,
-}
-
-/// What a permission hook says. The model reads the reason.
-#[derive(Clone, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Permission {
-    /// The call may run.
-    Allow,
-    /// A rule forbids it.
-    Deny(String),
-    /// The user said no.
-    Reject(String),
 }
 
 impl Turn {
@@ -82,10 +71,10 @@ impl Turn {
     /// The next calls that may run at the same time: one, or several in a row whose tools are
     /// read-only or concurrent. Calls that cannot run are answered on the way. Empty at the end.
     pub fn next_batch(&mut self) -> Vec<PendingCall> {
-        // A model may repeat a call hundreds of times.
-        const WIDEST: usize = 16;
         let mut batch: Vec<PendingCall> = Vec::new();
-        while let Some(call) = self.calls.get(self.next).filter(|_| batch.len() < WIDEST) {
+        while let Some(call) =
+            self.calls.get(self.next).filter(|_| batch.len() < limits::CONCURRENT_CALLS)
+        {
             let compiled = self.toolbox.compiled().called(call.name()).ok();
             let tool = compiled.map(|tool| &self.toolbox.0.tools[tool.full_name()]);
             if batch.first().is_some_and(|first| {
@@ -192,40 +181,6 @@ impl PendingCall {
     /// How long it may take.
     pub fn timeout(&self) -> Duration {
         self.tool.timeout.unwrap_or(self.toolbox.0.settings.timeout)
-    }
-
-    /// Asks the permission hook, and gives the result if the call must not run.
-    pub fn refusal(&self) -> Option<ToolResult> {
-        let cancelled = || {
-            let result = || {
-                ToolResult::new(Status::Rejected)
-                    .with_text("The turn was cancelled, so the call was not run.")
-            };
-            self.invocation.is_cancelled().then(result)
-        };
-        let ask = || {
-            let hook = self
-                .toolbox
-                .0
-                .settings
-                .hook
-                .as_ref()
-                .filter(|_| !self.tool.has_flag("skipPermission"))?;
-            match guarded(|| self.span.in_scope(|| hook(self))) {
-                Ok(Permission::Allow) => None,
-                Ok(Permission::Deny(reason)) => {
-                    Some(ToolResult::new(Status::Denied).with_text(reason))
-                }
-                Ok(Permission::Reject(reason)) => {
-                    Some(ToolResult::new(Status::Rejected).with_text(reason))
-                }
-                Err(panic) => Some(
-                    ToolResult::new(Status::Denied)
-                        .with_detail(panic.into_result().detail().unwrap_or_default()),
-                ),
-            }
-        };
-        cancelled().or_else(ask).or_else(cancelled)
     }
 
     /// Tells the handler to stop, and gives the result for a call that ran out of time.

@@ -16,6 +16,18 @@ pub fn decode_text(bytes: impl AsRef<[u8]>) -> Result<String, Error> {
     read_text(bytes.as_ref()).map(|text| text.to_string())
 }
 
+/// Whether bytes that may also be a stream, in UTF-8 or in Bedrock's binary frames, start as UTF-16
+/// or UTF-32. Only then must they be read whole and given to [`decode_text`].
+pub fn is_wide_text(start: &[u8]) -> bool {
+    match start {
+        [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..] | [1..=0xFF, 0, ..] => true,
+        // A binary frame starts with its length, and has a checksum in its third word.
+        [0, _, _, _, _, _, _, _, third, _, fourth, _, ..] => *third == 0 && *fourth == 0,
+        [first, ..] => *first == 0,
+        [] => false,
+    }
+}
+
 pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
     limits::check_size(bytes)?;
     to_text(bytes)

@@ -18,9 +18,9 @@ use crate::util::{Span, Text};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
 pub(crate) use declarations::{Declaration, Foreign, Function};
-pub use encoding::decode_text;
 use encoding::read_source;
 pub(crate) use encoding::read_text;
+pub use encoding::{decode_text, is_wide_text};
 pub use schema::Schema;
 pub use syntax::Syntax;
 pub use tools::Tools;

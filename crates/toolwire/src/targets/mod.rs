@@ -7,6 +7,7 @@ mod names;
 mod rules;
 
 use std::fmt;
+use std::str::FromStr;
 use std::sync::Arc;
 
 use crate::api::Api;
@@ -141,6 +142,15 @@ impl Target {
 
     pub(crate) fn rules(&self, role: Role) -> &Rules {
         if role == Role::Tool { &self.0.tools } else { &self.0.output }
+    }
+}
+
+/// A built-in target, by its name.
+impl FromStr for Target {
+    type Err = Error;
+
+    fn from_str(name: &str) -> Result<Self, Error> {
+        Self::named(name)
     }
 }
 

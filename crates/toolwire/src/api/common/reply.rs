@@ -18,6 +18,16 @@ pub(crate) struct Results<'a> {
     pub(crate) separate_media: bool,
 }
 
+/// What ties a result to its call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum ResultKey {
+    Id,
+    /// The tool's name, and the id only if the call had one.
+    Name,
+    /// Only its place.
+    Order,
+}
+
 /// What an API's results can hold.
 pub(crate) struct ResultLayout {
     /// Without a flag for errors, the text must say that it is one.

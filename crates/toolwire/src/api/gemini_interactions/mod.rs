@@ -6,7 +6,7 @@ mod response;
 mod stream;
 
 use super::Protocol;
-use super::common::reply::Results;
+use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
 use crate::json::Value;
@@ -20,6 +20,10 @@ impl Protocol for GeminiInteractions {
 
     fn responses(&self) -> Option<&dyn ResponseFormat> {
         Some(self)
+    }
+
+    fn result_key(&self) -> ResultKey {
+        ResultKey::Id
     }
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {

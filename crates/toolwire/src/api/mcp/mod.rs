@@ -4,7 +4,7 @@
 mod request;
 
 use super::Protocol;
-use super::common::reply::Results;
+use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
 use crate::json::Value;
@@ -18,6 +18,10 @@ impl Protocol for Mcp {
 
     fn responses(&self) -> Option<&dyn ResponseFormat> {
         None
+    }
+
+    fn result_key(&self) -> ResultKey {
+        ResultKey::Order
     }
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {

@@ -3,7 +3,7 @@
 mod reply;
 
 use super::Protocol;
-use super::common::reply::Results;
+use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
 use super::openai_chat::OpenAiChat;
@@ -18,6 +18,10 @@ impl Protocol for Mistral {
 
     fn responses(&self) -> Option<&dyn ResponseFormat> {
         Some(&OpenAiChat)
+    }
+
+    fn result_key(&self) -> ResultKey {
+        ResultKey::Id
     }
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {

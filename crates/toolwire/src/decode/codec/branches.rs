@@ -5,7 +5,7 @@
 
 use foldhash::HashMap;
 
-use crate::json::{Dialect, Member, Value, parse};
+use crate::json::{Member, Value};
 use crate::lower::plan::{Extras, Form, Object, Plan, Union, WireId};
 
 pub(crate) struct Branches<'a> {
@@ -68,9 +68,7 @@ impl<'a> Branches<'a> {
             && match &wire.form {
                 Form::Absent | Form::Any(_) | Form::Typed(_) | Form::Ref(_) => true,
                 Form::Choice(choice) => choice.on_wire().contains(value),
-                Form::Text => {
-                    value.as_text().is_some_and(|text| parse(text, Dialect::Strict).is_ok())
-                }
+                Form::Text => value.as_text().is_some_and(|text| self.plan.parse(text).is_ok()),
                 Form::List(list) => {
                     value.items().iter().enumerate().all(|(index, item)| {
                         list.item(index).is_none_or(|node| self.fits(node, item))

@@ -2,7 +2,7 @@
 
 use super::{Branches, expectation};
 use crate::diagnostics::{ErrorCode, Problem};
-use crate::json::{Dialect, Member, Value, parse, quoted};
+use crate::json::{Member, Value, quoted};
 use crate::limits;
 use crate::lower::plan::{
     ENTRY_KEY, ENTRY_VALUE, Form, Holds, Object, Plan, StandsFor, Union, WireId,
@@ -107,8 +107,7 @@ impl Restorer<'_> {
 
     fn text(&mut self, value: &Value, path: &Path<'_>) -> Value {
         let Some(text) = value.as_text() else { return value.clone() };
-        parse(text, Dialect::Strict)
-            .unwrap_or_else(|error| self.record(error.in_string(value, path)))
+        self.plan.parse(text).unwrap_or_else(|error| self.record(error.in_string(value, path)))
     }
 
     fn entries(&mut self, entry: WireId, value: &Value, path: &Path<'_>) -> Value {

@@ -5,7 +5,7 @@
 use super::tokens::{Token, Tokenizer};
 use super::tree::Tree;
 use crate::decode::codec::{self, Branches};
-use crate::json::{Dialect, Value, parse};
+use crate::json::Value;
 use crate::limits;
 use crate::lower::plan::{ENTRY_KEY, ENTRY_VALUE, Extras, Form, Holds, Plan, StandsFor, WireId};
 use crate::schema::Types;
@@ -102,7 +102,7 @@ impl Reader {
                 Some(Sink::Shown { .. }) | None => {}
             },
             (Token::Word, _) => {
-                let word = parse(&Text::copy(&self.tokenizer.word), Dialect::Strict).ok();
+                let word = plan.parse(&Text::copy(&self.tokenizer.word)).ok();
                 if let Some((slot, word)) = self.slot(plan, Types::ALL).zip(word) {
                     self.scalar(plan, tree, slot, &word);
                 }
@@ -210,7 +210,7 @@ impl Reader {
         if is_settled {
             return;
         }
-        let wire = parse(&Text::copy(&self.text[start..]), Dialect::Strict).ok();
+        let wire = plan.parse(&Text::copy(&self.text[start..])).ok();
         let Some(value) = wire.and_then(|wire| slot.restore(plan, &wire)) else { return };
         match (slot.role, value.get(ENTRY_KEY).and_then(Value::as_text), value.get(ENTRY_VALUE)) {
             (Role::Entry, Some(key), Some(value)) => tree.add(slot.depth, Some(key.clone()), value),

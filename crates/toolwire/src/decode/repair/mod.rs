@@ -15,8 +15,8 @@ use foldhash::HashMap;
 use crate::decode::codec;
 use crate::diagnostics::{Error, ErrorCode, Problem, Repair, RepairCode};
 use crate::json::in_prose::{self, Prose};
-use crate::json::{Dialect, Fault, Identity, Value, parse};
-use crate::limits::{self, Limits};
+use crate::json::{Fault, Identity, Value};
+use crate::limits;
 use crate::lower::plan::{Form, Plan, StandsFor, WireId};
 use crate::schema::validate::Validator;
 use crate::util::Path;
@@ -150,10 +150,10 @@ impl Repairer<'_> {
     fn parse(&mut self, value: &Value) -> Result<Reading, Reading> {
         let text = value.as_text().ok_or_else(|| Reading::of(value, Fit::None))?;
         self.steps = self.steps.saturating_add(text.len() / 8);
-        let strict = parse(text, Dialect::Strict);
+        let strict = self.plan.parse(text);
         let parsed = strict.map(|value| (value, Vec::new())).or_else(|error| match error.fault {
             Fault::Truncated | Fault::Past(..) => Err(error),
-            _ => in_prose::read(text, Prose::Refused, &Limits::DEFAULT),
+            _ => in_prose::read(text, Prose::Refused, &self.plan.limits),
         });
         match parsed {
             Ok((value, repairs)) => Ok(Reading { repairs, ..Reading::of(&value, Fit::Whole) }),

@@ -2,7 +2,7 @@
 
 use super::{Fit, Reading, Repairer, spelling};
 use crate::diagnostics::RepairCode;
-use crate::json::{Data, Dialect, Value, in_prose, is_number, parse};
+use crate::json::{Data, Value, in_prose, is_number};
 use crate::lower::plan::{Choice, WireId};
 use crate::schema::Types;
 use crate::util::Text;
@@ -72,7 +72,7 @@ impl Repairer<'_> {
     pub(super) fn json_text(&mut self, id: WireId, value: &Value) -> Reading {
         let as_text = |value: &Value| Value::from(value.to_string());
         if let Some(text) = value.as_text() {
-            match parse(text, Dialect::Strict) {
+            match self.plan.parse(text) {
                 Ok(held) if held.is_null() && !self.admits(id, &held) => {
                     return Reading::of(value, Fit::Partial);
                 }

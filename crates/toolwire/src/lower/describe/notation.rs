@@ -5,6 +5,7 @@ use foldhash::{HashMap, HashSet};
 
 use super::{describe_constraints, describe_rule};
 use crate::json::quoted;
+use crate::limits;
 use crate::schema::shape::{Kind, Others, Plain, ShapeId, Shapes};
 use crate::schema::{ConstraintKind, Graph, Types};
 use crate::util::Text;
@@ -75,7 +76,7 @@ impl<'a> Notation<'a> {
     }
 
     fn complete(&mut self, shown: &[ShapeId], write: impl FnOnce(&mut Self)) -> String {
-        self.budget = 5000;
+        self.budget = limits::NOTATION_SUBSCHEMAS;
         self.with_descriptions = true;
         write(self);
         let mut joint = ", where ";
@@ -99,8 +100,7 @@ impl<'a> Notation<'a> {
     }
 
     fn reference(&mut self, id: ShapeId, depth: usize) {
-        const DEEPEST: usize = 64;
-        if self.budget == 0 || depth > DEEPEST {
+        if self.budget == 0 || depth > limits::NOTATION_NESTING {
             return self.out.push('…');
         }
         self.budget -= 1;

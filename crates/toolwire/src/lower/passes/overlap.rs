@@ -4,7 +4,7 @@
 
 use foldhash::HashSet;
 
-use crate::json::{Dialect, parse};
+use crate::limits;
 use crate::lower::plan::{Extras, Form, Object, Plan, WireId};
 
 pub(super) struct Overlap<'a> {
@@ -15,9 +15,6 @@ pub(super) struct Overlap<'a> {
 }
 
 impl<'a> Overlap<'a> {
-    const STEPS: usize = 500_000;
-    const DEEPEST: usize = 48;
-
     pub(super) fn new(plan: &'a Plan) -> Self {
         Self { plan, seen: HashSet::default(), steps: 0 }
     }
@@ -35,7 +32,7 @@ impl<'a> Overlap<'a> {
 
     fn gives_up(&mut self, depth: usize, deepest: usize) -> bool {
         self.steps += 1;
-        self.steps > Self::STEPS || depth > deepest
+        self.steps > limits::OVERLAP_STEPS || depth > deepest
     }
 
     fn disjoint(&mut self, a: WireId, b: WireId, depth: usize) -> bool {
@@ -79,7 +76,7 @@ impl<'a> Overlap<'a> {
         {
             return false;
         }
-        if self.gives_up(depth, Self::DEEPEST) {
+        if self.gives_up(depth, limits::OVERLAP_NESTING) {
             return true;
         }
         if !self.seen.insert((a, b)) {
@@ -98,7 +95,7 @@ impl<'a> Overlap<'a> {
                 .on_wire()
                 .iter()
                 .filter_map(|value| value.as_text())
-                .any(|text| parse(text, Dialect::Strict).is_ok()),
+                .any(|text| plan.parse(text).is_ok()),
             (Form::Choice(a), Form::Choice(b)) => a
                 .on_wire()
                 .iter()

@@ -1,11 +1,12 @@
 //! An operation's body: which of its media types to send, and its schema.
 
-use super::document::{Document, MOST_PARTS, Version};
+use super::document::{Document, Version};
 use super::parameters::{described, swagger_schema};
 use super::schemas::{Conversion, as_file, is_file};
 use super::style::{Format, Style};
 use crate::diagnostics::Error;
 use crate::json::{Member, Value};
+use crate::limits;
 use crate::schema::constrains;
 use crate::util::{NameMap, Text};
 
@@ -227,7 +228,7 @@ impl Declared {
         let declared = || parts.iter().flat_map(|part| part["properties"].members());
         let required = || parts.iter().flat_map(|part| part["required"].items());
         let can_be_flat = self.body.kind < Kind::Text
-            && parts.len() < MOST_PARTS
+            && parts.len() < limits::OPENAPI_PARTS
             && !self.schema.get("$ref").is_some_and(|reference| conversion.has_subtypes(reference))
             && parts
                 .iter()

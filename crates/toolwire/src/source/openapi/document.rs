@@ -4,6 +4,7 @@ use foldhash::HashMap;
 
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
+use crate::limits;
 use crate::source::Source;
 use crate::util::{Path, unescape_step};
 
@@ -100,7 +101,7 @@ impl Document {
 
     /// Follows references to something that is none.
     pub(super) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, Error> {
-        for _ in 0..crate::limits::COMBINATOR_NESTING {
+        for _ in 0..limits::COMBINATOR_NESTING {
             match value.get("$ref").filter(|reference| reference.as_str().is_some()) {
                 Some(reference) => value = self.target(reference)?,
                 None => return Ok(value),
@@ -113,7 +114,7 @@ impl Document {
     /// A schema and those that it includes with `$ref` and `allOf`, as far as they resolve.
     pub(super) fn parts<'a>(&'a self, schema: &'a Value) -> Vec<&'a Value> {
         let (mut found, mut pending): (Vec<&Value>, _) = (Vec::new(), vec![schema]);
-        while let Some(part) = pending.pop().filter(|_| found.len() < MOST_PARTS) {
+        while let Some(part) = pending.pop().filter(|_| found.len() < limits::OPENAPI_PARTS) {
             if !found.iter().any(|known| known.span == part.span) {
                 pending.extend(part["allOf"].items().iter().rev());
                 pending.extend(part.get("$ref").and_then(|reference| self.target(reference).ok()));
@@ -132,5 +133,3 @@ impl Document {
         })
     }
 }
-
-pub(super) const MOST_PARTS: usize = 64;

@@ -101,28 +101,19 @@ struct File {
 impl File {
     /// The file's text, or a data URL.
     fn read(text: &str) -> Result<Self, Error> {
-        let Some((head, data)) = text.strip_prefix("data:").and_then(|url| url.split_once(','))
-        else {
+        if !(text.starts_with("data:") && text.contains(',')) {
             return Ok(Self {
                 name: "file.txt".into(),
                 media_type: "text/plain".into(),
                 bytes: text.into(),
             });
-        };
-        let decoded = |text| percent_encoding::percent_decode_str(text).collect::<Vec<u8>>();
-        let media = match head.ends_with(";base64") && !data.is_empty() {
-            true => Media::from_base64(data, head),
-            false => Some(Media::new(decoded(data).into(), head)),
-        };
+        }
         let is_token = |c: char| c.is_ascii_alphanumeric() || "/+-.".contains(c);
-        let media = media.filter(|media| media.media_type.chars().all(is_token));
-        let media = media.ok_or_else(|| {
+        let read =
+            Media::from_data_url(text).filter(|(media, _)| media.media_type.chars().all(is_token));
+        let (media, name) = read.ok_or_else(|| {
             Error::new(ErrorCode::InvalidArguments, "a file's data URL is malformed")
         })?;
-        let name = head
-            .split(';')
-            .find_map(|part| part.strip_prefix("name="))
-            .map(|name| String::from_utf8_lossy(&decoded(name)).into_owned());
         let name = name.and_then(|name| name.rsplit(['/', '\\']).next().map(str::to_owned));
         Ok(Self {
             name: name.unwrap_or_else(|| format!("file.{}", media.extension().unwrap_or("bin"))),

@@ -83,7 +83,7 @@ impl Call {
                 .is_err_and(|error| matches!(error.fault, Fault::Truncated))
     }
 
-    pub(in crate::api) fn id_value(&self) -> Value {
+    pub(crate) fn id_value(&self) -> Value {
         self.id.clone().map_or(Value::NULL, Value::from)
     }
 

@@ -1,4 +1,4 @@
-//! Lines and server-sent events, each under a size limit.
+//! Lines under a size limit.
 
 use std::io::{self, BufRead};
 
@@ -60,58 +60,5 @@ impl Outline {
         if outer.min(self.depth) <= 1 && self.text.len() < 4096 {
             self.text.push(byte);
         }
-    }
-}
-
-/// Server-sent events.
-#[derive(Default)]
-pub(crate) struct Events {
-    line: Vec<u8>,
-    data: Vec<u8>,
-    follows_return: bool,
-    /// To resume from.
-    pub(crate) last_id: Option<String>,
-    /// The server's wish for how long to wait before resuming.
-    pub(crate) retry_millis: Option<u64>,
-}
-
-impl Events {
-    /// The data of each event that these bytes complete.
-    pub(crate) fn push(&mut self, bytes: &[u8]) -> Vec<String> {
-        let mut events = Vec::new();
-        for &byte in bytes {
-            match (byte, std::mem::replace(&mut self.follows_return, byte == b'\r')) {
-                (b'\n', true) => {}
-                (b'\n' | b'\r', _) => events.extend(self.end_line()),
-                _ => self.line.push(byte),
-            }
-        }
-        events
-    }
-
-    pub(crate) fn pending_bytes(&self) -> usize {
-        self.line.len() + self.data.len()
-    }
-
-    /// Forgets the event that a broken stream left unfinished.
-    pub(crate) fn restart(&mut self) {
-        (self.line, self.data) = Default::default();
-    }
-
-    fn end_line(&mut self) -> Option<String> {
-        let line = std::mem::take(&mut self.line);
-        let field = |name: &[u8]| {
-            line.strip_prefix(name)
-                .map(|value| String::from_utf8_lossy(value.trim_ascii()).into_owned())
-        };
-        if let Some(data) = line.strip_prefix(b"data:") {
-            self.data.extend_from_slice(data);
-            self.data.push(b'\n');
-        }
-        self.last_id = field(b"id:").or(self.last_id.take());
-        self.retry_millis =
-            field(b"retry:").and_then(|millis| millis.parse().ok()).or(self.retry_millis);
-        let data = line.is_empty().then(|| std::mem::take(&mut self.data))?;
-        (!data.trim_ascii().is_empty()).then(|| String::from_utf8_lossy(&data).into_owned())
     }
 }

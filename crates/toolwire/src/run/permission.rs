@@ -1,0 +1,73 @@
+//! Asking whether a call may run.
+
+use std::pin::Pin;
+
+use tracing::Instrument;
+
+use super::turn::guarded;
+use super::{PendingCall, ToolError};
+use crate::result::{Status, ToolResult};
+
+/// What a permission hook says. The model reads the reason.
+#[derive(Clone, Debug, PartialEq, Eq)]
+#[non_exhaustive]
+pub enum Permission {
+    /// The call may run.
+    Allow,
+    /// A rule forbids it.
+    Deny(String),
+    /// The user said no.
+    Reject(String),
+}
+
+pub(super) type Asking = Pin<Box<dyn Future<Output = Permission> + Send>>;
+
+pub(super) enum Hook {
+    Plain(Box<dyn Fn(&PendingCall) -> Permission + Send + Sync>),
+    Async(Box<dyn Fn(PendingCall) -> Asking + Send + Sync>),
+}
+
+impl PendingCall {
+    /// Asks the permission hook, and gives the result if the call must not run.
+    pub fn refusal(&self) -> Option<ToolResult> {
+        self.refusal_after(guarded(|| match self.hook() {
+            None => Permission::Allow,
+            Some(Hook::Plain(ask)) => self.span.in_scope(|| ask(self)),
+            Some(Hook::Async(ask)) => {
+                pollster::block_on(ask(self.clone()).instrument(self.span.clone()))
+            }
+        }))
+    }
+
+    /// The hook to ask, unless there is no need.
+    pub(super) fn hook(&self) -> Option<&Hook> {
+        self.toolbox.0.settings.hook.as_ref().filter(|_| self.needs_permission())
+    }
+
+    pub(crate) fn needs_permission(&self) -> bool {
+        !self.tool.has_flag("skipPermission") && !self.invocation.is_cancelled()
+    }
+
+    /// The result for a call that must not run, given what the hook said. A hook that failed denies.
+    pub(crate) fn refusal_after(
+        &self,
+        answer: Result<Permission, ToolError>,
+    ) -> Option<ToolResult> {
+        let (status, reason) = match answer {
+            Ok(Permission::Allow) if !self.invocation.is_cancelled() => return None,
+            Ok(Permission::Allow) => {
+                (Status::Rejected, "The turn was cancelled, so the call was not run.".to_owned())
+            }
+            Ok(Permission::Deny(reason)) => (Status::Denied, reason),
+            Ok(Permission::Reject(reason)) => (Status::Rejected, reason),
+            Err(failure) => {
+                let failure = failure.into_result();
+                return Some(
+                    ToolResult::new(Status::Denied)
+                        .with_detail(failure.detail().unwrap_or_default()),
+                );
+            }
+        };
+        Some(ToolResult::new(status).with_text(reason))
+    }
+}
