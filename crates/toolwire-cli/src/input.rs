@@ -8,7 +8,7 @@ use std::time::Duration;
 use toolwire::adapters::is_wide_text;
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 
-use crate::args::{Kind, SourceArgs, TargetArgs};
+use crate::args::{SourceArgs, SourceKind, TargetArgs};
 use crate::failure::Failure;
 
 pub(crate) struct Input {
@@ -125,19 +125,23 @@ impl Input {
         Ok(Self { name: path.display().to_string(), prefix, bytes, syntax })
     }
 
-    pub(crate) fn parse(&self, from: Option<Kind>, options: &Options) -> Result<Source, Failure> {
+    pub(crate) fn parse(
+        &self,
+        from: Option<SourceKind>,
+        options: &Options,
+    ) -> Result<Source, Failure> {
         let syntax = match from {
-            Some(Kind::Json) => Some(Syntax::Json),
-            Some(Kind::Yaml) => Some(Syntax::Yaml),
-            Some(Kind::Plist) => Some(Syntax::Plist),
-            Some(Kind::Shorthand) => Some(Syntax::Shorthand),
-            Some(Kind::Schema | Kind::Tools) | None => self.syntax,
+            Some(SourceKind::Json) => Some(Syntax::Json),
+            Some(SourceKind::Yaml) => Some(Syntax::Yaml),
+            Some(SourceKind::Plist) => Some(Syntax::Plist),
+            Some(SourceKind::Shorthand) => Some(Syntax::Shorthand),
+            Some(SourceKind::Schema | SourceKind::Tools) | None => self.syntax,
         };
         let source = Source::parse_with(&self.bytes, syntax, options);
         let source = source.map_err(|error| self.failure(&error))?;
         match from {
-            Some(Kind::Schema) => Ok(source.holding_tools(false)),
-            Some(Kind::Tools) => Ok(source.holding_tools(true)),
+            Some(SourceKind::Schema) => Ok(source.holding_tools(false)),
+            Some(SourceKind::Tools) => Ok(source.holding_tools(true)),
             _ => Ok(source),
         }
     }

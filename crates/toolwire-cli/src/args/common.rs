@@ -37,7 +37,7 @@ pub(crate) struct SourceArgs {
     pub(crate) expr: Option<String>,
     /// What the source is, if detection gets it wrong
     #[arg(long, value_name = "KIND")]
-    pub(crate) from: Option<Kind>,
+    pub(crate) from: Option<SourceKind>,
     #[command(flatten)]
     pub(crate) selection: SelectionArgs,
     #[command(flatten)]
@@ -86,7 +86,7 @@ pub(crate) struct SelectionArgs {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Kind {
+pub(crate) enum SourceKind {
     Json,
     Yaml,
     Plist,

@@ -7,8 +7,8 @@ use std::path::PathBuf;
 use clap::{Args, Parser, Subcommand, ValueEnum};
 
 pub(crate) use common::{
-    DecodingArgs, EmitArgs, Kind, LimitArgs, SelectionArgs, ServerArgs, SourceArgs, TargetArgs,
-    WireArgs,
+    DecodingArgs, EmitArgs, LimitArgs, SelectionArgs, ServerArgs, SourceArgs, SourceKind,
+    TargetArgs, WireArgs,
 };
 
 /// Write a tool once, and every model can call it.

@@ -11,7 +11,7 @@ use crate::util::{Span, Text};
 pub(super) struct Feature {
     pub(super) fact: Fact,
     pub(super) rule: Rule,
-    pub(super) place: Place,
+    pub(super) place: Mark,
     /// It names no place, so that repeats can be folded.
     pub(super) message: String,
     /// The evidence is about a simpler case.
@@ -19,26 +19,26 @@ pub(super) struct Feature {
 }
 
 impl Feature {
-    pub(super) fn new(fact: Fact, rule: Rule, place: Place, message: impl Into<String>) -> Self {
+    pub(super) fn new(fact: Fact, rule: Rule, place: Mark, message: impl Into<String>) -> Self {
         Self { fact, rule, place, message: message.into(), is_doubtful: false }
     }
 }
 
 /// A value, by its span, and which part of it to mark.
 #[derive(Clone, Copy)]
-pub(super) enum Place {
+pub(super) enum Mark {
     Value(Span),
     Key(Span),
 }
 
 pub(super) fn of_schema(root: &Value) -> Vec<Feature> {
-    let mut finder = Finder { found: Vec::new() };
+    let mut finder = FeatureFinder { found: Vec::new() };
     finder.root(root);
     finder.node(root, "", 1);
     finder.found
 }
 
-struct Finder {
+struct FeatureFinder {
     found: Vec<Feature>,
 }
 
@@ -47,12 +47,12 @@ fn has_type(schema: &Value, name: &str) -> bool {
     names.iter().any(|own| own.text().eq_ignore_ascii_case(name))
 }
 
-pub(super) fn at_key(schema: &Value, key: &str) -> Place {
-    Place::Key(schema.get(key).unwrap_or(schema).span)
+pub(super) fn at_key(schema: &Value, key: &str) -> Mark {
+    Mark::Key(schema.get(key).unwrap_or(schema).span)
 }
 
-impl Finder {
-    fn add(&mut self, fact: Fact, rule: Rule, place: Place, message: impl Into<String>) {
+impl FeatureFinder {
+    fn add(&mut self, fact: Fact, rule: Rule, place: Mark, message: impl Into<String>) {
         self.found.push(Feature::new(fact, rule, place, message));
     }
 
@@ -60,7 +60,7 @@ impl Finder {
         &mut self,
         structure: Structure,
         rule: Rule,
-        place: Place,
+        place: Mark,
         message: impl Into<String>,
     ) {
         self.add(Fact::Structure(structure), rule, place, message);
@@ -90,7 +90,7 @@ impl Finder {
 
     /// `holder` is the keyword that it stands under, and `repetitions` the product of the array bounds around it.
     fn node(&mut self, schema: &Value, holder: &str, mut repetitions: usize) {
-        let here = || Place::Key(schema.span);
+        let here = || Mark::Key(schema.span);
         if schema.as_bool().is_some()
             && !matches!(
                 holder,
@@ -262,7 +262,7 @@ impl Finder {
     fn properties(&mut self, schema: &Value) {
         let required: HashSet<&str> = schema["required"].items().iter().map(Value::text).collect();
         for (name, property) in schema["properties"].members() {
-            let place = || Place::Key(property.span);
+            let place = || Mark::Key(property.span);
             self.add(
                 Fact::Name(NameKind::Property, name.clone()),
                 Rule::PropertyName,
@@ -294,7 +294,7 @@ impl Finder {
             let feature = Feature::new(
                 Fact::Structure(Structure::UndeclaredRequired),
                 Rule::UndeclaredRequired,
-                Place::Value(name.span),
+                Mark::Value(name.span),
                 message,
             );
             self.found.push(Feature { is_doubtful: is_part, ..feature });
@@ -304,7 +304,7 @@ impl Finder {
             self.structure(
                 Structure::InvalidSchema,
                 Rule::InvalidSchema,
-                Place::Value(name.span),
+                Mark::Value(name.span),
                 "not valid in 2020-12: a name is required twice",
             );
         }
@@ -366,7 +366,7 @@ impl Finder {
                 self.structure(
                     structure,
                     Rule::UnsupportedEnum,
-                    Place::Value(member.span),
+                    Mark::Value(member.span),
                     format!("an enum has {what}"),
                 );
             }
@@ -384,7 +384,7 @@ impl Finder {
             self.add(
                 Fact::Name(NameKind::Enum, text.clone()),
                 Rule::UnsupportedEnum,
-                Place::Value(member.span),
+                Mark::Value(member.span),
                 "an enum's member has a character that is not allowed",
             );
         }

@@ -1,11 +1,11 @@
 //! Which providers will refuse a tool as it is written, and why.
 //!
-//! [`features`] and [`faults`] list what a tool uses, knowing no target. Each target's file then
+//! [`features`] and [`flaws`] list what a tool uses, knowing no target. Each target's file then
 //! gives its verdicts: the same ones that lowering acts on.
 
-mod faults;
 mod features;
 mod finding;
+mod flaws;
 mod rule;
 
 use foldhash::HashSet;
@@ -16,11 +16,11 @@ use crate::lower::{Budget, Usage};
 use crate::options::Options;
 use crate::schema::Draft;
 use crate::source::{Declaration, Function};
-use crate::targets::{Fact, NameKind, Objection, Quota, Rules, Structure, Target};
+use crate::targets::{Capabilities, Fact, NameKind, Objection, Quota, Structure, Target};
 use crate::util::{Span, Text};
-use faults::{Analysis, Fault};
-use features::{Feature, Place, at_key};
+use features::{Feature, Mark, at_key};
 pub use finding::{Finding, Severity};
+use flaws::{Analysis, Flaw};
 pub use rule::Rule;
 
 pub(crate) fn check(
@@ -38,7 +38,7 @@ pub(crate) fn check(
                 usages.push((function, analysis.usage));
             }
             Declaration::Broken(error) => findings.push(broken(error)),
-            Declaration::Foreign(_) => {}
+            Declaration::BuiltIn(_) => {}
         }
     }
     findings.extend(targets.iter().flat_map(|target| budgets(&usages, target)));
@@ -55,9 +55,9 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     analysis.features.extend(own.into_iter().flatten());
 
     // An OpenAPI operation has no such fields, and stands where its schema does.
-    let at_field = |key| if tool.has("name") { at_key(tool, key) } else { Place::Key(schema.span) };
+    let at_field = |key| if tool.has("name") { at_key(tool, key) } else { Mark::Key(schema.span) };
     if schema.span.len() == 0 && function.origin.is_none() && tool.has("name") {
-        analysis.fault(
+        analysis.flaw(
             Rule::MissingSchema,
             Severity::Warning,
             at_field("name"),
@@ -93,12 +93,12 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
         add(
             Fact::Limit(limit, count),
             Rule::OverLimit,
-            Place::Key(schema.span),
+            Mark::Key(schema.span),
             &format!("a schema is past the limit on {limit}"),
         );
     }
     if is_duplicate {
-        analysis.fault(
+        analysis.flaw(
             Rule::DuplicateTool,
             Severity::Warning,
             at_field("name"),
@@ -115,12 +115,12 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
 
 /// It is for the client and never reaches a provider, so nothing in it is an error.
 fn analyse_output(output: &Value, options: &Options, analysis: &mut Analysis) {
-    let faults = Analysis::of(output, options).faults.into_iter();
-    analysis.faults.extend(
-        faults.map(|fault| Fault { severity: fault.severity.min(Severity::Warning), ..fault }),
+    let flaws = Analysis::of(output, options).flaws.into_iter();
+    analysis.flaws.extend(
+        flaws.map(|fault| Flaw { severity: fault.severity.min(Severity::Warning), ..fault }),
     );
     if Draft::of(output) != Draft::V2020 {
-        analysis.fault(
+        analysis.flaw(
             Rule::OutputSchema,
             Severity::Warning,
             at_key(output, "$schema"),
@@ -128,7 +128,7 @@ fn analyse_output(output: &Value, options: &Options, analysis: &mut Analysis) {
         );
     }
     if output["type"].text() != "object" {
-        analysis.fault(
+        analysis.flaw(
             Rule::OutputSchema,
             Severity::Warning,
             at_key(output, "type"),
@@ -139,20 +139,20 @@ fn analyse_output(output: &Value, options: &Options, analysis: &mut Analysis) {
 
 fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Finding> {
     let mut findings: Vec<Finding> =
-        analysis.faults.iter().map(|fault| located(function, fault)).collect();
+        analysis.flaws.iter().map(|fault| located(function, fault)).collect();
     for target in targets {
         let fallback = fallback(function, target);
-        let rules = fallback.as_ref().unwrap_or(target).tool_rules();
+        let capabilities = fallback.as_ref().unwrap_or(target).tool_capabilities();
         for Feature { fact, rule, place, message, is_doubtful } in &analysis.features {
-            if let Some(objection) = rules.objection(fact) {
-                let fault = Fault {
+            if let Some(objection) = capabilities.objection(fact) {
+                let fault = Flaw {
                     rule: *rule,
                     severity: severity(&objection).min(if *is_doubtful {
                         Severity::Warning
                     } else {
                         Severity::Error
                     }),
-                    detail: rules.detail(fact),
+                    detail: capabilities.detail(fact),
                     place: *place,
                     message: message.clone(),
                 };
@@ -183,7 +183,7 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
 /// A tool that says `"strict": false` is not held to a strict mode.
 fn fallback(function: &Function, target: &Target) -> Option<Target> {
     let name = target
-        .tool_rules()
+        .tool_capabilities()
         .fallback
         .as_ref()
         .filter(|_| function.declared()["strict"].as_bool() == Some(false))?;
@@ -200,15 +200,15 @@ fn severity(objection: &Objection<'_>) -> Severity {
 }
 
 fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
-    let rules: &Rules = target.tool_rules();
+    let capabilities: &Capabilities = target.tool_capabilities();
     let strict = tools.iter().filter(|(function, _)| fallback(function, target).is_none());
     let budget = strict.fold(Budget::default(), |budget, (_, usage)| budget.with(usage));
     let totals = [(Quota::Tools, tools.len())].into_iter().chain(budget.totals());
     let finding = |(limit, total): (Quota, usize)| {
-        let objection = rules.objection(&Fact::Limit(limit, total))?;
+        let objection = capabilities.objection(&Fact::Limit(limit, total))?;
         let message = format!(
             "together the tools are past the limit on {limit}: {total}, where {} are taken",
-            rules.limit(limit)
+            capabilities.limit(limit)
         );
         let (target, provider_error) =
             (Some(target.name().to_owned()), objection.error.map(str::to_owned));
@@ -221,18 +221,18 @@ fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
     totals.filter_map(finding).collect()
 }
 
-fn located(function: &Function, fault: &Fault) -> Finding {
-    let (Place::Key(span) | Place::Value(span)) = fault.place;
+fn located(function: &Function, fault: &Flaw) -> Finding {
+    let (Mark::Key(span) | Mark::Value(span)) = fault.place;
     let span = if span.len() == 0 { function.parameters.written().span } else { span };
     let mark = |text: &Text| match fault.place {
-        Place::Key(_) => (text.clone(), key_before(text, span).unwrap_or(span)),
-        Place::Value(_) => (text.clone(), span),
+        Mark::Key(_) => (text.clone(), key_before(text, span).unwrap_or(span)),
+        Mark::Value(_) => (text.clone(), span),
     };
     Finding {
         tool: Some(function.full_name()),
         detail: fault.detail.clone(),
         path: function.source.path_to(span),
-        order: (span.start, matches!(fault.place, Place::Value(_))),
+        order: (span.start, matches!(fault.place, Mark::Value(_))),
         mark: function.source.text().map(mark),
         ..unplaced(fault.rule, fault.severity, fault.message.clone())
     }

@@ -1,6 +1,6 @@
 //! Refusals, worded for the model: in the names that it was shown, with what would work.
 
-use crate::decode::codec::{self, Place};
+use crate::decode::codec::{self, WireLocation};
 use crate::diagnostics::{Detail, Error, ErrorCode, Problem, Repair, RepairCode};
 use crate::json::{Fault, SyntaxError, Value, quoted};
 use crate::limits;
@@ -71,7 +71,7 @@ pub(super) fn refusal(plan: &Plan, wire: &Value, mut problems: Vec<Problem>) -> 
 }
 
 fn reword(plan: &Plan, wire: &Value, problem: &mut Problem) {
-    let Place { path, node, parent } = codec::locate(plan, wire, &problem.path);
+    let WireLocation { path, node, parent } = codec::locate(plan, wire, &problem.path);
     let fields = match parent.map(|parent| &plan[parent].form) {
         Some(Form::Object(object)) => &object.fields,
         _ => &NameMap::default(),

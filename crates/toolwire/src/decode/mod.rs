@@ -17,10 +17,10 @@ use crate::options::Options;
 use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
 use crate::schema::validate::Validator;
-use crate::targets::Rules;
+use crate::targets::Capabilities;
 use crate::util::Text;
 pub use partial::Partial;
-pub(crate) use partial::PartialReader;
+pub(crate) use partial::PartialText;
 use repair::repair;
 
 pub(crate) struct Decoder {
@@ -35,7 +35,7 @@ pub(crate) struct Decoder {
 }
 
 /// A value on the wire, and what it stands for.
-struct Attempt {
+struct Candidate {
     wire: Value,
     value: Value,
     repairs: Vec<Repair>,
@@ -114,7 +114,7 @@ impl Decoder {
         size: usize,
         may_repair: bool,
     ) -> Result<(Value, Vec<Repair>), Error> {
-        let exact = self.attempt(&self.plan, self.plan.root, wire, size)?;
+        let exact = self.candidate(&self.plan, self.plan.root, wire, size)?;
         if exact.is_valid && !(exact.has_undeclared_keys && self.options.validate) {
             return Ok((exact.value, Vec::new()));
         }
@@ -131,7 +131,7 @@ impl Decoder {
             Ok((exact.value, Vec::new()))
         } else if !may_repair {
             let problems = slips.into_iter().map(feedback::slip).chain(repaired.problems).collect();
-            Err(self.refusal(Attempt { problems, ..exact }, size))
+            Err(self.refusal(Candidate { problems, ..exact }, size))
         } else if repaired.is_valid && repaired.repairs.is_empty() {
             // It is valid as it stands, though it looked more like a branch that lowering made.
             Ok((repaired.value, vec![Repair::here(RepairCode::SourceForm)]))
@@ -142,17 +142,17 @@ impl Decoder {
         }
     }
 
-    fn attempt(
+    fn candidate(
         &self,
         plan: &Plan,
         start: WireId,
         wire: Value,
         size: usize,
-    ) -> Result<Attempt, Error> {
+    ) -> Result<Candidate, Error> {
         let restored = codec::restore(plan, start, &wire);
         let value = restored.value.unwrap_or(Value::NULL);
         let mut validator = self.validator(size);
-        Ok(Attempt {
+        Ok(Candidate {
             is_valid: restored.problems.is_empty()
                 && (!self.options.validate || validator.is_valid(&value)?),
             has_undeclared_keys: restored.has_undeclared_keys || validator.met_undeclared_key(),
@@ -163,7 +163,7 @@ impl Decoder {
         })
     }
 
-    fn repaired(&self, exact: &Attempt, size: usize) -> Result<Attempt, Error> {
+    fn repaired(&self, exact: &Candidate, size: usize) -> Result<Candidate, Error> {
         let first = self.repair_by(&self.plan, self.plan.root, &exact.wire, size)?;
         let is_settled =
             first.is_valid && (!first.has_undeclared_keys || self.plan[self.plan.root].is_verbatim);
@@ -178,7 +178,7 @@ impl Decoder {
             return Ok(first);
         }
         let second = self.repair_by(plan, start, &first.value, size)?;
-        Ok(Attempt {
+        Ok(Candidate {
             wire: first.wire,
             repairs: [first.repairs, second.repairs].concat(),
             ..second
@@ -191,32 +191,37 @@ impl Decoder {
         start: WireId,
         wire: &Value,
         size: usize,
-    ) -> Result<Attempt, Error> {
+    ) -> Result<Candidate, Error> {
         let reading = repair(plan, start, self.validator(size), wire)?;
-        let mut attempt = self.attempt(plan, start, reading.value, size)?;
-        attempt.is_valid &= reading.faults.is_empty();
-        attempt.problems = feedback::merge(reading.faults, attempt.problems);
-        Ok(Attempt { repairs: reading.repairs, ..attempt })
+        let mut candidate = self.candidate(plan, start, reading.value, size)?;
+        candidate.is_valid &= reading.faults.is_empty();
+        candidate.problems = feedback::merge(reading.faults, candidate.problems);
+        Ok(Candidate { repairs: reading.repairs, ..candidate })
     }
 
     fn source_plan(&self) -> Option<&Plan> {
         let make = || {
             let Self { graph, options, role, .. } = self;
             let shapes = Shapes::build(graph, *role, &mut Log::default()).ok()?;
-            let job =
-                Job { graph, shapes: &shapes, rules: &Rules::structural(), options, role: *role };
+            let job = Job {
+                graph,
+                shapes: &shapes,
+                capabilities: &Capabilities::structural(),
+                options,
+                role: *role,
+            };
             Some(lower(job).plan)
         };
         self.source_plan.get_or_init(make).as_ref()
     }
 
-    fn refusal(&self, attempt: Attempt, size: usize) -> Error {
+    fn refusal(&self, candidate: Candidate, size: usize) -> Error {
         let invalid = if self.options.validate {
-            self.validator(size).problems(&attempt.value)
+            self.validator(size).problems(&candidate.value)
         } else {
             Vec::new()
         };
-        feedback::refusal(&self.plan, &attempt.wire, feedback::merge(attempt.problems, invalid))
+        feedback::refusal(&self.plan, &candidate.wire, feedback::merge(candidate.problems, invalid))
     }
 
     fn validator(&self, size: usize) -> Validator<'_> {

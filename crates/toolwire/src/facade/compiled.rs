@@ -16,7 +16,7 @@ use crate::options::Options;
 use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
 use crate::source::Schema;
-use crate::targets::{Quota, Rules, Target};
+use crate::targets::{Capabilities, Quota, Target};
 use crate::util::Text;
 
 /// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
@@ -60,13 +60,13 @@ impl<'a> Prepared<'a> {
         target: &Target,
         over_budget: impl FnOnce(&Usage) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
-        let rules = target.rules(self.role);
+        let capabilities = target.capabilities(self.role);
         let lowered = lower(self.job(target));
         let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
             return Ok(self.finish(lowered, target));
         };
-        let reason = format!("past the target's limit `{limit}` of {}", rules.limit(limit));
-        let Some(fallback) = &rules.fallback else {
+        let reason = format!("past the target's limit `{limit}` of {}", capabilities.limit(limit));
+        let Some(fallback) = &capabilities.fallback else {
             return Err(self
                 .source
                 .locate(Error::new(ErrorCode::LimitExceeded, format!("the schema is {reason}"))));
@@ -79,14 +79,14 @@ impl<'a> Prepared<'a> {
 
     fn job<'b>(&'b self, target: &'b Target) -> Job<'b> {
         let Self { graph, shapes, options, role, .. } = self;
-        Job { graph, shapes, rules: target.rules(*role), options, role: *role }
+        Job { graph, shapes, capabilities: target.capabilities(*role), options, role: *role }
     }
 
     fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
         self.log.append(lowered.log);
         Compiled(Arc::new(Inner {
             source: self.source.clone(),
-            schema: Json(emit(&lowered.plan, target.rules(self.role))),
+            schema: Json(emit(&lowered.plan, target.capabilities(self.role))),
             has_properties: lowered.plan[lowered.plan.root].has_fields(),
             log: self.log,
             target: target.clone(),
@@ -106,7 +106,7 @@ impl Compiled {
     /// Whether to ask the provider for strict mode. On a strict target it is `false` for a schema
     /// past that mode's limits.
     pub fn is_strict(&self) -> bool {
-        self.rules().strict
+        self.capabilities().strict
     }
 
     /// Everything that reading and compiling changed, in the order of the source.
@@ -160,8 +160,8 @@ impl Compiled {
         &self.decoder().plan
     }
 
-    fn rules(&self) -> &Rules {
-        self.0.target.rules(self.0.role)
+    fn capabilities(&self) -> &Capabilities {
+        self.0.target.capabilities(self.0.role)
     }
 
     fn decoder(&self) -> &Decoder {

@@ -9,7 +9,7 @@ use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
 use crate::limits::Limits;
 use crate::source::{Function, Schema};
-use crate::targets::{Quota, Rules};
+use crate::targets::{Capabilities, Quota};
 use crate::util::{Span, Text};
 
 /// A function among [`CompiledTools`](crate::CompiledTools).
@@ -28,7 +28,7 @@ impl CompiledTool {
         function: &Arc<Function>,
         wire_name: Text,
         compiled: Compiled,
-        rules: &Rules,
+        capabilities: &Capabilities,
         api: Api,
     ) -> Self {
         let mut log = function.log.clone();
@@ -42,7 +42,7 @@ impl CompiledTool {
         let mut schema = compiled.schema().0.clone();
         let mut description = function.description.clone().filter(|text| !text.is_empty());
         if let Some(text) = &mut description
-            && let Some(end) = break_point(text, rules.limit(Quota::DescriptionLength))
+            && let Some(end) = break_point(text, capabilities.limit(Quota::DescriptionLength))
         {
             log.note(ChangeCode::MovedDescription, span_of("description"), "");
             let own = schema
@@ -60,8 +60,8 @@ impl CompiledTool {
             schema,
             has_parameters: compiled.has_properties(),
             is_strict: compiled.is_strict(),
-            is_target_strict: rules.strict,
-            is_classic: rules.classic,
+            is_target_strict: capabilities.strict,
+            is_classic: capabilities.classic,
             fields: fields
                 .iter()
                 .filter_map(|field| carry(field, function, &compiled, api, &mut log))

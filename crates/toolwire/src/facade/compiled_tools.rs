@@ -13,8 +13,8 @@ use crate::json::Json;
 use crate::lower::Budget;
 use crate::options::Options;
 use crate::schema::shape::Role;
-use crate::source::{Declaration, Foreign, Function, unknown_tool};
-use crate::targets::{NameRule, Quota, Rules, Target};
+use crate::source::{BuiltIn, Declaration, Function, unknown_tool};
+use crate::targets::{Capabilities, NameRule, Quota, Target};
 use crate::util::{Span, Text};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
@@ -31,7 +31,7 @@ pub struct CompiledTools {
 #[derive(Clone, Debug)]
 enum Entry {
     Function(Box<CompiledTool>),
-    Foreign(Foreign),
+    BuiltIn(BuiltIn),
 }
 
 impl CompiledTools {
@@ -41,7 +41,7 @@ impl CompiledTools {
         api: Api,
         options: &Options,
     ) -> Self {
-        let rules = target.tool_rules();
+        let capabilities = target.tool_capabilities();
         let (errors, set_aside) = Default::default();
         let (entries, by_wire_name) =
             (Vec::with_capacity(declarations.len()), HashMap::with_capacity(declarations.len()));
@@ -49,20 +49,20 @@ impl CompiledTools {
         let mut budget = Budget::default();
         let mut wire_names = wire_names(
             declarations,
-            &rules.tool_names.after_prefix(options.client_prefix.chars().count()),
+            &capabilities.tool_names.after_prefix(options.client_prefix.chars().count()),
         );
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
-                Declaration::Foreign(foreign) => pass_through(foreign, api),
+                Declaration::BuiltIn(built_in) => pass_through(built_in, api),
                 Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
                     None => Err(duplicate(function).in_tool(&function.full_name())),
                     Some(wire_name) => {
                         let schema = Prepared::new(&function.parameters, Role::Tool, options)
                             .and_then(|prepared| {
-                                prepared.compile(target, |usage| budget.spend(usage, rules))
+                                prepared.compile(target, |usage| budget.spend(usage, capabilities))
                             });
-                        compiled.register(function, wire_name, schema, rules)
+                        compiled.register(function, wire_name, schema, capabilities)
                     }
                 },
             };
@@ -81,7 +81,7 @@ impl CompiledTools {
         function: &Arc<Function>,
         wire_name: Text,
         schema: Result<Compiled, Error>,
-        rules: &Rules,
+        capabilities: &Capabilities,
     ) -> Result<Entry, Error> {
         let name = function.full_name();
         let schema = schema.map_err(|error| error.in_tool(&name)).inspect_err(|error| {
@@ -90,7 +90,11 @@ impl CompiledTools {
         })?;
         self.by_wire_name.insert(wire_name.clone(), self.entries.len());
         Ok(Entry::Function(Box::new(CompiledTool::new(
-            function, wire_name, schema, rules, self.api,
+            function,
+            wire_name,
+            schema,
+            capabilities,
+            self.api,
         ))))
     }
 
@@ -98,7 +102,7 @@ impl CompiledTools {
     pub fn declarations(&self) -> Json {
         Json(self.api.requests().layout().tool_list(self.entries.iter().map(|entry| match entry {
             Entry::Function(tool) => ToolDeclaration::Function(tool.parts()),
-            Entry::Foreign(foreign) => ToolDeclaration::BuiltIn(&foreign.declaration),
+            Entry::BuiltIn(built_in) => ToolDeclaration::BuiltIn(&built_in.declaration),
         })))
     }
 
@@ -148,10 +152,10 @@ impl CompiledTools {
     pub fn report(&self) -> Vec<Change> {
         let changes = |entry: &Entry| match entry {
             Entry::Function(tool) => tool.report(),
-            Entry::Foreign(foreign) => {
+            Entry::BuiltIn(built_in) => {
                 vec![Change {
                     code: ChangeCode::PassedThrough,
-                    tool: Some(foreign.name.to_string()),
+                    tool: Some(built_in.name.to_string()),
                     path: String::new(),
                     detail: String::new(),
                 }]
@@ -206,19 +210,19 @@ fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Te
     let functions = declarations.iter().filter_map(Declaration::function);
     let names: Vec<Text> =
         functions.map(Function::full_name).filter(|name| seen.insert(name.clone())).collect();
-    let foreign = declarations.iter().filter_map(|declaration| match declaration {
-        Declaration::Foreign(foreign) if foreign.declaration.has("name") => {
-            Some(foreign.name.clone())
+    let built_in = declarations.iter().filter_map(|declaration| match declaration {
+        Declaration::BuiltIn(built_in) if built_in.declaration.has("name") => {
+            Some(built_in.name.clone())
         }
         _ => None,
     });
-    let wire_names = rule.assign(&names, &foreign.collect::<Vec<_>>(), "tool");
+    let wire_names = rule.assign(&names, &built_in.collect::<Vec<_>>(), "tool");
     names.into_iter().zip(wire_names).collect()
 }
 
-fn pass_through(tool: &Foreign, api: Api) -> Result<Entry, Error> {
+fn pass_through(tool: &BuiltIn, api: Api) -> Result<Entry, Error> {
     if api.requests().layout().built_in == Some(tool.form) {
-        return Ok(Entry::Foreign(tool.clone()));
+        return Ok(Entry::BuiltIn(tool.clone()));
     }
     let message = format!("it is not a function, and the {api} API has no such kind of tool");
     Err(Error::new(ErrorCode::ForeignTool, message).in_tool(&tool.name))
@@ -233,7 +237,7 @@ fn duplicate(function: &Function) -> Error {
 }
 
 fn too_many(count: usize, target: &Target) -> Option<Error> {
-    let limit = target.tool_rules().limit(Quota::Tools);
+    let limit = target.tool_capabilities().limit(Quota::Tools);
     (count > limit).then(|| {
         let message =
             format!("there are {count} tools, and {} takes {limit} in one request", target.name());

@@ -34,13 +34,13 @@ pub struct Output {
 
 impl Output {
     pub(super) fn new(schema: &Schema, target: &Target, options: &Options) -> Result<Self, Error> {
-        let rules = target.rules(Role::Output);
+        let capabilities = target.capabilities(Role::Output);
         let name = schema.name.clone().unwrap_or("response_schema".into());
         Ok(Self {
             compiled: Prepared::new(schema, Role::Output, options)?.compile(target, |_| None)?,
-            name: target.tool_rules().tool_names.assign(&[name], &[], "schema").remove(0),
-            mode: rules.mode,
-            is_classic: rules.classic,
+            name: target.tool_capabilities().tool_names.assign(&[name], &[], "schema").remove(0),
+            mode: capabilities.mode,
+            is_classic: capabilities.classic,
         })
     }
 

@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use crate::decode::{Partial, PartialReader};
+use crate::decode::{Partial, PartialText};
 use crate::diagnostics::Error;
 use crate::facade::{Compiled, Decoded};
 use crate::limits::Limit;
@@ -27,12 +27,12 @@ use crate::limits::Limit;
 /// ```
 pub struct PartialDecoder {
     compiled: Compiled,
-    reader: PartialReader,
+    reader: PartialText,
 }
 
 impl PartialDecoder {
     pub(crate) fn new(compiled: Compiled) -> Self {
-        Self { reader: PartialReader::new(compiled.plan()), compiled }
+        Self { reader: PartialText::new(compiled.plan()), compiled }
     }
 
     /// Takes the next piece of the text.

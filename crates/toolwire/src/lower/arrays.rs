@@ -14,7 +14,7 @@ impl Lowering<'_> {
         let (mut prefix, mut rest) = (&plain.array().prefix[..], plain.array().rest);
         prefix = &prefix
             [..prefix.len().min(plain.bound(ConstraintKind::MaxItems).unwrap_or(usize::MAX))];
-        if let ([first, ..], false) = (prefix, self.rules.takes_keyword("prefixItems")) {
+        if let ([first, ..], false) = (prefix, self.capabilities.takes_keyword("prefixItems")) {
             // A pair of coordinates is a list with a length.
             let is_alike = |other: &ShapeId| self.shapes.are_alike(self.graph, *first, *other);
             if !prefix.iter().all(is_alike)
@@ -55,13 +55,13 @@ impl Lowering<'_> {
     }
 
     fn items(&mut self, shape: Option<ShapeId>, span: Span, depth: Depth) -> Option<WireId> {
-        let needs_no_schema = self.rules.takes(Structure::ArrayWithoutItems)
-            && self.rules.takes(Structure::OpenObject);
+        let needs_no_schema = self.capabilities.takes(Structure::ArrayWithoutItems)
+            && self.capabilities.takes(Structure::OpenObject);
         match shape {
             Some(shape)
                 if !(needs_no_schema
                     && self.shapes[shape].is_blank()
-                    && !self.rules.takes(Structure::UntypedNode)) =>
+                    && !self.capabilities.takes(Structure::UntypedNode)) =>
             {
                 Some(self.child(shape, depth))
             }

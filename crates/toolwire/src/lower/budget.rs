@@ -1,7 +1,7 @@
 //! The limits that a provider puts on all the strict tools of a request together.
 
 use super::Usage;
-use crate::targets::{Quota, Rules};
+use crate::targets::{Capabilities, Quota};
 
 /// What the strict tools of one request have used so far.
 #[derive(Clone, Copy, Default)]
@@ -29,9 +29,10 @@ impl Budget {
     }
 
     /// Adds a tool, unless that would pass a limit. Then it names that limit.
-    pub(crate) fn spend(&mut self, tool: &Usage, rules: &Rules) -> Option<Quota> {
+    pub(crate) fn spend(&mut self, tool: &Usage, capabilities: &Capabilities) -> Option<Quota> {
         let spent = self.with(tool);
-        let passed = spent.totals().into_iter().find(|&(limit, total)| total > rules.limit(limit));
+        let passed =
+            spent.totals().into_iter().find(|&(limit, total)| total > capabilities.limit(limit));
         if passed.is_none() {
             *self = spent;
         }

@@ -52,23 +52,24 @@ impl Lowering<'_> {
     }
 
     fn takes(&self, constraint: &Constraint, one: Types, depth: Depth) -> bool {
-        let (rules, keyword) = (self.rules, constraint.kind.as_str());
+        let (capabilities, keyword) = (self.capabilities, constraint.kind.as_str());
         let is_small = |count: usize| {
-            count.saturating_mul(depth.repetitions) <= rules.limit(Quota::Repetitions)
-                || !rules.enforces(keyword)
+            count.saturating_mul(depth.repetitions) <= capabilities.limit(Quota::Repetitions)
+                || !capabilities.enforces(keyword)
         };
-        rules.takes_keyword(keyword)
+        capabilities.takes_keyword(keyword)
             && match (constraint.kind, constraint.pattern) {
                 (_, Some(pattern)) => {
                     let pattern = &self.graph.patterns[pattern];
-                    rules.takes_pattern(&pattern.features) && is_small(pattern.repetitions)
+                    capabilities.takes_pattern(&pattern.features) && is_small(pattern.repetitions)
                 }
                 (ConstraintKind::Format, _) => {
                     let format = constraint.value.as_str().unwrap_or_default();
-                    rules.takes_format(format, is_machine_format(format) == (one != Types::STRING))
+                    capabilities
+                        .takes_format(format, is_machine_format(format) == (one != Types::STRING))
                 }
                 (ConstraintKind::MinItems, _)
-                    if constraint.count() > rules.limit(Quota::MinItems) =>
+                    if constraint.count() > capabilities.limit(Quota::MinItems) =>
                 {
                     false
                 }
@@ -90,7 +91,7 @@ impl Lowering<'_> {
         };
         let is_free = one == Types::INTEGER
             && plain.bound(kind).is_none()
-            && self.rules.takes_keyword(kind.as_str());
+            && self.capabilities.takes_keyword(kind.as_str());
         let bound = constraint.value.as_decimal().filter(|_| is_free)?.to_i64()?;
         Some((kind, Value::integer(i128::from(bound) + step)))
     }
@@ -101,12 +102,16 @@ impl Lowering<'_> {
         let mut groups: SmallVec<[Choice; 1]> = SmallVec::new();
         for value in values {
             let types = match Types::of(value) {
-                Types::INTEGER | Types::FRACTION if !self.rules.takes(Structure::NumberEnum) => {
+                Types::INTEGER | Types::FRACTION
+                    if !self.capabilities.takes(Structure::NumberEnum) =>
+                {
                     Types::STRING
                 }
                 Types::INTEGER if plain.is_typed => plain.types & Types::NUMBER,
                 Types::FRACTION => Types::NUMBER,
-                Types::ARRAY | Types::OBJECT if !self.rules.takes(Structure::CompositeEnum) => {
+                Types::ARRAY | Types::OBJECT
+                    if !self.capabilities.takes(Structure::CompositeEnum) =>
+                {
                     Types::STRING
                 }
                 types => types,

@@ -3,14 +3,14 @@
 use foldhash::HashMap;
 
 use crate::json::{Member, Value};
-use crate::lower::plan::{Choice, Extras, Field, Form, Object, Plan, Style, Union, WireId, Words};
-use crate::schema::Types;
-use crate::targets::{Rules, Structure};
+use crate::lower::plan::{Choice, Field, Form, Object, Plan, Style, Union, WireId, Words};
+use crate::schema::{Additional, Types};
+use crate::targets::{Capabilities, Structure};
 use crate::util::{Text, word};
 
-pub(crate) fn emit(plan: &Plan, rules: &Rules) -> Value {
+pub(crate) fn emit(plan: &Plan, capabilities: &Capabilities) -> Value {
     let names = plan.definitions.iter().map(|(name, node)| (*node, name)).collect();
-    let emitter = Emitter { plan, rules, names };
+    let emitter = Emitter { plan, capabilities, names };
     let mut root = emitter.subschema(plan.root);
     if !plan.definitions.is_empty() {
         let definition = |(name, id): &(Text, WireId)| (name.clone(), emitter.value(*id));
@@ -21,7 +21,7 @@ pub(crate) fn emit(plan: &Plan, rules: &Rules) -> Value {
 
 struct Emitter<'a> {
     plan: &'a Plan,
-    rules: &'a Rules,
+    capabilities: &'a Capabilities,
     /// The name of each definition.
     names: HashMap<WireId, &'a Text>,
 }
@@ -63,7 +63,7 @@ impl Emitter<'_> {
             Form::Union(union) => self.add_union(&mut schema, union),
             Form::Ref(target) => {
                 let pointer = Value::from(format!("#/$defs/{}", self.names[target]));
-                if wire.words.is_empty() || self.rules.takes(Structure::AnnotatedRef) {
+                if wire.words.is_empty() || self.capabilities.takes(Structure::AnnotatedRef) {
                     schema.set(word!("$ref"), pointer);
                 } else {
                     // A union of one branch may have the description that a reference may not.
@@ -78,33 +78,34 @@ impl Emitter<'_> {
     }
 
     fn add_object(&self, schema: &mut Subschema, object: &Object, is_root: bool) {
-        let (rules, fields) = (self.rules, &object.fields);
+        let (capabilities, fields) = (self.capabilities, &object.fields);
         let name = |(name, _): (&Text, &Field)| Value::from(name.clone());
-        if is_root || !fields.is_empty() || !rules.takes(Structure::ObjectWithoutProperties) {
+        if is_root || !fields.is_empty() || !capabilities.takes(Structure::ObjectWithoutProperties)
+        {
             let properties =
                 fields.iter().map(|(name, field)| (name.clone(), self.value(field.node)));
             schema.set(word!("properties"), Value::object(properties));
         }
         let mut required = fields.iter().filter(|(_, field)| field.is_required).peekable();
-        if required.peek().is_some() || !rules.takes(Structure::ObjectWithoutRequired) {
+        if required.peek().is_some() || !capabilities.takes(Structure::ObjectWithoutRequired) {
             schema.set(word!("required"), Value::array(required.map(name)));
         }
         let keyword = word!("additionalProperties");
-        match object.extras {
-            Extras::Open { is_stated: false } => {}
-            _ if !rules.takes_keyword(&keyword) => {}
-            Extras::Closed => schema.set(keyword, false.into()),
-            Extras::Open { is_stated: true } => schema.set(keyword, true.into()),
-            Extras::Each(values) => schema.set(keyword, self.value(values)),
+        match object.additional {
+            Additional::Unstated => {}
+            _ if !capabilities.takes_keyword(&keyword) => {}
+            Additional::Forbidden => schema.set(keyword, false.into()),
+            Additional::Allowed => schema.set(keyword, true.into()),
+            Additional::Matching(values) => schema.set(keyword, self.value(values)),
         }
         // A protobuf map forgets its order, and the model writes in the order that it is given.
-        if rules.classic && fields.len() > 1 && rules.enforces("propertyOrdering") {
+        if capabilities.classic && fields.len() > 1 && capabilities.enforces("propertyOrdering") {
             schema.set(word!("propertyOrdering"), Value::array(fields.iter().map(name)));
         }
     }
 
     fn add_union(&self, schema: &mut Subschema, union: &Union) {
-        let (plan, rules) = (self.plan, self.rules);
+        let (plan, capabilities) = (self.plan, self.capabilities);
         if matches!(union.style, Style::TypeList | Style::Untyped) {
             schema.types = Types::NONE;
             union.branches.iter().for_each(|&branch| schema.merge(self.subschema(branch)));
@@ -112,7 +113,7 @@ impl Emitter<'_> {
         }
         // A target without the type `null` gets `nullable` on the first of the other branches.
         let is_null =
-            |&branch: &WireId| !rules.takes(Structure::NullType) && plan[branch].is_null();
+            |&branch: &WireId| !capabilities.takes(Structure::NullType) && plan[branch].is_null();
         let null = union.branches.iter().copied().find(is_null);
         let others = union.branches.iter().filter(|&&branch| Some(branch) != null);
         let mut branches: Vec<Subschema> = others.map(|&branch| self.subschema(branch)).collect();
@@ -124,7 +125,7 @@ impl Emitter<'_> {
             schema.types = Types::NONE;
             return schema.merge(branches.remove(0));
         }
-        if !rules.takes(Structure::AnnotatedUnion)
+        if !capabilities.takes(Structure::AnnotatedUnion)
             && let Some(first) = branches.first_mut()
         {
             let own = std::mem::replace(&mut first.description, schema.description.take());

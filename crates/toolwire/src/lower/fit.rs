@@ -8,7 +8,7 @@ use crate::limits::{self, Limit};
 use crate::lower::plan::Plan;
 use crate::options::Refs;
 use crate::schema::shape::{ShapeId, Shapes};
-use crate::targets::{Quota, Rules, Structure};
+use crate::targets::{Capabilities, Quota, Structure};
 use crate::util::Text;
 
 pub(crate) struct Lowered {
@@ -40,14 +40,14 @@ pub(super) struct Attempt {
 }
 
 impl Attempt {
-    pub(super) fn first(Job { graph, rules, options, .. }: Job<'_>) -> Self {
+    pub(super) fn first(Job { graph, capabilities, options, .. }: Job<'_>) -> Self {
         let nodes = graph.nodes.ids().map(|id| &graph[id]);
         Self {
             copies: 3,
             containers: limits::COMPILED_NESTING,
-            objects: rules.limit(Quota::ObjectDepth),
-            prefers_references: rules.takes_keyword("$ref")
-                && options.refs.unwrap_or(rules.refs) == Refs::Keep,
+            objects: capabilities.limit(Quota::ObjectDepth),
+            prefers_references: capabilities.takes_keyword("$ref")
+                && options.refs.unwrap_or(capabilities.refs) == Refs::Keep,
             inlines_references: true,
             shares_everything: false,
             keeps_subschemas: true,
@@ -76,11 +76,16 @@ impl Attempt {
         progress.bytes > room
     }
 
-    pub(super) fn keeps_reference(&self, shapes: &Shapes, rules: &Rules, id: ShapeId) -> bool {
+    pub(super) fn keeps_reference(
+        &self,
+        shapes: &Shapes,
+        capabilities: &Capabilities,
+        id: ShapeId,
+    ) -> bool {
         match &shapes[id].name {
             None => false,
-            Some(_) if !rules.takes_keyword("$ref") => false,
-            Some(_) if shapes.cycles.contains(id) => rules.takes(Structure::Recursion),
+            Some(_) if !capabilities.takes_keyword("$ref") => false,
+            Some(_) if shapes.cycles.contains(id) => capabilities.takes(Structure::Recursion),
             Some(name) => self.shares_everything || (name.is_definition && self.prefers_references),
         }
     }
@@ -126,8 +131,8 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
 }
 
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
-    let rules = job.rules;
-    let can_share = rules.takes_keyword("$ref");
+    let capabilities = job.capabilities;
+    let can_share = capabilities.takes_keyword("$ref");
     let mut attempt = Attempt::first(job);
     loop {
         let (outcome, progress) = Lowering::new(job, attempt).run(job.role);
@@ -135,9 +140,9 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             attempt.shrink(progress, can_share);
             continue;
         };
-        passes::run(&mut plan, rules, &mut log);
+        passes::run(&mut plan, capabilities, &mut log);
         let usage = Usage::of(&plan);
-        let exceeded = usage.exceeded(rules);
+        let exceeded = usage.exceeded(capabilities);
         let tries_again = match exceeded {
             _ if usage.has_stale_subschemas => std::mem::take(&mut attempt.keeps_subschemas),
             None => false,
@@ -148,7 +153,8 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
                 decrease(&mut attempt.containers)
             }
             Some(_)
-                if rules.fallback.is_some() && !(progress.has_unrolled && attempt.copies > 1) =>
+                if capabilities.fallback.is_some()
+                    && !(progress.has_unrolled && attempt.copies > 1) =>
             {
                 false
             }

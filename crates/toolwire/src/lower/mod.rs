@@ -4,6 +4,7 @@
 //! settle what needs the whole plan. [`fit`] repeats both until the result is within the target's
 //! limits. All of them ask the target for a capability, and none knows a provider.
 
+mod applicators;
 mod arrays;
 mod budget;
 mod constraints;
@@ -13,7 +14,6 @@ mod fit;
 mod objects;
 mod passes;
 pub(crate) mod plan;
-mod rules;
 mod unions;
 
 use foldhash::HashMap;
@@ -22,9 +22,9 @@ use crate::diagnostics::{ChangeCode, Log};
 use crate::lower::describe::Notation;
 use crate::lower::plan::{Form, Object, Plan, Style, Wire, WireId};
 use crate::options::Options;
-use crate::schema::shape::{Kind, Others, Plain, Role, Shape, ShapeId, Shapes, Sources};
-use crate::schema::{Graph, Types};
-use crate::targets::{Rules, Structure};
+use crate::schema::shape::{Plain, Role, Shape, ShapeId, ShapeKind, Shapes, Sources};
+use crate::schema::{Additional, Graph, Types};
+use crate::targets::{Capabilities, Structure};
 use crate::util::{Arena, Cycles, Span, Text};
 pub(crate) use budget::Budget;
 pub(crate) use emit::emit;
@@ -37,7 +37,7 @@ pub(crate) use passes::Usage;
 pub(crate) struct Job<'a> {
     pub(crate) graph: &'a Graph,
     pub(crate) shapes: &'a Shapes,
-    pub(crate) rules: &'a Rules,
+    pub(crate) capabilities: &'a Capabilities,
     pub(crate) options: &'a Options,
     pub(crate) role: Role,
 }
@@ -68,7 +68,7 @@ impl Depth {
 struct Lowering<'a> {
     graph: &'a Graph,
     shapes: &'a Shapes,
-    rules: &'a Rules,
+    capabilities: &'a Capabilities,
     options: &'a Options,
     attempt: Attempt,
     nodes: Arena<Wire>,
@@ -96,16 +96,16 @@ struct Progress {
 
 impl<'a> Lowering<'a> {
     fn new(job: Job<'a>, attempt: Attempt) -> Self {
-        let Job { graph, shapes, rules, options, .. } = job;
-        let must_relax = rules.takes(Structure::Recursion)
-            && !rules.takes(Structure::RequiredRecursion)
+        let Job { graph, shapes, capabilities, options, .. } = job;
+        let must_relax = capabilities.takes(Structure::Recursion)
+            && !capabilities.takes(Structure::RequiredRecursion)
             && !shapes.cycles.is_empty();
         // An optional property may become a union of itself and null.
-        let nodes_per_shape = if rules.takes(Structure::OptionalProperty) { 1 } else { 2 };
+        let nodes_per_shape = if capabilities.takes(Structure::OptionalProperty) { 1 } else { 2 };
         Self {
             graph,
             shapes,
-            rules,
+            capabilities,
             options,
             attempt,
             nodes: Arena::with_capacity(shapes.arena.len() * nodes_per_shape + 2),
@@ -158,15 +158,15 @@ impl<'a> Lowering<'a> {
         // Only a tool may be closed without declaring anything.
         let can_stay = |plain: &&Plain| {
             role == Role::Tool
-                || self.rules.takes(Structure::OpenObject)
+                || self.capabilities.takes(Structure::OpenObject)
                 || plain.object().declares_names()
-                || plain.object().others != Others::Silent
+                || plain.object().additional != Additional::Unstated
         };
         if let Some(plain) =
             object.filter(can_stay).filter(|_| self.has_room_for_object(Depth::TOP))
         {
             let mut wire = self.record(id, plain, Depth::TOP);
-            self.add_rules(&mut wire, plain, rules::Place::Root);
+            self.add_applicators(&mut wire, plain, applicators::Position::Root);
             self.add_words(&mut wire, shape);
             return wire;
         }
@@ -188,7 +188,7 @@ impl<'a> Lowering<'a> {
         if self.is_too_large() {
             return Wire::default();
         }
-        if self.attempt.keeps_reference(self.shapes, self.rules, id) {
+        if self.attempt.keeps_reference(self.shapes, self.capabilities, id) {
             let is_definition = shape.name.as_ref().is_some_and(|name| name.is_definition);
             if !(is_recursive || (is_definition && self.attempt.prefers_references)) {
                 self.log.note(ChangeCode::KeptRef, shape.span, "");
@@ -238,12 +238,12 @@ impl<'a> Lowering<'a> {
         self.progress.bytes += fit::weight(shape.description.as_ref(), shape.values());
         let mut wire = match &shape.kind {
             // Most shapes are so, and leave nothing to choose.
-            Kind::Plain(plain) if plain.is_bare_scalar() => Wire {
+            ShapeKind::Plain(plain) if plain.is_bare_scalar() => Wire {
                 sources: Sources::from_slice(&shape.sources),
                 ..Wire::new(Form::Typed(plain.types), shape.span)
             },
-            Kind::Alias(target) => self.shape(*target, depth),
-            Kind::Union { branches, is_exclusive } => {
+            ShapeKind::Alias(target) => self.shape(*target, depth),
+            ShapeKind::Union { branches, is_exclusive } => {
                 let branches = branches.iter().map(|&branch| self.shape(branch, depth)).collect();
                 self.union(
                     branches,
@@ -251,8 +251,8 @@ impl<'a> Lowering<'a> {
                     shape.span,
                 )
             }
-            Kind::Plain(plain) => self.plain(id, plain, depth),
-            Kind::Never => self.any(Types::ALL, shape.span),
+            ShapeKind::Plain(plain) => self.plain(id, plain, depth),
+            ShapeKind::Never => self.any(Types::ALL, shape.span),
         };
         self.add_words(&mut wire, shape);
         wire
@@ -288,7 +288,7 @@ impl<'a> Lowering<'a> {
                 self.union(branches, style, *span)
             }
         };
-        self.add_rules(&mut wire, plain, rules::Place::Nested);
+        self.add_applicators(&mut wire, plain, applicators::Position::Nested);
         wire
     }
 
@@ -309,7 +309,7 @@ impl<'a> Lowering<'a> {
             .filter_map(|(is_evident, one)| is_evident.then_some(one))
             .collect::<Types>()
             & plain.types;
-        if evident != Types::NONE && !self.rules.takes(Structure::UntypedNode) {
+        if evident != Types::NONE && !self.capabilities.takes(Structure::UntypedNode) {
             evident.names().for_each(|name| self.log.note(ChangeCode::AssumedType, span, name));
             return (evident, Types::NONE);
         }
@@ -335,10 +335,10 @@ impl<'a> Lowering<'a> {
 
     /// Any value of these types.
     fn any(&mut self, types: Types, span: Span) -> Wire {
-        if self.rules.takes(Structure::UntypedNode) {
+        if self.capabilities.takes(Structure::UntypedNode) {
             Wire::new(Form::Any(types), span)
-        } else if self.rules.takes(Structure::OpenObject)
-            && self.rules.takes(Structure::ArrayWithoutItems)
+        } else if self.capabilities.takes(Structure::OpenObject)
+            && self.capabilities.takes(Structure::ArrayWithoutItems)
         {
             let branches = types.each().map(|(_, one)| Wire::new(Form::Typed(one), span)).collect();
             self.union(branches, Style::TypeList, span)

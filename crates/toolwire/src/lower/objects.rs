@@ -6,11 +6,11 @@ use super::{Depth, Lowering};
 use crate::diagnostics::ChangeCode;
 use crate::json::{Value, quoted};
 use crate::lower::plan::{
-    Choice, ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, StandsFor,
-    Strangers, Style, Wire,
+    Choice, ENTRY_KEY, ENTRY_VALUE, Field, Form, Holds, Object, PLACEHOLDER, StandsFor, Style,
+    Wire, WireId,
 };
-use crate::schema::shape::{ObjectShape, Others, Plain, Property, ShapeId};
-use crate::schema::{ConstraintKind, Types};
+use crate::schema::shape::{ObjectShape, Plain, Property, ShapeId};
+use crate::schema::{Additional, ConstraintKind, Types};
 use crate::targets::Structure;
 use crate::util::{NameMap, Span, Text, listed};
 
@@ -18,14 +18,15 @@ impl Lowering<'_> {
     /// `None` when it must travel as JSON text.
     pub(super) fn object(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Option<Wire> {
         let (object, span) = (plain.object(), self.shapes[id].span);
-        if object.declares_names() || self.rules.takes(Structure::OpenObject) {
+        if object.declares_names() || self.capabilities.takes(Structure::OpenObject) {
             return self.has_room_for_object(depth).then(|| self.record(id, plain, depth));
         }
-        match object.others {
+        match object.additional {
             _ if !object.patterns.is_empty() => {}
-            Others::Open(others) if !self.shapes[others].is_blank() => {}
-            Others::Closed
-                if self.rules.takes(Structure::EmptyObject) && self.has_room_for_object(depth) =>
+            Additional::Matching(others) if !self.shapes[others].is_blank() => {}
+            Additional::Forbidden
+                if self.capabilities.takes(Structure::EmptyObject)
+                    && self.has_room_for_object(depth) =>
             {
                 return Some(self.record(id, plain, depth));
             }
@@ -40,12 +41,15 @@ impl Lowering<'_> {
     /// An object that is one on the wire too.
     pub(super) fn record(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
         let (object, span, inside) = (plain.object(), self.shapes[id].span, depth.in_object());
-        let can_be_open = self.rules.takes(Structure::OpenObject);
+        let can_be_open = self.capabilities.takes(Structure::OpenObject);
         let mut wire = Wire::new(Form::Absent, span);
         let mut fields = self.fields(id, plain, inside);
-        let has_others = !object.patterns.is_empty() || object.open_others().is_some();
-        let extras =
-            if can_be_open { self.open_extras(&mut wire, plain, inside) } else { Extras::Closed };
+        let has_others = !object.patterns.is_empty() || object.additional.schema().is_some();
+        let additional = if can_be_open {
+            self.open_additional(&mut wire, plain, inside)
+        } else {
+            Additional::Forbidden
+        };
         if !can_be_open && has_others {
             let mut name =
                 String::from(if fields.is_empty() { "entries" } else { "other_properties" });
@@ -59,36 +63,39 @@ impl Lowering<'_> {
                 self.text(&notation, span)
             };
             fields.insert(name.into(), self.overflow_field(entries, Holds::OtherProperties));
-        } else if !can_be_open && object.others == Others::Silent {
+        } else if !can_be_open && object.additional == Additional::Unstated {
             self.log.note(ChangeCode::ClosedObject, span, "");
-        } else if object.others == Others::Closed
-            && !self.rules.takes_keyword("additionalProperties")
+        } else if object.additional == Additional::Forbidden
+            && !self.capabilities.takes_keyword("additionalProperties")
         {
             self.log.note(ChangeCode::DroppedKeyword, span, "additionalProperties");
         }
-        if fields.is_empty() && !self.rules.takes(Structure::EmptyRoot) && id == self.shapes.root {
+        if fields.is_empty()
+            && !self.capabilities.takes(Structure::EmptyRoot)
+            && id == self.shapes.root
+        {
             fields.insert("arguments".into(), self.placeholder(span));
         }
-        if !object.forbidden.is_empty() && (extras != Extras::Closed || has_others) {
+        if !object.forbidden.is_empty() && (additional != Additional::Forbidden || has_others) {
             wire.note(format!("Do not give {}.", listed(&object.forbidden, "or")));
         }
         // A count of keys means something else once absent ones are sent as null.
-        if self.rules.takes(Structure::OptionalProperty) && (can_be_open || !has_others) {
+        if self.capabilities.takes(Structure::OptionalProperty) && (can_be_open || !has_others) {
             self.constrain(&mut wire, plain, Types::OBJECT, depth);
         } else {
             self.restate(&mut wire, &plain.constraints_on(Types::OBJECT).collect::<Vec<_>>());
         }
-        let strangers = match object.others {
-            _ if has_others => Strangers::Welcome,
-            Others::Closed => Strangers::Refused,
-            _ => Strangers::Unmentioned,
+        let source_additional = match object.additional {
+            _ if has_others => Additional::Allowed,
+            Additional::Forbidden => Additional::Forbidden,
+            _ => Additional::Unstated,
         };
         let conditional = object.conditional.keys().cloned().collect();
         wire.form = Form::Object(Box::new(Object {
             stands_for: StandsFor::Object,
             fields,
-            extras,
-            strangers,
+            additional,
+            source_additional,
             conditional,
         }));
         wire
@@ -96,15 +103,16 @@ impl Lowering<'_> {
 
     fn fields(&mut self, owner: ShapeId, plain: &Plain, depth: Depth) -> NameMap<Field> {
         let object = plain.object();
-        let conditional = (!self.rules.takes(Structure::OpenObject)).then_some(&object.conditional);
+        let conditional =
+            (!self.capabilities.takes(Structure::OpenObject)).then_some(&object.conditional);
         let properties = || object.properties.iter().chain(conditional.into_iter().flatten());
         let names = properties().map(|(name, _)| name);
         let mut new_names =
-            self.rules.property_names.rename(names, &[], "field").into_iter().flatten();
+            self.capabilities.property_names.rename(names, &[], "field").into_iter().flatten();
         let none_is_required = !properties().any(|(_, property)| property.is_required);
         // A rule or a count may tell null from absence.
         let presence_matters =
-            !plain.rules.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
+            !plain.applicators.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
 
         let mut fields =
             NameMap::with_capacity_and_hasher(object.properties.len(), Default::default());
@@ -124,25 +132,30 @@ impl Lowering<'_> {
                 wire.note("Required.");
                 is_required = false;
             }
-            let is_only_hope = none_is_required && fields.is_empty();
+            let is_first_of_all_optional = none_is_required && fields.is_empty();
             let null_is_absent = !is_required
-                && self.must_require(is_only_hope)
+                && self.must_require(is_first_of_all_optional)
                 && !(self.options.keep_default_null || presence_matters)
                 && self.shapes[shape].annotation("default").is_some_and(Value::is_null)
                 && self.remove_null(&mut wire);
             if null_is_absent {
                 self.log.note(ChangeCode::NullIsAbsent, span, "");
             }
-            let field = self.field(wire, Holds::Property(name.clone()), is_required, is_only_hope);
+            let field = self.field(
+                wire,
+                Holds::Property(name.clone()),
+                is_required,
+                is_first_of_all_optional,
+            );
             fields.insert(wire_name, Field { null_is_absent, ..field });
         }
         fields
     }
 
-    /// `is_only_hope` marks the first field of an object in which none is required.
-    fn must_require(&self, is_only_hope: bool) -> bool {
-        !self.rules.takes(Structure::OptionalProperty)
-            || (is_only_hope && !self.rules.takes(Structure::AllOptionalObject))
+    /// `is_first_of_all_optional` marks the first field of an object in which none is required.
+    fn must_require(&self, is_first_of_all_optional: bool) -> bool {
+        !self.capabilities.takes(Structure::OptionalProperty)
+            || (is_first_of_all_optional && !self.capabilities.takes(Structure::AllOptionalObject))
     }
 
     pub(super) fn field(
@@ -150,9 +163,9 @@ impl Lowering<'_> {
         mut wire: Wire,
         holds: Holds,
         mut is_required: bool,
-        is_only_hope: bool,
+        is_first_of_all_optional: bool,
     ) -> Field {
-        if !is_required && self.must_require(is_only_hope) {
+        if !is_required && self.must_require(is_first_of_all_optional) {
             self.log.note(ChangeCode::NullForAbsent, wire.span, "");
             wire = self.or_absent(wire);
             is_required = true;
@@ -162,7 +175,7 @@ impl Lowering<'_> {
 
     /// An empty one says that there is nothing more, so it never needs null.
     pub(super) fn overflow_field(&mut self, wire: Wire, holds: Holds) -> Field {
-        let is_required = self.rules.strict || self.must_require(true);
+        let is_required = self.capabilities.strict || self.must_require(true);
         Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
     }
 
@@ -187,7 +200,7 @@ impl Lowering<'_> {
         let is_obvious = |(key, title): &mut (Text, Value)| {
             *key == "title" && title.as_str().is_some_and(|title| letters(title).eq(letters(name)))
         };
-        if !wire.words.annotations.is_empty() && !self.rules.takes_keyword("title") {
+        if !wire.words.annotations.is_empty() && !self.capabilities.takes_keyword("title") {
             for (key, title) in wire.words.annotations.extract_if(.., is_obvious) {
                 self.log.note(ChangeCode::DroppedKeyword, title.span, key);
             }
@@ -195,27 +208,34 @@ impl Lowering<'_> {
     }
 
     /// Undeclared keys, on a target that takes them as keys.
-    fn open_extras(&mut self, wire: &mut Wire, plain: &Plain, depth: Depth) -> Extras {
+    fn open_additional(
+        &mut self,
+        wire: &mut Wire,
+        plain: &Plain,
+        depth: Depth,
+    ) -> Additional<WireId> {
         let (object, span) = (plain.object(), wire.span);
         if object.patterns_from.is_some_and(|holder| self.keep_patterns(wire, holder)) {
-            return Extras::Open { is_stated: false };
+            return Additional::Unstated;
         }
-        let must_state = !self.rules.takes(Structure::ImplicitlyOpenObject);
-        match object.others {
+        let must_state = !self.capabilities.takes(Structure::ImplicitlyOpenObject);
+        match object.additional {
             _ if !object.patterns.is_empty() => {
                 self.log.note(ChangeCode::Described, span, "patternProperties")
             }
-            Others::Closed => return Extras::Closed,
-            Others::Silent => return Extras::Open { is_stated: must_state },
-            Others::Open(others) if self.shapes[others].is_blank() => {
-                return Extras::Open { is_stated: true };
+            Additional::Forbidden => return Additional::Forbidden,
+            Additional::Unstated => {
+                return if must_state { Additional::Allowed } else { Additional::Unstated };
             }
-            Others::Open(_) => {}
+            Additional::Matching(others) if self.shapes[others].is_blank() => {
+                return Additional::Allowed;
+            }
+            Additional::Matching(_) | Additional::Allowed => {}
         }
-        let takes_keyword = self.rules.takes_keyword("additionalProperties");
+        let takes_keyword = self.capabilities.takes_keyword("additionalProperties");
         if !takes_keyword
             || (!object.patterns.is_empty()
-                && object.open_others().is_some_and(|others| self.shapes[others].is_blank()))
+                && object.additional.schema().is_some_and(|others| self.shapes[others].is_blank()))
         {
             self.log.note(ChangeCode::Described, span, "additionalProperties");
             let (lead, keys) = (
@@ -223,13 +243,13 @@ impl Lowering<'_> {
                 self.notation.of_other_keys(plain, &self.unrolling),
             );
             wire.note(format!("{lead} {keys}."));
-            return Extras::Open { is_stated: true };
+            return Additional::Allowed;
         }
-        if object.others == Others::Closed {
+        if object.additional == Additional::Forbidden {
             wire.note(format!("Keys must match {}.", self.key_patterns(object)));
         }
         let values = self.other_values(object, span, depth);
-        Extras::Each(self.nodes.add(values))
+        Additional::Matching(self.nodes.add(values))
     }
 
     fn entries(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
@@ -239,7 +259,7 @@ impl Lowering<'_> {
             Some(keys) => self.shape(keys, inside),
             None => Wire::new(Form::Typed(Types::STRING), span),
         };
-        if object.others == Others::Closed {
+        if object.additional == Additional::Forbidden {
             key.note(format!("Must match {}.", self.key_patterns(object)));
         }
         let value = self.other_values(object, span, inside);
@@ -259,7 +279,8 @@ impl Lowering<'_> {
     }
 
     fn other_values(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
-        let is_one_kind = object.patterns.len() + usize::from(object.open_others().is_some()) == 1;
+        let is_one_kind =
+            object.patterns.len() + usize::from(object.additional.schema().is_some()) == 1;
         let mut branches = Vec::new();
         for &(pattern, shape) in &object.patterns {
             let mut wire = self.shape(shape, depth);
@@ -268,7 +289,7 @@ impl Lowering<'_> {
             }
             branches.push(wire);
         }
-        branches.extend(object.open_others().map(|others| self.shape(others, depth)));
+        branches.extend(object.additional.schema().map(|others| self.shape(others, depth)));
         self.union(branches, Style::AnyOf, span)
     }
 

@@ -8,8 +8,8 @@ use thin_vec::ThinVec;
 
 use crate::json::{Dialect, Member, SyntaxError, Value, parse_within};
 use crate::limits::Limits;
-use crate::schema::Types;
 use crate::schema::shape::{Sources, join_descriptions};
+use crate::schema::{Additional, Types};
 use crate::util::{Arena, Id, NameMap, Path, Span, Text};
 
 pub(crate) type WireId = Id<Wire>;
@@ -87,18 +87,12 @@ pub(crate) struct Object {
     pub(crate) stands_for: StandsFor,
     /// By their names on the wire.
     pub(crate) fields: NameMap<Field>,
-    pub(crate) extras: Extras,
-    pub(crate) strangers: Strangers,
+    /// What the compiled schema says about keys that are no fields.
+    pub(crate) additional: Additional<WireId>,
+    /// What the source says about keys that it does not declare, whatever schema it gives them.
+    pub(crate) source_additional: Additional<()>,
     /// Names that a rule of the source declares. They need no field where an object stays open.
     pub(crate) conditional: Vec<Text>,
-}
-
-/// What the source says about keys that it does not declare.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Strangers {
-    Refused,
-    Unmentioned,
-    Welcome,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -129,17 +123,6 @@ pub(crate) enum Holds {
     Content,
     /// It is there because the target takes no object without properties.
     Nothing,
-}
-
-/// Keys that are not fields.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Extras {
-    Closed,
-    /// Taken as they are. The flag says whether the schema must say so.
-    Open {
-        is_stated: bool,
-    },
-    Each(WireId),
 }
 
 pub(crate) struct Union {
@@ -206,7 +189,7 @@ impl Wire {
         let (list, fields, last): (&[WireId], _, _) = match &self.form {
             Form::List(list) => (&list.prefix, None, list.rest),
             Form::Entries(entry) => (&[], None, Some(*entry)),
-            Form::Object(object) => (&[], Some(&object.fields), object.extras.node()),
+            Form::Object(object) => (&[], Some(&object.fields), object.additional.schema()),
             Form::Union(union) => (&union.branches, None, None),
             _ => (&[], None, None),
         };
@@ -264,8 +247,8 @@ impl Object {
         Box::new(Self {
             stands_for,
             fields,
-            extras: Extras::Closed,
-            strangers: Strangers::Refused,
+            additional: Additional::Forbidden,
+            source_additional: Additional::Forbidden,
             conditional: Vec::new(),
         })
     }
@@ -284,7 +267,7 @@ impl Object {
     /// one more [`SHADOWED`] at its end.
     pub(crate) fn shadows(&self, key: &str) -> bool {
         let stem = key.trim_end_matches(SHADOWED);
-        self.extras != Extras::Closed
+        self.additional != Additional::Forbidden
             && self.fields.get(stem).is_some_and(|field| !field.keeps_name(stem))
     }
 }
@@ -306,12 +289,6 @@ impl Field {
     /// Whether it holds the property that has its own name.
     pub(crate) fn keeps_name(&self, name: &str) -> bool {
         matches!(&self.holds, Holds::Property(source) if std::ptr::eq(source.as_str(), name) || *source == name)
-    }
-}
-
-impl Extras {
-    pub(crate) fn node(self) -> Option<WireId> {
-        if let Self::Each(node) = self { Some(node) } else { None }
     }
 }
 

@@ -42,7 +42,7 @@ impl Lowering<'_> {
             *heir = branch.words;
         }
         let mut flat = self.fold(flat, span);
-        if flat.len() > self.rules.limit(Quota::UnionBranches) {
+        if flat.len() > self.capabilities.limit(Quota::UnionBranches) {
             flat = vec![self.any(Types::ALL, span)];
         }
         match <[Wire; 1]>::try_from(flat) {
@@ -60,7 +60,8 @@ impl Lowering<'_> {
     /// Adds a branch for a property that is not there.
     pub(super) fn or_absent(&mut self, mut wire: Wire) -> Wire {
         let (span, mut words) = (wire.span, mem::take(&mut wire.words));
-        if !matches!(wire.form, Form::Union(_)) && self.rules.limit(Quota::UnionBranches) > 1 {
+        if !matches!(wire.form, Form::Union(_)) && self.capabilities.limit(Quota::UnionBranches) > 1
+        {
             let absent = *self.absent.get_or_insert_with(|| self.nodes.add(Wire::default()));
             let branches = smallvec![self.nodes.add(wire), absent];
             return Wire {

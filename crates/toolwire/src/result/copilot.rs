@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Kind, Part, Status, ToolResult};
+use super::{MediaKind, Part, Status, ToolResult};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Json, Value};
 
@@ -56,7 +56,10 @@ impl ToolResult {
                     ("mimeType", Some(media.media_type.clone().into())),
                     (
                         "type",
-                        Some(if media.kind() == Kind::Image { "image" } else { "resource" }.into()),
+                        Some(
+                            if media.kind() == MediaKind::Image { "image" } else { "resource" }
+                                .into(),
+                        ),
                     ),
                     ("description", media.name.clone().map(Value::from)),
                 ])),

@@ -1,6 +1,6 @@
 //! An HTTP response, as a result.
 
-use super::{Kind, Media, Part, Status, ToolResult};
+use super::{Media, MediaKind, Part, Status, ToolResult};
 use crate::json::{Dialect, Value, parse};
 use crate::util::Text;
 
@@ -16,7 +16,7 @@ impl ToolResult {
         let media = Media::new(body.into(), content_type);
         let is_latin =
             ["8859-1", "latin1"].iter().any(|name| content_type.to_lowercase().contains(name));
-        let text = match media.as_text().filter(|_| media.kind() == Kind::File) {
+        let text = match media.as_text().filter(|_| media.kind() == MediaKind::File) {
             _ if body.is_empty() => return result,
             _ if is_latin => body.iter().copied().map(char::from).collect::<String>().into(),
             Some(text) => Text::copy(text.trim_start_matches('\u{FEFF}')),

@@ -2,7 +2,7 @@
 
 use serde::Serialize;
 
-use super::{Kind, Media, Origin, Part, Status, ToolResult, describe_link};
+use super::{Media, MediaKind, Origin, Part, Status, ToolResult, describe_link};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Json, Value};
 use crate::util::Text;
@@ -62,7 +62,7 @@ impl ToolResult {
         let plain = |part: Part| match &part {
             Part::Media(media)
                 if media.bytes().is_some()
-                    && (media.is_common_image() || media.kind() == Kind::Audio) =>
+                    && (media.is_common_image() || media.kind() == MediaKind::Audio) =>
             {
                 Part::Media(Media { name: None, ..media.clone() })
             }
@@ -139,8 +139,8 @@ fn block(part: &Part) -> Value {
             let (data, media_type) =
                 (Value::from(media.base64()), Value::from(media.media_type.clone()));
             match media.kind() {
-                Kind::Image => typed("image").with("data", data).with("mimeType", media_type),
-                Kind::Audio => typed("audio").with("data", data).with("mimeType", media_type),
+                MediaKind::Image => typed("image").with("data", data).with("mimeType", media_type),
+                MediaKind::Audio => typed("audio").with("data", data).with("mimeType", media_type),
                 _ => {
                     let name = media.name.as_deref().unwrap_or("file");
                     let escaped =

@@ -32,7 +32,7 @@ pub(crate) enum Origin {
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Kind {
+pub(crate) enum MediaKind {
     Image,
     Audio,
     Video,
@@ -141,7 +141,7 @@ impl Media {
 
     /// A common image, or one that is elsewhere and so may be one.
     pub(crate) fn is_usable_image(&self) -> bool {
-        self.kind() == Kind::Image && (self.bytes().is_none() || self.is_common_image())
+        self.kind() == MediaKind::Image && (self.bytes().is_none() || self.is_common_image())
     }
 
     /// Whether it is a file with one of these extensions, by its type.
@@ -165,12 +165,12 @@ impl Media {
         self.name.as_deref()?.rsplit('/').next().filter(|name| !name.is_empty())
     }
 
-    pub(crate) fn kind(&self) -> Kind {
+    pub(crate) fn kind(&self) -> MediaKind {
         match self.media_type.split('/').next() {
-            Some("image") => Kind::Image,
-            Some("audio") => Kind::Audio,
-            Some("video") => Kind::Video,
-            _ => Kind::File,
+            Some("image") => MediaKind::Image,
+            Some("audio") => MediaKind::Audio,
+            Some("video") => MediaKind::Video,
+            _ => MediaKind::File,
         }
     }
 
@@ -188,8 +188,8 @@ impl Media {
     /// Its content, if that is text that a model could read.
     pub(crate) fn as_text(&self) -> Option<&str> {
         let text = str::from_utf8(self.bytes()?).ok()?;
-        let may_be_text =
-            !self.is_damaged && (self.kind() == Kind::File || self.media_type.ends_with("+xml"));
+        let may_be_text = !self.is_damaged
+            && (self.kind() == MediaKind::File || self.media_type.ends_with("+xml"));
         let is_binary = self.media_type == "application/pdf"
             || text.contains(|c: char| c.is_control() && !c.is_whitespace());
         (may_be_text && !is_binary).then_some(text)

@@ -11,7 +11,7 @@ use serde::Serialize;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Dialect, Json, Member, Value, parse};
 use crate::util::{Text, named_enum};
-pub(crate) use media::{Kind, Media, Origin};
+pub(crate) use media::{Media, MediaKind, Origin};
 
 named_enum! {
     /// How a call ended.

@@ -5,7 +5,7 @@ use super::ConstraintKind;
 use crate::json::Value;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(super) enum Holds {
+pub(super) enum KeywordKind {
     Schema,
     /// One schema, or before 2020-12 a list of them.
     Items,
@@ -25,10 +25,10 @@ pub(super) enum Holds {
 
 macro_rules! keywords {
     ($($holds:ident: $($keyword:literal)|+,)+) => {
-        fn known(keyword: &str) -> Option<Holds> {
+        fn known(keyword: &str) -> Option<KeywordKind> {
             match keyword {
-                $($($keyword)|+ => Some(Holds::$holds),)+
-                _ => ConstraintKind::from_name(keyword).map(|_| Holds::Assertion),
+                $($($keyword)|+ => Some(KeywordKind::$holds),)+
+                _ => ConstraintKind::from_name(keyword).map(|_| KeywordKind::Assertion),
             }
         }
 
@@ -55,12 +55,15 @@ keywords! {
         | "$vocabulary",
 }
 
-pub(super) fn holds(keyword: &str) -> Holds {
-    known(keyword).unwrap_or(Holds::Annotation)
+pub(super) fn kind_of(keyword: &str) -> KeywordKind {
+    known(keyword).unwrap_or(KeywordKind::Annotation)
 }
 
 pub(crate) fn constrains(keyword: &str) -> bool {
-    !matches!(holds(keyword), Holds::Annotation | Holds::Identity | Holds::Definitions)
+    !matches!(
+        kind_of(keyword),
+        KeywordKind::Annotation | KeywordKind::Identity | KeywordKind::Definitions
+    )
 }
 
 /// Whether JSON Schema or OpenAPI defines this keyword.
@@ -71,12 +74,12 @@ pub(crate) fn is_keyword(name: &str) -> bool {
 /// The schemas directly inside one, each with the keyword that holds it.
 pub(crate) fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
     schema.members().iter().flat_map(|(keyword, value)| {
-        let (list, map) = match holds(keyword) {
-            Holds::Items | Holds::SchemaList if value.as_array().is_some() => {
+        let (list, map) = match kind_of(keyword) {
+            KeywordKind::Items | KeywordKind::SchemaList if value.as_array().is_some() => {
                 (value.items(), &[][..])
             }
-            Holds::Items | Holds::Schema => (std::slice::from_ref(value), &[][..]),
-            Holds::SchemaMap | Holds::Definitions | Holds::Dependencies => {
+            KeywordKind::Items | KeywordKind::Schema => (std::slice::from_ref(value), &[][..]),
+            KeywordKind::SchemaMap | KeywordKind::Definitions | KeywordKind::Dependencies => {
                 (&[][..], value.members())
             }
             _ => Default::default(),
@@ -92,7 +95,10 @@ pub(crate) fn map_subschemas(
     mut change: impl FnMut(&str, &Value) -> Value,
 ) -> Value {
     let holds_schemas = |keyword: &str| {
-        !matches!(holds(keyword), Holds::Assertion | Holds::Identity | Holds::Annotation)
+        !matches!(
+            kind_of(keyword),
+            KeywordKind::Assertion | KeywordKind::Identity | KeywordKind::Annotation
+        )
     };
     if !schema.members().iter().any(|(keyword, _)| holds_schemas(keyword)) {
         return schema.clone();
@@ -101,15 +107,17 @@ pub(crate) fn map_subschemas(
         let mut child = |child: &Value| {
             if child.as_array().is_some() { child.clone() } else { change(keyword, child) }
         };
-        let mapped = match (holds(keyword), value.as_array(), value.as_object()) {
-            (Holds::Items | Holds::SchemaList, Some(items), _) => {
+        let mapped = match (kind_of(keyword), value.as_array(), value.as_object()) {
+            (KeywordKind::Items | KeywordKind::SchemaList, Some(items), _) => {
                 Value::array(items.iter().map(child)).at(value.span)
             }
-            (Holds::Items | Holds::Schema, ..) => child(value),
-            (Holds::SchemaMap | Holds::Definitions | Holds::Dependencies, _, Some(members)) => {
-                Value::object(members.iter().map(|(name, member)| (name.clone(), child(member))))
-                    .at(value.span)
-            }
+            (KeywordKind::Items | KeywordKind::Schema, ..) => child(value),
+            (
+                KeywordKind::SchemaMap | KeywordKind::Definitions | KeywordKind::Dependencies,
+                _,
+                Some(members),
+            ) => Value::object(members.iter().map(|(name, member)| (name.clone(), child(member))))
+                .at(value.span),
             _ => value.clone(),
         };
         (keyword.clone(), mapped)

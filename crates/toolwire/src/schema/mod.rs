@@ -1,6 +1,7 @@
 //! What one schema means, whatever the target: it is mended, and read into a typed [`Graph`].
 //! From that, [`shape`] works out the structure that lowering needs, and [`validate`] checks values.
 
+mod additional;
 mod constraint;
 mod draft;
 mod graph;
@@ -16,6 +17,7 @@ mod upgrade;
 pub(crate) mod validate;
 mod write;
 
+pub(crate) use additional::Additional;
 pub(crate) use constraint::{Constraint, ConstraintKind};
 pub(crate) use draft::Draft;
 pub(crate) use graph::{

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::keyword::{Holds, constrains, holds};
+use super::keyword::{KeywordKind, constrains, kind_of};
 use super::resolve::{Resolver, Scope};
 use super::{
     ArrayKeywords, Condition, Constraint, ConstraintKind, Contains, Draft, Graph, Logic, Node,
@@ -18,7 +18,7 @@ impl Graph {
     pub(crate) fn read(written: &Value, limits: Limits, log: &mut Log) -> Result<Self, Error> {
         let draft = Draft::of(written);
         let mended = mend(written, draft, log);
-        let mut reader = Reader {
+        let mut builder = GraphBuilder {
             written,
             mended: &mended,
             draft,
@@ -33,17 +33,18 @@ impl Graph {
             references: HashMap::default(),
             unread: Vec::new(),
         };
-        let root = reader.schema(&mended, &Scope::new())?;
+        let root = builder.schema(&mended, &Scope::new())?;
         // Targets wait in a list, so that a long chain of references needs no deep stack.
-        while let Some((id, scope)) = reader.unread.pop() {
-            let source = mend(&reader.nodes[id].source, draft, reader.log);
-            let mut node = Node { name: reader.nodes[id].name.take(), ..Node::new(source.clone()) };
-            reader.fill(&mut node, &source, &scope)?;
-            reader.nodes[id] = node;
+        while let Some((id, scope)) = builder.unread.pop() {
+            let source = mend(&builder.nodes[id].source, draft, builder.log);
+            let mut node =
+                Node { name: builder.nodes[id].name.take(), ..Node::new(source.clone()) };
+            builder.fill(&mut node, &source, &scope)?;
+            builder.nodes[id] = node;
         }
-        reader.numeric_keys()?;
-        let graph = Self { nodes: reader.nodes, patterns: reader.patterns, root, draft, limits };
-        if !reader.targets.is_empty() {
+        builder.numeric_keys()?;
+        let graph = Self { nodes: builder.nodes, patterns: builder.patterns, root, draft, limits };
+        if !builder.targets.is_empty() {
             graph.check_references()?;
         }
         Ok(graph)
@@ -72,7 +73,7 @@ impl Graph {
     }
 }
 
-struct Reader<'a> {
+struct GraphBuilder<'a> {
     written: &'a Value,
     mended: &'a Value,
     draft: Draft,
@@ -91,7 +92,7 @@ struct Reader<'a> {
     unread: Vec<(NodeId, Scope)>,
 }
 
-impl<'a> Reader<'a> {
+impl<'a> GraphBuilder<'a> {
     fn schema(&mut self, source: &Value, scope: &Scope) -> Result<NodeId, Error> {
         let mut node = Node::new(source.clone());
         if source.has("$id") && source.span != self.mended.span {
@@ -208,7 +209,7 @@ impl<'a> Reader<'a> {
                 Some(kind) => {
                     node.constraints.extend(self.constraint(kind, value, &node.source)?)
                 }
-                None if holds(keyword) == Holds::Annotation => {
+                None if kind_of(keyword) == KeywordKind::Annotation => {
                     node.annotations.push(member.clone())
                 }
                 None => {}

@@ -15,7 +15,7 @@ use crate::util::Text;
 #[derive(Clone, Debug)]
 pub(crate) enum Declaration {
     Function(Arc<Function>),
-    Foreign(Foreign),
+    BuiltIn(BuiltIn),
     /// Kept, to be set aside with its cause when the others are compiled.
     Broken(Error),
 }
@@ -82,7 +82,7 @@ impl Function {
 
 /// A tool that is not a function, such as a provider's own web search.
 #[derive(Clone, Debug)]
-pub(crate) struct Foreign {
+pub(crate) struct BuiltIn {
     pub(crate) name: Text,
     pub(crate) form: BuiltInForm,
     pub(crate) declaration: Value,
@@ -230,7 +230,7 @@ fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
 
 fn built_in(entry: &Value) -> Option<Declaration> {
     let (name, form) = read::built_in(entry)?;
-    Some(Declaration::Foreign(Foreign { name: name.clone(), form, declaration: entry.clone() }))
+    Some(Declaration::BuiltIn(BuiltIn { name: name.clone(), form, declaration: entry.clone() }))
 }
 
 fn read_function(

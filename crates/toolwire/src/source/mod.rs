@@ -17,7 +17,7 @@ use crate::options::Options;
 use crate::util::{Span, Text};
 #[cfg(feature = "openapi")]
 pub(crate) use declarations::Lazy;
-pub(crate) use declarations::{Declaration, Foreign, Function};
+pub(crate) use declarations::{BuiltIn, Declaration, Function};
 use encoding::read_source;
 pub(crate) use encoding::read_text;
 pub use encoding::{decode_text, is_wide_text};

@@ -93,7 +93,7 @@ impl Tools {
         self.declarations.retain(|declaration| match declaration {
             Declaration::Function(function) => keeps(&function.name),
             Declaration::Broken(error) => error.tool().is_none_or(&mut keeps),
-            Declaration::Foreign(_) => true,
+            Declaration::BuiltIn(_) => true,
         });
         self
     }

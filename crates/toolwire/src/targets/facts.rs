@@ -1,7 +1,7 @@
 //! A target's objection to one thing, with the evidence that its file gives.
 
-use super::rules::Verdict;
-use super::{NameRule, Quota, Rules, Structure};
+use super::capabilities::Verdict;
+use super::{Capabilities, NameRule, Quota, Structure};
 use crate::json::Value;
 use crate::schema::{PatternFeature, constrains, is_keyword};
 use crate::util::{Text, named_enum};
@@ -55,7 +55,7 @@ pub(crate) struct Objection<'a> {
     pub(crate) error: Option<&'a str>,
 }
 
-impl Rules {
+impl Capabilities {
     /// `None` when it is taken, or when the keyword that it belongs to is the trouble.
     pub(crate) fn objection(&self, fact: &Fact) -> Option<Objection<'_>> {
         let refused_if =

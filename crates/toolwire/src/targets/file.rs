@@ -3,10 +3,10 @@
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
+use super::capabilities::Verdict;
 use super::facts::{Caution, Evidence};
 use super::names::Class;
-use super::rules::Verdict;
-use super::{Facts, NameRule, OutputMode, Quota, Rules, Structure, Target, builtin};
+use super::{Capabilities, Facts, NameRule, OutputMode, Quota, Structure, Target, builtin};
 use crate::api::Api;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Data, Member, Value};
@@ -111,8 +111,8 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
             media: None,
             sources: Vec::new(),
             file: String::new(),
-            tools: Rules::default(),
-            output: Rules::default(),
+            tools: Capabilities::default(),
+            output: Capabilities::default(),
             output_tables: Vec::new(),
         },
     };
@@ -130,15 +130,15 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
             _ => {}
         }
     }
-    let reader = RulesReader { sources: &facts.sources };
-    reader.apply(&mut facts.tools, file)?;
+    let parser = CapabilityParser { sources: &facts.sources };
+    parser.apply(&mut facts.tools, file)?;
     facts.output = facts.tools.clone();
     for table in &facts.output_tables {
         check_keys(table, &[&["extends", "mode"], RULE_KEYS])?;
         if let Some(name) = table.get("extends") {
             facts.output = built_in(name)?.0.output.clone();
         }
-        reader.apply(&mut facts.output, table)?;
+        parser.apply(&mut facts.output, table)?;
     }
     Ok(facts)
 }
@@ -160,38 +160,42 @@ fn read_sources(sources: &Value) -> Read<Vec<String>> {
     table(sources)?.iter().map(read).collect()
 }
 
-struct RulesReader<'a> {
+struct CapabilityParser<'a> {
     sources: &'a [String],
 }
 
-impl RulesReader<'_> {
-    fn apply(&self, rules: &mut Rules, file: &Value) -> Read<()> {
-        keep_evidence(rules, file);
+impl CapabilityParser<'_> {
+    fn apply(&self, capabilities: &mut Capabilities, file: &Value) -> Read<()> {
+        keep_evidence(capabilities, file);
         for (key, value) in file.members() {
             match &**key {
-                "strict" => rules.strict = boolean(value)?,
-                "classic" => rules.classic = boolean(value)?,
-                "mode" => rules.mode = choice(value, OutputMode::ALL, OutputMode::as_str)?,
+                "strict" => capabilities.strict = boolean(value)?,
+                "classic" => capabilities.classic = boolean(value)?,
+                "mode" => capabilities.mode = choice(value, OutputMode::ALL, OutputMode::as_str)?,
                 "refs" => {
-                    rules.refs =
+                    capabilities.refs =
                         choice(value, &[(Refs::Keep, "keep"), (Refs::Inline, "inline")], |r| r.1)?.0
                 }
-                "fallback" if value.as_bool() == Some(false) => rules.fallback = None,
+                "fallback" if value.as_bool() == Some(false) => capabilities.fallback = None,
                 // Only the name: the fallback may itself be built from this file.
                 "fallback" => {
                     let names: Vec<&str> = builtin::names().collect();
-                    rules.fallback = Some(choice(value, &names, |name| name)?.to_owned());
+                    capabilities.fallback = Some(choice(value, &names, |name| name)?.to_owned());
                 }
                 "formats" => {
                     let formats = self.fact(value, "value")?;
-                    rules.formats =
+                    capabilities.formats =
                         (formats.as_str() != Some("any")).then(|| strings(formats)).transpose()?;
                 }
-                "keywords" => self.keywords(rules, value)?,
-                "structure" => self.verdicts(&mut rules.structures, value, Structure::names())?,
-                "patterns" => self.verdicts(&mut rules.patterns, value, PatternFeature::names())?,
-                "limits" => self.limits(rules, value)?,
-                "names" => self.names(rules, value)?,
+                "keywords" => self.keywords(capabilities, value)?,
+                "structure" => {
+                    self.verdicts(&mut capabilities.structures, value, Structure::names())?
+                }
+                "patterns" => {
+                    self.verdicts(&mut capabilities.patterns, value, PatternFeature::names())?
+                }
+                "limits" => self.limits(capabilities, value)?,
+                "names" => self.names(capabilities, value)?,
                 _ => {}
             }
         }
@@ -222,14 +226,14 @@ impl RulesReader<'_> {
         choice(self.fact(fact, "verdict")?, Verdict::ALL, Verdict::as_str)
     }
 
-    fn keywords(&self, rules: &mut Rules, keywords: &Value) -> Read<()> {
+    fn keywords(&self, capabilities: &mut Capabilities, keywords: &Value) -> Read<()> {
         for (keyword, fact) in table(keywords)? {
             let verdict = self.verdict(fact)?;
             match &**keyword {
-                "other" => rules.other_keywords = verdict,
-                "unknown" => rules.unknown_keywords = verdict,
+                "other" => capabilities.other_keywords = verdict,
+                "unknown" => capabilities.unknown_keywords = verdict,
                 _ if is_keyword(keyword) || keyword.starts_with("x-") => {
-                    rules.set_keyword(keyword, verdict)
+                    capabilities.set_keyword(keyword, verdict)
                 }
                 _ => {
                     return Err(unknown_key(
@@ -257,27 +261,27 @@ impl RulesReader<'_> {
         Ok(())
     }
 
-    fn limits(&self, rules: &mut Rules, limits: &Value) -> Read<()> {
+    fn limits(&self, capabilities: &mut Capabilities, limits: &Value) -> Read<()> {
         for (name, fact) in table(limits)? {
             let limit =
                 Quota::from_name(name).ok_or_else(|| unknown_key(name, fact, Quota::names()))?;
             let value = self.fact(fact, "value")?;
             let count =
                 if value.as_str() == Some("none") { Some(usize::MAX) } else { value.as_count() };
-            rules.limits[limit as usize] =
+            capabilities.limits[limit as usize] =
                 count.ok_or_else(|| expected("a whole number or \"none\"", value))?;
         }
         Ok(())
     }
 
-    fn names(&self, rules: &mut Rules, names: &Value) -> Read<()> {
+    fn names(&self, capabilities: &mut Capabilities, names: &Value) -> Read<()> {
         check_keys(names, &[&["tool", "property", "enum"]])?;
         for (kind, fact) in names.members() {
             self.evidence(fact, &["characters", "first", "refused", "length", "reserved"])?;
             let rule = match &**kind {
-                "tool" => &mut rules.tool_names,
-                "property" => &mut rules.property_names,
-                _ => &mut rules.enum_strings,
+                "tool" => &mut capabilities.tool_names,
+                "property" => &mut capabilities.property_names,
+                _ => &mut capabilities.enum_strings,
             };
             for (key, value) in fact.members() {
                 match &**key {
@@ -300,14 +304,14 @@ impl RulesReader<'_> {
 }
 
 /// A fact that is overridden loses the evidence that it had.
-fn keep_evidence(rules: &mut Rules, file: &Value) {
+fn keep_evidence(capabilities: &mut Capabilities, file: &Value) {
     let tables = ["keywords", "structure", "patterns", "limits", "names"].into_iter();
     let facts = tables.flat_map(|table| {
         file[table].members().iter().map(move |(name, fact)| (format!("{table}.{name}"), fact))
     });
     for (key, fact) in facts.chain(file.get("formats").map(|fact| ("formats".to_owned(), fact))) {
         let error = fact["error"].as_str().map(str::to_owned);
-        rules
+        capabilities
             .evidence
             .insert(key, Evidence { error, caution: caution(&fact["cautious"]).ok().flatten() });
     }

@@ -1,10 +1,10 @@
 //! Targets: what one provider's mode accepts, as data.
 
 mod builtin;
+mod capabilities;
 mod facts;
 mod file;
 mod names;
-mod rules;
 
 use std::fmt;
 use std::str::FromStr;
@@ -15,9 +15,9 @@ use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 use crate::schema::shape::Role;
 use crate::util::did_you_mean;
+pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
 pub(crate) use facts::{Fact, NameKind, Objection};
 pub(crate) use names::NameRule;
-pub(crate) use rules::{OutputMode, Quota, Rules, Structure};
 
 /// The facts about one provider's mode, such as OpenAI's strict tools.
 ///
@@ -48,8 +48,8 @@ struct Facts {
     /// The ids that facts may cite.
     sources: Vec<String>,
     file: String,
-    tools: Rules,
-    output: Rules,
+    tools: Capabilities,
+    output: Capabilities,
     /// The `[output]` tables that made `output`, to apply again when a user changes `tools`.
     output_tables: Vec<Value>,
 }
@@ -136,11 +136,11 @@ impl Target {
         self.0.media.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
     }
 
-    pub(crate) fn tool_rules(&self) -> &Rules {
+    pub(crate) fn tool_capabilities(&self) -> &Capabilities {
         &self.0.tools
     }
 
-    pub(crate) fn rules(&self, role: Role) -> &Rules {
+    pub(crate) fn capabilities(&self, role: Role) -> &Capabilities {
         if role == Role::Tool { &self.0.tools } else { &self.0.output }
     }
 }

@@ -5,7 +5,7 @@ use crate::api::common::reply::{
     Answer, MEGABYTE, MediaContext, MediaSlot, Piece, ResultLayout, Results, text_part,
 };
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: true, slot };
 
@@ -58,6 +58,6 @@ fn part(piece: &Piece) -> Value {
             .with("data", media.base64().into()),
         None => Value::typed("url").with("url", media.url().into()),
     };
-    Value::typed(if media.kind() == Kind::Image { "image" } else { "document" })
+    Value::typed(if media.kind() == MediaKind::Image { "image" } else { "document" })
         .with("source", source)
 }

@@ -5,7 +5,7 @@ use crate::api::common::reply::{
     Answer, FILLER, MediaContext, MediaSlot, Piece, ResultLayout, Results,
 };
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: true, slot };
 
@@ -58,7 +58,7 @@ fn part(piece: &Piece) -> Value {
         ("format", media.extension().unwrap_or("bin").into()),
         ("source", Value::nested("bytes", media.base64())),
     ]);
-    if media.kind() == Kind::Image {
+    if media.kind() == MediaKind::Image {
         Value::nested("image", content)
     } else {
         Value::nested("document", content.with("name", document_name(media, unique).into()))

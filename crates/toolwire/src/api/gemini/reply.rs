@@ -4,7 +4,7 @@ use crate::api::common::reply::{
     Answer, MEGABYTE, MediaContext, MediaSlot, Piece, ResultLayout, Results,
 };
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: true, slot };
 
@@ -34,7 +34,7 @@ fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
     if media.is_one_of(&["png", "jpeg", "webp", "pdf"]) {
         return Some(MediaSlot::InResult(50 * MEGABYTE));
     }
-    matches!(media.kind(), Kind::Audio | Kind::Video)
+    matches!(media.kind(), MediaKind::Audio | MediaKind::Video)
         .then_some(MediaSlot::AfterResults(50 * MEGABYTE))
 }
 

@@ -4,7 +4,7 @@ use crate::api::common::reply::{
     Answer, MEGABYTE, MediaContext, MediaSlot, Piece, ResultLayout, Results, text_part,
 };
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: true, slot };
 
@@ -29,7 +29,7 @@ fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
     media.bytes()?;
     let is_taken = media.is_common_image()
         || media.is_one_of(&["pdf"])
-        || matches!(media.kind(), Kind::Audio | Kind::Video);
+        || matches!(media.kind(), MediaKind::Audio | MediaKind::Video);
     is_taken.then_some(MediaSlot::InResult(50 * MEGABYTE))
 }
 
@@ -39,10 +39,10 @@ fn part(piece: &Piece) -> Value {
         Piece::Media(media, _) => media,
     };
     let kind = match media.kind() {
-        Kind::Image => "image",
-        Kind::Audio => "audio",
-        Kind::Video => "video",
-        Kind::File => "document",
+        MediaKind::Image => "image",
+        MediaKind::Audio => "audio",
+        MediaKind::Video => "video",
+        MediaKind::File => "document",
     };
     Value::typed(kind)
         .with("mime_type", media.media_type.clone().into())

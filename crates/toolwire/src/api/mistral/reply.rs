@@ -6,7 +6,7 @@ use crate::api::common::reply::{
 };
 use crate::api::openai_chat::reply::tool_message;
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: false, slot };
 
@@ -27,7 +27,7 @@ fn part(piece: &Piece) -> Value {
     match piece {
         Piece::Text(text) => text_part(text),
         Piece::Media(media, _) => {
-            let key = if media.kind() == Kind::Image { "image_url" } else { "document_url" };
+            let key = if media.kind() == MediaKind::Image { "image_url" } else { "document_url" };
             Value::typed(key).with(key, media.url().into())
         }
     }

@@ -5,7 +5,7 @@ use crate::api::common::reply::{
     Answer, MEGABYTE, MediaContext, MediaSlot, Piece, ResultLayout, Results, text_part,
 };
 use crate::json::Value;
-use crate::result::{Kind, Media, Origin};
+use crate::result::{Media, MediaKind, Origin};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: false, slot };
 
@@ -37,12 +37,12 @@ pub(in crate::api) fn part(piece: &Piece) -> Value {
         Piece::Media(media, _) => media,
     };
     match (media.kind(), media.extension()) {
-        (Kind::Image, _) => {
+        (MediaKind::Image, _) => {
             let detail = media.detail.clone().map(Value::from);
             let image = Value::sparse([("url", Some(media.url().into())), ("detail", detail)]);
             Value::typed("image_url").with("image_url", image)
         }
-        (Kind::Audio, Some(format)) if media.bytes().is_some() => {
+        (MediaKind::Audio, Some(format)) if media.bytes().is_some() => {
             let audio = Value::object([("data", media.base64().into()), ("format", format.into())]);
             Value::typed("input_audio").with("input_audio", audio)
         }

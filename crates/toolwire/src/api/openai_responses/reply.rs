@@ -6,7 +6,7 @@ use crate::api::common::reply::{
 };
 use crate::api::openai_chat::reply::file;
 use crate::json::Value;
-use crate::result::{Kind, Media};
+use crate::result::{Media, MediaKind};
 
 const LAYOUT: ResultLayout = ResultLayout { has_error_flag: false, slot };
 
@@ -42,12 +42,12 @@ fn part(piece: &Piece) -> Value {
         Piece::Media(media, _) => media,
     };
     match media.kind() {
-        Kind::Image => Value::sparse([
+        MediaKind::Image => Value::sparse([
             ("type", Some("input_image".into())),
             (if media.is_stored() { "file_id" } else { "image_url" }, Some(media.url().into())),
             ("detail", media.detail.clone().map(Value::from)),
         ]),
-        Kind::Audio if media.bytes().is_some() => {
+        MediaKind::Audio if media.bytes().is_some() => {
             Value::typed("input_audio").with("audio_url", media.url().into())
         }
         _ => Value::typed("input_file").joined(&file(media)),

@@ -6,7 +6,8 @@
 use foldhash::HashMap;
 
 use crate::json::{Member, Value};
-use crate::lower::plan::{Extras, Form, Object, Plan, Union, WireId};
+use crate::lower::plan::{Form, Object, Plan, Union, WireId};
+use crate::schema::Additional;
 
 pub(crate) struct Branches<'a> {
     plan: &'a Plan,
@@ -82,13 +83,13 @@ impl<'a> Branches<'a> {
 
     fn fits_object(&mut self, object: &Object, value: &Value) -> bool {
         let mut missing = object.fields.values().filter(|field| field.is_required).count();
-        let fits = |(name, member): &Member| match (object.fields.get(name), object.extras) {
+        let fits = |(name, member): &Member| match (object.fields.get(name), object.additional) {
             (Some(field), _) => {
                 missing -= usize::from(field.is_required);
                 self.fits(field.node, member)
             }
-            (None, Extras::Each(values)) => self.fits(values, member),
-            (None, extras) => extras != Extras::Closed,
+            (None, Additional::Matching(values)) => self.fits(values, member),
+            (None, additional) => additional != Additional::Forbidden,
         };
         value.members().iter().all(fits) && missing == 0
     }

@@ -5,9 +5,10 @@ use foldhash::HashMap;
 use crate::diagnostics::{Error, ErrorCode, Problem};
 use crate::json::{Member, Value};
 use crate::lower::plan::{
-    ENTRY_KEY, ENTRY_VALUE, Extras, Field, Form, Holds, Object, PLACEHOLDER, Plan, SHADOWED,
-    StandsFor, Union, WireId,
+    ENTRY_KEY, ENTRY_VALUE, Field, Form, Holds, Object, PLACEHOLDER, Plan, SHADOWED, StandsFor,
+    Union, WireId,
 };
+use crate::schema::Additional;
 use crate::schema::validate::Validator;
 use crate::util::{Path, Text};
 
@@ -178,7 +179,7 @@ impl Encoder<'_> {
                     let is_shadowed = object.shadows(name);
                     let key =
                         if is_shadowed { format!("{name}{SHADOWED}").into() } else { name.clone() };
-                    encoded.push((0, (key, self.extra(object.extras, value, &path)?)));
+                    encoded.push((0, (key, self.additional(object.additional, value, &path)?)));
                 }
             }
         }
@@ -220,14 +221,19 @@ impl Encoder<'_> {
         self.node(field.node, value, path)
     }
 
-    fn extra(&mut self, extras: Extras, value: &Value, path: &Path<'_>) -> Encoded {
-        match extras {
-            Extras::Closed => Err(Problem::new(
+    fn additional(
+        &mut self,
+        additional: Additional<WireId>,
+        value: &Value,
+        path: &Path<'_>,
+    ) -> Encoded {
+        match additional {
+            Additional::Forbidden => Err(Problem::new(
                 path,
                 "this property is not declared, and the target takes only closed objects",
             )),
-            Extras::Open { .. } => Ok(value.clone()),
-            Extras::Each(node) => self.node(node, value, path),
+            Additional::Unstated | Additional::Allowed => Ok(value.clone()),
+            Additional::Matching(node) => self.node(node, value, path),
         }
     }
 

@@ -9,7 +9,7 @@ use crate::schema::Types;
 use crate::schema::validate::{expected_types, one_of};
 use crate::util::{Path, unescape_step};
 
-pub(crate) struct Place {
+pub(crate) struct WireLocation {
     /// Inside JSON text, it goes on as if the text were the value.
     pub(crate) path: String,
     pub(crate) node: Option<WireId>,
@@ -17,11 +17,11 @@ pub(crate) struct Place {
     pub(crate) parent: Option<WireId>,
 }
 
-pub(crate) fn locate(plan: &Plan, wire: &Value, source_path: &str) -> Place {
+pub(crate) fn locate(plan: &Plan, wire: &Value, source_path: &str) -> WireLocation {
     let mut cursor = Cursor {
         plan,
         branches: Branches::new(plan),
-        place: Place { path: String::new(), node: Some(plan.root), parent: None },
+        place: WireLocation { path: String::new(), node: Some(plan.root), parent: None },
         value: Some(wire),
     };
     for step in source_path.split('/').skip(1) {
@@ -31,7 +31,7 @@ pub(crate) fn locate(plan: &Plan, wire: &Value, source_path: &str) -> Place {
     }
     let node = cursor.place.node;
     cursor.settle();
-    Place { node, ..cursor.place }
+    WireLocation { node, ..cursor.place }
 }
 
 /// What a node takes, in a few words.
@@ -53,7 +53,7 @@ pub(crate) fn expectation(plan: &Plan, id: WireId) -> String {
 struct Cursor<'a> {
     plan: &'a Plan,
     branches: Branches<'a>,
-    place: Place,
+    place: WireLocation,
     value: Option<&'a Value>,
 }
 
@@ -99,7 +99,7 @@ impl Cursor<'_> {
                     Holds::Content | Holds::Nothing => false,
                 });
                 let Some((name, field)) = holder else {
-                    return self.enter(step, object.extras.node());
+                    return self.enter(step, object.additional.schema());
                 };
                 self.enter(name, Some(field.node));
                 match (&field.holds, index) {

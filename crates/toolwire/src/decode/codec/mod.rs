@@ -7,5 +7,5 @@ mod restore;
 
 pub(crate) use branches::Branches;
 pub(crate) use encode::encode;
-pub(crate) use locate::{Place, expectation, locate};
+pub(crate) use locate::{WireLocation, expectation, locate};
 pub(crate) use restore::restore;

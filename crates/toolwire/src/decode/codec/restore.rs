@@ -170,8 +170,8 @@ impl Restorer<'_> {
                 None => {
                     self.has_undeclared_keys = true;
                     let restored = object
-                        .extras
-                        .node()
+                        .additional
+                        .schema()
                         .map(|node| self.present(node, member, &path.key(name)));
                     let end = name.len() - usize::from(object.shadows(name));
                     members.push((name.slice(0..end), restored.unwrap_or_else(|| member.clone())));
@@ -197,7 +197,7 @@ impl Restorer<'_> {
     }
 
     fn tuple(&mut self, object: &Object, value: &Value, path: &Path<'_>) -> Value {
-        self.refuse_strange_keys(object, value, path);
+        self.refuse_undeclared_keys(object, value, path);
         let mut items = Vec::new();
         let mut gap: Option<&Text> = None;
         for (name, field) in &object.fields {
@@ -236,7 +236,7 @@ impl Restorer<'_> {
         }
     }
 
-    fn refuse_strange_keys(&mut self, object: &Object, value: &Value, path: &Path<'_>) {
+    fn refuse_undeclared_keys(&mut self, object: &Object, value: &Value, path: &Path<'_>) {
         for (name, _) in
             value.members().iter().filter(|(name, _)| !object.fields.contains_key(name))
         {

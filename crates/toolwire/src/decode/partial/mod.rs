@@ -1,31 +1,31 @@
 //! Partial values: what a streaming answer says so far, in the source's terms.
 
-mod reader;
+mod parser;
 mod tokens;
 mod tree;
 
 use crate::lower::plan::Plan;
-use reader::Reader;
+use parser::PartialParser;
 pub use tree::Partial;
 use tree::Tree;
 
 /// A text that is still arriving, and the value that it has made so far.
-pub(crate) struct PartialReader {
-    reader: Reader,
+pub(crate) struct PartialText {
+    parser: PartialParser,
     tree: Tree,
 }
 
-impl PartialReader {
+impl PartialText {
     pub(crate) fn new(plan: &Plan) -> Self {
-        Self { reader: Reader::new(plan), tree: Tree::default() }
+        Self { parser: PartialParser::new(plan), tree: Tree::default() }
     }
 
     pub(crate) fn push(&mut self, plan: &Plan, piece: &str) {
-        piece.chars().for_each(|next| self.reader.push(plan, &mut self.tree, next));
+        piece.chars().for_each(|next| self.parser.push(plan, &mut self.tree, next));
     }
 
     pub(crate) fn text(&self) -> &str {
-        &self.reader.text
+        &self.parser.text
     }
 
     pub(crate) fn value(&self) -> Option<&Partial> {

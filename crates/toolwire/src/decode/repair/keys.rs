@@ -6,7 +6,8 @@ use super::{Fit, Reading, Repairer, Within, scalars, spelling};
 use crate::diagnostics::{ErrorCode, Problem, Repair, RepairCode};
 use crate::json::in_prose::{is_neutral, opens_json};
 use crate::json::{Member, Value, quoted};
-use crate::lower::plan::{Field, Holds, Object, Strangers};
+use crate::lower::plan::{Field, Holds, Object};
+use crate::schema::Additional;
 use crate::util::{NameMap, Path, Text, listed};
 
 /// What an undeclared key that holds an object is.
@@ -58,7 +59,7 @@ impl Repairer<'_> {
     /// Where the source welcomes other keys, one is a slip only if a required field is missing.
     fn may_fill(&self, object: &Object, position: usize, given: &[bool]) -> bool {
         !given[position]
-            && (object.strangers != Strangers::Welcome
+            && (object.source_additional != Additional::Allowed
                 || self.is_required(&object.fields[position]))
     }
 
@@ -73,7 +74,7 @@ impl Repairer<'_> {
         let (mut kept, mut lifted) = (Vec::new(), Vec::new());
         for member @ (key, value) in &members {
             let inner = match value.as_str() {
-                _ if !keys.is_strange(key) || !keys.matches(key).is_empty() => {
+                _ if !keys.is_undeclared(key) || !keys.matches(key).is_empty() => {
                     Reading::of(&Value::NULL, Fit::None)
                 }
                 Some(text) if opens_json(text) => self
@@ -124,7 +125,9 @@ impl Repairer<'_> {
                 .any(|word| key.to_lowercase().starts_with(word));
         match inner.as_object() {
             Some([])
-                if object.strangers == Strangers::Refused && is_alone && keys.is_label(key) =>
+                if object.source_additional == Additional::Forbidden
+                    && is_alone
+                    && keys.is_label(key) =>
             {
                 Holder::Wrapper
             }
@@ -150,11 +153,11 @@ impl Repairer<'_> {
             NameMap::with_capacity_and_hasher(members.len(), Default::default());
         for (key, member) in members {
             let name = match keys.matches(&key) {
-                _ if !keys.is_strange(&key) => key,
+                _ if !keys.is_undeclared(&key) => key,
                 // Real data has keys with a space at an end, so that alone makes nothing fail.
                 &[at]
                     if key.trim() != &*key
-                        && object.strangers != Strangers::Refused
+                        && object.source_additional != Additional::Forbidden
                         && !self.is_required(&fields[at]) =>
                 {
                     key
@@ -221,12 +224,12 @@ impl<'a> Keys<'a> {
         keys
     }
 
-    fn is_strange(&self, key: &Text) -> bool {
+    fn is_undeclared(&self, key: &Text) -> bool {
         !self.object.fields.contains_key(key) && !self.object.conditional.contains(key)
     }
 
     fn is_label(&self, key: &str) -> bool {
-        is_neutral(key) && self.object.strangers != Strangers::Welcome
+        is_neutral(key) && self.object.source_additional != Additional::Allowed
     }
 
     fn matches(&self, key: &str) -> &[usize] {

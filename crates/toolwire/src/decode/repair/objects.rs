@@ -4,7 +4,8 @@ use super::{Fit, Reading, Repairer, Within, scalars};
 use crate::diagnostics::{Repair, RepairCode};
 use crate::json::Value;
 use crate::json::in_prose::opens_json;
-use crate::lower::plan::{Field, Form, Holds, Object, Strangers, WireId};
+use crate::lower::plan::{Field, Form, Holds, Object, WireId};
+use crate::schema::Additional;
 use crate::util::{NameMap, Path};
 
 impl Repairer<'_> {
@@ -22,13 +23,13 @@ impl Repairer<'_> {
         }
         let mut read = NameMap::with_capacity_and_hasher(members.len(), Default::default());
         for (key, member) in members {
-            let member = match (object.fields.get(&key), object.extras.node()) {
+            let member = match (object.fields.get(&key), object.additional.schema()) {
                 (Some(field), _) => self.field(field, &member, &mut reading),
                 (None, Some(node)) => Some(
                     reading.absorb(Path::Root.key(&key), self.read(node, &member, Within::Other)),
                 ),
                 (None, None) => {
-                    if object.strangers == Strangers::Refused {
+                    if object.source_additional == Additional::Forbidden {
                         reading.fit = Fit::Partial;
                     }
                     Some(member)

@@ -3,11 +3,11 @@
 
 use foldhash::{HashMap, HashSet};
 
-use super::{describe_constraints, describe_rule};
+use super::{describe_applicator, describe_constraints};
 use crate::json::quoted;
 use crate::limits;
-use crate::schema::shape::{Kind, Others, Plain, ShapeId, Shapes};
-use crate::schema::{ConstraintKind, Graph, Types};
+use crate::schema::shape::{Plain, ShapeId, ShapeKind, Shapes};
+use crate::schema::{Additional, ConstraintKind, Graph, Types};
 use crate::util::Text;
 
 /// Lives as long as one compiled schema is being made, so that each definition is spelt out once.
@@ -127,18 +127,21 @@ impl<'a> Notation<'a> {
             shape.description.as_deref().filter(|_| self.with_descriptions).map(str::to_owned),
         );
         match &shape.kind {
-            Kind::Never => self.out.push_str("never"),
-            Kind::Alias(target) => self.reference(*target, depth),
-            Kind::Union { branches, .. } => self.references(branches, " | ", depth),
-            Kind::Plain(Plain { values: Some(values), .. }) => {
+            ShapeKind::Never => self.out.push_str("never"),
+            ShapeKind::Alias(target) => self.reference(*target, depth),
+            ShapeKind::Union { branches, .. } => self.references(branches, " | ", depth),
+            ShapeKind::Plain(Plain { values: Some(values), .. }) => {
                 for value in values {
                     self.separate(start, " | ");
                     value.write_to(&mut self.out);
                 }
             }
-            Kind::Plain(plain) => {
+            ShapeKind::Plain(plain) => {
                 remarks.extend(
-                    plain.rules.iter().map(|rule| describe_rule(rule, self.shapes, self.graph)),
+                    plain
+                        .applicators
+                        .iter()
+                        .map(|applicator| describe_applicator(applicator, self.shapes, self.graph)),
                 );
                 let types = if plain.is_typed { plain.types } else { plain.constrained_types() };
                 for (_, one) in types.each() {
@@ -184,8 +187,8 @@ impl<'a> Notation<'a> {
             self.reference(property.shape, depth);
         }
         self.other_keys(plain, start, depth);
-        match (&self.out[start..], object.others) {
-            ("", Others::Silent) | ("[key]: any", _) => {
+        match (&self.out[start..], object.additional) {
+            ("", Additional::Unstated) | ("[key]: any", _) => {
                 self.out.replace_range(start - 1.., "object")
             }
             _ => self.out.push('}'),
@@ -199,7 +202,7 @@ impl<'a> Notation<'a> {
             self.out.extend(["[key matching /", &self.graph.patterns[pattern].source, "/]: "]);
             self.reference(shape, depth);
         }
-        if let Some(shape) = object.open_others() {
+        if let Some(shape) = object.additional.schema() {
             self.separate(start, ", ");
             self.out.push_str("[key]: ");
             self.reference(shape, depth);

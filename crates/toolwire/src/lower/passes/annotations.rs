@@ -9,22 +9,22 @@ use crate::diagnostics::{ChangeCode, Log};
 use crate::json::{Data, Member, Value};
 use crate::lower::plan::{Form, Plan, Wire, WireId, Words};
 use crate::schema::is_keyword;
-use crate::targets::{Rules, Structure};
+use crate::targets::{Capabilities, Structure};
 use crate::util::{Text, listed};
 
-pub(super) fn place(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+pub(super) fn place(plan: &mut Plan, order: &[WireId], capabilities: &Capabilities, log: &mut Log) {
     for &id in order {
         if plan[id].words.annotations.is_empty() {
             continue;
         }
-        let has_room = has_room_for_keywords(plan, &plan[id], rules);
+        let has_room = has_room_for_keywords(plan, &plan[id], capabilities);
         let is_top = id == plan.root || is_definition(plan, id);
         let wire = &mut plan[id];
         let is_verbatim = wire.is_verbatim;
         let is_kept = |(keyword, value): &Member| {
             let shows_values = matches!(&**keyword, "default" | "example" | "examples");
             has_room
-                && rules.takes_keyword(keyword)
+                && capabilities.takes_keyword(keyword)
                 && can_be_copied(keyword, value)
                 && (is_verbatim || !shows_values)
         };
@@ -57,13 +57,13 @@ fn is_definition(plan: &Plan, id: WireId) -> bool {
 }
 
 /// A default for the whole union must not end up on a branch that it does not fit.
-fn has_room_for_keywords(plan: &Plan, wire: &Wire, rules: &Rules) -> bool {
+fn has_room_for_keywords(plan: &Plan, wire: &Wire, capabilities: &Capabilities) -> bool {
     let Form::Union(union) = &wire.form else { return true };
     let written = union
         .branches
         .iter()
-        .filter(|&&branch| rules.takes(Structure::NullType) || !plan[branch].is_null());
-    rules.takes(Structure::AnnotatedUnion) || written.count() == 1
+        .filter(|&&branch| capabilities.takes(Structure::NullType) || !plan[branch].is_null());
+    capabilities.takes(Structure::AnnotatedUnion) || written.count() == 1
 }
 
 fn can_be_copied(keyword: &str, value: &Value) -> bool {

@@ -7,25 +7,25 @@ use crate::diagnostics::{ChangeCode, Log};
 use crate::json::Value;
 use crate::lower::plan::{Choice, Form, Plan, Wire, WireId};
 use crate::schema::Types;
-use crate::targets::{Quota, Rules, Structure};
+use crate::targets::{Capabilities, Quota, Structure};
 use crate::util::{Text, listed};
 
-pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
-    let most_values = most_values(plan, order, rules);
+pub(super) fn spell(plan: &mut Plan, order: &[WireId], capabilities: &Capabilities, log: &mut Log) {
+    let most_values = most_values(plan, order, capabilities);
     for &id in order {
         let wire = &mut plan[id];
         let Form::Choice(choice) = &mut wire.form else { continue };
         choice.is_const &= choice.values.len() == 1;
-        if choice.is_const && !rules.takes_keyword("const") {
+        if choice.is_const && !capabilities.takes_keyword("const") {
             log.note(ChangeCode::RewrittenEnum, wire.span, "const");
             choice.is_const = false;
         }
         if is_any_boolean(choice) {
             wire.form = Form::Typed(Types::BOOLEAN);
-        } else if !can_be_listed(choice, rules, most_values) {
+        } else if !can_be_listed(choice, capabilities, most_values) {
             describe(wire, log);
         } else if choice.types == Types::STRING
-            && let Some(aliases) = aliases(&choice.values, rules)
+            && let Some(aliases) = aliases(&choice.values, capabilities)
         {
             log.note(ChangeCode::AliasedEnum, wire.span, "");
             // An alias that is the value's own JSON explains itself.
@@ -43,13 +43,13 @@ pub(super) fn spell(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut 
 }
 
 /// The size of the longest enum that may stay one, so that together they are within the limit.
-fn most_values(plan: &Plan, order: &[WireId], rules: &Rules) -> usize {
-    let limit = rules.limit(Quota::EnumValues);
+fn most_values(plan: &Plan, order: &[WireId], capabilities: &Capabilities) -> usize {
+    let limit = capabilities.limit(Quota::EnumValues);
     let mut most = limit;
     loop {
         let sizes = order.iter().filter_map(|&id| match &plan[id].form {
             Form::Choice(choice)
-                if !is_any_boolean(choice) && can_be_listed(choice, rules, most) =>
+                if !is_any_boolean(choice) && can_be_listed(choice, capabilities, most) =>
             {
                 Some(choice.values.len())
             }
@@ -66,12 +66,12 @@ fn is_any_boolean(choice: &Choice) -> bool {
     choice.types == Types::BOOLEAN && choice.values.len() == 2
 }
 
-fn can_be_listed(choice: &Choice, rules: &Rules, most_values: usize) -> bool {
+fn can_be_listed(choice: &Choice, capabilities: &Capabilities, most_values: usize) -> bool {
     let characters: usize = choice.values.iter().filter_map(Value::as_str).map(str::len).sum();
     choice.values.len() <= most_values
-        && characters <= rules.limit(Quota::EnumCharacters)
-        && rules.takes_keyword("enum")
-        && (choice.types != Types::BOOLEAN || rules.takes(Structure::BooleanEnum))
+        && characters <= capabilities.limit(Quota::EnumCharacters)
+        && capabilities.takes_keyword("enum")
+        && (choice.types != Types::BOOLEAN || capabilities.takes(Structure::BooleanEnum))
 }
 
 fn describe(wire: &mut Wire, log: &mut Log) {
@@ -87,11 +87,11 @@ fn describe(wire: &mut Wire, log: &mut Log) {
 }
 
 /// `None` when every value can go as it is.
-fn aliases(values: &[Value], rules: &Rules) -> Option<ThinVec<Value>> {
-    let ignores_case = !rules.takes(Structure::CaseVariantEnum);
+fn aliases(values: &[Value], capabilities: &Capabilities) -> Option<ThinVec<Value>> {
+    let ignores_case = !capabilities.takes(Structure::CaseVariantEnum);
     let is_legal = |text: &&str| {
-        rules.enum_strings.takes(text)
-            && (!text.is_empty() || rules.takes(Structure::EmptyStringEnum))
+        capabilities.enum_strings.takes(text)
+            && (!text.is_empty() || capabilities.takes(Structure::EmptyStringEnum))
     };
     let looks_alike = |at: usize| {
         let (text, earlier) = (values[at].text(), &values[..at]);
@@ -117,7 +117,7 @@ fn aliases(values: &[Value], rules: &Rules) -> Option<ThinVec<Value>> {
         let substitute = |c: char| {
             [c, if c == '"' { '\'' } else { '_' }]
                 .into_iter()
-                .find(|c| rules.enum_strings.takes_character(*c))
+                .find(|c| capabilities.enum_strings.takes_character(*c))
         };
         let stem: String = stem.chars().filter_map(substitute).collect();
         let mut candidates =

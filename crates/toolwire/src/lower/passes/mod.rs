@@ -9,13 +9,13 @@ mod usage;
 
 use crate::diagnostics::Log;
 use crate::lower::plan::Plan;
-use crate::targets::Rules;
+use crate::targets::Capabilities;
 pub(crate) use usage::Usage;
 
-pub(super) fn run(plan: &mut Plan, rules: &Rules, log: &mut Log) {
+pub(super) fn run(plan: &mut Plan, capabilities: &Capabilities, log: &mut Log) {
     let mut order = plan.walk();
-    enums::spell(plan, &order, rules, log);
+    enums::spell(plan, &order, capabilities, log);
     tags::separate(plan, &mut order, log);
-    unions::settle(plan, &order, rules, log);
-    annotations::place(plan, &order, rules, log);
+    unions::settle(plan, &order, capabilities, log);
+    annotations::place(plan, &order, capabilities, log);
 }

@@ -5,7 +5,8 @@
 use foldhash::HashSet;
 
 use crate::limits;
-use crate::lower::plan::{Extras, Form, Object, Plan, WireId};
+use crate::lower::plan::{Form, Object, Plan, WireId};
+use crate::schema::Additional;
 
 pub(super) struct Overlap<'a> {
     plan: &'a Plan,
@@ -62,7 +63,7 @@ impl<'a> Overlap<'a> {
         a.fields.iter().filter(|(_, field)| field.is_required).any(|(name, field)| {
             match b.fields.get(name) {
                 Some(other) => self.disjoint(field.node, other.node, depth + 2),
-                None => b.extras == Extras::Closed,
+                None => b.additional == Additional::Forbidden,
             }
         })
     }
@@ -123,16 +124,17 @@ impl<'a> Overlap<'a> {
     }
 
     fn keys_differ(&mut self, a: &Object, b: &Object, depth: usize) -> bool {
-        let both_are_open = a.extras != Extras::Closed && b.extras != Extras::Closed;
-        (both_are_open && self.either_differs(a.extras.node(), b.extras.node(), depth))
+        let both_are_open =
+            a.additional != Additional::Forbidden && b.additional != Additional::Forbidden;
+        (both_are_open && self.either_differs(a.additional.schema(), b.additional.schema(), depth))
             || a.fields.iter().any(|(name, field)| match b.fields.get(name) {
                 Some(other) => {
                     field.holds != other.holds || self.differ(field.node, other.node, depth)
                 }
-                None if b.extras == Extras::Closed => false,
+                None if b.additional == Additional::Forbidden => false,
                 None => {
                     !field.keeps_name(name)
-                        || self.either_differs(Some(field.node), b.extras.node(), depth)
+                        || self.either_differs(Some(field.node), b.additional.schema(), depth)
                 }
             })
     }

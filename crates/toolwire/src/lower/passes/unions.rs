@@ -4,9 +4,14 @@ use super::overlap::Overlap;
 use crate::diagnostics::{ChangeCode, Log};
 use crate::lower::plan::{Form, Plan, Style, WireId};
 use crate::schema::Types;
-use crate::targets::{Rules, Structure};
+use crate::targets::{Capabilities, Structure};
 
-pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut Log) {
+pub(super) fn settle(
+    plan: &mut Plan,
+    order: &[WireId],
+    capabilities: &Capabilities,
+    log: &mut Log,
+) {
     if !order.iter().any(|&id| matches!(plan[id].form, Form::Union(_))) {
         return;
     }
@@ -26,13 +31,13 @@ pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut
                     !plan[a].is_null()
                         || branches.iter().all(|&b| a == b || overlap.are_disjoint(a, b))
                 });
-                if !(is_proven && has_one_null && rules.takes_keyword("oneOf")) {
+                if !(is_proven && has_one_null && capabilities.takes_keyword("oneOf")) {
                     log.note(ChangeCode::RewrittenUnion, span, "oneOf");
                     restyled.push((id, !is_proven));
                 }
             }
             Style::TypeList | Style::Untyped
-                if !can_be_one_node(plan, branches, union.style, rules) =>
+                if !can_be_one_node(plan, branches, union.style, capabilities) =>
             {
                 if !branches.iter().any(|&branch| matches!(plan[branch].form, Form::Absent)) {
                     log.note(ChangeCode::RewrittenUnion, span, "type");
@@ -45,7 +50,7 @@ pub(super) fn settle(plan: &mut Plan, order: &[WireId], rules: &Rules, log: &mut
             branches.iter().filter(|&&branch| plan[branch].types().overlaps(Types::OBJECT)).count()
                 > 1
         };
-        if !rules.takes(Structure::SharedFirstKey)
+        if !capabilities.takes(Structure::SharedFirstKey)
             && has_objects()
             && pairs(branches).any(|(a, b)| start_alike(plan, a, b, &mut overlap))
         {
@@ -72,7 +77,12 @@ fn pairs(branches: &[WireId]) -> impl Iterator<Item = (WireId, WireId)> {
 }
 
 /// Whether each keyword would still apply to its own branch alone.
-fn can_be_one_node(plan: &Plan, branches: &[WireId], style: Style, rules: &Rules) -> bool {
+fn can_be_one_node(
+    plan: &Plan,
+    branches: &[WireId],
+    style: Style,
+    capabilities: &Capabilities,
+) -> bool {
     let mut seen = Types::NONE;
     let has_own_type = |&branch: &WireId| {
         let wire = &plan[branch];
@@ -85,8 +95,11 @@ fn can_be_one_node(plan: &Plan, branches: &[WireId], style: Style, rules: &Rules
         seen = seen | wire.types();
         is_joinable && is_new
     };
-    rules.takes(if style == Style::Untyped { Structure::UntypedNode } else { Structure::TypeList })
-        && branches.iter().all(has_own_type)
+    capabilities.takes(if style == Style::Untyped {
+        Structure::UntypedNode
+    } else {
+        Structure::TypeList
+    }) && branches.iter().all(has_own_type)
 }
 
 fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> bool {

@@ -2,7 +2,7 @@
 
 use crate::json::Value;
 use crate::lower::plan::{Form, Plan, Style, WireId};
-use crate::targets::{Quota, Rules};
+use crate::targets::{Capabilities, Quota};
 
 #[derive(Clone, Copy, Default)]
 pub(crate) struct Usage {
@@ -66,10 +66,10 @@ impl Usage {
         ]
     }
 
-    pub(in crate::lower) fn exceeded(&self, rules: &Rules) -> Option<Quota> {
+    pub(in crate::lower) fn exceeded(&self, capabilities: &Capabilities) -> Option<Quota> {
         self.counts()
             .into_iter()
-            .find(|&(limit, count)| count > rules.limit(limit))
+            .find(|&(limit, count)| count > capabilities.limit(limit))
             .map(|(limit, _)| limit)
     }
 }

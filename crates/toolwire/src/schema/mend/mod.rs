@@ -10,7 +10,7 @@ mod patterns;
 
 use std::borrow::Cow;
 
-use super::keyword::{Holds, holds};
+use super::keyword::{KeywordKind, kind_of};
 use super::{Draft, Types};
 use crate::diagnostics::{ChangeCode, Log};
 use crate::json::{Data, Member, Value};
@@ -52,18 +52,18 @@ impl Mender<'_> {
     }
 
     fn keyword(&mut self, keyword: &str, value: &Value) -> Option<Value> {
-        match holds(keyword) {
-            Holds::Items | Holds::SchemaList if !value.items().is_empty() => {
+        match kind_of(keyword) {
+            KeywordKind::Items | KeywordKind::SchemaList if !value.items().is_empty() => {
                 replace(value.items(), |item| self.schema(item))
                     .map(|s| Value::array(s).at(value.span))
             }
-            Holds::Items | Holds::Schema => self.schema(value),
-            Holds::SchemaMap | Holds::Definitions => self.map(value, Self::schema),
+            KeywordKind::Items | KeywordKind::Schema => self.schema(value),
+            KeywordKind::SchemaMap | KeywordKind::Definitions => self.map(value, Self::schema),
             // Here an empty list is a list of names.
-            Holds::Dependencies => self
+            KeywordKind::Dependencies => self
                 .map(value, |mender, child| child.as_object().and_then(|_| mender.schema(child))),
             // OpenAPI keeps its definitions here.
-            Holds::Annotation if keyword == "components" => {
+            KeywordKind::Annotation if keyword == "components" => {
                 Some(value.with("schemas", self.map(value.get("schemas")?, Self::schema)?))
             }
             _ if matches!(keyword, "const" | "enum" | "default" | "examples") => self.data(value),

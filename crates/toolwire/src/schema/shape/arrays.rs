@@ -3,7 +3,7 @@
 use smallvec::SmallVec;
 
 use super::build::{Builder, Conjunction};
-use super::{ArrayShape, Plain, Rule, Sources};
+use super::{Applicator, ArrayShape, Plain, Sources};
 use crate::schema::{ArrayKeywords, NodeId};
 use crate::util::Span;
 
@@ -19,16 +19,18 @@ impl Builder<'_> {
         let prefix =
             (0..length).map(|index| self.shape_of(Conjunction::of(at(index)), span)).collect();
 
-        plain.rules.extend(parts.iter().filter_map(|part| part.contains).map(Rule::Contains));
+        plain
+            .applicators
+            .extend(parts.iter().filter_map(|part| part.contains).map(Applicator::Contains));
         let mut rest: Sources = at(length).collect();
         let unevaluated: Sources = parts.iter().filter_map(|part| part.unevaluated).collect();
         if rest.is_empty() {
             // A rule, or an inner `unevaluatedItems`, may cover items that the prefix does not.
-            if unevaluated.len() == 1 && plain.rules.is_empty() {
+            if unevaluated.len() == 1 && plain.applicators.is_empty() {
                 rest = unevaluated;
             } else {
                 let left = unevaluated.into_iter().filter(|&id| !graph[id].admits_everything());
-                plain.rules.extend(left.map(Rule::Unevaluated));
+                plain.applicators.extend(left.map(Applicator::Unevaluated));
             }
         }
         let rest = (!rest.is_empty()).then(|| self.shape_of(Conjunction::of(rest), span));

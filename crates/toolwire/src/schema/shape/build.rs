@@ -7,7 +7,7 @@ use foldhash::{HashMap, HashSet, HashSetExt};
 use smallvec::{SmallVec, smallvec};
 
 use super::merge::{annotate, contradicted, tighten};
-use super::{Kind, Plain, Rule, Shape, ShapeId, Sources};
+use super::{Applicator, Plain, Shape, ShapeId, ShapeKind, Sources};
 use crate::diagnostics::{ChangeCode, Error, Log};
 use crate::json::Value;
 use crate::limits::Limit;
@@ -83,7 +83,7 @@ impl<'a> Builder<'a> {
     /// `around` is the place to name if the conjunction is empty, and so admits everything.
     pub(super) fn shape_of(&mut self, conjunction: Conjunction, around: Span) -> ShapeId {
         let Some(&first) = conjunction.nodes.first() else {
-            return self.shapes.add(Shape::new(Kind::Plain(Plain::of(Types::ALL)), around));
+            return self.shapes.add(Shape::new(ShapeKind::Plain(Plain::of(Types::ALL)), around));
         };
         if conjunction.nodes.len() == 1
             && conjunction.inherited.is_empty()
@@ -93,7 +93,7 @@ impl<'a> Builder<'a> {
         }
         self.known.get(&conjunction).copied().unwrap_or_else(|| {
             self.steps += conjunction.nodes.len() + conjunction.inherited.len();
-            let id = self.shapes.add(Shape::new(Kind::Never, self.graph[first].span()));
+            let id = self.shapes.add(Shape::new(ShapeKind::Never, self.graph[first].span()));
             self.known.insert(conjunction.clone(), id);
             self.unbuilt.push((id, conjunction));
             id
@@ -105,7 +105,7 @@ impl<'a> Builder<'a> {
             return known;
         }
         self.steps += 1;
-        let shape = self.shapes.add(Shape::new(Kind::Never, self.graph[id].span()));
+        let shape = self.shapes.add(Shape::new(ShapeKind::Never, self.graph[id].span()));
         self.singles[id.index()] = Some(shape);
         if self.graph[id].is_leaf() {
             self.build_leaf(shape, id);
@@ -122,7 +122,7 @@ impl<'a> Builder<'a> {
         let mut plain = Plain::of(node.types);
         node.constraints.iter().for_each(|constraint| tighten(&mut plain.constraints, constraint));
         plain.types = plain.types - contradicted(&plain.constraints);
-        shape.kind = Kind::Plain(plain);
+        shape.kind = ShapeKind::Plain(plain);
     }
 
     fn build(&mut self, conjunction: &Conjunction, span: Span) -> Shape {
@@ -139,14 +139,14 @@ impl<'a> Builder<'a> {
         let (mut atoms, mut targets) =
             (Sources::from_slice(&conjunction.inherited), Sources::new());
         conjunction.nodes.iter().for_each(|&node| self.open(node, &mut atoms, &mut targets));
-        let mut shape = Shape::new(Kind::Never, span);
+        let mut shape = Shape::new(ShapeKind::Never, span);
         shape.sources = conjunction.nodes.iter().chain(&conjunction.inherited).copied().collect();
         if let ([only], []) = (&conjunction.nodes[..], &conjunction.inherited[..]) {
             shape.name.clone_from(&graph[*only].name);
         }
         match targets[..] {
             [target] if self.adds_nothing(&atoms, conjunction, graph[target].types) => {
-                shape.kind = Kind::Alias(self.shape_of(Conjunction::of([target]), span));
+                shape.kind = ShapeKind::Alias(self.shape_of(Conjunction::of([target]), span));
             }
             _ => {
                 if let (None, Some(&first)) = (&shape.name, targets.first()) {
@@ -205,7 +205,7 @@ impl<'a> Builder<'a> {
             })
     }
 
-    fn intersect(&mut self, atoms: &[NodeId], conjunction: &Conjunction, span: Span) -> Kind {
+    fn intersect(&mut self, atoms: &[NodeId], conjunction: &Conjunction, span: Span) -> ShapeKind {
         let graph = self.graph;
         let types = atoms.iter().fold(conjunction.types.unwrap_or(Types::ALL), |types, &atom| {
             types & graph[atom].types
@@ -213,16 +213,18 @@ impl<'a> Builder<'a> {
         let mut plain = Plain::of(types);
         plain.is_typed = plain.is_typed || atoms.iter().any(|&atom| graph[atom].source.has("type"));
         if types == Types::NONE {
-            return Kind::Never;
+            return ShapeKind::Never;
         }
         if let Some(values) = self.values(atoms, types) {
             plain.is_const = atoms.iter().any(|&atom| graph[atom].constant.is_some());
             plain.values = Some(values);
-            return Kind::Plain(plain);
+            return ShapeKind::Plain(plain);
         }
         for (id @ (_, is_exclusive), branches) in undecided(graph, atoms, conjunction) {
-            if self.stays_a_rule(id, branches, atoms, conjunction, types) {
-                plain.rules.push(Rule::Union { branches: branches.to_vec(), is_exclusive });
+            if self.stays_an_applicator(id, branches, atoms, conjunction, types) {
+                plain
+                    .applicators
+                    .push(Applicator::Union { branches: branches.to_vec(), is_exclusive });
                 continue;
             }
             let decided: Vec<UnionId> = conjunction.decided.iter().copied().chain([id]).collect();
@@ -233,7 +235,10 @@ impl<'a> Builder<'a> {
                     span,
                 )
             };
-            return Kind::Union { branches: branches.iter().map(branch).collect(), is_exclusive };
+            return ShapeKind::Union {
+                branches: branches.iter().map(branch).collect(),
+                is_exclusive,
+            };
         }
         for &atom in atoms {
             graph[atom]
@@ -249,10 +254,10 @@ impl<'a> Builder<'a> {
         if plain.types.overlaps(Types::ARRAY) {
             self.array(atoms, &mut plain, span);
         }
-        Kind::Plain(plain)
+        ShapeKind::Plain(plain)
     }
 
-    fn stays_a_rule(
+    fn stays_an_applicator(
         &self,
         id: UnionId,
         branches: &[NodeId],
@@ -354,10 +359,10 @@ impl<'a> Builder<'a> {
             {
                 plain.types = left;
             } else if negated.types.overlaps(plain.types) {
-                plain.rules.push(Rule::Not(not));
+                plain.applicators.push(Applicator::Not(not));
             }
         }
-        plain.rules.extend(logic.condition.map(Rule::Condition));
+        plain.applicators.extend(logic.condition.map(Applicator::Condition));
     }
 }
 

@@ -1,7 +1,7 @@
 //! Shapes: a schema with `allOf`, references and the keywords beside unions multiplied out.
 //!
 //! A shape admits every value that its source does, and perhaps more: what has no structure
-//! (`not`, `if`) stays beside it as a [`Rule`]. Nothing here knows of any target.
+//! (`not`, `if`) stays beside it as a [`Applicator`]. Nothing here knows of any target.
 
 mod arrays;
 mod build;
@@ -17,7 +17,8 @@ use thin_vec::ThinVec;
 
 use crate::json::{Member, Value};
 use crate::schema::{
-    Condition, Constraint, ConstraintKind, Contains, Name, Node, NodeId, PatternId, Types,
+    Additional, Condition, Constraint, ConstraintKind, Contains, Name, Node, NodeId, PatternId,
+    Types,
 };
 use crate::util::{Arena, Cycles, Edges, Id, NameMap, Span, Text};
 pub(crate) use merge::join_descriptions;
@@ -36,7 +37,7 @@ pub(crate) struct Shapes {
 
 #[derive(Default)]
 pub(crate) struct Shape {
-    pub(crate) kind: Kind,
+    pub(crate) kind: ShapeKind,
     pub(crate) span: Span,
     pub(crate) sources: Sources,
     /// Set when it was reached through a reference.
@@ -46,7 +47,7 @@ pub(crate) struct Shape {
 }
 
 #[derive(Default)]
-pub(crate) enum Kind {
+pub(crate) enum ShapeKind {
     /// Admits nothing. After pruning, the root leads to none of these.
     #[default]
     Never,
@@ -70,7 +71,7 @@ pub(crate) struct Plain {
     pub(crate) constraints: ThinVec<Constraint>,
     pub(crate) object: Option<Box<ObjectShape>>,
     pub(crate) array: Option<Box<ArrayShape>>,
-    pub(crate) rules: ThinVec<Rule>,
+    pub(crate) applicators: ThinVec<Applicator>,
 }
 
 #[derive(Default)]
@@ -81,9 +82,9 @@ pub(crate) struct ObjectShape {
     /// Declared, but admitting nothing.
     pub(crate) forbidden: Vec<Text>,
     pub(crate) patterns: Vec<(PatternId, ShapeId)>,
-    /// The one node that says everything about `patterns` and `others`, if there is one.
+    /// The one node that says everything about `patterns` and `additional`, if there is one.
     pub(crate) patterns_from: Option<NodeId>,
-    pub(crate) others: Others,
+    pub(crate) additional: Additional<ShapeId>,
     pub(crate) keys: Option<ShapeId>,
 }
 
@@ -91,15 +92,6 @@ pub(crate) struct ObjectShape {
 pub(crate) struct Property {
     pub(crate) shape: ShapeId,
     pub(crate) is_required: bool,
-}
-
-/// What an object says about keys that it neither declares nor has a pattern for.
-#[derive(Clone, Copy, Default, PartialEq, Eq)]
-pub(crate) enum Others {
-    #[default]
-    Silent,
-    Closed,
-    Open(ShapeId),
 }
 
 #[derive(Default)]
@@ -110,7 +102,7 @@ pub(crate) struct ArrayShape {
 }
 
 #[derive(Clone)]
-pub(crate) enum Rule {
+pub(crate) enum Applicator {
     /// A union that was not multiplied out.
     Union {
         branches: Vec<NodeId>,
@@ -138,7 +130,7 @@ impl Plain {
             constraints: ThinVec::new(),
             object: None,
             array: None,
-            rules: ThinVec::new(),
+            applicators: ThinVec::new(),
         }
     }
 
@@ -147,7 +139,7 @@ impl Plain {
         self.is_typed
             && self.types.is_one()
             && !self.types.overlaps(Types::OBJECT | Types::ARRAY)
-            && (self.values.is_none() && self.constraints.is_empty() && self.rules.is_empty())
+            && (self.values.is_none() && self.constraints.is_empty() && self.applicators.is_empty())
     }
 
     pub(crate) fn bound(&self, kind: ConstraintKind) -> Option<usize> {
@@ -193,14 +185,10 @@ impl ObjectShape {
     pub(crate) fn declares_names(&self) -> bool {
         !self.properties.is_empty() || !self.conditional.is_empty()
     }
-
-    pub(crate) fn open_others(&self) -> Option<ShapeId> {
-        if let Others::Open(shape) = self.others { Some(shape) } else { None }
-    }
 }
 
 impl Shape {
-    fn new(kind: Kind, span: Span) -> Self {
+    fn new(kind: ShapeKind, span: Span) -> Self {
         Self { kind, span, ..Self::default() }
     }
 
@@ -213,7 +201,7 @@ impl Shape {
     }
 
     pub(crate) fn plain(&self) -> Option<&Plain> {
-        if let Kind::Plain(plain) = &self.kind { Some(plain) } else { None }
+        if let ShapeKind::Plain(plain) = &self.kind { Some(plain) } else { None }
     }
 
     pub(crate) fn values(&self) -> Option<&[Value]> {
@@ -230,24 +218,24 @@ impl Shape {
             && self.plain().is_some_and(|plain| {
                 plain.types == Types::ALL
                     && plain.values.is_none()
-                    && plain.rules.is_empty()
+                    && plain.applicators.is_empty()
                     && plain.constrained_types() == Types::NONE
             })
     }
 
     fn children(&self) -> Edges<Self> {
         match &self.kind {
-            Kind::Never => Edges::new(),
-            Kind::Alias(target) => Edges::from_slice(&[*target]),
-            Kind::Union { branches, .. } => Edges::from_slice(branches),
-            Kind::Plain(Plain { object: None, array: None, .. }) => Edges::new(),
-            Kind::Plain(plain) => {
+            ShapeKind::Never => Edges::new(),
+            ShapeKind::Alias(target) => Edges::from_slice(&[*target]),
+            ShapeKind::Union { branches, .. } => Edges::from_slice(branches),
+            ShapeKind::Plain(Plain { object: None, array: None, .. }) => Edges::new(),
+            ShapeKind::Plain(plain) => {
                 let (object, array) = (plain.object(), plain.array());
                 let properties = object.properties.iter().chain(&object.conditional);
                 let patterned = object.patterns.iter().map(|(_, shape)| *shape);
                 let members = properties.map(|(_, property)| property.shape).chain(patterned);
                 let items = array.prefix.iter().copied().chain(array.rest);
-                members.chain(object.open_others()).chain(object.keys).chain(items).collect()
+                members.chain(object.additional.schema()).chain(object.keys).chain(items).collect()
             }
         }
     }
@@ -259,9 +247,9 @@ impl Shapes {
         let is_null =
             |id: &ShapeId| self[*id].plain().is_some_and(|plain| plain.types == Types::NULL);
         Cycles::find(&self.arena, |shape| match &shape.kind {
-            Kind::Union { branches, .. } if branches.iter().any(is_null) => Edges::new(),
-            Kind::Plain(plain) if plain.types.overlaps(Types::NULL) => Edges::new(),
-            Kind::Plain(plain) => {
+            ShapeKind::Union { branches, .. } if branches.iter().any(is_null) => Edges::new(),
+            ShapeKind::Plain(plain) if plain.types.overlaps(Types::NULL) => Edges::new(),
+            ShapeKind::Plain(plain) => {
                 let required =
                     plain.object().properties.values().filter(|property| property.is_required);
                 let has_items = plain.bound(ConstraintKind::MinItems).is_some_and(|min| min > 0);

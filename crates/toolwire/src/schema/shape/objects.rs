@@ -4,8 +4,8 @@ use foldhash::HashSet;
 use smallvec::SmallVec;
 
 use super::build::{Builder, Conjunction};
-use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Sources};
-use crate::schema::{ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
+use super::{Applicator, ObjectShape, Plain, Property, Shape, ShapeId, ShapeKind, Sources};
+use crate::schema::{Additional, ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
 use crate::util::{NameMap, Span, Text};
 
 /// What the rules of an object say about its keys.
@@ -26,13 +26,13 @@ impl Builder<'_> {
         let has_dependencies = |part: &ObjectKeywords| {
             !part.dependent_required.is_empty() || !part.dependent_schemas.is_empty()
         };
-        plain.rules.extend(
+        plain.applicators.extend(
             holders
                 .iter()
                 .filter(|(_, part)| has_dependencies(part))
-                .map(|(atom, _)| Rule::Dependencies(*atom)),
+                .map(|(atom, _)| Applicator::Dependencies(*atom)),
         );
-        let mentions = self.mentions(&plain.rules);
+        let mentions = self.mentions(&plain.applicators);
         if parts.is_empty() && (mentions.names.is_empty() || !plain.is_typed) {
             return;
         }
@@ -44,7 +44,7 @@ impl Builder<'_> {
         };
         let keys: Sources =
             parts.iter().filter_map(|part| part.names).filter(is_restricted).collect();
-        plain.rules.extend(keys.iter().copied().map(Rule::Keys));
+        plain.applicators.extend(keys.iter().copied().map(Applicator::Keys));
         object.keys = (!keys.is_empty())
             .then(|| self.shape_of(Conjunction::of(keys).within(Types::STRING), span));
         self.patterns(&holders, &mut object, span);
@@ -53,7 +53,7 @@ impl Builder<'_> {
         let unevaluated: Sources = parts.iter().filter_map(|part| part.unevaluated).collect();
         match (&additional[..], &unevaluated[..]) {
             ([], [only]) if !mentions.admits_others => {
-                object.others = self.others(&unevaluated, span);
+                object.additional = self.additional(&unevaluated, span);
                 object.patterns_from = None;
                 for (name, property) in self.conditional(mentions, &object, Some(*only), span) {
                     object.properties.insert(name, property);
@@ -66,17 +66,17 @@ impl Builder<'_> {
                     || (object.keys.is_some() && declared == 0)
                     || plain.bound(ConstraintKind::MinProperties).is_some_and(|min| min > declared);
                 if speaks_of_others {
-                    object.others = self.others(&[], span);
+                    object.additional = self.additional(&[], span);
                 } else {
                     object.conditional = self.conditional(mentions, &object, None, span);
                 }
             }
             _ => {
-                object.others = self.others(&additional, span);
+                object.additional = self.additional(&additional, span);
                 let left = unevaluated
                     .into_iter()
                     .filter(|&id| additional.is_empty() && !graph[id].admits_everything());
-                plain.rules.extend(left.map(Rule::Unevaluated));
+                plain.applicators.extend(left.map(Applicator::Unevaluated));
             }
         }
         plain.object = Some(Box::new(object));
@@ -139,11 +139,11 @@ impl Builder<'_> {
         }
     }
 
-    fn others(&mut self, schemas: &[NodeId], span: Span) -> Others {
+    fn additional(&mut self, schemas: &[NodeId], span: Span) -> Additional<ShapeId> {
         if schemas.iter().any(|&schema| self.graph[schema].types == Types::NONE) {
-            Others::Closed
+            Additional::Forbidden
         } else {
-            Others::Open(self.shape_of(Conjunction::of(schemas.iter().copied()), span))
+            Additional::Matching(self.shape_of(Conjunction::of(schemas.iter().copied()), span))
         }
     }
 
@@ -162,27 +162,28 @@ impl Builder<'_> {
             let mut branches: Vec<ShapeId> =
                 options.map(|id| self.shape_of(Conjunction::of(id), span)).collect();
             branches.extend(object.patterns.iter().map(|(_, shape)| *shape));
-            let shape =
-                self.shapes.add(Shape::new(Kind::Union { branches, is_exclusive: false }, span));
+            let shape = self
+                .shapes
+                .add(Shape::new(ShapeKind::Union { branches, is_exclusive: false }, span));
             (name, Property { shape, is_required: false })
         };
         undeclared.map(property).collect()
     }
 
-    fn mentions(&mut self, rules: &[Rule]) -> Mentions {
+    fn mentions(&mut self, applicators: &[Applicator]) -> Mentions {
         let graph = self.graph;
         let mut mentions = Mentions::default();
-        if rules.is_empty() {
+        if applicators.is_empty() {
             return mentions;
         }
         let mut pending: Vec<NodeId> = Vec::new();
-        for rule in rules {
-            match rule {
-                Rule::Union { branches, .. } => pending.extend(branches),
-                Rule::Condition(c) => {
+        for applicator in applicators {
+            match applicator {
+                Applicator::Union { branches, .. } => pending.extend(branches),
+                Applicator::Condition(c) => {
                     pending.extend([c.then, c.otherwise, Some(c.test)].into_iter().flatten())
                 }
-                Rule::Dependencies(holder) => {
+                Applicator::Dependencies(holder) => {
                     let part = graph[*holder].object.iter();
                     part.clone().for_each(|part| mentions.dependencies(part));
                     pending.extend(

@@ -3,10 +3,10 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::merge::tighten;
-use super::{Kind, Others, Plain, Shape, ShapeId};
+use super::{Plain, Shape, ShapeId, ShapeKind};
 use crate::diagnostics::{ChangeCode, Log};
 use crate::json::Value;
-use crate::schema::{Constraint, ConstraintKind, Types};
+use crate::schema::{Additional, Constraint, ConstraintKind, Types};
 use crate::util::{Arena, Span};
 
 /// The error is the innermost place that keeps the root from admitting anything.
@@ -22,14 +22,14 @@ pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> 
     for id in shapes.ids() {
         let span = shapes[id].span;
         match &mut shapes[id].kind {
-            kind if !lives(&id) => *kind = Kind::Never,
-            Kind::Union { branches, .. } => branches.retain(lives),
-            Kind::Plain(plain) => {
+            kind if !lives(&id) => *kind = ShapeKind::Never,
+            ShapeKind::Union { branches, .. } => branches.retain(lives),
+            ShapeKind::Plain(plain) => {
                 plain.types = inhabited_types(plain, &inhabited);
                 prune_object(plain, lives, span, log);
                 prune_array(plain, lives, span);
             }
-            Kind::Never | Kind::Alias(_) => {}
+            ShapeKind::Never | ShapeKind::Alias(_) => {}
         }
     }
     Ok(())
@@ -39,10 +39,12 @@ pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> 
 fn inhabited(shapes: &Arena<Shape>) -> SmallVec<[bool; 64]> {
     let mut inhabited: SmallVec<[bool; 64]> = smallvec![false; shapes.len()];
     let holds = |id: ShapeId, inhabited: &[bool]| match &shapes[id].kind {
-        Kind::Never => false,
-        Kind::Alias(target) => inhabited[target.index()],
-        Kind::Union { branches, .. } => branches.iter().any(|branch| inhabited[branch.index()]),
-        Kind::Plain(plain) => inhabited_types(plain, inhabited) != Types::NONE,
+        ShapeKind::Never => false,
+        ShapeKind::Alias(target) => inhabited[target.index()],
+        ShapeKind::Union { branches, .. } => {
+            branches.iter().any(|branch| inhabited[branch.index()])
+        }
+        ShapeKind::Plain(plain) => inhabited_types(plain, inhabited) != Types::NONE,
     };
     // Children mostly come after their parents, so one pass backwards settles most schemas.
     let mut pending: Vec<ShapeId> = Vec::new();
@@ -86,11 +88,11 @@ fn needed(plain: &Plain) -> impl Iterator<Item = (Types, ShapeId)> {
 
 fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
     let cause = |id: &ShapeId| match &shapes[*id].kind {
-        Kind::Alias(target) => Some(*target),
-        Kind::Plain(plain) => {
+        ShapeKind::Alias(target) => Some(*target),
+        ShapeKind::Plain(plain) => {
             needed(plain).map(|(_, child)| child).find(|child| !inhabited[child.index()])
         }
-        Kind::Never | Kind::Union { .. } => None,
+        ShapeKind::Never | ShapeKind::Union { .. } => None,
     };
     // A recursion that never ends has no innermost place.
     shapes[std::iter::successors(Some(root), cause).take(shapes.len()).last().unwrap_or(root)].span
@@ -113,10 +115,10 @@ fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span,
     object.patterns.retain(|(_, shape)| lives(shape));
     if object.keys.take_if(|keys| !lives(keys)).is_some() {
         object.patterns.clear();
-        object.others = Others::Closed;
+        object.additional = Additional::Forbidden;
     }
-    if object.open_others().is_some_and(|others| !lives(&others)) {
-        object.others = Others::Closed;
+    if object.additional.schema().is_some_and(|others| !lives(&others)) {
+        object.additional = Additional::Forbidden;
     }
 }
 

@@ -4,10 +4,10 @@ use thin_vec::thin_vec;
 
 use super::build::{Builder, Conjunction};
 use super::prune::prune;
-use super::{Kind, ObjectShape, Others, Plain, Property, Rule, Shape, ShapeId, Shapes};
+use super::{Applicator, ObjectShape, Plain, Property, Shape, ShapeId, ShapeKind, Shapes};
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::limits;
-use crate::schema::{Graph, Types};
+use crate::schema::{Additional, Graph, Types};
 use crate::util::{Cycles, NameMap};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -69,8 +69,8 @@ impl Shapes {
         {
             options.entry(name.clone()).or_default().push(*property);
         }
-        let is_closed = objects.iter().all(|object| object.others == Others::Closed);
-        let others = if is_closed { Others::Closed } else { Others::Silent };
+        let is_closed = objects.iter().all(|object| object.additional == Additional::Forbidden);
+        let additional = if is_closed { Additional::Forbidden } else { Additional::Unstated };
         let merge = |(name, options): (_, Vec<Property>)| {
             let is_required =
                 options.len() == branches.len() && options.iter().all(|option| option.is_required);
@@ -87,9 +87,13 @@ impl Shapes {
                 "a property keeps the types that its branches give it",
             );
         }
-        root.kind = Kind::Plain(Plain {
-            object: Some(Box::new(ObjectShape { properties, others, ..ObjectShape::default() })),
-            rules: thin_vec![Rule::Combinations(branches)],
+        root.kind = ShapeKind::Plain(Plain {
+            object: Some(Box::new(ObjectShape {
+                properties,
+                additional,
+                ..ObjectShape::default()
+            })),
+            applicators: thin_vec![Applicator::Combinations(branches)],
             ..Plain::of(Types::OBJECT)
         });
     }
@@ -99,20 +103,20 @@ impl Shapes {
         *visits += 1;
         match &self[id].kind {
             _ if *visits > limits::ROOT_BRANCHES => false,
-            Kind::Alias(target) => self.collect_objects(*target, found, visits),
-            Kind::Union { branches, .. } => {
+            ShapeKind::Alias(target) => self.collect_objects(*target, found, visits),
+            ShapeKind::Union { branches, .. } => {
                 branches.iter().all(|&branch| self.collect_objects(branch, found, visits))
             }
-            Kind::Plain(plain) => {
+            ShapeKind::Plain(plain) => {
                 found.push(id);
                 let object = plain.object();
                 plain.types == Types::OBJECT
                     && (plain.values.is_none()
                         && object.patterns.is_empty()
-                        && object.open_others().is_none())
-                    && (object.declares_names() || object.others == Others::Closed)
+                        && object.additional.schema().is_none())
+                    && (object.declares_names() || object.additional == Additional::Forbidden)
             }
-            Kind::Never => true,
+            ShapeKind::Never => true,
         }
     }
 
@@ -127,7 +131,7 @@ impl Shapes {
             [only] => only,
             _ => {
                 let span = self[self.root].span;
-                self.arena.add(Shape::new(Kind::Union { branches, is_exclusive: false }, span))
+                self.arena.add(Shape::new(ShapeKind::Union { branches, is_exclusive: false }, span))
             }
         }
     }

@@ -16,7 +16,7 @@ pub(super) const MULTIPART: &str = "multipart/form-data";
 #[derive(Debug)]
 pub(super) struct Body {
     pub(super) media_type: Text,
-    pub(super) kind: Kind,
+    pub(super) kind: BodyFormat,
     pub(super) is_required: bool,
     /// The fields of a form that need more than the default.
     pub(super) fields: Vec<(Text, Field)>,
@@ -24,7 +24,7 @@ pub(super) struct Body {
 
 /// In order of preference.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
-pub(super) enum Kind {
+pub(super) enum BodyFormat {
     Json,
     Form,
     Multipart,
@@ -40,7 +40,7 @@ pub(super) struct Field {
 }
 
 /// A body as its document has it.
-pub(super) struct Declared {
+pub(super) struct DeclaredBody {
     pub(super) body: Body,
     schema: Value,
     holder: Value,
@@ -54,7 +54,7 @@ pub(super) struct Flat {
     pub(super) others: Option<Value>,
 }
 
-impl Kind {
+impl BodyFormat {
     pub(super) fn of(media_type: &str) -> Self {
         match media_type.split(';').next().unwrap_or_default().trim() {
             FORM => Self::Form,
@@ -75,11 +75,11 @@ impl Kind {
 /// JSON Patch is a list, though documents that offer it beside a merge patch describe an object.
 fn best<'a, T>(offers: impl Iterator<Item = (&'a str, T)>) -> Option<(&'a str, T)> {
     offers.min_by_key(|(name, _)| {
-        (Kind::of(name), name.contains("json-patch"), *name != "application/json")
+        (BodyFormat::of(name), name.contains("json-patch"), *name != "application/json")
     })
 }
 
-impl Declared {
+impl DeclaredBody {
     /// `parameters` are the operation's that the model may see.
     pub(super) fn find(
         document: &Document,
@@ -115,7 +115,8 @@ impl Declared {
         let branches =
             parts.iter().flat_map(|part| part["oneOf"].items().iter().chain(part["anyOf"].items()));
         let all = parts.iter().copied().chain(branches.flat_map(|branch| document.parts(branch)));
-        let is_form = matches!(Kind::of(media_type), Kind::Form | Kind::Multipart);
+        let is_form =
+            matches!(BodyFormat::of(media_type), BodyFormat::Form | BodyFormat::Multipart);
         let fields = all
             .filter(|_| is_form)
             .flat_map(|part| part["properties"].members())
@@ -136,10 +137,9 @@ impl Declared {
             } else {
                 "application/json"
             };
-            let offer =
-                best(offers.filter(|(name, ())| {
-                    !is_file(&body["schema"]) || Kind::of(name) == Kind::Binary
-                }));
+            let offer = best(offers.filter(|(name, ())| {
+                !is_file(&body["schema"]) || BodyFormat::of(name) == BodyFormat::Binary
+            }));
             return Some(Self::new(
                 offer.map_or(fallback, |(name, ())| name),
                 body,
@@ -174,12 +174,15 @@ impl Declared {
 
     fn new(media_type: &str, holder: &Value, schema: &Value, fields: Vec<(Text, Field)>) -> Self {
         let kind = if is_file(schema) && media_type == "*/*" {
-            Kind::Binary
+            BodyFormat::Binary
         } else {
-            Kind::of(media_type)
+            BodyFormat::of(media_type)
         };
-        let media_type =
-            if kind == Kind::Json && media_type == "*/*" { "application/json" } else { media_type };
+        let media_type = if kind == BodyFormat::Json && media_type == "*/*" {
+            "application/json"
+        } else {
+            media_type
+        };
         let body = Body {
             media_type: Text::copy(media_type),
             kind,
@@ -194,11 +197,13 @@ impl Declared {
         let is_string =
             document.keyword(&self.schema, "type").is_some_and(|name| name.text() == "string");
         let schema = match self.body.kind {
-            Kind::Binary => as_file(&self.schema),
-            Kind::Text if !is_string || is_file(&self.schema) => {
+            BodyFormat::Binary => as_file(&self.schema),
+            BodyFormat::Text if !is_string || is_file(&self.schema) => {
                 Value::typed("string").with("contentMediaType", self.body.media_type.clone().into())
             }
-            Kind::Form | Kind::Multipart if self.schema.is_null() => Value::typed("object"),
+            BodyFormat::Form | BodyFormat::Multipart if self.schema.is_null() => {
+                Value::typed("object")
+            }
             _ if self.schema.is_null() => Value::empty_object(),
             _ => conversion.convert(&self.schema),
         };
@@ -227,7 +232,7 @@ impl Declared {
         };
         let declared = || parts.iter().flat_map(|part| part["properties"].members());
         let required = || parts.iter().flat_map(|part| part["required"].items());
-        let can_be_flat = self.body.kind < Kind::Text
+        let can_be_flat = self.body.kind < BodyFormat::Text
             && parts.len() < limits::OPENAPI_PARTS
             && !self.schema.get("$ref").is_some_and(|reference| conversion.has_subtypes(reference))
             && parts

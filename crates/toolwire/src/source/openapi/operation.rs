@@ -3,7 +3,7 @@
 use std::fmt;
 use std::sync::{Arc, Mutex, PoisonError};
 
-use super::body::{Body, Declared, Kind};
+use super::body::{Body, BodyFormat, DeclaredBody};
 use super::document::{Document, Version};
 use super::parameters::{self, Location, Parameter};
 use super::schemas::{Conversion, Schemas};
@@ -80,7 +80,7 @@ impl Operation {
             .filter(|(status, _)| status.starts_with('2'));
         let mut schemas = successes.map(|(_, response)| {
             let response = document.resolve(response).ok()?;
-            let is_json = |(name, _): &&(Text, Value)| Kind::of(name) == Kind::Json;
+            let is_json = |(name, _): &&(Text, Value)| BodyFormat::of(name) == BodyFormat::Json;
             match document.version {
                 Version::Swagger => response.get("schema"),
                 _ => response["content"].members().iter().find(is_json)?.1.get("schema"),
@@ -184,7 +184,7 @@ impl Layout {
         let template = parameters::template(path, &shown);
         layout.add_parameters(document, &mut arguments, &template, &shown);
         layout.template = template;
-        let rules = match Declared::find(document, operation, &shown)? {
+        let rules = match DeclaredBody::find(document, operation, &shown)? {
             Some(body) => layout.add_body(document, &mut arguments, body),
             None => closed(),
         };
@@ -238,7 +238,7 @@ impl Layout {
         &mut self,
         document: &Document,
         arguments: &mut Arguments<'_>,
-        declared: Declared,
+        declared: DeclaredBody,
     ) -> Value {
         let Some(flat) = declared
             .flat(document, &mut arguments.conversion, |name| !self.parameters.contains_key(name))

@@ -1,6 +1,6 @@
 //! A body's bytes.
 
-use super::body::{Body, Field, Kind, MULTIPART};
+use super::body::{Body, BodyFormat, Field, MULTIPART};
 use super::style::{Format, plain};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
@@ -12,13 +12,13 @@ impl Body {
     pub(super) fn write(&self, value: &Value) -> Result<(String, Vec<u8>), Error> {
         let own_type = self.media_type.to_string();
         Ok(match self.kind {
-            Kind::Json => (own_type, value.to_string().into_bytes()),
-            Kind::Text => (own_type.replace("/*", "/plain"), plain(value).into_bytes()),
-            Kind::Binary => {
+            BodyFormat::Json => (own_type, value.to_string().into_bytes()),
+            BodyFormat::Text => (own_type.replace("/*", "/plain"), plain(value).into_bytes()),
+            BodyFormat::Binary => {
                 let file = File::read(value.text())?;
                 (if own_type.contains('*') { file.media_type } else { own_type }, file.bytes)
             }
-            Kind::Form => {
+            BodyFormat::Form => {
                 let pairs = self.given(value).flat_map(|(name, value, field)| {
                     match field.and_then(|field| field.format) {
                         Some(format) => format.pairs(name, value),
@@ -28,7 +28,7 @@ impl Body {
                 });
                 (own_type, pairs.collect::<Vec<_>>().join("&").into_bytes())
             }
-            Kind::Multipart => self.multipart(value)?,
+            BodyFormat::Multipart => self.multipart(value)?,
         })
     }
 
@@ -53,8 +53,8 @@ impl Body {
         for (name, value, field) in self.given(form) {
             let stated = field.and_then(|field| field.media_type.as_deref());
             let joined = field.and_then(|field| field.format?.joined(value));
-            let is_whole =
-                stated.is_some_and(|name| Kind::of(name) == Kind::Json) || joined.is_some();
+            let is_whole = stated.is_some_and(|name| BodyFormat::of(name) == BodyFormat::Json)
+                || joined.is_some();
             let value = joined.as_ref().unwrap_or(value);
             for item in
                 value.as_array().filter(|_| !is_whole).unwrap_or(std::slice::from_ref(value))

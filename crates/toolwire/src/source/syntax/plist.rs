@@ -6,22 +6,22 @@ use crate::limits::{Limit, Limits};
 use crate::util::{Span, Text};
 
 pub(super) fn parse(text: &Text, limits: &Limits) -> Result<Value, Error> {
-    let mut reader = Reader { text, at: 0, limits, values: 0 };
-    let value = reader.form(0)?;
-    match reader.peek() {
-        Some(_) => Err(reader.error("expected the end of the text", reader.at)),
+    let mut parser = PlistParser { text, at: 0, limits, values: 0 };
+    let value = parser.form(0)?;
+    match parser.peek() {
+        Some(_) => Err(parser.error("expected the end of the text", parser.at)),
         None => Ok(value),
     }
 }
 
-struct Reader<'a> {
+struct PlistParser<'a> {
     text: &'a Text,
     at: usize,
     limits: &'a Limits,
     values: usize,
 }
 
-impl Reader<'_> {
+impl PlistParser<'_> {
     fn form(&mut self, depth: usize) -> Result<Value, Error> {
         let first = self.peek();
         let start = self.at;

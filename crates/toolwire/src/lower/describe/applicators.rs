@@ -3,18 +3,22 @@
 
 use super::describe_constraints;
 use crate::json::Value;
-use crate::schema::shape::{Kind, Property, Rule, ShapeId, Shapes};
+use crate::schema::shape::{Applicator, Property, ShapeId, ShapeKind, Shapes};
 use crate::schema::{Condition, Contains, Graph, NodeId, Types, Writer};
 use crate::util::{Text, listed};
 
-pub(crate) fn describe_rule(rule: &Rule, shapes: &Shapes, graph: &Graph) -> String {
+pub(crate) fn describe_applicator(
+    applicator: &Applicator,
+    shapes: &Shapes,
+    graph: &Graph,
+) -> String {
     let json = |id: NodeId| Writer::new(graph).schema(id);
     let demand = |id: NodeId| match required_names(&json(id)) {
         Some(names) => format!("give {}", listed(names, "and")),
         None => format!("it must match {}", json(id)),
     };
-    match rule {
-        Rule::Union { branches, is_exclusive } => {
+    match applicator {
+        Applicator::Union { branches, is_exclusive } => {
             let count = if *is_exclusive { "exactly one" } else { "at least one" };
             let branches = Writer::new(graph).list(branches);
             match branches.items().iter().map(required_names).collect::<Option<Vec<_>>>() {
@@ -25,12 +29,12 @@ pub(crate) fn describe_rule(rule: &Rule, shapes: &Shapes, graph: &Graph) -> Stri
                 None => format!("Must match {count} of {branches}."),
             }
         }
-        Rule::Not(id) => match required_names(&json(*id)).as_deref() {
+        Applicator::Not(id) => match required_names(&json(*id)).as_deref() {
             Some([name]) => format!("Do not give {name}."),
             Some(names) => format!("Do not give {} together.", listed(names, "and")),
             None => format!("Must not match {}.", json(*id)),
         },
-        Rule::Condition(Condition { test, then, otherwise }) => {
+        Applicator::Condition(Condition { test, then, otherwise }) => {
             let test = describe_test(&json(*test));
             match (then.map(demand), otherwise.map(demand)) {
                 (Some(then), Some(otherwise)) => {
@@ -41,7 +45,7 @@ pub(crate) fn describe_rule(rule: &Rule, shapes: &Shapes, graph: &Graph) -> Stri
                 (None, None) => String::new(),
             }
         }
-        Rule::Dependencies(holder) => {
+        Applicator::Dependencies(holder) => {
             let Some(object) = &graph[*holder].object else { return String::new() };
             let names = object
                 .dependent_required
@@ -60,16 +64,18 @@ pub(crate) fn describe_rule(rule: &Rule, shapes: &Shapes, graph: &Graph) -> Stri
                 .map(|(name, id)| format!("With {name}, {}.", demand(*id)));
             names.chain(schemas).collect::<Vec<_>>().join(" ")
         }
-        Rule::Contains(Contains { schema, min, max }) => match max {
+        Applicator::Contains(Contains { schema, min, max }) => match max {
             Some(max) => format!("From {min} to {max} of the items must match {}.", json(*schema)),
             None => format!("At least {min} of the items must match {}.", json(*schema)),
         },
-        Rule::Keys(id) => format!("Keys must match {}.", json(*id)),
-        Rule::Unevaluated(id) if graph[*id].types == Types::NONE => {
+        Applicator::Keys(id) => format!("Keys must match {}.", json(*id)),
+        Applicator::Unevaluated(id) if graph[*id].types == Types::NONE => {
             "Give nothing that no rule provides for.".to_owned()
         }
-        Rule::Unevaluated(id) => format!("Whatever no rule provides for must match {}.", json(*id)),
-        Rule::Combinations(branches) => combinations(branches, shapes, graph),
+        Applicator::Unevaluated(id) => {
+            format!("Whatever no rule provides for must match {}.", json(*id))
+        }
+        Applicator::Combinations(branches) => combinations(branches, shapes, graph),
     }
 }
 
@@ -118,12 +124,15 @@ fn combinations(branches: &[ShapeId], shapes: &Shapes, graph: &Graph) -> String 
         let mut keys: Vec<String> =
             own.map(|(name, property)| describe_key(name, property, shapes)).collect();
         keys.extend((keys.len() < plain.object().properties.len()).then(|| "…".to_owned()));
-        let rules = plain.rules.iter().map(|rule| describe_rule(rule, shapes, graph));
+        let capabilities = plain
+            .applicators
+            .iter()
+            .map(|applicator| describe_applicator(applicator, shapes, graph));
         let constraints =
             describe_constraints(&plain.constraints_on(Types::OBJECT).collect::<Vec<_>>(), false);
         text += &format!("\n{{{}}}", keys.join(", "));
         for sentence in
-            shape.description.iter().map(Text::to_string).chain(constraints).chain(rules)
+            shape.description.iter().map(Text::to_string).chain(constraints).chain(capabilities)
         {
             text += &format!(" {sentence}");
         }
@@ -134,7 +143,7 @@ fn combinations(branches: &[ShapeId], shapes: &Shapes, graph: &Graph) -> String 
 fn describe_key(name: &str, property: &Property, shapes: &Shapes) -> String {
     let mark = if property.is_required { "" } else { "?" };
     let mut shape = &shapes[property.shape];
-    while let Kind::Alias(target) = shape.kind {
+    while let ShapeKind::Alias(target) = shape.kind {
         shape = &shapes[target];
     }
     match shape.plain().and_then(|plain| plain.values.as_deref()) {

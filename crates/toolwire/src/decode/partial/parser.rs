@@ -7,18 +7,18 @@ use super::tree::Tree;
 use crate::decode::codec::{self, Branches};
 use crate::json::Value;
 use crate::limits;
-use crate::lower::plan::{ENTRY_KEY, ENTRY_VALUE, Extras, Form, Holds, Plan, StandsFor, WireId};
-use crate::schema::Types;
+use crate::lower::plan::{ENTRY_KEY, ENTRY_VALUE, Form, Holds, Plan, StandsFor, WireId};
+use crate::schema::{Additional, Types};
 use crate::util::Text;
 
 /// Reads one JSON text: the answer, or a string of JSON inside it.
-pub(super) struct Reader {
+pub(super) struct PartialParser {
     pub(super) text: String,
     tokenizer: Tokenizer,
     /// Until the value begins.
     root: Option<Slot>,
-    frames: Vec<Frame>,
-    string: Option<Sink>,
+    containers: Vec<OpenContainer>,
+    string: Option<StringUse>,
 }
 
 /// Where a value goes, and what it may be.
@@ -29,11 +29,11 @@ struct Slot {
     /// How many containers of the source are around it.
     depth: usize,
     key: Option<Text>,
-    role: Role,
+    role: SlotRole,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-enum Role {
+enum SlotRole {
     Value,
     /// Its children join the container that is already there.
     Overflow,
@@ -42,7 +42,7 @@ enum Role {
     Hidden,
 }
 
-struct Frame {
+struct OpenContainer {
     slot: Slot,
     is_object: bool,
     start: usize,
@@ -55,21 +55,27 @@ struct Frame {
     is_guess: bool,
 }
 
-enum Sink {
+enum StringUse {
     Key(String),
     Shown { depth: usize },
     Held(Slot, String),
-    Json(Box<Reader>),
+    Json(Box<PartialParser>),
 }
 
-impl Reader {
+impl PartialParser {
     pub(super) fn new(plan: &Plan) -> Self {
-        Self::for_slot(Slot { nodes: vec![plan.root], depth: 0, key: None, role: Role::Value })
+        Self::for_slot(Slot { nodes: vec![plan.root], depth: 0, key: None, role: SlotRole::Value })
     }
 
     fn for_slot(slot: Slot) -> Self {
         let tokenizer = Tokenizer::default();
-        Self { text: String::new(), tokenizer, root: Some(slot), frames: Vec::new(), string: None }
+        Self {
+            text: String::new(),
+            tokenizer,
+            root: Some(slot),
+            containers: Vec::new(),
+            string: None,
+        }
     }
 
     pub(super) fn push(&mut self, plan: &Plan, tree: &mut Tree, character: char) {
@@ -77,7 +83,7 @@ impl Reader {
         // A fence or prose may stand around the answer.
         let is_outside = match &self.root {
             Some(root) => root.nodes == [plan.root] && !matches!(character, '{' | '['),
-            None => self.frames.is_empty() && self.string.is_none(),
+            None => self.containers.is_empty() && self.string.is_none(),
         };
         if !is_outside {
             for token in self.tokenizer.next(character).into_iter().flatten() {
@@ -88,18 +94,18 @@ impl Reader {
 
     fn token(&mut self, plan: &Plan, tree: &mut Tree, token: Token) {
         match (token, &mut self.string) {
-            (Token::Character(next), Some(Sink::Key(text) | Sink::Held(_, text))) => {
+            (Token::Character(next), Some(StringUse::Key(text) | StringUse::Held(_, text))) => {
                 text.push(next)
             }
-            (Token::Character(next), Some(Sink::Shown { depth })) => tree.extend(*depth, next),
-            (Token::Character(next), Some(Sink::Json(inner))) => inner.push(plan, tree, next),
+            (Token::Character(next), Some(StringUse::Shown { depth })) => tree.extend(*depth, next),
+            (Token::Character(next), Some(StringUse::Json(inner))) => inner.push(plan, tree, next),
             (Token::Character(_), None) => {}
-            (Token::StringStart, _) => self.string = self.sink(plan, tree),
+            (Token::StringStart, _) => self.string = self.string_use(plan, tree),
             (Token::StringEnd, string) => match string.take() {
-                Some(Sink::Key(key)) => self.key(plan, tree, key.into()),
-                Some(Sink::Held(slot, text)) => self.scalar(plan, tree, slot, &text.into()),
-                Some(Sink::Json(mut inner)) => inner.push(plan, tree, ' '),
-                Some(Sink::Shown { .. }) | None => {}
+                Some(StringUse::Key(key)) => self.key(plan, tree, key.into()),
+                Some(StringUse::Held(slot, text)) => self.scalar(plan, tree, slot, &text.into()),
+                Some(StringUse::Json(mut inner)) => inner.push(plan, tree, ' '),
+                Some(StringUse::Shown { .. }) | None => {}
             },
             (Token::Word, _) => {
                 let word = plan.parse(&Text::copy(&self.tokenizer.word)).ok();
@@ -107,39 +113,43 @@ impl Reader {
                     self.scalar(plan, tree, slot, &word);
                 }
             }
-            (Token::Open(_), _) if self.frames.len() == limits::VALUE_NESTING => {
-                self.frames.clear()
+            (Token::Open(_), _) if self.containers.len() == limits::VALUE_NESTING => {
+                self.containers.clear()
             }
             (Token::Open(bracket), _) => self.open(plan, tree, bracket == '{'),
             (Token::Close, _) => self.close(plan, tree),
         }
     }
 
-    fn sink(&mut self, plan: &Plan, tree: &mut Tree) -> Option<Sink> {
-        if self.frames.last().is_some_and(|frame| frame.is_object && frame.key.is_none()) {
-            return Some(Sink::Key(String::new()));
+    fn string_use(&mut self, plan: &Plan, tree: &mut Tree) -> Option<StringUse> {
+        if self
+            .containers
+            .last()
+            .is_some_and(|container| container.is_object && container.key.is_none())
+        {
+            return Some(StringUse::Key(String::new()));
         }
         let slot = self.slot(plan, Types::STRING)?;
-        let is_tag = self.frames.last().is_some_and(|frame| frame.slot.nodes.len() > 1)
+        let is_tag = self.containers.last().is_some_and(|container| container.slot.nodes.len() > 1)
             && slot.nodes.iter().any(|&node| matches!(plan[node].form, Form::Choice(_)));
         Some(match slot.nodes[..] {
-            [only] if matches!(plan[only].form, Form::Text) && slot.role != Role::EntryKey => {
-                Sink::Json(Box::new(Self::for_slot(Slot { nodes: Vec::new(), ..slot })))
+            [only] if matches!(plan[only].form, Form::Text) && slot.role != SlotRole::EntryKey => {
+                StringUse::Json(Box::new(Self::for_slot(Slot { nodes: Vec::new(), ..slot })))
             }
-            _ if slot.role == Role::Value && slot.is_verbatim(plan) && !is_tag => {
+            _ if slot.role == SlotRole::Value && slot.is_verbatim(plan) && !is_tag => {
                 tree.add(slot.depth, slot.key, &"".into());
-                Sink::Shown { depth: slot.depth }
+                StringUse::Shown { depth: slot.depth }
             }
-            _ => Sink::Held(slot, String::new()),
+            _ => StringUse::Held(slot, String::new()),
         })
     }
 
     /// The slot of the value that begins, which has one of these types.
     fn slot(&mut self, plan: &Plan, types: Types) -> Option<Slot> {
         let mut slot = self
-            .frames
+            .containers
             .last_mut()
-            .map(|frame| frame.next_slot(plan))
+            .map(|container| container.next_slot(plan))
             .or_else(|| self.root.take())?;
         let mut pending = std::mem::take(&mut slot.nodes);
         let mut seen = Vec::new();
@@ -155,28 +165,28 @@ impl Reader {
     }
 
     fn key(&mut self, plan: &Plan, tree: &mut Tree, key: Text) {
-        let Some(frame) = self.frames.last_mut() else { return };
-        frame.narrow(|node| match &plan[node].form {
+        let Some(container) = self.containers.last_mut() else { return };
+        container.narrow(|node| match &plan[node].form {
             Form::Object(object) => {
-                object.fields.contains_key(&key) || object.extras != Extras::Closed
+                object.fields.contains_key(&key) || object.additional != Additional::Forbidden
             }
             _ => true,
         });
-        if frame.is_guess && frame.children == 0 {
-            frame.show(plan, tree);
+        if container.is_guess && container.children == 0 {
+            container.show(plan, tree);
         }
-        frame.key = Some(key);
+        container.key = Some(key);
     }
 
     fn scalar(&mut self, plan: &Plan, tree: &mut Tree, slot: Slot, wire: &Value) {
         let value = slot.restore(plan, wire);
-        match (slot.role, self.frames.last_mut(), value) {
-            (Role::EntryKey, Some(entry), Some(key)) => entry.slot.key = key.as_text().cloned(),
-            (Role::Value, frame, Some(value)) => {
+        match (slot.role, self.containers.last_mut(), value) {
+            (SlotRole::EntryKey, Some(entry), Some(key)) => entry.slot.key = key.as_text().cloned(),
+            (SlotRole::Value, container, Some(value)) => {
                 tree.add(slot.depth, slot.key, &value);
                 // A discriminator settles the branch.
-                frame.into_iter().for_each(|frame| {
-                    frame.narrow(|node| !contradicts(plan, node, &slot.nodes, wire))
+                container.into_iter().for_each(|container| {
+                    container.narrow(|node| !contradicts(plan, node, &slot.nodes, wire))
                 });
             }
             _ => {}
@@ -186,35 +196,48 @@ impl Reader {
     fn open(&mut self, plan: &Plan, tree: &mut Tree, is_object: bool) {
         let types = if is_object { Types::OBJECT } else { Types::ARRAY };
         let Some(mut slot) = self.slot(plan, types) else { return };
-        if slot.is_verbatim(plan) && slot.role != Role::Entry {
+        if slot.is_verbatim(plan) && slot.role != SlotRole::Entry {
             slot.nodes.clear();
         }
         let (start, shown_before, is_guess) =
             (self.text.len() - 1, tree.count(), slot.nodes.len() > 1);
-        let frame =
-            Frame { slot, is_object, start, key: None, children: 0, shown_before, is_guess };
+        let container = OpenContainer {
+            slot,
+            is_object,
+            start,
+            key: None,
+            children: 0,
+            shown_before,
+            is_guess,
+        };
         // Its first key will tell a wrapper or a tuple from an object.
         if !(is_guess && is_object) {
-            frame.show(plan, tree);
+            container.show(plan, tree);
         }
-        self.frames.push(frame);
+        self.containers.push(container);
     }
 
     fn close(&mut self, plan: &Plan, tree: &mut Tree) {
-        let Some(Frame { slot, start, shown_before, is_guess, .. }) = self.frames.pop() else {
+        let Some(OpenContainer { slot, start, shown_before, is_guess, .. }) = self.containers.pop()
+        else {
             return;
         };
         let is_shown = tree.count() > shown_before;
-        let is_settled =
-            if slot.role == Role::Entry { is_shown } else { !is_guess || slot.role != Role::Value };
+        let is_settled = if slot.role == SlotRole::Entry {
+            is_shown
+        } else {
+            !is_guess || slot.role != SlotRole::Value
+        };
         if is_settled {
             return;
         }
         let wire = plan.parse(&Text::copy(&self.text[start..])).ok();
         let Some(value) = wire.and_then(|wire| slot.restore(plan, &wire)) else { return };
         match (slot.role, value.get(ENTRY_KEY).and_then(Value::as_text), value.get(ENTRY_VALUE)) {
-            (Role::Entry, Some(key), Some(value)) => tree.add(slot.depth, Some(key.clone()), value),
-            (Role::Entry, ..) => {}
+            (SlotRole::Entry, Some(key), Some(value)) => {
+                tree.add(slot.depth, Some(key.clone()), value)
+            }
+            (SlotRole::Entry, ..) => {}
             _ if is_shown => tree.replace(slot.depth, &value),
             _ => tree.add(slot.depth, slot.key, &value),
         }
@@ -244,7 +267,7 @@ impl Slot {
     }
 }
 
-impl Frame {
+impl OpenContainer {
     fn form<'a>(&self, plan: &'a Plan) -> Option<&'a Form> {
         self.slot.nodes.first().map(|&node| &plan[node].form)
     }
@@ -257,7 +280,7 @@ impl Frame {
 
     fn show(&self, plan: &Plan, tree: &mut Tree) {
         let is_object = match self.form(plan) {
-            _ if self.slot.role != Role::Value => return,
+            _ if self.slot.role != SlotRole::Value => return,
             Some(Form::Entries(_)) => true,
             Some(Form::Object(object)) if object.stands_for == StandsFor::Content => return,
             Some(Form::Object(object)) => object.stands_for == StandsFor::Object,
@@ -275,7 +298,7 @@ impl Frame {
             Form::List(list) => list.item(index),
             Form::Entries(entry) => Some(*entry),
             Form::Object(object) => {
-                object.fields.get(name).map(|field| field.node).or(object.extras.node())
+                object.fields.get(name).map(|field| field.node).or(object.additional.schema())
             }
             _ => None,
         };
@@ -287,20 +310,21 @@ impl Frame {
         let own = Slot { nodes, key: self.slot.key.clone(), ..self.slot };
         let inside = |own: Slot, key, role| Slot { depth: own.depth + 1, key, role, ..own };
         match (self.slot.role, field.map(|field| &field.holds)) {
-            (Role::Entry, _) if name == ENTRY_KEY => Slot { role: Role::EntryKey, ..own },
-            (Role::Entry, _) if name == ENTRY_VALUE && own.key.is_some() => {
-                Slot { role: Role::Value, ..own }
+            (SlotRole::Entry, _) if name == ENTRY_KEY => Slot { role: SlotRole::EntryKey, ..own },
+            (SlotRole::Entry, _) if name == ENTRY_VALUE && own.key.is_some() => {
+                Slot { role: SlotRole::Value, ..own }
             }
-            (Role::Entry | Role::EntryKey | Role::Hidden, _) | (_, Some(Holds::Nothing)) => {
-                Slot { role: Role::Hidden, ..own }
-            }
+            (SlotRole::Entry | SlotRole::EntryKey | SlotRole::Hidden, _)
+            | (_, Some(Holds::Nothing)) => Slot { role: SlotRole::Hidden, ..own },
             (_, Some(Holds::Content)) => own,
             (_, Some(Holds::OtherProperties | Holds::OtherItems(_))) => {
-                Slot { role: Role::Overflow, ..own }
+                Slot { role: SlotRole::Overflow, ..own }
             }
-            (_, Some(Holds::Property(source))) => inside(own, Some(source.clone()), Role::Value),
+            (_, Some(Holds::Property(source))) => {
+                inside(own, Some(source.clone()), SlotRole::Value)
+            }
             _ if matches!(self.form(plan), Some(Form::Entries(_))) => {
-                inside(own, None, Role::Entry)
+                inside(own, None, SlotRole::Entry)
             }
             _ => {
                 let is_shadowed =
@@ -308,7 +332,7 @@ impl Frame {
                 inside(
                     own,
                     key.as_ref().map(|key| key.slice(0..key.len() - usize::from(is_shadowed))),
-                    Role::Value,
+                    SlotRole::Value,
                 )
             }
         }

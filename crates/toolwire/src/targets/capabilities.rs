@@ -100,7 +100,7 @@ named_enum! {
 
 /// Anything that a file does not mention is taken, and has no limit.
 #[derive(Clone)]
-pub(crate) struct Rules {
+pub(crate) struct Capabilities {
     pub(crate) strict: bool,
     /// The target for a tool that is past a limit of strict mode.
     pub(crate) fallback: Option<String>,
@@ -122,7 +122,7 @@ pub(crate) struct Rules {
     pub(super) evidence: HashMap<String, Evidence>,
 }
 
-impl Default for Rules {
+impl Default for Capabilities {
     fn default() -> Self {
         Self {
             strict: false,
@@ -145,12 +145,12 @@ impl Default for Rules {
     }
 }
 
-impl Rules {
+impl Capabilities {
     /// For a plan that changes no value, and has a node for as much of the source as can have one.
     pub(crate) fn structural() -> Self {
-        let mut rules = Self::default();
-        rules.set_keyword("patternProperties", Verdict::Dropped);
-        rules
+        let mut capabilities = Self::default();
+        capabilities.set_keyword("patternProperties", Verdict::Dropped);
+        capabilities
     }
 
     pub(crate) fn takes(&self, structure: Structure) -> bool {

@@ -1,20 +1,20 @@
-//! What compiling finds: features that only the graph shows, and faults that hurt on any target.
+//! What compiling finds: features that only the graph shows, and flaws that hurt on any target.
 
-use super::features::{Feature, Place, UNDECLARED, undeclared};
+use super::features::{Feature, Mark, UNDECLARED, undeclared};
 use super::{Rule, Severity};
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
 use crate::lower::{Job, Usage, lower};
 use crate::options::Options;
-use crate::schema::shape::{Kind, Role, Shapes};
+use crate::schema::shape::{Role, ShapeKind, Shapes};
 use crate::schema::validate::Validator;
 use crate::schema::{Draft, Graph, mend};
-use crate::targets::{Fact, Rules, Structure};
+use crate::targets::{Capabilities, Fact, Structure};
 
-pub(super) struct Fault {
+pub(super) struct Flaw {
     pub(super) rule: Rule,
     pub(super) severity: Severity,
-    pub(super) place: Place,
+    pub(super) place: Mark,
     pub(super) message: String,
     pub(super) detail: Option<String>,
 }
@@ -22,7 +22,7 @@ pub(super) struct Fault {
 #[derive(Default)]
 pub(super) struct Analysis {
     pub(super) features: Vec<Feature>,
-    pub(super) faults: Vec<Fault>,
+    pub(super) flaws: Vec<Flaw>,
     pub(super) usage: Usage,
 }
 
@@ -39,7 +39,7 @@ impl Analysis {
             analysis.features.push(Feature::new(
                 fact,
                 Rule::InvalidSchema,
-                Place::Key(span),
+                Mark::Key(span),
                 message,
             ));
         }
@@ -50,31 +50,31 @@ impl Analysis {
             } else {
                 (Rule::BrokenSchema, Severity::Error)
             };
-            analysis.fault(
+            analysis.flaw(
                 rule,
                 severity,
-                Place::Key(error.span().unwrap_or(schema.span)),
+                Mark::Key(error.span().unwrap_or(schema.span)),
                 error.feedback(),
             );
         }
         analysis
     }
 
-    pub(super) fn fault(
+    pub(super) fn flaw(
         &mut self,
         rule: Rule,
         severity: Severity,
-        place: Place,
+        place: Mark,
         message: impl Into<String>,
     ) {
-        self.faults.push(Fault { rule, severity, place, message: message.into(), detail: None });
+        self.flaws.push(Flaw { rule, severity, place, message: message.into(), detail: None });
     }
 
     fn compile(&mut self, schema: &Value, options: &Options) -> Result<(), Error> {
         let mut log = Log::default();
         let graph = Graph::read(schema, options.limits, &mut log)?;
         for (span, what) in log.entries(ChangeCode::ReadAsMeant) {
-            self.fault(Rule::Misleading, Severity::Warning, Place::Key(span), what.as_str());
+            self.flaw(Rule::Misleading, Severity::Warning, Mark::Key(span), what.as_str());
         }
         self.patterns(&graph);
         self.examples(&graph);
@@ -83,7 +83,7 @@ impl Analysis {
         let job = Job {
             graph: &graph,
             shapes: &shapes,
-            rules: &Rules::structural(),
+            capabilities: &Capabilities::structural(),
             options: &Options::new(),
             role: Role::Tool,
         };
@@ -94,8 +94,8 @@ impl Analysis {
     fn patterns(&mut self, graph: &Graph) {
         for constraint in graph.nodes.ids().flat_map(|id| &graph[id].constraints) {
             if constraint.pattern.is_some_and(|id| graph.patterns[id].has_delimiters()) {
-                let place = Place::Key(constraint.value.span);
-                self.fault(
+                let place = Mark::Key(constraint.value.span);
+                self.flaw(
                     Rule::Misleading,
                     Severity::Warning,
                     place,
@@ -127,8 +127,8 @@ impl Analysis {
                         _ => (Severity::Warning, "an example fails its own schema"),
                     };
                     let (place, message, detail) =
-                        (Place::Value(value.span), message.to_owned(), Some(problem.to_string()));
-                    self.faults.push(Fault {
+                        (Mark::Value(value.span), message.to_owned(), Some(problem.to_string()));
+                    self.flaws.push(Flaw {
                         rule: Rule::InvalidExample,
                         severity,
                         place,
@@ -143,7 +143,7 @@ impl Analysis {
     fn shapes(&mut self, graph: &Graph, shapes: &Shapes) {
         let required_cycles = shapes.required_cycles();
         for (id, shape) in shapes.arena.ids().map(|id| (id, &shapes[id])) {
-            let place = || Place::Key(shape.span);
+            let place = || Mark::Key(shape.span);
             for (cycles, structure) in [
                 (&shapes.cycles, Structure::Recursion),
                 (&required_cycles, Structure::RequiredRecursion),
@@ -164,8 +164,11 @@ impl Analysis {
                     graph[node].source.as_bool().is_some() || graph[node].source.has("not")
                 })
             };
-            if matches!(shape.kind, Kind::Never) && shape.sources.len() == 1 && !is_deliberate() {
-                self.fault(
+            if matches!(shape.kind, ShapeKind::Never)
+                && shape.sources.len() == 1
+                && !is_deliberate()
+            {
+                self.flaw(
                     Rule::Unsatisfiable,
                     Severity::Warning,
                     place(),
@@ -189,10 +192,10 @@ impl Analysis {
                         .is_some_and(|property| shapes[property.shape].sources.is_empty())
                 };
                 for name in undeclared(&graph[*only].source).into_iter().filter(is_unknown) {
-                    self.fault(
+                    self.flaw(
                         Rule::UndeclaredRequired,
                         Severity::Warning,
-                        Place::Value(name.span),
+                        Mark::Value(name.span),
                         UNDECLARED,
                     );
                 }
