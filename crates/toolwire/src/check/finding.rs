@@ -20,6 +20,15 @@ named_enum! {
 }
 
 /// One thing that is wrong with a tool, for one target or for all.
+///
+/// ```
+/// use toolwire::{Options, Rule, Tools};
+///
+/// let tools = Tools::parse(r#"{"name": "files.read", "parameters": {"type": "object"}}"#)?;
+/// let findings = tools.check(&["anthropic".parse()?], &Options::new());
+/// assert_eq!((findings[0].rule(), findings[0].path()), (Rule::ToolName, "/name"));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Finding {
     pub(super) rule: Rule,

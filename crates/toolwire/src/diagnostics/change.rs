@@ -76,6 +76,14 @@ named_enum! {
 }
 
 /// One thing that reading or compiling changed.
+///
+/// ```
+/// use toolwire::Schema;
+///
+/// let report = Schema::parse("note?")?.compile(&"openai-strict".parse()?)?.report();
+/// assert!(report.iter().any(|change| change.to_string() == "null-for-absent at /properties/note"));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Change {
     pub(crate) code: ChangeCode,

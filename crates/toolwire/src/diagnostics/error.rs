@@ -104,6 +104,17 @@ named_enum! {
 }
 
 /// Why something could not be read, compiled, encoded or decoded.
+///
+/// ```
+/// use toolwire::{ErrorCode, Schema};
+///
+/// let compiled = Schema::parse("nights int")?.compile(&"anthropic".parse()?)?;
+/// let error = compiled.decode(r#"{"nights": "a few"}"#).unwrap_err();
+/// assert_eq!(error.code(), ErrorCode::InvalidArguments);
+/// assert_eq!(error.problems()[0].path(), "/nights");
+/// assert_eq!(error.feedback(), r#"/nights: expected an integer, got "a few""#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Error(Box<Details>);
 

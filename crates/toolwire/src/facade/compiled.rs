@@ -20,6 +20,17 @@ use crate::targets::{Capabilities, Quota, Target};
 use crate::util::Text;
 
 /// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
+///
+/// ```
+/// use toolwire::Schema;
+///
+/// let compiled = Schema::parse("city, nights? int")?.compile(&"openai-strict".parse()?)?;
+/// assert!(compiled.is_strict());
+///
+/// let as_the_model_would = compiled.encode(r#"{"city": "Oslo"}"#)?;
+/// assert_eq!(as_the_model_would.to_string(), r#"{"city":"Oslo","nights":null}"#);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone)]
 pub struct Compiled(Arc<Inner>);
 
@@ -185,6 +196,16 @@ impl fmt::Debug for Compiled {
 }
 
 /// A model's arguments or answer, restored and valid.
+///
+/// ```
+/// use toolwire::Schema;
+///
+/// let compiled = Schema::parse("nights int")?.compile(&"anthropic".parse()?)?;
+/// let decoded = compiled.decode(r#"{"nights": "3"}"#)?;
+/// assert_eq!(decoded.value().to_string(), r#"{"nights":3}"#);
+/// assert_eq!(decoded.repairs()[0].to_string(), "quoted-scalar at /nights");
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Decoded {
     value: Json,

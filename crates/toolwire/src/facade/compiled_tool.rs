@@ -13,6 +13,15 @@ use crate::targets::{Capabilities, Quota};
 use crate::util::{Span, Text};
 
 /// A function among [`CompiledTools`](crate::CompiledTools).
+///
+/// ```
+/// use toolwire::{Json, Tools};
+///
+/// let compiled = Tools::parse(r#"[{"name": "clock.now"}]"#)?.compile(&"anthropic".parse()?);
+/// let tool = compiled.get("clock.now")?;
+/// assert_eq!(tool.declaration().get("name").and_then(Json::as_str), Some("clock_now"));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CompiledTool {
     function: Arc<Function>,

@@ -18,6 +18,18 @@ use crate::targets::{Capabilities, NameRule, Quota, Target};
 use crate::util::{Span, Text};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
+///
+/// ```
+/// use toolwire::{Call, ToolChoice, Tools};
+///
+/// let compiled = Tools::parse(r#"[{"name": "clock.now"}]"#)?.compile(&"openai".parse()?);
+/// let fields = compiled.fields(ToolChoice::Required)?; // merge these into the request
+/// assert!(fields.get("tools").is_some());
+///
+/// let (tool, _arguments) = compiled.decode(&Call::new("clock_now", "{}"))?;
+/// assert_eq!(tool.name(), "clock.now");
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct CompiledTools {
     api: Api,

@@ -145,3 +145,59 @@ impl Hash for Decimal<'_> {
         self.digits().for_each(|digit| state.write_u8(digit));
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn only_json_s_grammar_is_a_number() {
+        assert!(["0", "-0", "10.50", "1e5", "-1.5E-3"].into_iter().all(is_number));
+        assert!(!["", "-", "01", "1.", ".5", "+1", "1e", "1 ", "0x1"].into_iter().any(is_number));
+    }
+
+    #[test]
+    fn numbers_compare_by_value_with_every_digit() {
+        let ascending = [
+            "-1e400",
+            "-2",
+            "-1.99",
+            "0",
+            "1e-400",
+            "0.1",
+            "1",
+            "9007199254740992",
+            "9007199254740993",
+            "1e400",
+        ];
+        assert!(ascending.map(Decimal::new).is_sorted_by(|a, b| a < b));
+        for (a, b) in [("1", "1.0"), ("100", "1e2"), ("0.05", "5E-2"), ("0", "-0.0e9")] {
+            assert_eq!(Decimal::new(a), Decimal::new(b));
+        }
+    }
+
+    #[test]
+    fn multiples_are_exact() {
+        let divides = |divisor, number| Decimal::new(number).is_multiple_of(Decimal::new(divisor));
+        assert!(
+            divides("0.1", "0.3")
+                && divides("0.01", "-19.99")
+                && divides("7", "0")
+                && divides("8", "1e300")
+        );
+        assert!(
+            !divides("0.1", "0.35") && !divides("3", "1e300") && !divides("2", "9007199254740993")
+        );
+    }
+
+    #[test]
+    fn only_a_whole_number_that_fits_becomes_an_integer() {
+        let integers =
+            ["3.0", "-2e2", "1.5", "9223372036854775808"].map(|text| Decimal::new(text).to_i64());
+        assert_eq!(integers, [Some(3), Some(-200), None, None]);
+        assert_eq!(
+            ["1e30", "-1"].map(|text| Decimal::new(text).to_count()),
+            [Some(usize::MAX), None]
+        );
+    }
+}

@@ -20,6 +20,19 @@ use crate::util::Text;
 ///
 /// [`run`](Self::run) does all the work. To run calls some other way, take each
 /// [`next_batch`](Self::next_batch) and [`answer`](Self::answer) its calls.
+///
+/// ```
+/// use toolwire::{Call, Tool, ToolResult, Toolbox};
+///
+/// let clock = Tool::new("clock", "Tells the time.");
+/// let toolbox = Toolbox::builder(&"openai".parse()?).tool(clock).build()?;
+/// let mut turn = toolbox.turn(&[Call::new("clock", "{}").with_id("call_1")]);
+/// for call in turn.next_batch() {
+///     turn.answer(&call, ToolResult::text("12:00"));
+/// }
+/// assert!(turn.reply()[0].to_string().contains("12:00"));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Debug)]
 pub struct Turn {
     toolbox: Toolbox,

@@ -151,12 +151,13 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
     )
 }
 
-/// Nearly every schema has nothing but keywords, and is spared the search for an envelope.
+/// Whether it has nothing but keywords. A lone `format` that holds an object is Ollama's envelope.
 fn is_plainly_a_schema(root: &Value) -> bool {
-    let is_own = |(key, value): &Member| {
-        if *key == "type" { value.as_str() != Some("function") } else { is_keyword(key) }
-    };
-    root.as_object().is_some_and(|members| members.iter().all(is_own))
+    let is_envelope =
+        matches!(root.members(), [(key, value)] if *key == "format" && value.is_container());
+    root.as_object().is_some_and(|members| members.iter().all(|(key, _)| is_keyword(key)))
+        && root["type"].text() != "function"
+        && !is_envelope
 }
 
 fn refuse_other_documents(source: &Source) -> Result<(), Error> {

@@ -75,3 +75,42 @@ impl Cycles {
         self.component.get(node.index()).copied().flatten()
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    struct Node(Vec<usize>);
+
+    fn find(edges: impl IntoIterator<Item = Vec<usize>>) -> Cycles {
+        let mut arena = Arena::with_capacity(0);
+        edges.into_iter().for_each(|targets| _ = arena.add(Node(targets)));
+        Cycles::find(&arena, |Node(targets)| targets.iter().copied().map(Id::new).collect())
+    }
+
+    fn id(index: usize) -> Id<Node> {
+        Id::new(index)
+    }
+
+    #[test]
+    fn a_node_between_two_cycles_is_on_neither() {
+        let cycles = find([vec![1], vec![0, 2], vec![3], vec![3]]);
+        assert_eq!([0, 1, 2, 3].map(|node| cycles.contains(id(node))), [true, true, false, true]);
+        assert!(cycles.joins(id(0), id(1)) && !cycles.joins(id(1), id(3)));
+    }
+
+    #[test]
+    fn a_diamond_has_no_cycle_and_its_leaf_comes_first() {
+        let cycles = find([vec![1, 2], vec![3], vec![3], vec![]]);
+        let order: Vec<usize> = cycles.leaves_first::<Node>().map(Id::index).collect();
+        assert!(cycles.is_empty());
+        assert_eq!((order[0], order[3], order.len()), (3, 0, 4));
+    }
+
+    #[test]
+    fn a_long_ring_needs_no_deep_stack() {
+        const LENGTH: usize = 200_000;
+        let cycles = find((0..LENGTH).map(|node| vec![(node + 1) % LENGTH]));
+        assert!(cycles.joins(id(0), id(LENGTH - 1)));
+    }
+}

@@ -1,7 +1,7 @@
 //! Each API's declarations and structured-output fields.
 
 use serde_json::json;
-use toolwire::{Api, Options, Schema, ToolChoice, Tools};
+use toolwire::{Api, Json, Options, Schema, ToolChoice, Tools};
 
 use crate::support::{target, value};
 
@@ -26,10 +26,8 @@ fn declarations() {
     );
     let tools = tools.unwrap();
     insta::assert_snapshot!(for_each_api(|api| {
-        tools
-            .compile_with(&target(usual_target(api)), api, &Options::new())
-            .declarations()
-            .to_string()
+        let compiled = tools.compile_with(&target(usual_target(api)), api, &Options::new());
+        format!("{:#}", compiled.declarations())
     }));
 }
 
@@ -37,7 +35,7 @@ fn declarations() {
 fn output_fields() {
     let schema = Schema::parse("city").unwrap();
     insta::assert_snapshot!(for_each_api(|api| {
-        schema.output(&target(usual_target(api))).unwrap().fields(api).to_string()
+        format!("{:#}", schema.output(&target(usual_target(api))).unwrap().fields(api))
     }));
 }
 
@@ -67,9 +65,50 @@ fn tool_choice_uses_the_compiled_name() {
         let compiled = tools.compile_with(&target("portable"), api, &Options::new());
         let declarations = compiled.declarations().to_string();
         let show = |choice| match compiled.fields(choice) {
-            Ok(fields) => fields.to_string().replace(&declarations, "…"),
+            Ok(fields) => {
+                let short = fields.to_string().replace(&declarations, r#""…""#);
+                format!("{:#}", short.parse::<Json>().unwrap())
+            }
             Err(error) => error.code().to_string(),
         };
         choices.map(show).join("\n")
     }));
+}
+
+#[test]
+fn every_api_s_output_fields_and_declarations_can_be_read_back() {
+    let schema = Schema::parse("city, nights int").unwrap();
+    let (output, expected) = (schema.output(&target("anthropic")).unwrap(), ["city", "nights"]);
+    let names = |schema: &Schema| {
+        let (mended, _) = schema.mended().unwrap();
+        mended
+            .get("properties")
+            .unwrap()
+            .members()
+            .map(|(name, _)| name.to_owned())
+            .collect::<Vec<_>>()
+    };
+    let tools =
+        Tools::from_value(&json!({"name": "book", "inputSchema": schema.mended().unwrap().0}));
+    for api in Api::all() {
+        assert_eq!(
+            names(&Schema::parse(output.fields(api).to_string()).unwrap()),
+            expected,
+            "{api}"
+        );
+        let compiled =
+            tools.as_ref().unwrap().compile_with(&target("anthropic"), api, &Options::new());
+        let read = Tools::parse(compiled.fields(ToolChoice::Auto).unwrap().to_string()).unwrap();
+        assert_eq!(names(read.parameters(Some("book")).unwrap()), expected, "{api}");
+    }
+}
+
+#[test]
+fn a_compiled_tool_gives_its_own_entry_of_the_list() {
+    let tools = Tools::parse(r#"[{"name": "a.b"}, {"name": "c"}]"#).unwrap();
+    for (name, path) in [("openai", ""), ("bedrock", ""), ("gemini", "/0/functionDeclarations")] {
+        let compiled = tools.compile(&name.parse().unwrap());
+        let entries: Vec<Json> = compiled.iter().map(|tool| tool.declaration()).collect();
+        assert_eq!(value(&compiled.declarations()).pointer(path), Some(&json!(entries)));
+    }
 }

@@ -1,9 +1,9 @@
 //! Hostile input ends in a result or a clear error, on a test thread's 2 MB stack.
 
 use serde_json::{Value, json};
-use toolwire::{ErrorCode, Limit, Options, Refs, Schema, Source, Syntax, Target};
+use toolwire::{ErrorCode, Json, Limit, Options, Refs, Schema, Source, Syntax, Target};
 
-use crate::support::{compile, decode, parameter, round_trip, try_compile};
+use crate::support::{compile, decode, parameter, round_trip, target, try_compile};
 
 fn chain(levels: usize, link: impl Fn(Value) -> Value) -> Value {
     let definition =
@@ -193,4 +193,39 @@ fn a_limit_can_be_raised_unless_it_guards_the_stack() {
     let options = Options::new().limit(Limit::SourceNesting, usize::MAX);
     let error = Source::parse_with("[".repeat(10_000), Some(Syntax::Json), &options).unwrap_err();
     assert_eq!(error.code(), ErrorCode::LimitExceeded);
+}
+
+#[test]
+fn a_changed_limit_holds_inside_json_text_and_for_mending() {
+    let few = Options::new().limit(Limit::Values, 20);
+    let list = json!(vec![1; 50]);
+    for (kind, inner, name) in
+        [("array", list.clone(), "anthropic"), ("object", json!({"a": list}), "openai-strict")]
+    {
+        let schema = Schema::from_value(&parameter(json!({"type": kind}))).unwrap();
+        let compiled = schema.compile_with(&target(name), &few).unwrap();
+        let error = decode(&compiled, &json!({"v": inner.to_string()})).unwrap_err();
+        assert_eq!(error.code(), ErrorCode::LimitExceeded, "{name}: {error}");
+    }
+    let source = Source::parse_with("a, b, c", None, &Options::new().limit(Limit::Subschemas, 2));
+    let error = source.unwrap().schema().unwrap().mended().unwrap_err();
+    assert_eq!(error.code(), ErrorCode::LimitExceeded);
+}
+
+#[test]
+fn options_can_come_as_json() {
+    let read = |json: Value| Options::try_from(&Json::from_value(&json).unwrap());
+    let options =
+        read(json!({"repair": false, "inline_refs": null, "limits": {"argument-bytes": 12}}));
+    let compiled =
+        Schema::parse("n int").unwrap().compile_with(&target("openai"), &options.unwrap()).unwrap();
+    assert_eq!(compiled.decode(r#"{"n":"1"}"#).unwrap_err().code(), ErrorCode::InvalidArguments);
+    assert_eq!(compiled.decode(r#"{"n":123456789}"#).unwrap_err().code(), ErrorCode::LimitExceeded);
+
+    assert_eq!(
+        read(json!({"repiar": false})).unwrap_err().suggestion(),
+        Some("did you mean `repair`?")
+    );
+    assert_eq!(read(json!({"repair": "no"})).unwrap_err().code(), ErrorCode::InvalidOptions);
+    assert_eq!(read(json!({"limits": {"size": 1}})).unwrap_err().code(), ErrorCode::UnknownLimit);
 }

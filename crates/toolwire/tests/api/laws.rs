@@ -34,11 +34,31 @@ fn valid_values(schema: &Value, seed: u64) -> Vec<Value> {
     Sampler::faithful(schema, seed).take(8).filter(|value| source.is_valid(value)).collect()
 }
 
-/// A key that respells another, or wraps others, is refused though it validates.
-fn is_slip(error: &Error) -> bool {
-    ["another spelling", "inside an undeclared", "inside it directly", "could mean", "given twice"]
-        .iter()
-        .any(|words| error.message().contains(words))
+/// A key that respells a declared one, or wraps such keys, is refused though it validates. So the
+/// object at the error's place, or the one around it, must have such a key.
+fn is_slip(error: &Error, schema: &Value, original: &Value) -> bool {
+    let plain = |name: &str| name.to_lowercase().replace(['_', '-', ' '], "");
+    let declared = declared_names(schema);
+    let is_like_declared = |key: &String| declared.iter().any(|name| plain(name) == plain(key));
+    let is_suspect = |(key, member): (&String, &Value)| {
+        let inner = member.as_str().and_then(|text| serde_json::from_str(text).ok());
+        let inner: &Value = inner.as_ref().unwrap_or(member);
+        declared.iter().any(|name| name != key && plain(name) == plain(key))
+            || inner.as_object().is_some_and(|inner| inner.keys().any(is_like_declared))
+    };
+    let places = error.problems().iter().map(|problem| problem.path());
+    let places =
+        places.flat_map(|path| [path, path.rsplit_once('/').map_or("", |(parent, _)| parent)]);
+    places.filter_map(|path| original.pointer(path)?.as_object()).flatten().any(is_suspect)
+}
+
+fn declared_names(schema: &Value) -> Vec<String> {
+    let own = schema["properties"].as_object().into_iter().flat_map(|all| all.keys().cloned());
+    let required = schema["required"].as_array().into_iter().flatten();
+    let children = schema.as_object().into_iter().flat_map(|members| members.values());
+    let children = children.chain(schema.as_array().into_iter().flatten());
+    let required = required.filter_map(|name| name.as_str().map(str::to_owned));
+    own.chain(required).chain(children.flat_map(declared_names)).collect()
 }
 
 /// As a careless model would send it: here and there a part is a string of its JSON.
@@ -78,7 +98,7 @@ proptest! {
             let narrows = compiled.report().iter().any(Change::narrows);
             for original in &values {
                 match compiled.encode(&original.to_string()) {
-                    Err(error) if error.code() == ErrorCode::NotEncodable && (narrows || is_slip(&error)) => {}
+                    Err(error) if error.code() == ErrorCode::NotEncodable && (narrows || is_slip(&error, &schema, original)) => {}
                     Err(error) => panic!("{target:?} refuses {original}: {error}"),
                     Ok(_) => _ = round_trip(&compiled, original),
                 }

@@ -10,6 +10,7 @@ mod check;
 mod feedback;
 mod json;
 mod laws;
+mod layout;
 mod lowerings;
 #[cfg(feature = "openapi")]
 mod openapi;

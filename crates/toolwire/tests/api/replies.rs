@@ -57,8 +57,9 @@ fn each_api_s_form() {
             .with_detail("secret")
             .with_telemetry("{\"secret\": {}}".parse().unwrap()),
     ];
-    let show =
-        |api| format!("# {api}\n{}\n", json!(Reply::new(api).messages(calls.iter().zip(&results))));
+    let show = |api| {
+        format!("# {api}\n{:#}\n", json!(Reply::new(api).messages(calls.iter().zip(&results))))
+    };
     insta::assert_snapshot!(Api::all().map(show).collect::<String>());
     assert!(!model_apis().map(show).collect::<String>().contains("secret"));
 }

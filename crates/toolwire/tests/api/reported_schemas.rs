@@ -43,7 +43,7 @@ fn every_case_as_its_provider_gets_it() {
     let show = |case: &Value| {
         let name = case["target"].as_str().unwrap();
         let declarations = compile(case, &target(name)).declarations();
-        format!("# {} on {name}\n{declarations}\n", case["id"].as_str().unwrap())
+        format!("# {} on {name}\n{declarations:#}\n", case["id"].as_str().unwrap())
     };
     insta::assert_snapshot!(cases().iter().map(show).collect::<Vec<_>>().join("\n"));
 }

@@ -78,7 +78,7 @@ fn a_stream_gives_the_same_wherever_it_is_split() {
 #[test]
 fn the_turn_to_replay_keeps_signatures_reasoning_and_unknown_fields() {
     let show =
-        |api| format!("# {api}\n{}\n", json!(Response::parse(api, story(api)).unwrap().turn()));
+        |api| format!("# {api}\n{:#}\n", json!(Response::parse(api, story(api)).unwrap().turn()));
     insta::assert_snapshot!(model_apis().map(show).collect::<String>());
 }
 
@@ -344,4 +344,58 @@ fn the_turn_has_distinct_ids_and_arguments_that_are_objects() {
         assert_eq!(replayed["id"].as_str(), calls[index].id());
         assert_eq!(replayed["function"]["arguments"], arguments);
     }
+}
+
+#[test]
+fn usage_counts_cached_and_reasoning_tokens_on_every_api() {
+    let anthropic = [
+        json!({"type": "message_start", "message": {"usage": {"input_tokens": 3, "cache_read_input_tokens": 7, "output_tokens": 1}}}),
+        json!({"type": "message_delta", "delta": {"stop_reason": "end_turn"}, "usage": {"input_tokens": null, "output_tokens": 5}}),
+    ];
+    let chat = json!({"choices": [{"message": {}, "finish_reason": "stop"}], "usage": {"prompt_tokens": 10, "completion_tokens": 5}});
+    let cases = [
+        (Api::OpenAiChat, "stop", chat.clone()),
+        (Api::Mistral, "stop", chat),
+        (Api::Anthropic, "end_turn", json!(anthropic)),
+        (
+            Api::OpenAiResponses,
+            "completed",
+            json!({"type": "response.completed", "response": {"status": "completed", "usage": {"input_tokens": 10, "output_tokens": 5}}}),
+        ),
+        (
+            Api::Gemini,
+            "STOP",
+            json!({"candidates": [{"finishReason": "STOP"}], "usageMetadata": {"promptTokenCount": 10, "candidatesTokenCount": 2, "thoughtsTokenCount": 3}}),
+        ),
+        (
+            Api::GeminiInteractions,
+            "completed",
+            json!({"status": "completed", "steps": [], "usage": {"total_input_tokens": 10, "total_output_tokens": 2, "total_thought_tokens": 3}}),
+        ),
+        (
+            Api::Bedrock,
+            "end_turn",
+            json!([{"messageStop": {"stopReason": "end_turn"}}, {"metadata": {"usage": {"inputTokens": 4, "cacheReadInputTokens": 6, "outputTokens": 5}}}]),
+        ),
+        (
+            Api::Ollama,
+            "stop",
+            json!({"message": {}, "done": true, "done_reason": "stop", "prompt_eval_count": 10, "eval_count": 5}),
+        ),
+        (
+            Api::Cohere,
+            "COMPLETE",
+            json!({"message": {}, "finish_reason": "COMPLETE", "usage": {"tokens": {"input_tokens": 10.0, "output_tokens": 5.0}}}),
+        ),
+    ];
+    for (api, reason, body) in cases {
+        let response = Response::parse(api, body.to_string()).unwrap();
+        let usage = response.usage().unwrap();
+        assert_eq!(
+            (usage.input_tokens(), usage.output_tokens(), response.stop_reason()),
+            (10, 5, reason),
+            "{api}"
+        );
+    }
+    assert!(chat_stream(json!([]), "stop").usage().is_none());
 }

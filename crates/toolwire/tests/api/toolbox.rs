@@ -270,3 +270,27 @@ impl std::io::Write for &Log {
         Ok(())
     }
 }
+
+#[cfg(feature = "schemars")]
+#[test]
+fn a_typed_tool_and_the_permission_hook_may_be_async() {
+    #[derive(serde::Deserialize, schemars::JsonSchema)]
+    struct Nothing {}
+
+    let tool = |name| Tool::async_typed(name, "", async |_: Nothing, _| Ok("ran"));
+    let ask = async |call: PendingCall| match call.invocation().tool_name() {
+        "allowed" => Permission::Allow,
+        "rejected" => Permission::Reject("Not now.".into()),
+        _ => panic!("the hook is broken"),
+    };
+    let names = ["allowed", "rejected", "broken"];
+    let toolbox = names.map(tool).into_iter().fold(builder(), ToolboxBuilder::tool);
+    let toolbox = toolbox.async_permission(ask).build().unwrap();
+    for drive in DRIVERS {
+        let mut turn = toolbox.turn(&names.map(|name| Call::new(name, "{}")));
+        drive(&mut turn);
+        let statuses: Vec<Status> =
+            turn.results().map(|(_, result)| result.unwrap().status()).collect();
+        assert_eq!(statuses, [Status::Success, Status::Rejected, Status::Denied]);
+    }
+}

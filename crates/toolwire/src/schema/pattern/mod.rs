@@ -115,3 +115,47 @@ fn cause(pattern: &str) -> Option<String> {
         _ => None,
     }
 }
+
+#[cfg(test)]
+mod tests {
+    use super::PatternFeature::*;
+    use super::*;
+
+    fn pattern(source: &str) -> Pattern {
+        Pattern::new(&source.into(), 1_000_000)
+    }
+
+    #[test]
+    fn a_pattern_means_what_it_means_in_javascript() {
+        let cases = [
+            (r"^\d\w$", "7_", "٧é"),
+            (r"^\s$", "\u{FEFF}", "\u{85}"),
+            (r"^a.b$", "a b", "a\u{2028}b"),
+            (r"^[\w-.]+$", "a-.", "a,"),
+            (r"^[^]$", "\n", ""),
+            (r"^[[a]+$", "[a", "b"),
+            (r"^a{,2}$", "a{,2}", "aa"),
+            (r"^\uD83D\uDE00\cJ$", "😀\n", "😀"),
+            (r"^a$", "a", "a\n"),
+        ];
+        for (source, matching, other) in cases {
+            let verdicts = [matching, other].map(|text| pattern(source).matches(text).verdict);
+            assert_eq!(verdicts, [Some(true), Some(false)], "{source}");
+        }
+    }
+
+    #[test]
+    fn features_that_providers_refuse_are_noted() {
+        assert_eq!(pattern("^a$").features, [Anchor]);
+        assert_eq!(pattern(r"(?=a)(b)\1").features, [Lookaround, Backreference, Unanchored]);
+        assert_eq!(
+            pattern(r"^\p{L}\b|\/$").features,
+            [Anchor, UnicodeProperty, WordBoundary, Unanchored, PunctuationEscape]
+        );
+    }
+
+    #[test]
+    fn nested_repetitions_multiply() {
+        assert_eq!(pattern("(a{2,10}b{3}){5}c{7}").repetitions, 50);
+    }
+}

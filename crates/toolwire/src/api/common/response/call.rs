@@ -6,6 +6,12 @@ use crate::limits::Limits;
 use crate::util::Text;
 
 /// A call in a model's response, not yet decoded.
+///
+/// ```
+/// let call = toolwire::Call::new("weather", r#"{"city": "Oslo"}"#).with_id("call_1");
+/// assert!(call.is_complete());
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub struct Call {
     id: Option<Text>,

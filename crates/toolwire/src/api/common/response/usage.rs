@@ -4,6 +4,15 @@ use crate::json::{Json, Member, Value};
 use crate::util::NameMap;
 
 /// The tokens that a provider counted for one response.
+///
+/// ```
+/// use toolwire::{Api, Response};
+///
+/// let body = r#"{"content": [], "usage": {"input_tokens": 4, "cache_read_input_tokens": 96}}"#;
+/// let response = Response::parse(Api::Anthropic, body)?;
+/// assert_eq!(response.usage().map(|usage| usage.input_tokens()), Some(100));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug)]
 pub struct Usage {
     raw: Json,
