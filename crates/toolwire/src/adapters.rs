@@ -1,6 +1,7 @@
-//! What toolwire's own command, proxy and bindings share, so that none of them holds logic.
+//! Helpers that toolwire's own command, proxy and bindings share, so that none of them needs logic
+//! of its own.
 //!
-//! This is no part of the API, and may change in any release.
+//! This is not part of the API, and may change in any release.
 
 use crate::api::common::reply::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};
@@ -25,7 +26,7 @@ pub fn call_row(api: Api, call: &Call) -> Json {
     ]))
 }
 
-/// The field that a result in this API must repeat, if the call lacks it.
+/// The call's field (`id` or `name`) that a result in this API must repeat, if the call lacks it.
 pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
     match api.protocol().result_key() {
         ResultKey::Id => call.id().is_none().then_some("id"),
@@ -34,8 +35,8 @@ pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
     }
 }
 
-/// Like [`ToolResult::from_error`], for an error that has crossed a boundary as its code and its
-/// feedback.
+/// Like [`ToolResult::from_error`], for an error that comes back from another language as only its
+/// code and its feedback text.
 pub fn refusal(code: &str, feedback: &str) -> ToolResult {
     ToolResult::refusal(code, feedback)
 }
@@ -45,7 +46,7 @@ pub fn needs_permission(call: &PendingCall) -> bool {
     call.needs_permission()
 }
 
-/// Like [`PendingCall::refusal`], for what such a hook has answered.
+/// Like [`PendingCall::refusal`], given the answer of a permission hook in another language.
 pub fn refusal_after(call: &PendingCall, answer: Permission) -> Option<ToolResult> {
     call.refusal_after(Ok(answer))
 }

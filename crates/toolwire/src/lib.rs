@@ -68,17 +68,17 @@ mod result;
 
 mod api;
 
-// The way there.
+// Compiling: from the source's text to the schema that a target takes.
 mod source;
 
 mod targets;
 
 mod lower;
 
-// The way back.
+// Decoding: from the model's answer to a value that the source schema admits.
 mod decode;
 
-// What users hold.
+// The public layers, built on all of the above.
 mod check;
 
 mod facade;

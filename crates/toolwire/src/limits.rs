@@ -5,8 +5,9 @@
 use crate::util::named_enum;
 
 named_enum! {
-    /// A bound on toolwire's own work. [`Options::limit`](crate::Options::limit) changes one, and
-    /// an [`ErrorCode::LimitExceeded`](crate::ErrorCode::LimitExceeded) names the one that was passed.
+    /// A bound on toolwire's own work. [`Options::limit`](crate::Options::limit) changes a limit,
+    /// and an [`ErrorCode::LimitExceeded`](crate::ErrorCode::LimitExceeded) names the limit that
+    /// was exceeded.
     #[non_exhaustive]
     pub enum Limit {
         /// The size of a source: 64 MiB.
@@ -23,11 +24,11 @@ named_enum! {
         Subschemas = "subschemas",
         /// The steps spent on multiplying out `allOf` and unions: 2,000,000.
         ExpansionSteps = "expansion-steps",
-        /// The branches that several unions on one value multiply to: 64. Further unions are
-        /// only described, and still validated.
+        /// The combinations of branches when several unions apply to one value: 64. Further unions
+        /// are only described to the model, and still validated.
         UnionProduct = "union-product",
-        /// What inlining adds to a schema: 100,000 bytes. Past it references stay, or deep parts
-        /// travel as JSON text.
+        /// The bytes that inlining references may add to a schema: 100,000. Past this, references
+        /// are kept, or deep parts travel as JSON text.
         InlinedBytes = "inlined-bytes",
         /// The steps of validating or repairing a value: 2,000,000, and 20 more for each byte.
         ValidationSteps = "validation-steps",
@@ -63,7 +64,7 @@ impl Limit {
     }
 }
 
-/// A sentence that says which limit was passed. `?` turns it into an error.
+/// A message that says which limit was exceeded. `?` turns it into the library's `Error`.
 pub(crate) struct Exceeded(pub(crate) String);
 
 /// The value of each [`Limit`].
@@ -89,7 +90,7 @@ impl Limits {
         self.0[limit as usize] as usize
     }
 
-    /// `subject` is what there is `count` of.
+    /// Fails if `count` is over the limit. `subject` names what was measured, for the message.
     pub(crate) fn check(&self, limit: Limit, count: usize, subject: &str) -> Result<(), Exceeded> {
         if count <= self.get(limit) {
             return Ok(());
@@ -97,12 +98,13 @@ impl Limits {
         Err(Exceeded(self.passed(limit, subject)))
     }
 
+    /// The message for an exceeded limit.
     pub(crate) fn passed(&self, limit: Limit, subject: &str) -> String {
         format!("{subject} is past the limit `{limit}` of {}", self.get(limit))
     }
 }
 
-// The rest guard the stack or shape the output, and are fixed.
+// The remaining limits guard the stack or shape the output, and users cannot change them.
 
 /// The size of a provider's response, a tool's result, or any other text.
 pub(crate) const INPUT_BYTES: usize = 256 << 20;
@@ -110,29 +112,32 @@ pub(crate) const SOURCE_NESTING: usize = 192;
 pub(crate) const VALUE_NESTING: usize = 128;
 /// References and combinators that apply, one inside another, to a single value.
 pub(crate) const COMBINATOR_NESTING: usize = 64;
-/// Branches of a union at the root that are merged into one object. Past it the root is wrapped.
+/// The most branches of a union at the root that are merged into one object. A larger union is
+/// wrapped in a property instead.
 pub(crate) const ROOT_BRANCHES: usize = 256;
-/// What may be added by repeating a recursion, or by inlining where a reference would do.
+/// The bytes that a schema may grow by unrolling a recursion, or by inlining a reference that the
+/// target would also take as `$ref`.
 pub(crate) const REPEATED_BYTES: usize = 2_000;
 /// Levels of subschemas in a compiled schema. Deeper values travel as JSON text.
 pub(crate) const COMPILED_NESTING: usize = 40;
-/// Subschemas that validation may be inside at once.
+/// The depth of nested subschemas that validation may reach.
 pub(crate) const VALIDATION_NESTING: usize = 512;
 /// What each byte of a value adds to [`Limit::ValidationSteps`].
 pub(crate) const VALIDATION_STEPS_PER_BYTE: usize = 20;
-/// Nodes that repair may be inside at once. It may take as many steps as validation.
+/// The depth of nested plan nodes that repair may reach. It has the same step limit as validation.
 pub(crate) const REPAIR_NESTING: usize = 300;
-/// How many times [`Limit::PatternSteps`] all matches on one value may take together.
+/// All pattern matches on one value may together take this many times [`Limit::PatternSteps`].
 pub(crate) const COSTLY_MATCHES: usize = 16;
-/// Shapes that lowering may be inside at once. Deeper values travel as JSON text.
+/// The depth of nested shapes that lowering may reach. Deeper values travel as JSON text.
 pub(crate) const LOWERING_NESTING: usize = 100;
-/// The steps and the depth of comparing a union's branches. Past them, a branch gets a tag.
+/// The steps and the depth allowed for comparing a union's branches. Past either, the branches are
+/// assumed to look alike, and one of them gets a tag.
 pub(crate) const OVERLAP_STEPS: usize = 500_000;
 pub(crate) const OVERLAP_NESTING: usize = 48;
 /// The subschemas, and their levels, that a description of JSON text spells out.
 pub(crate) const NOTATION_SUBSCHEMAS: usize = 5_000;
 pub(crate) const NOTATION_NESTING: usize = 64;
-/// The parts of an `allOf` in an OpenAPI document that are looked through.
+/// The most schemas that are followed through `$ref` and `allOf` from one OpenAPI schema.
 #[cfg(feature = "openapi")]
 pub(crate) const OPENAPI_PARTS: usize = 64;
 /// Calls that run at the same time. A model may repeat a call hundreds of times.

@@ -50,7 +50,8 @@ impl Options {
         }
     }
 
-    /// A value that the program already holds is not limited in size, only in depth.
+    /// Options for a value that the program itself built: the limits on its size are lifted as far
+    /// as they go, and only the limit on its depth stays.
     pub(crate) fn for_own_values() -> Self {
         Self::new().limit(Limit::Values, usize::MAX).limit(Limit::SourceBytes, limits::INPUT_BYTES)
     }
@@ -86,7 +87,8 @@ impl Options {
         Self { repair, ..self }
     }
 
-    /// Changes a limit. Those on a source apply in [`Source::parse_with`](crate::Source::parse_with).
+    /// Changes a limit. The limits on a source take effect in
+    /// [`Source::parse_with`](crate::Source::parse_with).
     pub fn limit(self, limit: Limit, value: usize) -> Self {
         Self { limits: self.limits.with(limit, value), ..self }
     }

@@ -10,9 +10,10 @@ named_enum! {
     pub enum ChangeCode {
         /// Something that is invalid in JSON Schema 2020-12 was corrected while reading.
         Mended = "mended",
-        /// Something that means nothing in JSON Schema was read as its dialect means it.
+        /// Something from another dialect, such as OpenAPI's `nullable`, was rewritten as JSON
+        /// Schema.
         Translated = "translated",
-        /// Something that cannot have been meant as it is written was read as it was meant.
+        /// Something that is valid but cannot be what the author meant was read as intended.
         ReadAsMeant = "read-as-meant",
         /// A keyword that means nothing where it stands was left out.
         IgnoredKeyword = "ignored-keyword",
@@ -24,11 +25,12 @@ named_enum! {
         Intersected = "intersected",
         /// A reference was replaced by what it points at.
         InlinedRef = "inlined-ref",
-        /// A reference stayed one, because inlining would have grown past the limit.
+        /// A reference was kept, because inlining it would have exceeded the size limit.
         KeptRef = "kept-ref",
         /// `oneOf`, or a list of types, became `anyOf`.
         RewrittenUnion = "rewritten-union",
-        /// A branch got a wrapper, to tell it from one that looks the same on the wire.
+        /// A union's branch got a wrapper, to tell it from a branch that looks the same on the
+        /// wire.
         TaggedBranch = "tagged-branch",
         /// A branch's discriminating property was moved to the front.
         ReorderedProperties = "reordered-properties",
@@ -66,7 +68,7 @@ named_enum! {
         PassedThrough = "passed-through",
         /// The tool is past a limit of strict mode, and was sent without it.
         NotStrict = "not-strict",
-        /// Narrows: an object that said nothing about other keys now takes none.
+        /// Narrows: an object that said nothing about other keys was closed to them.
         ClosedObject = "closed-object",
         /// Narrows: a node without `type` was taken as an object or an array.
         AssumedType = "assumed-type",
@@ -113,7 +115,8 @@ impl Change {
         &self.detail
     }
 
-    /// Whether the compiled schema now shuts out, or merges, values that the source admits.
+    /// Whether the change makes the compiled schema refuse, or merge, values that the source
+    /// admits.
     pub fn narrows(&self) -> bool {
         use ChangeCode::{AssumedType, ClosedObject, NullIsAbsent};
         matches!(self.code, ClosedObject | AssumedType | NullIsAbsent)
@@ -133,13 +136,14 @@ impl fmt::Display for Change {
     }
 }
 
-/// Changes as the stages note them. Paths are worked out only for a caller who asks.
+/// The changes that the stages have recorded, by span. Spans become paths only when a caller asks
+/// for the report.
 #[derive(Clone, Debug, Default)]
 pub(crate) struct Log(Vec<(Span, ChangeCode, Text)>);
 
 impl Log {
     pub(crate) fn note(&mut self, code: ChangeCode, span: Span, detail: impl Into<Text>) {
-        // A schema with one change mostly has several.
+        // A schema with one change usually has several.
         if self.0.is_empty() {
             self.0.reserve(12);
         }
@@ -161,7 +165,8 @@ impl Log {
         if self.0.is_empty() { *self = other } else { self.0.append(&mut other.0) }
     }
 
-    /// In the order of the source, and each once, though a definition may be inlined many times.
+    /// The changes in source order. Duplicates are removed, because a definition may be inlined
+    /// many times.
     pub(crate) fn changes(&self, path_to: impl Fn(Span) -> String) -> Vec<Change> {
         let mut entries: Vec<_> = self.0.iter().collect();
         entries.sort_by_key(|(span, code, detail)| (*span, *code as u8, detail.as_str()));

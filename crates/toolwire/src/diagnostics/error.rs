@@ -54,7 +54,7 @@ named_enum! {
         InvalidTarget = "invalid-target",
         /// No API has this name.
         UnknownApi = "unknown-api",
-        /// No rule has this name.
+        /// No rule of `check` has this name.
         UnknownRule = "unknown-rule",
         /// There is no limit of this name.
         UnknownLimit = "unknown-limit",
@@ -66,7 +66,7 @@ named_enum! {
         NoServer = "no-server",
         /// Two tools share a name.
         DuplicateTool = "duplicate-tool",
-        /// A tool that is not a function belongs to another provider's API.
+        /// A provider's built-in tool, such as its web search, was given to another provider's API.
         ForeignTool = "foreign-tool",
         /// There are more tools than the target takes in one request.
         TooManyTools = "too-many-tools",
@@ -76,7 +76,7 @@ named_enum! {
         Truncated = "truncated",
         /// The model's text holds several different objects, as when two calls were joined.
         MultipleObjects = "multiple-objects",
-        /// A backslash starts no escape, so what any backslash in the text means is unsure.
+        /// A backslash starts no valid escape, so no backslash in the text has a certain meaning.
         AmbiguousEscape = "ambiguous-escape",
         /// A key has two different values.
         RepeatedKey = "repeated-key",
@@ -127,7 +127,7 @@ struct Details {
     path: Option<String>,
     position: Option<(usize, usize)>,
     problems: Vec<Problem>,
-    /// Inner stages know only this. The document turns it into a path and a position.
+    /// Inner stages know only the span. `Source::locate` turns it into a path and a position.
     span: Option<Span>,
 }
 

@@ -14,17 +14,18 @@ pub struct Problem {
     pub(crate) detail: Detail,
 }
 
-/// What it takes to word a problem again, in the names on the wire.
+/// What is needed to reword a problem in the names that the model was shown.
 #[derive(Clone, Debug, PartialEq, Eq)]
 pub(crate) enum Detail {
     None,
-    /// It gives the whole error its code.
+    /// The problem has a specific code, which becomes the code of the whole error.
     Coded(ErrorCode),
+    /// A required property is missing. `because` is the property that makes it required, if any.
     Missing {
         because: Option<Text>,
     },
     Undeclared(Text),
-    /// The first problem of each branch that is as likely as the others.
+    /// No branch of a union fits, and several are equally likely: the first problem of each.
     Alternatives(Vec<Problem>),
 }
 
@@ -72,7 +73,7 @@ impl Problem {
             } else {
                 reason.to_string()
             };
-            // Ties inside ties would otherwise multiply the text.
+            // Nested unions each list their alternatives, which would otherwise multiply the text.
             let text: String = text.chars().take(200).collect();
             texts.extend((!texts.contains(&text)).then_some(text));
         }
@@ -98,7 +99,7 @@ impl Problem {
 
 impl fmt::Display for Problem {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        // A key may be as long as any value.
+        // A key may be as long as any value, so the path is cut short.
         const LONGEST: usize = 300;
         match self.shown_path() {
             "" => f.write_str(&self.message),

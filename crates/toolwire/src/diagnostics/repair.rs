@@ -68,7 +68,8 @@ impl Repair {
         self.code
     }
 
-    /// A JSON Pointer into the decoded value. For a repair of syntax, it names the text's value.
+    /// A JSON Pointer into the decoded value. For a repair of syntax, it points at the whole value
+    /// that was parsed from the text.
     pub fn path(&self) -> &str {
         &self.path
     }

@@ -44,7 +44,7 @@ impl Serialize for Error {
     }
 }
 
-/// An error as one kind of reader needs it.
+/// An error as a JSON object, with the fields that one kind of reader needs.
 #[derive(Clone, Copy, Debug)]
 pub enum ErrorRow<'a> {
     /// For the model: `{"code", "message", "problems"}`.

@@ -7,7 +7,8 @@ use crate::util::Text;
 
 const FENCE: &str = "```";
 
-/// Whether a word only announces a value, where any other might say something about it.
+/// Whether a word merely labels a value, as `arguments` does. Any other word might change what the
+/// value means, so repair must not discard it.
 pub(crate) fn is_neutral(word: &str) -> bool {
     let words = "arguments argument args kwargs parameters params properties options input inputs data \
         payload request body json object output answer result results response call here \
@@ -15,14 +16,17 @@ pub(crate) fn is_neutral(word: &str) -> bool {
     words.split(' ').any(|known| known.eq_ignore_ascii_case(word))
 }
 
+/// Whether text around the JSON is forgiven.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Prose {
     Allowed,
-    /// Inside a string, words around brackets are more likely a text than a value.
+    /// For a string among the arguments: with words around the brackets, it is more likely meant as
+    /// text than as JSON.
     Refused,
 }
 
-/// For text that has failed as strict JSON. Nothing that was cut off is ever closed.
+/// Finds and leniently parses the value in a text that has failed as strict JSON. JSON that was cut
+/// off is an error, and is never completed.
 pub(crate) fn read(
     text: &Text,
     prose: Prose,
@@ -108,7 +112,8 @@ impl Finder<'_> {
         }
     }
 
-    /// Reads values that follow one another, of which only one may say anything.
+    /// Reads the value at `start` and any objects right after it, and returns where they end.
+    /// Streams leave `{}` or a second copy there, but two different values are an error.
     fn values(&mut self, start: usize) -> Result<(Value, usize), SyntaxError> {
         let (mut value, mut end) = self.value(start)?;
         let is_blank = |value: &Value| value.as_object().is_some_and(<[_]>::is_empty);
@@ -136,6 +141,7 @@ impl Finder<'_> {
         Ok((value, end))
     }
 
+    /// Checks that the text after the value can be discarded without losing a part of the value.
     fn tail(&mut self, end: usize, is_fenced: bool) -> Result<(), SyntaxError> {
         let text = self.text;
         let rest = text[end..].trim();
@@ -156,7 +162,7 @@ impl Finder<'_> {
             self.note(RepairCode::StreamDebris);
             return Ok(());
         }
-        // More members after a bracket that closed too early.
+        // Text such as `key: value` suggests that the bracket closed too early, and members follow.
         let is_member = |line: &str| {
             line.split_once([':', '='])
                 .is_some_and(|(key, _)| !key.trim().contains(' ') && key.trim() != "Note")
@@ -170,6 +176,7 @@ impl Finder<'_> {
         self.words(rest, end)
     }
 
+    /// Records prose around the value as a repair, or refuses it.
     fn words(&mut self, words: &str, offset: usize) -> Result<(), SyntaxError> {
         match self.prose {
             _ if words.trim().is_empty() => {}

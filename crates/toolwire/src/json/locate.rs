@@ -5,7 +5,8 @@ use crate::util::{Path, Span};
 
 /// The pointer to the innermost value that holds `span`.
 ///
-/// Mending moves values but keeps their spans, so this names what the author wrote.
+/// Mending moves values but keeps their spans, so the pointer names the place that the author
+/// wrote.
 pub(crate) fn pointer_to(root: &Value, span: Span) -> String {
     descend(root, span, &Path::Root)
 }
@@ -23,7 +24,8 @@ fn descend(value: &Value, span: Span, path: &Path<'_>) -> String {
     }
 }
 
-/// Children are in the order of the text unless YAML has merged them, and a report asks often.
+/// The index of the child that contains `span`. A report looks up many spans, so this tries a
+/// binary search first: children are in text order unless YAML has merged them.
 fn holder<T>(children: &[T], span_of: impl Fn(&T) -> Span, span: Span) -> Option<usize> {
     let holds = |child: &T| span_of(child).contains(span);
     let likely = children.partition_point(|child| span_of(child).end < span.end);

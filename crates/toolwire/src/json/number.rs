@@ -3,7 +3,7 @@
 use std::cmp::Ordering;
 use std::hash::{Hash, Hasher};
 
-/// How many bytes at the start of `bytes` are a JSON number, if they are one.
+/// The length of the JSON number at the start of `bytes`, if there is one.
 pub(super) fn number_length(bytes: &[u8]) -> Option<usize> {
     let digits_from = |start: usize| {
         let count = bytes.get(start..)?.iter().take_while(|byte| byte.is_ascii_digit()).count();

@@ -16,9 +16,10 @@ use crate::util::{Span, Text};
 pub(crate) enum Dialect {
     /// What a model must write: RFC 8259, with one value for each key.
     Strict,
-    /// What people save: comments, trailing commas, and several values, which read as a list.
+    /// What people save in files: comments, trailing commas, and several top-level values, which
+    /// are read as a list.
     File,
-    /// What models write when they slip.
+    /// What models write by mistake: also single quotes, unquoted keys and Python's literals.
     Model,
 }
 
@@ -46,7 +47,8 @@ pub(crate) fn parse_within(
     Ok(Value::array([first].into_iter().chain(others)).at(Span::new(0, text.len())))
 }
 
-/// Reads the one value at `start`, and names the slips in it.
+/// Leniently reads the one value at `start`, and lists the syntax mistakes ("slips") that it
+/// forgave.
 pub(crate) fn parse_slips(
     text: &Text,
     start: usize,
@@ -64,7 +66,8 @@ pub(super) struct Parser<'a> {
     pub(super) slips: Vec<RepairCode>,
     limits: &'a Limits,
     values: usize,
-    /// The children of every open container, so that each one is allocated once, at its size.
+    /// The children of all open containers share these stacks, so that each container is allocated
+    /// once, at its final size.
     items: Vec<Value>,
     members: Vec<Member>,
 }
@@ -139,7 +142,7 @@ impl<'a> Parser<'a> {
             }
             self.next_token();
             let start = self.at;
-            // Most members are strings, which are worth sparing the call.
+            // Most members are plain strings, and this fast path saves them the call to `value`.
             if let Some(text) = self.plain_string() {
                 self.count()?;
                 self.members.push((key, Value::from(text).at(Span::new(start, self.at))));
@@ -191,7 +194,7 @@ impl<'a> Parser<'a> {
         !self.takes(close)
     }
 
-    /// Steps past what follows a child, and tells whether there is another.
+    /// Steps past the comma or bracket after a child, and tells whether another child follows.
     fn continues(&mut self, close: u8, expected: &'static str) -> Parsed<bool> {
         if self.takes(b',') {
             let is_trailing =
@@ -237,7 +240,7 @@ impl<'a> Parser<'a> {
         found
     }
 
-    /// Skips to the next byte that means something, without taking it.
+    /// Skips white space and comments, and returns the next byte without consuming it.
     fn next_token(&mut self) -> Option<u8> {
         match *self.bytes.get(self.at)? {
             ..=b' ' | b'/' | b'#' => self.after_blanks(),
@@ -267,14 +270,15 @@ impl<'a> Parser<'a> {
         self.fault(Fault::BadEscape)
     }
 
-    /// Whatever is missing at the end of the text was cut off.
+    /// An error at the current offset. At the end of the text, any fault means that it was cut off.
     pub(super) fn fault(&self, fault: Fault) -> SyntaxError {
         let is_at_end = self.at >= self.bytes.len();
         SyntaxError { fault: if is_at_end { Fault::Truncated } else { fault }, offset: self.at }
     }
 }
 
-/// Many keys are compared by their sorted hashes, since a table of them would miss the cache.
+/// `true` only if no key is repeated. Large objects are checked by sorting the keys' hashes,
+/// because a hash table would miss the CPU cache; a collision then gives `false` too.
 pub(crate) fn keys_surely_differ(members: &[Member]) -> bool {
     if members.len() <= 16 {
         let repeats = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);

@@ -1,4 +1,4 @@
-//! The face that the private tree shows to users.
+//! [`Json`], the public wrapper around the private [`Value`] tree.
 
 use std::fmt;
 use std::str::FromStr;
@@ -38,7 +38,7 @@ impl Json {
     ///
     /// # Errors
     ///
-    /// When it does not, or is past a limit.
+    /// When it does not serialise as JSON, or exceeds a limit.
     pub fn from_value(value: &impl Serialize) -> Result<Self, Error> {
         let text = serialise(value)?;
         limits::check_size(&text)?;
@@ -90,7 +90,8 @@ impl Json {
     ///
     /// [`ErrorCode::TypeMismatch`] when `T` does not fit it.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
-        // To JSON Schema `3.0` is an integer, and some providers write every number so.
+        // To JSON Schema `3.0` is an integer, and some providers write every number that way. So
+        // retry with such numbers written as integers.
         let retry = |error| {
             serde_json::from_str(&with_plain_integers(&self.0).to_string()).map_err(|_| error)
         };
@@ -147,7 +148,7 @@ fn to_serde(value: &Value) -> Result<serde_json::Value, Error> {
 }
 
 fn exact_number(text: &str) -> Option<serde_json::Number> {
-    // serde_json's own reading of a float may be off by one place; the standard library's is not.
+    // serde_json may parse a float one unit off in the last place; the standard library does not.
     let candidates = [text.parse().ok(), text.parse().ok().and_then(serde_json::Number::from_f64)];
     let is_exact = |n: &serde_json::Number| Decimal::new(&n.to_string()) == Decimal::new(text);
     candidates.into_iter().flatten().find(is_exact)
@@ -175,7 +176,7 @@ impl fmt::Debug for Json {
     }
 }
 
-/// Only from `serde_json`, which alone can hand over a number's text.
+/// Works only with `serde_json`, since no other deserializer can hand over a number's text.
 impl<'de> Deserialize<'de> for Json {
     fn deserialize<D: Deserializer<'de>>(deserializer: D) -> Result<Self, D::Error> {
         Box::<RawValue>::deserialize(deserializer)?.get().parse().map_err(serde::de::Error::custom)

@@ -1,7 +1,7 @@
 //! Finds the ends of strings and of white space, eight bytes at a time.
 
-/// Sets the top bit of the first byte that is `quote`, a backslash or a control character, and
-/// perhaps of later ones.
+/// Sets the top bit of the first byte that is `quote`, a backslash or a control character. Later
+/// bytes may be marked wrongly, so only the first mark counts.
 fn marks(bytes: [u8; 8], quote: u8) -> u64 {
     const ONES: u64 = u64::from_ne_bytes([1; 8]);
     // A byte below the bound borrows, which sets its top bit.
@@ -26,7 +26,8 @@ pub(super) fn plain_length(bytes: &[u8], quote: u8) -> usize {
     words.len() * 8 + tail.iter().take_while(|&&byte| !is_special(byte, quote)).count()
 }
 
-/// Whether it needs no escape. Its ends are read as words too, though they overlap the rest.
+/// Whether a string needs no escaping. The last bytes are also read as one word, which may overlap
+/// bytes that were already checked.
 pub(super) fn is_plain(bytes: &[u8]) -> bool {
     match (bytes.last_chunk(), bytes.first_chunk().zip(bytes.last_chunk())) {
         (Some(&last), _) => {
@@ -38,12 +39,12 @@ pub(super) fn is_plain(bytes: &[u8]) -> bool {
     }
 }
 
-/// How many bytes come before the first that is no white space.
+/// The length of the white space at the start of `bytes`.
 pub(super) fn blank_length(bytes: &[u8]) -> usize {
     let mut length = 0;
     while let Some(b' ' | b'\t' | b'\n' | b'\r') = bytes.get(length) {
         length += 1;
-        // Indentation comes in runs.
+        // Indentation is a run of spaces, so skip up to eight of them at once.
         if let Some(&word) = bytes[length..].first_chunk() {
             length += (u64::from_le_bytes(word) ^ u64::from_ne_bytes([b' '; 8])).trailing_zeros()
                 as usize

@@ -6,7 +6,7 @@ use crate::diagnostics::RepairCode;
 use crate::util::Text;
 
 impl Parser<'_> {
-    /// Tells whether the dialect forgives it.
+    /// Tells whether the dialect forgives this syntax mistake, and records the mistake if so.
     pub(super) fn slip(&mut self, code: RepairCode) -> bool {
         let is_forgiven = match self.dialect {
             Dialect::Strict => false,
@@ -19,6 +19,7 @@ impl Parser<'_> {
         is_forgiven
     }
 
+    /// Reads a key that is in single quotes, or has no quotes.
     pub(super) fn foreign_key(&mut self) -> Parsed<Text> {
         let is_letter = |c: char| c.is_alphanumeric() || "_$-".contains(c);
         let (start, rest) = (self.at, &self.text[self.at..]);
@@ -33,6 +34,7 @@ impl Parser<'_> {
         }
     }
 
+    /// Reads a string in single quotes, or one of Python's literals.
     pub(super) fn foreign_value(&mut self, depth: usize) -> Parsed<Data> {
         match self.bytes.get(self.at) {
             Some(b'\'') if self.slip(RepairCode::SingleQuotes) => {
@@ -50,7 +52,7 @@ impl Parser<'_> {
         }
     }
 
-    /// Without a comma, `(1)` is no tuple.
+    /// Reads a Python tuple as an array. `(1)` has no comma, so it is not a tuple.
     fn tuple(&mut self, depth: usize) -> Parsed<Data> {
         let tuple = self.array(depth + 1, b')')?;
         let has_comma = self.text[..self.at - 1].trim_end().ends_with(',');
@@ -62,7 +64,8 @@ impl Parser<'_> {
         }
     }
 
-    /// The escapes of Python's `repr`. Between double quotes, `\'` may as well be meant literally.
+    /// Reads an escape that only Python's `repr` writes. This is for single-quoted strings only:
+    /// between double quotes, the backslash of `\'` may be meant literally.
     pub(super) fn python_escape(&mut self) -> Parsed<char> {
         let code = match self.bytes.get(self.at) {
             Some(b'\'') => {

@@ -7,7 +7,8 @@ use crate::diagnostics::RepairCode;
 use crate::util::Text;
 
 impl Parser<'_> {
-    /// Takes a string without escapes, if one comes next. Most are so, and only a slice of the text.
+    /// Takes a string without escapes, if one comes next. Most strings have none, and can be a
+    /// slice of the input.
     pub(super) fn plain_string(&mut self) -> Option<Text> {
         let rest = self.bytes[self.at..].strip_prefix(b"\"")?;
         let length = plain_length(rest, b'"');
@@ -73,7 +74,7 @@ impl Parser<'_> {
         }
         match char::from_u32(code) {
             Some(character) => Ok(character),
-            // JavaScript leaves half a pair behind when it shortens a description.
+            // JavaScript leaves half a surrogate pair behind when it truncates a description.
             None if self.dialect == Dialect::File => Ok(char::REPLACEMENT_CHARACTER),
             None if self.bytes[self.at..] == *b"\\" => Err(self.fault(Fault::Truncated)),
             None => Err(self.expected("both halves of a surrogate pair")),

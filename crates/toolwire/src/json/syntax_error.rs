@@ -17,14 +17,15 @@ pub(crate) enum Fault {
     Truncated,
     Expected(&'static str),
     RepeatedKey(Text),
-    /// With the limit's value.
+    /// A limit was exceeded. The number is the limit's value.
     Past(Limit, usize),
     BadEscape,
     SeveralValues,
 }
 
 impl SyntaxError {
-    /// For a model's text, where more than in a file depends on the kind of fault.
+    /// The error code for text that a model wrote. Unlike in a file, each kind of fault has its
+    /// own.
     pub(crate) fn code(&self) -> ErrorCode {
         match self.fault {
             Fault::Truncated => ErrorCode::Truncated,
@@ -36,7 +37,7 @@ impl SyntaxError {
         }
     }
 
-    /// For a file, or any other text that no model wrote.
+    /// The error for a file, or any other text that no model wrote.
     pub(crate) fn in_text(&self, text: &str) -> Error {
         let code = match self.fault {
             Fault::Past(..) => ErrorCode::LimitExceeded,
@@ -45,10 +46,10 @@ impl SyntaxError {
         Error::new(code, self.to_string()).at_offset(text, self.offset)
     }
 
-    /// For a string at `path` that should have held JSON.
+    /// The problem for a string at `path` that should have held JSON.
     pub(crate) fn in_string(&self, string: &Value, path: impl ToString) -> Problem {
         let problem = Problem::new(path, format!("{} is not JSON: {self}", string.excerpt()));
-        // A plain word was not cut off, though the parser takes "t" for the start of `true`.
+        // The parser takes a word such as "t" for a truncated `true`, but nothing was cut off.
         let is_word = !string.text().trim_start().starts_with(['{', '[', '"', '`']);
         if is_word || matches!(self.fault, Fault::Expected(_)) {
             problem

@@ -1,4 +1,4 @@
-//! Immutable JSON values. A copy shares its children, so it costs one counter.
+//! Immutable JSON values. A clone shares its children, so it only increments a reference count.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::ops::Index;
@@ -8,6 +8,7 @@ use super::Decimal;
 use crate::util::{Span, Text};
 
 pub(crate) type Member = (Text, Value);
+/// Identifies a value and its clones by the address of their content. See [`Value::identity`].
 pub(crate) type Identity = (std::mem::Discriminant<Data>, (usize, usize));
 
 #[derive(Clone, Debug)]
@@ -113,7 +114,7 @@ impl Value {
         self.as_object().unwrap_or_default()
     }
 
-    /// Of a repeated key the last one counts, as in most JSON readers.
+    /// The member with this key. If the key is repeated the last value counts, as in most parsers.
     pub(crate) fn get(&self, key: &str) -> Option<&Value> {
         self.members().iter().rev().find(|(name, _)| *name == key).map(|(_, value)| value)
     }
@@ -127,7 +128,7 @@ impl Value {
         path.split('.').try_fold(self, |value, key| value.get(key))
     }
 
-    /// The objects that have `value` at such a path.
+    /// Nests `value` in objects, so that it stands at a path of keys with dots between them.
     pub(crate) fn nested(path: &'static str, value: impl Into<Value>) -> Self {
         path.rsplit('.').fold(value.into(), |inner, key| Self::object([(key, inner)]))
     }
@@ -170,12 +171,12 @@ impl Value {
         Self::object(self.members().iter().chain(other.members()).cloned()).at(self.span)
     }
 
-    /// Tells this value from every other one that is alive, for remembering work done on it.
+    /// A cache key for this value. It is unique only while the value is neither moved nor dropped.
     pub(crate) fn address(&self) -> usize {
         std::ptr::from_ref(self).addr()
     }
 
-    /// Like [`address`](Self::address), but its copies have the same.
+    /// Like [`address`](Self::address), but the same for a value and its clones.
     pub(crate) fn identity(&self) -> Identity {
         let content = match &self.data {
             Data::Null => (0, 0),
@@ -190,7 +191,7 @@ impl Value {
 
 static MISSING: Value = Value::NULL;
 
-/// Null for what is not there, so that envelopes of any shape can be read without a panic.
+/// Gives null for a missing member, so that envelopes of any shape can be read without a panic.
 impl Index<&str> for Value {
     type Output = Self;
 

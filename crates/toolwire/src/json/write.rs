@@ -21,7 +21,7 @@ impl fmt::Display for Value {
 }
 
 impl Value {
-    /// Appends it as compact JSON.
+    /// Appends the value to `out` as compact JSON.
     pub(crate) fn write_to(&self, out: &mut String) {
         match &self.data {
             Data::Null => out.push_str("null"),
@@ -53,7 +53,7 @@ impl Value {
         }
     }
 
-    /// Short enough to quote in a message.
+    /// The value as JSON, cut short enough to quote in a message.
     pub(crate) fn excerpt(&self) -> String {
         const LENGTH: usize = 60;
         let mut text = self.head(&mut (LENGTH + 1)).to_string();
@@ -64,7 +64,8 @@ impl Value {
         text
     }
 
-    /// A value that prints the same for `room` characters, so that quoting a huge one is cheap.
+    /// A truncated copy whose first `room` characters print the same, so that quoting a huge value
+    /// is cheap.
     fn head(&self, room: &mut usize) -> Self {
         *room = room.saturating_sub(1);
         let cut = |text: &Text, room: usize| {

@@ -16,7 +16,7 @@ impl<T> Id<T> {
     }
 }
 
-// Written out, because deriving would demand the same of `T`.
+// Implemented by hand, because `derive` would require each trait of `T` too.
 impl<T> Clone for Id<T> {
     fn clone(&self) -> Self {
         *self

@@ -4,7 +4,7 @@ use smallvec::SmallVec;
 
 use super::{Arena, Id};
 
-/// Where one node leads. Most lead to few others.
+/// The successors of one node. Most nodes have few.
 pub(crate) type Edges<T> = SmallVec<[Id<T>; 4]>;
 
 /// Strongly connected components, by Tarjan's method. It keeps its own stack, because a chain
@@ -13,7 +13,7 @@ pub(crate) type Edges<T> = SmallVec<[Id<T>; 4]>;
 pub(crate) struct Cycles {
     /// For each node on a cycle, a number that it shares with the rest of its component.
     component: Vec<Option<usize>>,
-    /// Every node after those that it leads to, except along a cycle.
+    /// The nodes, each after its successors, except along a cycle.
     finished: Vec<usize>,
 }
 
@@ -63,6 +63,7 @@ impl Cycles {
         self.component_of(node).is_some()
     }
 
+    /// Whether both nodes lie on a common cycle.
     pub(crate) fn joins<T>(&self, a: Id<T>, b: Id<T>) -> bool {
         self.contains(a) && self.component_of(a) == self.component_of(b)
     }

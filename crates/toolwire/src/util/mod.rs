@@ -18,16 +18,16 @@ pub(crate) use span::Span;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use text::{Text, word};
 
-/// A map from names that keeps their order.
+/// A map from names that keeps insertion order.
 pub(crate) type NameMap<T> = indexmap::IndexMap<Text, T, foldhash::fast::RandomState>;
-/// A set of names that keeps their order.
+/// A set of names that keeps insertion order.
 pub(crate) type NameSet = indexmap::IndexSet<Text, foldhash::fast::RandomState>;
 
 /// What must be escaped in a part of a URI: all but the unreserved characters.
 pub(crate) const URI_COMPONENT: &percent_encoding::AsciiSet =
     &percent_encoding::NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_').remove(b'~');
 
-/// FNV-1a: the standard library's hasher may change between releases.
+/// A hash that is the same in every release (FNV-1a). The standard library's hasher may change.
 pub(crate) fn fingerprint(text: &str, salt: u32) -> u32 {
     text.bytes()
         .fold(0x811C_9DC5 ^ salt, |hash, byte| (hash ^ u32::from(byte)).wrapping_mul(0x0100_0193))

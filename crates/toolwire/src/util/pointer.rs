@@ -3,7 +3,8 @@
 use std::borrow::Cow;
 use std::fmt;
 
-/// A place in a value. It lives on the stack until a message needs it.
+/// A place in a value, as a linked list on the stack. It becomes a string only when a message needs
+/// it.
 #[derive(Clone, Copy)]
 pub(crate) enum Path<'a> {
     Root,

@@ -1,6 +1,6 @@
 //! Places in a text.
 
-/// A range of bytes in the text that was read. Values that we made have the empty span.
+/// A range of bytes in the text that was read. A value that toolwire made up has the empty span.
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash, PartialOrd, Ord)]
 pub(crate) struct Span {
     pub(crate) start: u32,

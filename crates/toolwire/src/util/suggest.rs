@@ -2,7 +2,7 @@
 
 use std::fmt::Display;
 
-/// Names the candidate that `found` is most likely a slip for.
+/// Suggests the candidate that `found` is most likely a misspelling of.
 pub(crate) fn did_you_mean<'a>(
     found: &str,
     candidates: impl IntoIterator<Item = &'a str>,

@@ -26,7 +26,7 @@ impl Text {
     }
 
     pub(crate) fn copy(text: &str) -> Self {
-        // Inputs are held to far less than the 32 bits of a `Substr` can index.
+        // The limits on input keep every text far below the 4 GiB that a `Substr` can index.
         Self(text.into())
     }
 
@@ -67,7 +67,7 @@ impl From<String> for Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        // A copy needs no look at its bytes, and most others differ in the first.
+        // A clone has the same pointer, and most unequal strings differ in their first byte.
         let (mine, theirs) = (self.as_bytes(), other.as_bytes());
         mine.len() == theirs.len()
             && (mine.as_ptr() == theirs.as_ptr()
