@@ -1,15 +1,16 @@
 //! What an object says about the keys that it does not declare.
 
-/// The meaning of `additionalProperties`. `S` is a subschema, in the terms of the stage that uses it.
+/// The meaning of `additionalProperties`. `S` is the type that a stage uses for a subschema.
 #[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub(crate) enum Additional<S> {
-    /// The keyword is not there. Any key is valid, but the author may not have expected one.
+    /// The keyword is absent. Any key is valid, but the author may not have expected other keys.
     #[default]
     Unstated,
     /// `false`
     Forbidden,
     /// `true`
     Allowed,
+    /// The other keys' values must match this subschema.
     Matching(S),
 }
 

@@ -26,7 +26,7 @@ named_enum! {
 }
 
 impl ConstraintKind {
-    /// The values that it can refuse. `format` says something about numbers, but refuses none.
+    /// The types that the keyword constrains. `format` may describe a number, but refuses none.
     pub(crate) fn applies_to(self) -> Types {
         use ConstraintKind::*;
         match self {
@@ -37,7 +37,7 @@ impl ConstraintKind {
         }
     }
 
-    /// For a bound, the side of it on which values must lie.
+    /// For a bound, how values must compare with it: `Greater` for a minimum, `Less` for a maximum.
     pub(crate) fn side(self) -> Option<Ordering> {
         use ConstraintKind::*;
         match self {

@@ -28,7 +28,7 @@ impl Draft {
             .map_or(Self::V2020, |(_, draft)| draft)
     }
 
-    /// A keyword from another draft constrains nothing.
+    /// Whether this draft has the keyword. A keyword from another draft constrains nothing.
     pub(crate) fn knows(self, keyword: &str) -> bool {
         match keyword {
             "const" | "contains" | "propertyNames" => self >= Self::V6,

@@ -15,12 +15,13 @@ pub(crate) struct Graph {
     pub(crate) patterns: Arena<Pattern>,
     pub(crate) root: NodeId,
     pub(crate) draft: Draft,
-    /// For every stage that reads it.
+    /// The limits for every stage that reads this graph.
     pub(crate) limits: Limits,
 }
 
+/// One subschema, with its keywords parsed.
 pub(crate) struct Node {
-    /// None at all for the schema `false`.
+    /// The types that it admits. The set is empty for the schema `false`.
     pub(crate) types: Types,
     pub(crate) constraints: ThinVec<Constraint>,
     // Boxed, because most nodes are scalars and have none of these.
@@ -29,17 +30,20 @@ pub(crate) struct Node {
     pub(crate) logic: Option<Box<Logic>>,
     pub(crate) object: Option<Box<ObjectKeywords>>,
     pub(crate) array: Option<Box<ArrayKeywords>>,
+    /// The subschema's JSON, after mending.
     pub(crate) source: Value,
-    /// Set where a reference points.
+    /// Set if this node is the target of a reference.
     pub(crate) name: Option<Box<Name>>,
     pub(crate) description: Option<Text>,
     pub(crate) annotations: ThinVec<Member>,
 }
 
+/// The name of a reference's target, taken from the reference.
 #[derive(Clone)]
 pub(crate) struct Name {
     pub(crate) text: Text,
-    /// The author set it apart to be shared, rather than pointing into the middle of a schema.
+    /// Whether the target is a definition, as under `$defs`, and not a place in the middle of a
+    /// schema.
     pub(crate) is_definition: bool,
 }
 
@@ -50,6 +54,7 @@ pub(crate) struct ObjectKeywords {
     pub(crate) patterns: Vec<(PatternId, NodeId)>,
     pub(crate) additional: Option<NodeId>,
     pub(crate) unevaluated: Option<NodeId>,
+    /// `propertyNames`
     pub(crate) names: Option<NodeId>,
     pub(crate) dependent_required: Vec<(Text, Vec<Text>)>,
     pub(crate) dependent_schemas: Vec<(Text, NodeId)>,
@@ -58,6 +63,7 @@ pub(crate) struct ObjectKeywords {
 #[derive(Default)]
 pub(crate) struct ArrayKeywords {
     pub(crate) prefix: Vec<NodeId>,
+    /// The schema of the items that follow `prefix`.
     pub(crate) rest: Option<NodeId>,
     pub(crate) unevaluated: Option<NodeId>,
     pub(crate) contains: Option<Contains>,
@@ -81,6 +87,7 @@ pub(crate) struct Logic {
     pub(crate) condition: Option<Condition>,
 }
 
+/// `if`, `then` and `else`.
 #[derive(Clone, Copy)]
 pub(crate) struct Condition {
     pub(crate) test: NodeId,
@@ -109,7 +116,7 @@ impl Node {
         self.source.span
     }
 
-    /// Whether it asks more of a value than a type, leaving [`Logic`] aside.
+    /// Whether the node constrains more than a value's type, leaving [`Logic`] aside.
     pub(crate) fn has_assertions(&self) -> bool {
         self.values.is_some()
             || self.constant.is_some()
@@ -118,7 +125,7 @@ impl Node {
             || self.array.is_some()
     }
 
-    /// Whether it has some types but not all, and beside them only constraints.
+    /// Whether the node restricts the type, and has no subschema, `enum` or `const`.
     pub(crate) fn is_leaf(&self) -> bool {
         !matches!(self.types, Types::NONE | Types::ALL)
             && (self.object.is_none() && self.array.is_none() && self.logic.is_none())

@@ -4,8 +4,8 @@ use super::{ConstraintKind, Node, NodeId, Types};
 use crate::json::Value;
 use crate::util::Arena;
 
-/// A key is always a string, so this gives the schema of those numbers' text. `None` if the
-/// schema takes strings, or says more than a pattern can.
+/// Keys are always strings, so this gives a schema for the text of the numbers that `names` admits.
+/// `None` if `names` is not numeric, or says more than a pattern or an enum can.
 pub(super) fn as_text(nodes: &Arena<Node>, names: NodeId) -> Option<Value> {
     let node = match nodes[names].logic.as_ref().map(|logic| &logic.references[..]) {
         Some([target]) if !nodes[names].has_assertions() => &nodes[*target],

@@ -71,7 +71,7 @@ pub(crate) fn is_keyword(name: &str) -> bool {
     known(name).is_some()
 }
 
-/// The schemas directly inside one, each with the keyword that holds it.
+/// The direct subschemas of a schema, each with the keyword that holds it.
 pub(crate) fn subschemas(schema: &Value) -> impl Iterator<Item = (&str, &Value)> {
     schema.members().iter().flat_map(|(keyword, value)| {
         let (list, map) = match kind_of(keyword) {

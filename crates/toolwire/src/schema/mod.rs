@@ -1,5 +1,6 @@
-//! What one schema means, whatever the target: it is mended, and read into a typed [`Graph`].
-//! From that, [`shape`] works out the structure that lowering needs, and [`validate`] checks values.
+//! What one schema means, whatever the target. The schema is mended (its generator's mistakes are
+//! corrected) and read into a typed [`Graph`]. From the graph, [`shape`] works out the structure
+//! that lowering needs, and [`validate`] checks values.
 
 mod additional;
 mod constraint;

@@ -34,7 +34,7 @@ impl Graph {
             unread: Vec::new(),
         };
         let root = builder.schema(&mended, &Scope::new())?;
-        // Targets wait in a list, so that a long chain of references needs no deep stack.
+        // References' targets wait in a work list, so that a long chain needs no deep stack.
         while let Some((id, scope)) = builder.unread.pop() {
             let source = mend(&builder.nodes[id].source, draft, builder.log);
             let mut node =
@@ -50,7 +50,9 @@ impl Graph {
         Ok(graph)
     }
 
-    /// Validation follows in-place edges without getting any further into the value.
+    /// Refuses cycles and long chains of subschemas that apply to the same value. Validation
+    /// follows those without descending into the value, so it would never end or overflow the
+    /// stack.
     fn check_references(&self) -> Result<(), Error> {
         let cycles = Cycles::find(&self.nodes, Node::in_place);
         let mut depths = vec![0; self.nodes.len()];
@@ -85,10 +87,12 @@ struct GraphBuilder<'a> {
     known_patterns: HashMap<Text, PatternId>,
     /// Built at the first reference; most schemas have none.
     resolver: Option<Resolver<'a>>,
-    /// A target is read once for each dynamic scope, which makes every edge a static one.
+    /// The node of each reference's target. A target is read once for each dynamic scope, so that
+    /// even a `$dynamicRef` becomes a fixed edge.
     targets: HashMap<(Span, Scope), NodeId>,
-    /// Those whose meaning does not depend on where they stand.
+    /// A cache by the text of `$ref`, for references that mean the same wherever they stand.
     references: HashMap<Text, NodeId>,
+    /// References' targets that have a node, but whose keywords are yet to be read.
     unread: Vec<(NodeId, Scope)>,
 }
 
@@ -104,6 +108,7 @@ impl<'a> GraphBuilder<'a> {
         self.add(node)
     }
 
+    /// Replaces each `propertyNames` that asks for numbers with a schema for their text.
     fn numeric_keys(&mut self) -> Result<(), Error> {
         for id in self.nodes.ids() {
             let names = self.nodes[id].object.as_ref().and_then(|object| object.names);
@@ -135,7 +140,7 @@ impl<'a> GraphBuilder<'a> {
         let only_ref = self.draft.ignores_ref_siblings() && source.has("$ref");
         for member @ (keyword, value) in source.members() {
             if let (Some(text), false) = (value.as_text(), only_ref) {
-                // These two are most of all keywords.
+                // A fast path: `description` and `type` are by far the most common keywords.
                 if *keyword == "description" {
                     node.description = (!text.is_empty()).then(|| text.clone());
                     continue;
@@ -156,7 +161,7 @@ impl<'a> GraphBuilder<'a> {
         Ok(())
     }
 
-    /// Reads a keyword that holds schemas, and tells whether it is one.
+    /// Reads a keyword that holds subschemas. Returns `false` for any other keyword.
     fn subschemas(
         &mut self,
         node: &mut Node,
@@ -229,7 +234,7 @@ impl<'a> GraphBuilder<'a> {
         let is_divisor =
             |n: Decimal<'_>| n.is_positive() && n.digit_count() <= Decimal::DIVISOR_DIGITS;
         let (fits, expected) = match kind {
-            // Draft 4's flags are read with their bounds.
+            // Draft 4's boolean flags are read below, with the `minimum` or `maximum` they modify.
             ExclusiveMinimum | ExclusiveMaximum if value.as_bool().is_some() => return Ok(None),
             UniqueItems if value.as_bool() == Some(false) => return Ok(None),
             UniqueItems => (value.as_bool().is_some(), "a boolean"),

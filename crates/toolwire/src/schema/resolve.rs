@@ -17,16 +17,17 @@ struct Resource<'a> {
     uri: String,
     schema: &'a Value,
     anchors: HashMap<&'a str, &'a Value>,
-    /// `$recursiveAnchor` is the one with the empty name.
+    /// `$recursiveAnchor` is stored under the empty name.
     dynamic_anchors: HashMap<&'a str, &'a Value>,
 }
 
 pub(super) struct Resolver<'a> {
-    /// The document before mending: a pointer may lead through something that has moved.
+    /// The document before mending: a pointer may lead through a keyword that mending has moved.
     written: &'a Value,
     draft: Draft,
     resources: Vec<Resource<'a>>,
-    /// Large objects by address, so that many references into many definitions stay linear.
+    /// A key index for each large object, by its address, so that resolving many references into
+    /// many definitions takes linear time.
     indexes: HashMap<usize, HashMap<&'a str, &'a Value>>,
 }
 
@@ -96,7 +97,8 @@ impl<'a> Resolver<'a> {
         scope.iter().copied().chain(entered).collect()
     }
 
-    /// `scope` is given for a dynamic reference.
+    /// Finds the target of the reference at `span`, and its name. `scope` is given only for a
+    /// dynamic reference.
     pub(super) fn resolve(
         &mut self,
         reference: &Text,
@@ -167,8 +169,9 @@ impl<'a> Resolver<'a> {
         self.follow(schema, fragment).or_else(|| self.follow(as_written?, fragment))
     }
 
-    /// Generators paste one model's schema into another's, `$defs` and all, or stamp an `id` on
-    /// every node. Either way the pointer was meant from the nearest schema where it resolves.
+    /// Resolves a pointer that fails from its own resource. Generators paste one schema into
+    /// another, `$defs` and all, or put an `id` on every node. Either way the pointer was meant
+    /// from the nearest enclosing schema where it resolves.
     fn find_nearby(&mut self, pointer: &str, span: Span) -> Option<&'a Value> {
         let holder = |schema: &&'a Value| {
             subschemas(schema).map(|(_, child)| child).find(|child| child.span.contains(span))
@@ -211,7 +214,8 @@ impl<'a> Resolver<'a> {
     }
 }
 
-/// Converters rename the one, and forget its references.
+/// Swaps `$defs` and `definitions` in a pointer. Converters rename that keyword, and forget to
+/// update the references into it.
 fn under_other_name(pointer: &str) -> Option<String> {
     let swapped = |from, to| Some(format!("{to}{}", pointer.strip_prefix(from)?));
     swapped("/definitions/", "/$defs/").or_else(|| swapped("/$defs/", "/definitions/"))

@@ -5,7 +5,8 @@ use std::ops::{BitAnd, BitOr, Sub};
 use crate::json::{Data, Value};
 use crate::util::{Text, word};
 
-/// `number` is two members, so that intersecting it with `integer` needs no special case.
+/// A bit set of JSON types. `number` is two bits, integers and fractions, so that intersecting it
+/// with `integer` needs no special case.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub(crate) struct Types(u8);
 
@@ -72,7 +73,7 @@ impl Types {
         })
     }
 
-    /// Whether one name covers it.
+    /// Whether the set is a single type, counting `number` as one.
     pub(crate) fn is_one(self) -> bool {
         self.0.is_power_of_two() || self == Self::NUMBER
     }

@@ -14,7 +14,8 @@ pub(crate) fn upgrade(schema: &Value) -> Value {
     if draft == Draft::V2020 {
         return schema;
     }
-    // Read as 2020-12, the old forms of tuples and exclusive bounds are faults that mending knows.
+    // The old forms of tuples and exclusive bounds are invalid in 2020-12, so mending rewrites
+    // them.
     mend(&rewrite(&schema, draft), Draft::V2020, log).with("$schema", URI.into())
 }
 
@@ -62,7 +63,7 @@ fn rewrite(schema: &Value, draft: Draft) -> Value {
     Value::object(rewritten).at(schema.span)
 }
 
-/// A pointer, through keywords that now have other names.
+/// Updates a reference's pointer for the keywords that have other names in 2020-12.
 fn moved(reference: &str) -> String {
     let mut steps: Vec<&str> = reference.split('/').collect();
     let mut at =
@@ -76,7 +77,7 @@ fn moved(reference: &str) -> String {
             "dependencies" => "dependentSchemas",
             _ => step,
         };
-        // After these comes a name, which may look like a keyword.
+        // The step after one of these keywords is a name, even if it looks like a keyword.
         at += 1 + usize::from(matches!(
             step,
             "properties" | "patternProperties" | "definitions" | "$defs" | "dependencies"

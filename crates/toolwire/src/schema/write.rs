@@ -6,11 +6,12 @@ use crate::util::Text;
 
 pub(crate) struct Writer<'a> {
     graph: &'a Graph,
-    /// The targets being inlined.
+    /// The references' targets that are being inlined, outermost first.
     open: Vec<NodeId>,
     /// How many more referenced subschemas may be inlined.
     budget: usize,
-    /// Cleared when a reference could only be named: it is recursive, or its target too large.
+    /// Cleared when a reference was written as a bare name, because it is recursive or its target
+    /// too large. The result then serves only as a description.
     pub(crate) is_exact: bool,
 }
 

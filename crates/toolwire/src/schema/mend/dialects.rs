@@ -36,7 +36,7 @@ pub(super) fn protobuf_spellings(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// Gemini's enums hold only strings, so the members of a numeric one come in quotes.
+/// Gemini's enums hold only strings, so the members of a numeric enum come in quotes.
 pub(super) fn quoted_enum(node: &mut Mending<'_, '_>) {
     let Some(members) = node.get("enum") else { return };
     if !matches!(node.get("type").and_then(Value::as_str), Some("integer" | "number")) {
@@ -55,7 +55,8 @@ pub(super) fn quoted_enum(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// A protobuf map has no order, so Gemini lists it apart.
+/// A protobuf map has no order, so Gemini lists the order in `propertyOrdering`. This sorts
+/// `properties` by that list.
 pub(super) fn property_ordering(node: &mut Mending<'_, '_>) {
     let Some(order) = node.remove("propertyOrdering") else { return };
     let ranks: NameSet = order.items().iter().filter_map(|name| name.as_text().cloned()).collect();
@@ -97,7 +98,7 @@ pub(super) fn tuple_items(node: &mut Mending<'_, '_>, draft: Draft) {
     node.report(items.span, "a list under `items`");
 }
 
-/// OpenAPI 3.0's flag means nothing in JSON Schema, where null would stay refused.
+/// Rewrites OpenAPI 3.0's `nullable: true` to admit null. JSON Schema ignores that keyword.
 pub(super) fn nullable(node: &mut Mending<'_, '_>) {
     let Some(flag) = node.remove("nullable").or_else(|| node.remove("x-nullable")) else { return };
     node.translated(flag.span, "`nullable`");

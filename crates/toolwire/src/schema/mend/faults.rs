@@ -1,4 +1,4 @@
-//! Slips that make a schema invalid in every dialect.
+//! Mistakes that make a schema invalid in every dialect.
 
 use super::Mending;
 use crate::json::{Data, Value, is_number, keys_surely_differ};
@@ -24,7 +24,7 @@ fn keep_last(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// Serialisers write an unset field as null.
+/// Removes keywords whose value is null, which is how serialisers write an unset field.
 pub(super) fn null_keywords(node: &mut Mending<'_, '_>) {
     let is_unset = |(key, value): &(Text, Value)| {
         value.is_null() && is_keyword(key) && !matches!(&**key, "default" | "const" | "example")
@@ -50,7 +50,7 @@ pub(super) fn type_name(name: &str) -> Option<&'static str> {
     })
 }
 
-/// Gemini's upper case, a programming language's names, and `null` unquoted.
+/// Corrects `type`: Gemini's upper case, a programming language's names, and `null` unquoted.
 pub(super) fn type_names(node: &mut Mending<'_, '_>) {
     let Some(written) = node.get("type") else { return };
     let names = written.as_array().unwrap_or(std::slice::from_ref(written));
@@ -68,7 +68,8 @@ pub(super) fn type_names(node: &mut Mending<'_, '_>) {
     node.report(span, fault);
 }
 
-/// Protobuf writes 64-bit counts as strings, and templates quote whatever they are given.
+/// Unquotes numbers and booleans. Protobuf writes 64-bit counts as strings, and templates quote
+/// whatever they are given.
 pub(super) fn quoted_values(node: &mut Mending<'_, '_>) {
     for index in 0..node.members().len() {
         let (key, value) = &node.members()[index];
@@ -90,8 +91,8 @@ pub(super) fn quoted_values(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// `required` as a flag on the property (draft 3), as one name, as an empty map, or inside
-/// `properties`.
+/// Corrects `required` when it is a flag on the property (draft 3), a single name, an empty map, or
+/// inside `properties`.
 pub(super) fn misplaced_required(node: &mut Mending<'_, '_>) {
     let mut names: Vec<Value> = Vec::new();
     if let Some(own) = node.get("required").filter(|own| own.as_array().is_none()).cloned() {

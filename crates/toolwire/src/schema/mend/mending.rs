@@ -6,7 +6,7 @@ use crate::diagnostics::{ChangeCode, Log};
 use crate::json::{Member, Value};
 use crate::util::{Span, Text};
 
-/// Copies the keywords at the first edit.
+/// A schema's keywords, which are copied only at the first edit.
 pub(super) struct Mending<'a, 'log> {
     members: Cow<'a, [Member]>,
     pub(super) span: Span,
@@ -66,16 +66,18 @@ impl<'a, 'log> Mending<'a, 'log> {
         }
     }
 
-    /// For what is valid as it stands, but means something else.
+    /// Logs the rewrite of another dialect's form, which JSON Schema allows but reads differently.
     pub(super) fn translated(&mut self, span: Span, what: impl Into<Text>) {
         self.log.note(ChangeCode::Translated, span, what);
     }
 
-    /// For what is valid as it stands, but would refuse the very values that it is there for.
+    /// Logs the rewrite of something that is valid, but would refuse the values that it was written
+    /// to admit.
     pub(super) fn read_as_meant(&mut self, span: Span, what: impl Into<Text>) {
         self.log.note(ChangeCode::ReadAsMeant, span, what);
     }
 
+    /// Logs the correction of something that is invalid.
     pub(super) fn report(&mut self, span: Span, fault: impl Into<Text>) {
         self.log.note(ChangeCode::Mended, span, fault);
     }

@@ -1,7 +1,8 @@
 //! Corrects what generators get wrong, by position in the schema and never by key name.
 //!
 //! A fault is mended only where it has one sensible reading; the rest are errors in
-//! [`read`](super::read). Whatever moves keeps its span, and a sound schema is not copied.
+//! [`read`](super::read). A value that moves keeps its span, and a schema without faults is not
+//! copied.
 
 mod dialects;
 mod faults;
@@ -59,7 +60,7 @@ impl Mender<'_> {
             }
             KeywordKind::Items | KeywordKind::Schema => self.schema(value),
             KeywordKind::SchemaMap | KeywordKind::Definitions => self.map(value, Self::schema),
-            // Here an empty list is a list of names.
+            // Under these keywords `[]` is an empty list of names, and must not become `{}`.
             KeywordKind::Dependencies => self
                 .map(value, |mender, child| child.as_object().and_then(|_| mender.schema(child))),
             // OpenAPI keeps its definitions here.

@@ -40,7 +40,7 @@ pub(super) fn foreign_syntax(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// `None` if it already is.
+/// Rewrites `\Q…\E` and POSIX classes in JavaScript's syntax. `None` if the pattern has neither.
 fn in_javascript(pattern: &str) -> Option<Text> {
     let (mut rest, mut out, mut is_in_class) = (pattern, String::new(), false);
     while let Some(first) = rest.chars().next() {

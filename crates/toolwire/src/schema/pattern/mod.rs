@@ -1,5 +1,5 @@
-//! Regular expressions: JSON Schema's flavour (ECMA-262) in, the regex engine's out, and on the
-//! way a note of each feature that some provider refuses.
+//! Regular expressions. Translates JSON Schema's flavour (ECMA-262) into the regex engine's, and
+//! notes each feature of a pattern that some provider refuses.
 
 mod scan;
 
@@ -22,7 +22,7 @@ named_enum! {
         PunctuationEscape = "punctuation-escape",
         /// `^` or `$`.
         Anchor = "anchor",
-        /// It can match a part of the string.
+        /// The pattern can match a substring, because it is not wholly enclosed in `^` and `$`.
         Unanchored = "unanchored",
         /// What engines disagree about: named groups, flags, rare escapes, `[^]`, `[\w-.]`.
         UncommonSyntax = "uncommon-syntax",
@@ -32,12 +32,13 @@ named_enum! {
 pub(crate) struct Pattern {
     pub(crate) source: Text,
     pub(crate) features: Vec<PatternFeature>,
-    /// The most copies of anything that its nested `{n,m}` ask for.
+    /// The largest count of a `{n,m}`, with nested counts multiplied.
     pub(crate) repetitions: usize,
-    /// Roughly what its automaton costs to build.
+    /// Roughly what the pattern's automaton costs to build.
     pub(crate) size: usize,
     translated: String,
-    /// The engine cannot say what a match cost, so it is tried with ever more backtracking steps.
+    /// The same regex under growing backtracking limits. The engine does not report what a match
+    /// cost, so the first limit that suffices serves as an estimate.
     efforts: [Effort; 3],
 }
 
@@ -47,9 +48,9 @@ struct Effort {
 }
 
 pub(crate) struct Match {
-    /// `None` when it ran out of backtracking steps.
+    /// Whether the text matches, or `None` if the engine ran out of backtracking steps.
     pub(crate) verdict: Option<bool>,
-    /// The most that it may have backtracked, if that is much.
+    /// An upper bound on the backtracking steps, or 0 if the lowest limit sufficed.
     pub(crate) steps: usize,
 }
 
@@ -65,8 +66,8 @@ impl Pattern {
         Self { source: source.clone(), features, repetitions, size, translated, efforts }
     }
 
-    /// Building a regex costs more than compiling a whole tool, so it waits for the first call
-    /// wherever parsing alone proves that it will succeed.
+    /// Checks that the regex can be built. Building costs more than compiling a whole tool, so
+    /// where parsing alone proves success, building is left to the first match.
     pub(crate) fn check(&self) -> Result<(), String> {
         let is_simple = self.size <= 20_000
             && !self.features.contains(&PatternFeature::UnicodeProperty)
@@ -88,8 +89,8 @@ impl Pattern {
         })
     }
 
-    /// Whether it is written like `/^a$/i`. A path's pattern may have slashes around it too, but
-    /// not an anchor just inside one.
+    /// Whether the pattern is written as a regex literal, like `/^a$/i`. A pattern for a path may
+    /// start and end with a slash too, but has no anchor between them.
     pub(crate) fn has_delimiters(&self) -> bool {
         let parts = self.source.strip_prefix('/').and_then(|rest| rest.rsplit_once('/'));
         parts.is_some_and(|(body, flags)| {
@@ -108,7 +109,8 @@ impl Pattern {
     }
 }
 
-/// The engine hides why its inner one refused a class, such as `\p{javaLowerCase}`.
+/// Why a class such as `\p{javaLowerCase}` was refused. `fancy-regex` hides that message of the
+/// engine that it delegates to.
 fn cause(pattern: &str) -> Option<String> {
     match regex_syntax::parse(pattern) {
         Err(regex_syntax::Error::Translate(error)) => Some(error.kind().to_string()),

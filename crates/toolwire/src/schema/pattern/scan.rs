@@ -16,7 +16,7 @@ pub(super) struct Scanner<'a> {
     pub(super) features: Vec<PatternFeature>,
     /// For the pattern and each open group, the most repetitions seen in it.
     pub(super) groups: Vec<usize>,
-    /// For the same, the size so far.
+    /// For the pattern and each open group, the automaton's estimated size so far.
     pub(super) sizes: Vec<usize>,
 }
 
@@ -52,7 +52,7 @@ impl<'a> Scanner<'a> {
                 }
                 '{' => operand_size = self.braces(inside).saturating_mul(inside_size),
                 '}' | ']' => self.literal(character),
-                // Under inline flags the engine must decide what a dot is.
+                // With an inline `s` flag a dot may match line ends, so the engine must decide.
                 '.' if !self.source.contains("(?s") => {
                     self.out.push_str(r"[^\n\r\x{2028}\x{2029}]")
                 }
@@ -72,7 +72,7 @@ impl<'a> Scanner<'a> {
                     self.out.push(character);
                 }
             }
-            // A class of all of Unicode takes hundreds of states.
+            // A Unicode property class such as `\p{L}` takes hundreds of states.
             let is_property = |pair: &[u8]| matches!(pair, [b'\\', b'p' | b'P']);
             if self.out.as_bytes()[start..].windows(2).any(is_property) {
                 operand_size = 500;
@@ -97,7 +97,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// A counted repetition, or else a literal brace. Gives the count.
+    /// Reads a counted repetition and returns its largest count, or reads a literal brace and
+    /// returns 0. `inside` is the count of repetitions within the operand.
     fn braces(&mut self, inside: usize) -> usize {
         let length = self.rest.bytes().take_while(|b| b.is_ascii_digit() || *b == b',').count();
         let (counts, rest) = self.rest.split_at(length);
@@ -163,7 +164,8 @@ impl<'a> Scanner<'a> {
         }
     }
 
-    /// `special` is the punctuation that every engine lets one escape here.
+    /// Reads the escape after a backslash. `special` is the punctuation that every engine allows to
+    /// be escaped here.
     fn escape(&mut self, special: &str) {
         let Some(character) = self.next() else { return self.out.push('\\') };
         let feature = match character {
@@ -231,7 +233,8 @@ impl<'a> Scanner<'a> {
         if (0xD800..0xE000).contains(&code) || code > 0xFFFF {
             self.note(PatternFeature::UncommonSyntax);
         }
-        // No string holds half a pair. Its nearest neighbour keeps a range around it in order.
+        // No Rust string holds a lone surrogate. The nearest valid character stands in for it,
+        // which keeps the ends of a class's range in order.
         self.literal(char::from_u32(code).unwrap_or(if code < 0xDC00 {
             '\u{D7FF}'
         } else {

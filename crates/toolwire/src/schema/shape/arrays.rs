@@ -25,7 +25,8 @@ impl Builder<'_> {
         let mut rest: Sources = at(length).collect();
         let unevaluated: Sources = parts.iter().filter_map(|part| part.unevaluated).collect();
         if rest.is_empty() {
-            // A rule, or an inner `unevaluatedItems`, may cover items that the prefix does not.
+            // An applicator such as `contains`, or another `unevaluatedItems`, may evaluate items
+            // after the prefix. Only without those does `unevaluatedItems` mean `items`.
             if unevaluated.len() == 1 && plain.applicators.is_empty() {
                 rest = unevaluated;
             } else {

@@ -1,7 +1,8 @@
-//! The one intersection: from a set of source nodes to the shape that they admit together.
+//! Intersection: from a set of source nodes to the shape that they admit together.
 //!
-//! A child is again only a set of nodes, built later from a work list. There are finitely many
-//! sets, so intersecting recursive schemas ends, and no chain of references deepens the stack.
+//! Each child of a shape is again a set of nodes, and is built later from a work list. There are
+//! finitely many sets, so intersecting recursive schemas ends, and no chain of references deepens
+//! the stack.
 
 use foldhash::{HashMap, HashSet, HashSetExt};
 use smallvec::{SmallVec, smallvec};
@@ -18,13 +19,16 @@ use crate::util::{Arena, Span};
 /// A node's `anyOf`, or with `true` its `oneOf`.
 type UnionId = (NodeId, bool);
 
+/// Source nodes that all apply to one value. Each different conjunction becomes one shape.
 #[derive(Clone, Default, PartialEq, Eq, Hash)]
 pub(super) struct Conjunction {
     nodes: Sources,
-    /// What stood beside the union of which this is a branch. Its annotations stay with the union.
+    /// For a branch of a union, the nodes that apply beside the union. They constrain the branch,
+    /// but their annotations stay with the union.
     inherited: Sources,
     /// The unions of `inherited` in which a branch has been chosen.
     decided: Vec<UnionId>,
+    /// A further restriction on the types, such as strings for `propertyNames`.
     types: Option<Types>,
 }
 
@@ -43,9 +47,11 @@ pub(super) struct Builder<'a> {
     pub(super) shapes: Arena<Shape>,
     pub(super) log: &'a mut Log,
     pub(super) steps: usize,
-    /// Most conjunctions are one node, and need no hashing.
+    /// The shapes of single nodes, by node index. Most conjunctions are one node, and so need no
+    /// hashing.
     singles: SmallVec<[Option<ShapeId>; 32]>,
     known: HashMap<Conjunction, ShapeId>,
+    /// The work list: shapes that have an id, but are still placeholders.
     unbuilt: Vec<(ShapeId, Conjunction)>,
 }
 
@@ -80,7 +86,8 @@ impl<'a> Builder<'a> {
         Ok((builder.shapes, root))
     }
 
-    /// `around` is the place to name if the conjunction is empty, and so admits everything.
+    /// The id of a conjunction's shape, which may be built only later. An empty conjunction admits
+    /// everything, and gets `around` as its span.
     pub(super) fn shape_of(&mut self, conjunction: Conjunction, around: Span) -> ShapeId {
         let Some(&first) = conjunction.nodes.first() else {
             return self.shapes.add(Shape::new(ShapeKind::Plain(Plain::of(Types::ALL)), around));
@@ -135,7 +142,7 @@ impl<'a> Builder<'a> {
             shape.stand_for(*only, &graph[*only]);
             return shape;
         }
-        // Atoms are the nodes whose own keywords apply, with `allOf` and references opened up.
+        // `atoms` are the nodes whose own keywords apply, once `allOf` and references are followed.
         let (mut atoms, mut targets) =
             (Sources::from_slice(&conjunction.inherited), Sources::new());
         conjunction.nodes.iter().for_each(|&node| self.open(node, &mut atoms, &mut targets));
@@ -177,6 +184,7 @@ impl<'a> Builder<'a> {
         shape
     }
 
+    /// Adds a node and the members of its `allOf` to `atoms`, and their references to `targets`.
     fn open(&mut self, id: NodeId, atoms: &mut Sources, targets: &mut Sources) {
         self.steps += 1 + atoms.len() / 16;
         if atoms.contains(&id) {
@@ -189,8 +197,8 @@ impl<'a> Builder<'a> {
         }
     }
 
-    /// Whether the keywords beside a reference leave its target as it is. The root never stays a
-    /// reference: it must show its structure.
+    /// Whether the keywords beside a reference leave its target unchanged, so that the shape can be
+    /// an alias. The root is never an alias, because providers need to see its structure.
     fn adds_nothing(&self, atoms: &[NodeId], conjunction: &Conjunction, target: Types) -> bool {
         conjunction.nodes[..] != [self.graph.root]
             && conjunction.types.is_none_or(|types| types.contains(target))
@@ -257,6 +265,9 @@ impl<'a> Builder<'a> {
         ShapeKind::Plain(plain)
     }
 
+    /// Whether a union is kept as an [`Applicator`] and not multiplied out: when `unevaluated*`
+    /// depends on it, when there would be too many branches, or when its branches only say which
+    /// keys must be present.
     fn stays_an_applicator(
         &self,
         id: UnionId,
@@ -266,7 +277,7 @@ impl<'a> Builder<'a> {
         types: Types,
     ) -> bool {
         let (holder, is_exclusive) = id;
-        // Several branches of an `anyOf` may match at once, and each covers children.
+        // Several branches of an `anyOf` may match at once, and `unevaluated*` depends on them all.
         let counts_coverage = !is_exclusive
             && atoms.iter().map(|&atom| &self.graph[atom]).any(|node| {
                 node.object.as_ref().is_some_and(|object| object.unevaluated.is_some())
@@ -297,7 +308,7 @@ impl<'a> Builder<'a> {
             && (counts_coverage || is_too_many || branches.iter().all(only_asks_for_keys))
     }
 
-    /// The members of `enum` or `const` that everything else admits too.
+    /// The members of `enum` or `const` that the other keywords admit too.
     fn values(&mut self, atoms: &[NodeId], types: Types) -> Option<Vec<Value>> {
         let graph = self.graph;
         let listed = atoms.iter().map(|&atom| &graph[atom]).find_map(|node| {
@@ -330,6 +341,7 @@ impl<'a> Builder<'a> {
         Some(values)
     }
 
+    /// Keeps only the values that every atom admits. The constraints are then redundant.
     fn judge(&mut self, values: &mut Vec<Value>, atoms: &[NodeId]) {
         let graph = self.graph;
         for constraint in atoms.iter().flat_map(|&atom| &graph[atom].constraints) {
@@ -340,7 +352,7 @@ impl<'a> Builder<'a> {
             );
         }
         let mut validator = Validator::new(graph, false, 0);
-        // It remembers verdicts by address, so no value may move while it lives.
+        // The validator caches verdicts by address, so no value may move while it is in use.
         let is_admitted = |value: &&Value| {
             atoms.iter().all(|&atom| validator.verdict(atom, value) != Some(false))
         };
@@ -348,6 +360,8 @@ impl<'a> Builder<'a> {
         self.steps += validator.steps() / 16;
     }
 
+    /// Adds a node's `not` and `if` as applicators. A `not` of bare types may just remove those
+    /// types.
     fn conditions(&self, node: &Node, plain: &mut Plain) {
         let Some(logic) = &node.logic else { return };
         if let Some(not) = logic.not {

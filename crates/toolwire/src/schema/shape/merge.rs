@@ -1,4 +1,4 @@
-//! Puts together the words and the constraints of several nodes.
+//! Merges the descriptions, annotations and constraints of several nodes.
 
 use thin_vec::ThinVec;
 
@@ -15,7 +15,7 @@ pub(super) fn annotate(shape: &mut Shape, node: &Node) {
     }
 }
 
-/// Both, word for word, unless one already holds the other.
+/// Joins two descriptions word for word, unless one already contains the other.
 pub(crate) fn join_descriptions(first: Option<Text>, second: Option<Text>) -> Option<Text> {
     match (first, second) {
         (Some(first), Some(second)) if first.contains(&*second) => Some(first),
@@ -26,6 +26,7 @@ pub(crate) fn join_descriptions(first: Option<Text>, second: Option<Text>) -> Op
     }
 }
 
+/// Adds a constraint. Of two bounds of the same kind, only the stricter is kept.
 pub(super) fn tighten(constraints: &mut ThinVec<Constraint>, new: &Constraint) {
     let same_kind = |old: &&mut Constraint| {
         old.kind == new.kind && (new.kind.side().is_some() || old.value == new.value)

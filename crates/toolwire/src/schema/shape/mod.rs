@@ -1,7 +1,8 @@
 //! Shapes: a schema with `allOf`, references and the keywords beside unions multiplied out.
 //!
-//! A shape admits every value that its source does, and perhaps more: what has no structure
-//! (`not`, `if`) stays beside it as a [`Applicator`]. Nothing here knows of any target.
+//! A shape admits every value that its source does, and perhaps more: keywords that give a value no
+//! structure, such as `not` and `if`, stay beside the shape as an [`Applicator`]. Nothing here
+//! knows of any target.
 
 mod arrays;
 mod build;
@@ -28,19 +29,23 @@ pub(crate) type ShapeId = Id<Shape>;
 /// Nodes of the source that a value satisfies all at once.
 pub(crate) type Sources = SmallVec<[NodeId; 4]>;
 
+/// All the shapes of one schema.
 pub(crate) struct Shapes {
     pub(crate) arena: Arena<Shape>,
     pub(crate) root: ShapeId,
-    /// Every cycle passes through a shape that has a name.
+    /// The recursive shapes. Every cycle passes through a shape that has a name.
     pub(crate) cycles: Cycles,
 }
 
+/// What the values at one place may be, once every subschema that applies there is intersected.
 #[derive(Default)]
 pub(crate) struct Shape {
     pub(crate) kind: ShapeKind,
     pub(crate) span: Span,
+    /// The nodes that were intersected. Empty if no subschema of the source stands behind the
+    /// shape.
     pub(crate) sources: Sources,
-    /// Set when it was reached through a reference.
+    /// Set when the shape was reached through a reference.
     pub(crate) name: Option<Box<Name>>,
     pub(crate) description: Option<Text>,
     pub(crate) annotations: ThinVec<Member>,
@@ -48,11 +53,12 @@ pub(crate) struct Shape {
 
 #[derive(Default)]
 pub(crate) enum ShapeKind {
-    /// Admits nothing. After pruning, the root leads to none of these.
+    /// Admits nothing. After pruning, no such shape can be reached from the root.
     #[default]
     Never,
     /// A reference with nothing but annotations beside it.
     Alias(ShapeId),
+    /// `anyOf`, or `oneOf` if it is exclusive. Each branch includes the keywords beside the union.
     Union {
         branches: Vec<ShapeId>,
         is_exclusive: bool,
@@ -60,12 +66,13 @@ pub(crate) enum ShapeKind {
     Plain(Plain),
 }
 
-/// One or more types, each under the keywords that apply to it.
+/// A shape that is not a union or a reference: one or more types, and the keywords on them.
 pub(crate) struct Plain {
     pub(crate) types: Types,
     /// Whether the author named the types.
     pub(crate) is_typed: bool,
-    /// When set, these are all the values, and nothing below applies.
+    /// The admitted members of `enum` or `const`. When set, the constraints, children and
+    /// applicators below are empty, because the members have already been checked against them.
     pub(crate) values: Option<Vec<Value>>,
     pub(crate) is_const: bool,
     pub(crate) constraints: ThinVec<Constraint>,
@@ -77,14 +84,17 @@ pub(crate) struct Plain {
 #[derive(Default)]
 pub(crate) struct ObjectShape {
     pub(crate) properties: NameMap<Property>,
-    /// Names that only a rule declares. They need a place once the object is closed.
+    /// Properties that only an applicator such as `if` or `dependentSchemas` declares. They need
+    /// fields of their own on a target that closes the object.
     pub(crate) conditional: NameMap<Property>,
-    /// Declared, but admitting nothing.
+    /// Properties that are declared, but whose schema admits nothing.
     pub(crate) forbidden: Vec<Text>,
     pub(crate) patterns: Vec<(PatternId, ShapeId)>,
-    /// The one node that says everything about `patterns` and `additional`, if there is one.
+    /// The source node that `patterns` and `additional` both come from, if there is just one.
+    /// Lowering can then copy its keywords as written.
     pub(crate) patterns_from: Option<NodeId>,
     pub(crate) additional: Additional<ShapeId>,
+    /// What `propertyNames` admits.
     pub(crate) keys: Option<ShapeId>,
 }
 
@@ -97,10 +107,12 @@ pub(crate) struct Property {
 #[derive(Default)]
 pub(crate) struct ArrayShape {
     pub(crate) prefix: Vec<ShapeId>,
-    /// `None` admits anything, as far as `maxItems` leaves room.
+    /// The items after `prefix`. `None` admits anything, as far as `maxItems` leaves room.
     pub(crate) rest: Option<ShapeId>,
 }
 
+/// A keyword whose subschemas are not merged into the shape. Lowering keeps it as written or
+/// describes it in words, and validation enforces it either way.
 #[derive(Clone)]
 pub(crate) enum Applicator {
     /// A union that was not multiplied out.
@@ -113,10 +125,11 @@ pub(crate) enum Applicator {
     /// The node that has `dependentRequired` or `dependentSchemas`.
     Dependencies(NodeId),
     Contains(Contains),
+    /// `propertyNames`
     Keys(NodeId),
-    /// What children that no other keyword covers must match.
+    /// The schema of `unevaluatedProperties` or `unevaluatedItems`.
     Unevaluated(NodeId),
-    /// The objects that a merged root stands for.
+    /// The branches of a union at the root, after they were merged into one object.
     Combinations(Vec<ShapeId>),
 }
 
@@ -134,7 +147,7 @@ impl Plain {
         }
     }
 
-    /// Whether it is one named type without children, and nothing more.
+    /// Whether the shape is a single scalar type that the author named, with no other constraint.
     pub(crate) fn is_bare_scalar(&self) -> bool {
         self.is_typed
             && self.types.is_one()
@@ -156,7 +169,7 @@ impl Plain {
             & self.types
     }
 
-    /// The constraints on one type. `format` goes to numbers when there is no string to have it.
+    /// The constraints on one of the types. `format` applies to numbers if no string is admitted.
     pub(crate) fn constraints_on(&self, one: Types) -> impl Iterator<Item = &Constraint> + Clone {
         let takes_format = Types::NUMBER.contains(one) && !self.types.overlaps(Types::STRING);
         self.constraints.iter().filter(move |constraint| {
@@ -192,7 +205,7 @@ impl Shape {
         Self { kind, span, ..Self::default() }
     }
 
-    /// Takes the name and the words of its only source.
+    /// Takes the name, the description and the annotations of the shape's only source node.
     fn stand_for(&mut self, source: NodeId, node: &Node) {
         self.sources.push(source);
         self.name.clone_from(&node.name);
@@ -212,7 +225,7 @@ impl Shape {
         self.annotations.iter().find(|(key, _)| *key == keyword).map(|(_, value)| value)
     }
 
-    /// Admits everything, and has nothing to say.
+    /// Whether the shape admits everything, and has no description.
     pub(crate) fn is_blank(&self) -> bool {
         self.description.is_none()
             && self.plain().is_some_and(|plain| {
@@ -242,7 +255,7 @@ impl Shape {
 }
 
 impl Shapes {
-    /// Cycles with no optional property, null or empty list on the way round.
+    /// The cycles that have no optional property, null or empty list at which a value could end.
     pub(crate) fn required_cycles(&self) -> Cycles {
         let is_null =
             |id: &ShapeId| self[*id].plain().is_some_and(|plain| plain.types == Types::NULL);

@@ -8,12 +8,12 @@ use super::{Applicator, ObjectShape, Plain, Property, Shape, ShapeId, ShapeKind,
 use crate::schema::{Additional, ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
 use crate::util::{NameMap, Span, Text};
 
-/// What the rules of an object say about its keys.
+/// What an object's applicators (`if`, dependencies, unions) say about its keys.
 #[derive(Default)]
 struct Mentions {
-    /// Each name, with the schemas that the rules give it.
+    /// Each property that the applicators name, with the schemas that they give it.
     names: NameMap<Vec<NodeId>>,
-    /// Some rule admits keys by a pattern, or all of them.
+    /// Whether some applicator admits keys by a pattern, or admits any other keys.
     admits_others: bool,
 }
 
@@ -104,7 +104,7 @@ impl Builder<'_> {
             if !properties.contains_key(name) {
                 self.steps += parts.iter().map(|part| 1 + part.patterns.len()).sum::<usize>();
                 let mut schemas = Sources::new();
-                // The declaration comes first, so that the report names its place.
+                // The declaration comes first, so that the report points at it.
                 schemas.extend(parts.iter().filter_map(|part| part.properties.get(name).copied()));
                 parts
                     .iter()
@@ -125,7 +125,8 @@ impl Builder<'_> {
         object: &mut ObjectShape,
         span: Span,
     ) {
-        // A node without patterns applies `additionalProperties` to every key that it does not declare.
+        // A node without patterns applies `additionalProperties` to every key that it does not
+        // declare.
         let blanket = holders
             .iter()
             .filter(|(_, part)| part.patterns.is_empty())
@@ -147,7 +148,8 @@ impl Builder<'_> {
         }
     }
 
-    /// Where its rule does not apply, such a name may hold whatever `otherwise` admits.
+    /// The optional properties that only applicators declare. Where its applicator does not apply,
+    /// such a property may hold whatever `otherwise` admits, or anything if that is `None`.
     fn conditional(
         &mut self,
         mentions: Mentions,
@@ -242,7 +244,7 @@ impl Mentions {
     }
 }
 
-/// Adds what applies to `name` other than its declaration.
+/// Adds the schemas of `patternProperties` and `additionalProperties` that apply to `name`.
 fn undeclared_schemas(graph: &Graph, part: &ObjectKeywords, name: &str, schemas: &mut Sources) {
     let before = schemas.len();
     let matching = part

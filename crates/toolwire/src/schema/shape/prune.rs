@@ -9,7 +9,7 @@ use crate::json::Value;
 use crate::schema::{Additional, Constraint, ConstraintKind, Types};
 use crate::util::{Arena, Span};
 
-/// The error is the innermost place that keeps the root from admitting anything.
+/// Fails if the root admits nothing, with the span of the innermost shape that is the cause.
 pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> Result<(), Span> {
     let inhabited = inhabited(shapes);
     if !inhabited[root.index()] {
@@ -35,7 +35,8 @@ pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> 
     Ok(())
 }
 
-/// A least fixed point, so a recursion that can never end admits nothing.
+/// For each shape, whether it admits any value. This is a least fixed point, so a recursion that
+/// can never end admits nothing.
 fn inhabited(shapes: &Arena<Shape>) -> SmallVec<[bool; 64]> {
     let mut inhabited: SmallVec<[bool; 64]> = smallvec![false; shapes.len()];
     let holds = |id: ShapeId, inhabited: &[bool]| match &shapes[id].kind {
@@ -94,7 +95,7 @@ fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
         }
         ShapeKind::Never | ShapeKind::Union { .. } => None,
     };
-    // A recursion that never ends has no innermost place.
+    // `take` stops the search in a recursion that never ends, which has no innermost shape.
     shapes[std::iter::successors(Some(root), cause).take(shapes.len()).last().unwrap_or(root)].span
 }
 

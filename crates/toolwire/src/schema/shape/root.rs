@@ -10,6 +10,7 @@ use crate::limits;
 use crate::schema::{Additional, Graph, Types};
 use crate::util::{Cycles, NameMap};
 
+/// What a schema describes: a tool's parameters, or a structured output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Role {
     Tool,
@@ -17,6 +18,8 @@ pub(crate) enum Role {
 }
 
 impl Shapes {
+    /// Builds the shapes of a graph. A root without `type` is taken as an object if it is a tool's
+    /// or has `properties`, unless it admits no object.
     pub(crate) fn build(graph: &Graph, role: Role, log: &mut Log) -> Result<Self, Error> {
         let root = &graph[graph.root];
         if root.types == Types::ALL && (role == Role::Tool || root.source.has("properties")) {
@@ -53,7 +56,8 @@ impl Shapes {
         Ok(shapes)
     }
 
-    /// Makes one object of a union of objects. Validation tells the branches apart again.
+    /// Merges a root that is a union of objects into one object with all their properties.
+    /// Validation still enforces the original union.
     fn merge_root_union(&mut self, graph: &Graph, log: &mut Log) {
         let mut branches = Vec::new();
         if self[self.root].plain().is_some()
@@ -98,7 +102,8 @@ impl Shapes {
         });
     }
 
-    /// Tells whether every branch is an object whose keys can all be listed.
+    /// Collects the branches in `found`, and tells whether each is an object whose keys can all be
+    /// listed.
     fn collect_objects(&self, id: ShapeId, found: &mut Vec<ShapeId>, visits: &mut usize) -> bool {
         *visits += 1;
         match &self[id].kind {
@@ -120,6 +125,7 @@ impl Shapes {
         }
     }
 
+    /// The union of the different shapes that the branches give one property.
     fn either(&mut self, graph: &Graph, options: &[Property]) -> ShapeId {
         let mut branches: Vec<ShapeId> = Vec::new();
         for option in options {
@@ -136,7 +142,7 @@ impl Shapes {
         }
     }
 
-    /// Whether the author wrote the same for both.
+    /// Whether the author wrote the same JSON for both shapes.
     pub(crate) fn are_alike(&self, graph: &Graph, a: ShapeId, b: ShapeId) -> bool {
         let written = |id: ShapeId| self[id].sources.iter().map(|&node| &graph[node].source);
         a == b || (!self[a].sources.is_empty() && written(a).eq(written(b)))

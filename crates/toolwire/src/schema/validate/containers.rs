@@ -86,7 +86,8 @@ impl Validator<'_> {
     }
 
     fn name(&mut self, schema: NodeId, name: &Text, path: &Path<'_>) -> bool {
-        // Verdicts are kept by address, and every name passes through this same one.
+        // Verdicts are cached by address, and every key is checked at the address of `as_value`. So
+        // the cache is set aside meanwhile.
         let verdicts = std::mem::take(&mut self.verdicts);
         let as_value = Value::from(name.clone());
         let accepted = self.accepts(schema, &as_value);

@@ -22,7 +22,7 @@ impl Validator<'_> {
                 self.all(&logic.all_of, |v, &id| v.check(id, value, path, covered.as_deref_mut()));
         }
         if let (true, Some(branches)) = (self.goes_on(accepted), &logic.any_of) {
-            // Every branch that matches covers children, so none may be skipped when that counts.
+            // Each branch that matches covers children, so `unevaluated*` needs all to be tried.
             let enough = if covered.is_some() { usize::MAX } else { 1 };
             accepted &= self.count_matches(branches, value, enough, covered.as_deref_mut()) > 0
                 || self.explain_union(branches, value, path);
@@ -60,7 +60,7 @@ impl Validator<'_> {
         path: &Path<'_>,
         covered: Covered<'_>,
     ) -> bool {
-        // Ordinary calls are over long before remembering would pay.
+        // Ordinary values are validated long before the cache would pay off.
         const REMEMBER_AFTER: usize = 1000;
         if self.steps < REMEMBER_AFTER || covered.is_some() {
             return self.check(target, value, path, covered);
@@ -115,6 +115,7 @@ impl Validator<'_> {
         false
     }
 
+    /// Reports the first problem of each branch, when several branches are equally likely.
     fn explain_tie(
         &mut self,
         branches: impl Iterator<Item = NodeId>,
@@ -122,7 +123,7 @@ impl Validator<'_> {
         path: &Path<'_>,
     ) {
         const SHOWN: usize = 8;
-        // Wording costs far more than a verdict, and ties within ties multiply.
+        // A message costs far more than a verdict, and nested unions multiply the messages.
         if !self.spend(100) {
             return;
         }
@@ -131,7 +132,7 @@ impl Validator<'_> {
         self.record(Problem::alternatives(&path.to_string(), reasons));
     }
 
-    /// How much an object looks like a branch: a constant that it repeats counts for most.
+    /// Scores how much an object looks like a branch. A discriminator outweighs other properties.
     fn likeness(&mut self, branch: NodeId, value: &Value) -> isize {
         let graph = self.graph;
         let Some(object) = &graph[through_references(graph, branch)].object else { return 0 };
@@ -147,12 +148,14 @@ impl Validator<'_> {
     }
 }
 
+/// Whether a property admits a single value, as a discriminator does.
 fn is_tag(graph: &Graph, id: NodeId) -> bool {
     let node = &graph[through_references(graph, id)];
     node.constant.is_some() || node.values.as_ref().is_some_and(|values| values.items().len() == 1)
 }
 
-/// A tag with a default is optional, though nothing else may tell the branches apart.
+/// The message for a value that fits several branches of `oneOf`. It names a missing discriminator:
+/// one with a default is optional, though it may be all that tells the branches apart.
 fn too_many_matches(graph: &Graph, branches: &[NodeId], value: &Value) -> String {
     let objects =
         branches.iter().filter_map(|&id| graph[through_references(graph, id)].object.as_ref());
@@ -179,7 +182,7 @@ fn through_references(graph: &Graph, mut id: NodeId) -> NodeId {
     id
 }
 
-/// The types that a branch may admit, as far as a glance tells.
+/// The types that a branch may admit, judging only by its `type` and that of its reference.
 fn types_of(graph: &Graph, id: NodeId) -> Types {
     graph[id].types & graph[through_references(graph, id)].types
 }

@@ -22,19 +22,21 @@ pub(crate) struct Validator<'a> {
     check_formats: bool,
     /// `None` while only a verdict is wanted, which can stop at the first failure.
     problems: Option<Vec<Problem>>,
-    /// Verdicts by reference target and value, so that doubling references cost no more than
-    /// their number.
+    /// Cached verdicts, by a reference's target and the value's address. Without them, definitions
+    /// that each refer twice to the next would take exponential time.
     verdicts: HashMap<(NodeId, usize), bool>,
     steps: usize,
     step_limit: usize,
     backtracked: usize,
     depth: usize,
-    /// Once a limit is hit no verdict can be trusted, least of all one under `not`.
+    /// The message of the first limit that was exceeded. No verdict can be trusted after that,
+    /// since `not` would turn the failure into a success.
     exceeded: Option<String>,
     met_undeclared_key: bool,
 }
 
-/// Which of a container's children some keyword has covered, where `unevaluated*` asks.
+/// Which children of an object or array some keyword has evaluated. `None` unless an `unevaluated*`
+/// keyword needs to know.
 type Covered<'a> = Option<&'a mut Vec<bool>>;
 
 impl<'a> Validator<'a> {
@@ -57,7 +59,7 @@ impl<'a> Validator<'a> {
         }
     }
 
-    /// One with the same settings that remembers nothing.
+    /// A validator with the same settings, an empty cache and no steps spent.
     pub(crate) fn fresh(&self) -> Self {
         Self { step_limit: self.step_limit, ..Self::new(self.graph, self.check_formats, 0) }
     }
@@ -76,7 +78,7 @@ impl<'a> Validator<'a> {
             .map_or(Ok(accepted), |limit| Err(Error::new(ErrorCode::LimitExceeded, limit)))
     }
 
-    /// At least one, unless the value is valid.
+    /// What is wrong with the value: at least one problem, unless the value is valid.
     pub(crate) fn problems(mut self, value: &Value) -> Vec<Problem> {
         self.problems = Some(Vec::new());
         match (self.check(self.graph.root, value, &Path::Root, None), self.problems) {
@@ -86,7 +88,8 @@ impl<'a> Validator<'a> {
         }
     }
 
-    /// Whether some schema passed over a key. Only then can a valid value hide a slip.
+    /// Whether some object had a key that no keyword of its schema applied to. Only then can a
+    /// valid value hide a misspelt key or a needless wrapper.
     pub(crate) fn met_undeclared_key(&self) -> bool {
         self.met_undeclared_key
     }
@@ -115,7 +118,8 @@ impl<'a> Validator<'a> {
         self.attempt(id, value, None)
     }
 
-    /// Tries a subschema that is allowed to fail: it leaves no problem, and covers nothing if it does.
+    /// Tries a subschema that is allowed to fail. It records no problem, and marks children as
+    /// covered only if it succeeds.
     fn attempt(&mut self, id: NodeId, value: &Value, covered: Covered<'_>) -> bool {
         let problems = self.problems.take();
         let mut own = covered.as_deref().cloned();
@@ -167,7 +171,8 @@ impl<'a> Validator<'a> {
             Data::Array(items) => (items.len(), node.array.as_ref().and_then(|a| a.unevaluated)),
             _ => (0, None),
         };
-        // A node sees what its own subschemas cover, and not what its siblings do.
+        // `unevaluated*` sees what this node and its subschemas cover, and not what its siblings
+        // do.
         let mut own = (unevaluated.is_some() || covered.is_some()).then(|| vec![false; children]);
         if let (true, Some(object), Some(_)) =
             (self.goes_on(accepted), &node.object, value.as_object())
@@ -211,7 +216,7 @@ impl<'a> Validator<'a> {
         accepted
     }
 
-    /// Always `false`, so that it can stand for the verdict.
+    /// Records a problem. Always returns `false`, so that callers can return it as their verdict.
     fn refuse(&mut self, path: &Path<'_>, message: impl FnOnce() -> String) -> bool {
         self.refuse_with(|| Problem::new(path, message()))
     }
@@ -232,6 +237,7 @@ impl<'a> Validator<'a> {
         }
     }
 
+    /// Counts steps of work, and tells whether validation may go on.
     fn spend(&mut self, steps: usize) -> bool {
         self.steps = self.steps.saturating_add(steps);
         self.exceeded.is_none()

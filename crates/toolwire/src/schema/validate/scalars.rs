@@ -90,7 +90,8 @@ impl Validator<'_> {
     }
 }
 
-/// So that a model that corrects a number's type gets its size right too.
+/// The bounds to add to a type error, so that a model that corrects the type gets the range right
+/// too.
 fn range(node: &Node) -> String {
     let bound =
         |kind| node.constraints.iter().find(|constraint| constraint.kind == kind).map(|c| &c.value);
