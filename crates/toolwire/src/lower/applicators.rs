@@ -1,4 +1,5 @@
-//! `not`, `if` and the like: kept as keywords where the target takes all of them, else described.
+//! `not`, `if` and the like: kept as keywords where the target takes everything inside them, and
+//! otherwise described in words.
 
 use super::Lowering;
 use crate::diagnostics::ChangeCode;
@@ -11,7 +12,7 @@ use crate::targets::Structure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Position {
-    /// No provider takes a union or `not` there.
+    /// No provider takes a union or `not` at the root.
     Root,
     Nested,
 }
@@ -74,7 +75,7 @@ impl Lowering<'_> {
         writer.is_exact && self.keep(wire, keywords)
     }
 
-    /// Tries to keep a node's `patternProperties` and `additionalProperties` as they are.
+    /// Tries to keep a node's `patternProperties` and `additionalProperties` as written.
     pub(super) fn keep_patterns(&self, wire: &mut Wire, holder: NodeId) -> bool {
         if !self.attempt.keeps_subschemas || !self.capabilities.takes_keyword("patternProperties") {
             return false;
@@ -97,7 +98,7 @@ impl Lowering<'_> {
         is_kept
     }
 
-    /// Whether the target takes a subschema that nothing has lowered.
+    /// Whether the target takes a subschema exactly as written, without lowering.
     fn takes_as_written(&self, schema: &Value) -> bool {
         let capabilities = self.capabilities;
         let takes_pattern = |source: &str| {

@@ -9,13 +9,14 @@ use crate::targets::Structure;
 use crate::util::{NameMap, Span, Text};
 
 impl Lowering<'_> {
-    /// `None` when it must travel as JSON text.
+    /// Lowers an array. `None` when it must travel as JSON text.
     pub(super) fn array(&mut self, plain: &Plain, span: Span, depth: Depth) -> Option<Wire> {
         let (mut prefix, mut rest) = (&plain.array().prefix[..], plain.array().rest);
         prefix = &prefix
             [..prefix.len().min(plain.bound(ConstraintKind::MaxItems).unwrap_or(usize::MAX))];
         if let ([first, ..], false) = (prefix, self.capabilities.takes_keyword("prefixItems")) {
-            // A pair of coordinates is a list with a length.
+            // A tuple whose items are all alike, such as a pair of coordinates, can be a plain
+            // list.
             let is_alike = |other: &ShapeId| self.shapes.are_alike(self.graph, *first, *other);
             if !prefix.iter().all(is_alike)
                 || (plain.has_rest() && !rest.as_ref().is_some_and(is_alike))
@@ -42,7 +43,8 @@ impl Lowering<'_> {
         Some(wire)
     }
 
-    /// Different values at two positions may look the same on the wire, unless all are verbatim.
+    /// `uniqueItems` may stay on a tuple only if the tuple is verbatim. Otherwise different values
+    /// at two positions may look the same on the wire.
     fn guard_uniqueness(&mut self, wire: &mut Wire, plain: &Plain) {
         let kind = ConstraintKind::UniqueItems;
         if self.attempt.keeps_subschemas {
@@ -78,6 +80,7 @@ impl Lowering<'_> {
         self.nodes.add(wire)
     }
 
+    /// A tuple as an object with the fields `item_1`, `item_2` and so on.
     fn tuple(&mut self, plain: &Plain, prefix: &[ShapeId], span: Span, depth: Depth) -> Wire {
         self.log.note(ChangeCode::TupleAsObject, span, "");
         let (inside, least) =

@@ -28,7 +28,7 @@ impl Budget {
         ]
     }
 
-    /// Adds a tool, unless that would pass a limit. Then it names that limit.
+    /// Adds a tool's usage. If that would exceed a limit, it adds nothing and returns the limit.
     pub(crate) fn spend(&mut self, tool: &Usage, capabilities: &Capabilities) -> Option<Quota> {
         let spent = self.with(tool);
         let passed =

@@ -14,7 +14,8 @@ use crate::targets::{Quota, Structure};
 use crate::util::Span;
 
 impl Lowering<'_> {
-    /// For a node whose value has the same type on the wire as in the source.
+    /// Adds the constraints on the type `one`: as keywords where the target takes them, and
+    /// otherwise in words. The value must have the same type on the wire as in the source.
     pub(super) fn constrain(&mut self, wire: &mut Wire, plain: &Plain, one: Types, depth: Depth) {
         if plain.constraints.is_empty() {
             return;
@@ -37,6 +38,7 @@ impl Lowering<'_> {
         self.restate(wire, &left);
     }
 
+    /// Puts constraints into the description, in place of keywords.
     pub(super) fn restate(&mut self, wire: &mut Wire, constraints: &[&Constraint]) {
         if constraints.is_empty() {
             return;
@@ -77,7 +79,7 @@ impl Lowering<'_> {
             }
     }
 
-    /// Among integers, more than 0 is at least 1.
+    /// An exclusive bound on integers as an inclusive one: more than 0 is at least 1.
     fn as_inclusive(
         &self,
         constraint: &Constraint,
@@ -96,8 +98,8 @@ impl Lowering<'_> {
         Some((kind, Value::integer(i128::from(bound) + step)))
     }
 
-    /// One enum for each type, since few targets take a mixed one. Values that the target takes
-    /// in no enum go with the strings, and get their aliases later.
+    /// Lowers `enum` or `const` to one enum for each type, since few targets take a mixed enum.
+    /// Values that the target takes in no enum go with the strings, and get their aliases later.
     pub(super) fn choices(&mut self, values: &[Value], plain: &Plain, span: Span) -> Wire {
         let mut groups: SmallVec<[Choice; 1]> = SmallVec::new();
         for value in values {

@@ -66,7 +66,7 @@ impl Emitter<'_> {
                 if wire.words.is_empty() || self.capabilities.takes(Structure::AnnotatedRef) {
                     schema.set(word!("$ref"), pointer);
                 } else {
-                    // A union of one branch may have the description that a reference may not.
+                    // `$ref` may have no description beside it, but an `anyOf` of one branch may.
                     schema.set(word!("anyOf"), Value::array([Value::object([("$ref", pointer)])]));
                 }
             }
@@ -137,7 +137,8 @@ impl Emitter<'_> {
 }
 
 fn add_choice(schema: &mut Subschema, choice: &Choice) {
-    // With a type, the target would ask for `items` or `properties` too.
+    // An enum of arrays or objects gets no `type`, or the target would want `items` or
+    // `properties`.
     if choice.types.overlaps(Types::ARRAY | Types::OBJECT) {
         schema.types = Types::ALL;
     }
@@ -148,7 +149,8 @@ fn add_choice(schema: &mut Subschema, choice: &Choice) {
 }
 
 impl Subschema {
-    /// A merged branch may have an annotation that its union has too. The later one wins.
+    /// Sets a keyword, replacing any earlier value: a merged branch may have an annotation that its
+    /// union has too.
     fn set(&mut self, keyword: Text, value: Value) {
         self.keywords.retain(|(earlier, _)| *earlier != keyword);
         self.keywords.push((keyword, value));
@@ -183,7 +185,8 @@ fn description(words: &Words) -> Option<Text> {
     Some(words.notes.iter().fold(start, |text, note| continued(text, note)).into())
 }
 
-/// Adds a sentence: on the same line after a finished one, and otherwise on the next.
+/// Appends a sentence: on the same line if the text is one line that ends a sentence, and otherwise
+/// on a new line.
 fn continued(mut text: String, sentence: &str) -> String {
     if text.is_empty() {
         return sentence.trim_start_matches('\n').to_owned();

@@ -1,4 +1,5 @@
-//! Lowers, measures, and gives up the least that brings the result within the target's limits.
+//! Fits a schema into the target's limits: lowers it, measures the plan, and if that is too large
+//! tries again with a little less structure.
 
 use super::passes::{self, Usage};
 use super::{Depth, Job, Lowering, Progress};
@@ -15,26 +16,32 @@ pub(crate) struct Lowered {
     pub(crate) plan: Plan,
     pub(crate) log: Log,
     pub(crate) usage: Usage,
-    /// A limit that the plan is over. Set only if the target has a fallback, or nothing helped.
+    /// A limit that the plan still exceeds. Set only if the target has a fallback, or if no attempt
+    /// helped.
     pub(crate) exceeded: Option<Quota>,
 }
 
-/// Each field moves towards a smaller plan, and only `containers` starts over, once. So the attempts
-/// come to an end.
+/// The settings for one attempt at lowering. Each retry moves a field towards a smaller plan, and
+/// only `containers` is ever reset, once. So the attempts come to an end.
 #[derive(Clone, Copy)]
 pub(super) struct Attempt {
-    /// Copies of a recursive shape inside one another, on a target without recursion.
+    /// How many levels of a recursive shape are unrolled, on a target without recursion.
     pub(super) copies: usize,
+    /// How deep objects and arrays may nest. Deeper values travel as JSON text.
     pub(super) containers: usize,
+    /// How deep objects alone may nest.
     pub(super) objects: usize,
-    /// References to definitions stay so, and those into the middle of the schema are inlined.
+    /// Whether references to definitions are kept. References into the middle of the schema are
+    /// inlined either way.
     pub(super) prefers_references: bool,
-    /// Otherwise a reference's target is described once, and named from then on.
+    /// Whether a reference that is not kept may be inlined. If not, its value travels as JSON text,
+    /// and its target is described once and named from then on.
     inlines_references: bool,
-    /// Every reference stays one.
+    /// Whether every reference is kept, even one into the middle of the schema.
     shares_everything: bool,
-    /// `not`, `if` and the like may stay keywords.
+    /// Whether `not`, `if` and the like may stay as keywords.
     pub(super) keeps_subschemas: bool,
+    /// The source's size by [`weight`]. The plan's allowance is relative to it.
     source_bytes: usize,
     inlined_bytes: usize,
 }
@@ -60,8 +67,9 @@ impl Attempt {
         }
     }
 
-    /// Repeating a recursion, or inlining where a reference would do, is a convenience. It gets
-    /// less room than showing everything once.
+    /// Whether the plan so far is too large. Unrolling a recursion, or inlining where a reference
+    /// would do, is only a convenience, and so gets a smaller allowance than inlining that is
+    /// needed.
     pub(super) fn is_outgrown(&self, progress: Progress) -> bool {
         let room = match self.containers {
             0 => usize::MAX,
@@ -90,7 +98,7 @@ impl Attempt {
         }
     }
 
-    /// `unrolling` has the recursive shapes around this one.
+    /// Whether a shape may be written out here. `unrolling` holds the recursive shapes around it.
     pub(super) fn can_inline(
         &self,
         shapes: &Shapes,
@@ -103,7 +111,8 @@ impl Attempt {
             && unrolling.iter().filter(|open| **open == id).count() < self.copies
     }
 
-    /// Tells whether there was anything left to give up.
+    /// Changes a setting so that the next plan is smaller. Returns `false` if nothing is left to
+    /// change.
     fn shrink(&mut self, progress: Progress, can_share: bool) -> bool {
         if progress.has_unrolled && self.copies > 1 {
             self.copies -= 1;
@@ -112,7 +121,8 @@ impl Attempt {
         } else if self.containers > 0 {
             self.containers = self.containers.min(progress.deepest) * 3 / 4;
             if self.containers == 0 && progress.has_inlined {
-                // Before the whole value becomes JSON text, only the parts that it repeats do.
+                // Before making the whole value JSON text, try that for the references' targets
+                // only.
                 (self.inlines_references, self.containers) = (false, limits::COMPILED_NESTING);
             }
         } else {
@@ -122,7 +132,7 @@ impl Attempt {
     }
 }
 
-/// Roughly what a node costs once it is written. It does not go by spans, because the same
+/// Roughly how many bytes a node takes in the compiled schema. It does not use spans, because a
 /// schema must compile the same however it is indented.
 pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> usize {
     let value = |value: &Value| 4 + value.as_str().map_or(4, str::len);
@@ -130,6 +140,7 @@ pub(super) fn weight(description: Option<&Text>, values: Option<&[Value]>) -> us
         + values.unwrap_or_default().iter().map(value).sum::<usize>()
 }
 
+/// Lowers a schema, retrying until the plan is within the target's limits or no retry would help.
 pub(crate) fn lower(job: Job<'_>) -> Lowered {
     let capabilities = job.capabilities;
     let can_share = capabilities.takes_keyword("$ref");

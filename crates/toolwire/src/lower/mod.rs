@@ -32,7 +32,7 @@ use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
 pub(crate) use passes::Usage;
 
-/// What stays the same from one attempt to the next.
+/// The inputs of lowering, which stay the same from one attempt to the next.
 #[derive(Clone, Copy)]
 pub(crate) struct Job<'a> {
     pub(crate) graph: &'a Graph,
@@ -47,9 +47,9 @@ pub(crate) struct Job<'a> {
 struct Depth {
     containers: usize,
     objects: usize,
-    /// Shapes of any kind, which is what deepens our own stack.
+    /// The shapes of any kind around the node. This is the depth of our own recursion.
     shapes: usize,
-    /// The product of the array bounds around it, which a grammar spells out.
+    /// The product of the array bounds around the node. A grammar repeats the node that often.
     repetitions: usize,
 }
 
@@ -65,6 +65,7 @@ impl Depth {
     }
 }
 
+/// One attempt to turn the shapes into a plan.
 struct Lowering<'a> {
     graph: &'a Graph,
     shapes: &'a Shapes,
@@ -72,15 +73,17 @@ struct Lowering<'a> {
     options: &'a Options,
     attempt: Attempt,
     nodes: Arena<Wire>,
-    /// It says nothing of its own, so one serves every optional property.
+    /// The node for [`Form::Absent`]. It has no description, so optional properties can share it.
     absent: Option<WireId>,
     log: Log,
     notation: Notation<'a>,
+    /// The shapes that go into `$defs`, each with the node that is reserved for it.
     definitions: Vec<(ShapeId, WireId)>,
     defined: HashMap<ShapeId, WireId>,
     /// The recursive shapes that are being inlined, outermost first.
     unrolling: Vec<ShapeId>,
-    /// Set on a target that refuses a recursion through required properties.
+    /// The recursions through required properties. Found only for a target that takes recursion,
+    /// but not of that kind.
     required_cycles: Cycles,
     progress: Progress,
 }
@@ -88,7 +91,9 @@ struct Lowering<'a> {
 /// What an attempt has done, from which [`fit`] learns how to shrink the next.
 #[derive(Clone, Copy, Default)]
 struct Progress {
+    /// An estimate of the compiled schema's size so far.
     bytes: usize,
+    /// The deepest nesting of objects and arrays so far.
     deepest: usize,
     has_inlined: bool,
     has_unrolled: bool,
@@ -120,7 +125,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
-    /// No plan comes back if it would be over the attempt's size.
+    /// Lowers the root and then each definition. There is no plan if it outgrew the attempt's size.
     fn run(mut self, role: Role) -> (Option<(Plan, Log)>, Progress) {
         let root = self.root(role);
         let root = self.nodes.add(root);
@@ -155,7 +160,8 @@ impl<'a> Lowering<'a> {
         let shape = &self.shapes[id];
         let object =
             shape.plain().filter(|plain| plain.types == Types::OBJECT && plain.values.is_none());
-        // Only a tool may be closed without declaring anything.
+        // Only a tool's root may be closed when it declares no properties. An output's stays
+        // free-form.
         let can_stay = |plain: &&Plain| {
             role == Role::Tool
                 || self.capabilities.takes(Structure::OpenObject)
@@ -182,6 +188,7 @@ impl<'a> Lowering<'a> {
         Wire::new(Form::Object(Object::wrapper(name.into(), self.nodes.add(content))), shape.span)
     }
 
+    /// Lowers a shape as a reference, inline, or as a description, whichever the attempt allows.
     fn shape(&mut self, id: ShapeId, depth: Depth) -> Wire {
         let shape = &self.shapes[id];
         let is_recursive = shape.name.is_some() && self.shapes.cycles.contains(id);
@@ -209,6 +216,7 @@ impl<'a> Lowering<'a> {
         wire
     }
 
+    /// For a shape that may not be inlined: a string, whose description spells out the shape.
     fn described(&mut self, id: ShapeId) -> Wire {
         let (shape, notation) = (&self.shapes[id], self.notation.of_shape(id, &self.unrolling));
         if !shape.values().is_some_and(|values| values.iter().all(|one| one.as_str().is_some())) {
@@ -237,7 +245,7 @@ impl<'a> Lowering<'a> {
         let shape = &self.shapes[id];
         self.progress.bytes += fit::weight(shape.description.as_ref(), shape.values());
         let mut wire = match &shape.kind {
-            // Most shapes are so, and leave nothing to choose.
+            // A fast path: most shapes are a bare scalar type, and leave nothing to choose.
             ShapeKind::Plain(plain) if plain.is_bare_scalar() => Wire {
                 sources: Sources::from_slice(&shape.sources),
                 ..Wire::new(Form::Typed(plain.types), shape.span)
@@ -292,7 +300,8 @@ impl<'a> Lowering<'a> {
         wire
     }
 
-    /// The types that get a form of their own, and those that are admitted without a word.
+    /// Splits a shape's types into those that each get a form of their own, and those that are
+    /// admitted only because the source has no `type`.
     fn split_types(&mut self, plain: &Plain, span: Span) -> (Types, Types) {
         if plain.is_typed {
             return (plain.types, Types::NONE);
@@ -347,6 +356,7 @@ impl<'a> Lowering<'a> {
         }
     }
 
+    /// A string that holds JSON text, described by `notation`.
     fn text(&mut self, notation: &str, span: Span) -> Wire {
         self.log.note(ChangeCode::JsonText, span, "");
         self.progress.bytes += notation.len();

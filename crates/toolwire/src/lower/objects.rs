@@ -15,7 +15,7 @@ use crate::targets::Structure;
 use crate::util::{NameMap, Span, Text, listed};
 
 impl Lowering<'_> {
-    /// `None` when it must travel as JSON text.
+    /// Lowers an object. `None` when it must travel as JSON text.
     pub(super) fn object(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Option<Wire> {
         let (object, span) = (plain.object(), self.shapes[id].span);
         if object.declares_names() || self.capabilities.takes(Structure::OpenObject) {
@@ -38,7 +38,7 @@ impl Lowering<'_> {
         Some(wire)
     }
 
-    /// An object that is one on the wire too.
+    /// Lowers an object that stays an object on the wire, and does not become a list of entries.
     pub(super) fn record(&mut self, id: ShapeId, plain: &Plain, depth: Depth) -> Wire {
         let (object, span, inside) = (plain.object(), self.shapes[id].span, depth.in_object());
         let can_be_open = self.capabilities.takes(Structure::OpenObject);
@@ -79,7 +79,8 @@ impl Lowering<'_> {
         if !object.forbidden.is_empty() && (additional != Additional::Forbidden || has_others) {
             wire.note(format!("Do not give {}.", listed(&object.forbidden, "or")));
         }
-        // A count of keys means something else once absent ones are sent as null.
+        // `minProperties` and `maxProperties` would miscount where absent properties are sent as
+        // null, or other keys as entries.
         if self.capabilities.takes(Structure::OptionalProperty) && (can_be_open || !has_others) {
             self.constrain(&mut wire, plain, Types::OBJECT, depth);
         } else {
@@ -110,7 +111,7 @@ impl Lowering<'_> {
         let mut new_names =
             self.capabilities.property_names.rename(names, &[], "field").into_iter().flatten();
         let none_is_required = !properties().any(|(_, property)| property.is_required);
-        // A rule or a count may tell null from absence.
+        // An applicator such as `if`, or `minProperties`, may tell null from absence.
         let presence_matters =
             !plain.applicators.is_empty() || plain.bound(ConstraintKind::MinProperties).is_some();
 
@@ -152,7 +153,8 @@ impl Lowering<'_> {
         fields
     }
 
-    /// `is_first_of_all_optional` marks the first field of an object in which none is required.
+    /// Whether an optional field must be required on this target. `is_first_of_all_optional` marks
+    /// the first field of an object in which none is required.
     fn must_require(&self, is_first_of_all_optional: bool) -> bool {
         !self.capabilities.takes(Structure::OptionalProperty)
             || (is_first_of_all_optional && !self.capabilities.takes(Structure::AllOptionalObject))
@@ -173,7 +175,8 @@ impl Lowering<'_> {
         Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
     }
 
-    /// An empty one says that there is nothing more, so it never needs null.
+    /// The field that holds an object's other properties or a tuple's further items. It can be sent
+    /// empty, so it never needs null for absence.
     pub(super) fn overflow_field(&mut self, wire: Wire, holds: Holds) -> Field {
         let is_required = self.capabilities.strict || self.must_require(true);
         Field { is_required, ..Field::required(self.nodes.add(wire), holds) }
@@ -190,7 +193,8 @@ impl Lowering<'_> {
         Field::required(self.nodes.add(Wire::new(Form::Choice(none), span)), Holds::Nothing)
     }
 
-    /// Generators make a title of every name, which tells the model nothing.
+    /// Drops a title that only repeats the property's name. Generators add those everywhere, and
+    /// they tell the model nothing.
     fn drop_obvious_title(&mut self, wire: &mut Wire, name: &str) {
         fn letters(text: &str) -> impl Iterator<Item = char> {
             text.chars()
@@ -207,7 +211,7 @@ impl Lowering<'_> {
         }
     }
 
-    /// Undeclared keys, on a target that takes them as keys.
+    /// Lowers `additionalProperties` and `patternProperties`, on a target that takes open objects.
     fn open_additional(
         &mut self,
         wire: &mut Wire,
@@ -252,6 +256,7 @@ impl Lowering<'_> {
         Additional::Matching(self.nodes.add(values))
     }
 
+    /// A map, or an object's other properties, as a list of objects with a `key` and a `value`.
     fn entries(&mut self, object: &ObjectShape, span: Span, depth: Depth) -> Wire {
         self.log.note(ChangeCode::MapAsEntries, span, "");
         let inside = depth.in_object();

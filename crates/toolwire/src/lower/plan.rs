@@ -1,7 +1,8 @@
 //! The plan: the one result of lowering.
 //!
-//! Each node holds a form on the wire and what that form stands for. Emitting, encoding and
-//! decoding all read it, so they cannot disagree.
+//! "The wire" is what the provider is sent and the model writes; "the source" is what the author
+//! declared. Each node holds a form on the wire and what that form stands for in the source.
+//! Emitting, encoding and decoding all read the plan, so they cannot disagree.
 
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
@@ -17,45 +18,51 @@ pub(crate) type WireId = Id<Wire>;
 pub(crate) struct Plan {
     pub(crate) nodes: Arena<Wire>,
     pub(crate) root: WireId,
+    /// The entries of `$defs`, by name.
     pub(crate) definitions: Vec<(Text, WireId)>,
-    /// They also hold for the JSON inside a string.
+    /// The limits for parsing JSON text inside a string.
     pub(crate) limits: Limits,
 }
 
-// Lowering moves these about, so they are kept small enough to be copied inline.
+// Lowering moves nodes often, so they are kept small enough to be copied without `memcpy`.
+/// A node of the plan: one subschema of the compiled schema.
 #[derive(Default)]
 pub(crate) struct Wire {
     pub(crate) form: Form,
-    /// What a value must satisfy to take this branch of a union.
+    /// The source nodes that a value must satisfy to belong to this node. Encoding and repair use
+    /// them to choose a union's branch.
     pub(crate) sources: Sources,
     pub(crate) span: Span,
     /// Keywords that the target takes as they are.
     pub(crate) keywords: ThinVec<Member>,
-    /// Some of `keywords` speak of children in the source's terms, so the node must stay verbatim.
+    /// Some of `keywords` were copied from the source and refer to the children's source forms.
+    /// They are right only if the node is verbatim.
     pub(crate) has_raw_subschemas: bool,
     pub(crate) words: Words,
-    /// A value is the same on the wire as in the source, at every depth.
+    /// Whether every value is the same on the wire as in the source, at every depth. Decoding skips
+    /// such a node.
     pub(crate) is_verbatim: bool,
 }
 
-/// What a node says to the model.
+/// A node's description and annotations.
 #[derive(Default)]
 pub(crate) struct Words {
-    /// The author's, word for word.
+    /// The author's description, word for word.
     pub(crate) description: Option<Text>,
-    /// Our sentences, which follow it.
+    /// The sentences that lowering adds after the description.
     pub(crate) notes: ThinVec<Text>,
     pub(crate) annotations: ThinVec<Member>,
 }
 
+/// How a value is represented on the wire.
 #[derive(Default)]
 pub(crate) enum Form {
     /// Null on the wire, for a property that is not there.
     #[default]
     Absent,
-    /// Whatever has one of these types, as it is.
+    /// Any value of these types, unchanged. It is emitted without `type`.
     Any(Types),
-    /// Whatever has this one type, as it is.
+    /// Any value of this one type, unchanged.
     Typed(Types),
     Choice(Choice),
     /// A string that holds the value's JSON.
@@ -68,9 +75,11 @@ pub(crate) enum Form {
     Ref(WireId),
 }
 
+/// An `enum` or a `const`.
 pub(crate) struct Choice {
-    /// On the wire.
+    /// The members' types on the wire.
     pub(crate) types: Types,
+    /// The members, as the source has them.
     pub(crate) values: ThinVec<Value>,
     /// A spelling on the wire for each value, if any differs.
     pub(crate) aliases: Option<ThinVec<Value>>,
@@ -79,27 +88,31 @@ pub(crate) struct Choice {
 
 pub(crate) struct List {
     pub(crate) prefix: Vec<WireId>,
-    /// `None` takes anything.
+    /// The items after `prefix`. `None` takes any item unchanged.
     pub(crate) rest: Option<WireId>,
 }
 
 pub(crate) struct Object {
     pub(crate) stands_for: StandsFor,
-    /// By their names on the wire.
+    /// The fields, by their names on the wire.
     pub(crate) fields: NameMap<Field>,
-    /// What the compiled schema says about keys that are no fields.
+    /// What the compiled schema says about keys other than the fields.
     pub(crate) additional: Additional<WireId>,
-    /// What the source says about keys that it does not declare, whatever schema it gives them.
+    /// What the source says about undeclared keys. Any schema or pattern for them counts as
+    /// `Allowed`.
     pub(crate) source_additional: Additional<()>,
-    /// Names that a rule of the source declares. They need no field where an object stays open.
+    /// Properties that only an applicator such as `if` declares. They get no field if the object
+    /// stays open, but repair must not take them for misspellings.
     pub(crate) conditional: Vec<Text>,
 }
 
+/// What an object on the wire is in the source.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum StandsFor {
     Object,
     Tuple,
-    /// The value of its one field: a root that is no object, or a tagged branch.
+    /// The object only wraps the value of its one field: a root that is not an object, or a tagged
+    /// branch.
     Content,
 }
 
@@ -107,10 +120,11 @@ pub(crate) struct Field {
     pub(crate) node: WireId,
     pub(crate) holds: Holds,
     pub(crate) is_required: bool,
-    /// Under `default: null`, null is sent as absence.
+    /// The property has `default: null`, so null is encoded as absence and decodes to absence.
     pub(crate) null_is_absent: bool,
 }
 
+/// Which part of the source's value a field holds.
 #[derive(Clone, PartialEq, Eq)]
 pub(crate) enum Holds {
     /// The property with this name in the source.
@@ -120,8 +134,9 @@ pub(crate) enum Holds {
     Item(usize),
     /// The items from this index on.
     OtherItems(usize),
+    /// The whole value, inside a wrapper.
     Content,
-    /// It is there because the target takes no object without properties.
+    /// A placeholder, for a target that takes no root without properties.
     Nothing,
 }
 
@@ -142,6 +157,7 @@ pub(crate) enum Style {
 
 pub(crate) const ENTRY_KEY: &str = "key";
 pub(crate) const ENTRY_VALUE: &str = "value";
+/// The suffix that escapes an undeclared key. See [`Object::shadows`].
 pub(crate) const SHADOWED: char = '~';
 /// The one value of a field that [`Holds::Nothing`].
 pub(crate) const PLACEHOLDER: &str = "none";
@@ -151,6 +167,7 @@ impl Wire {
         Self { is_verbatim: matches!(form, Form::Typed(_)), form, span, ..Self::default() }
     }
 
+    /// Adds a sentence to the description.
     pub(crate) fn note(&mut self, sentence: impl Into<Text>) {
         self.words.notes.push(sentence.into());
     }
@@ -159,7 +176,7 @@ impl Wire {
         self.keywords.iter().any(|(key, _)| *key == keyword)
     }
 
-    /// Null on the wire, whatever it stands for.
+    /// Whether the node is null on the wire, be that for null or for absence.
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.form, Form::Absent | Form::Typed(Types::NULL))
     }
@@ -172,7 +189,8 @@ impl Wire {
         matches!(&self.form, Form::Object(object) if object.stands_for == StandsFor::Content)
     }
 
-    /// The JSON types on the wire. For a union or a reference, ask its children.
+    /// The JSON types on the wire. A union or a reference gives all types; ask its children
+    /// instead.
     pub(crate) fn types(&self) -> Types {
         match &self.form {
             Form::Absent => Types::NULL,
@@ -184,7 +202,7 @@ impl Wire {
         }
     }
 
-    /// The nodes written inside this one, which a reference's target is not.
+    /// The nodes nested inside this node. A reference's target is not among them.
     pub(crate) fn children(&self) -> impl Iterator<Item = WireId> {
         let (list, fields, last): (&[WireId], _, _) = match &self.form {
             Form::List(list) => (&list.prefix, None, list.rest),
@@ -203,7 +221,7 @@ impl Words {
         self.description.is_none() && self.notes.is_empty() && self.annotations.is_empty()
     }
 
-    /// Adds what an inner node says. Of two annotations with one keyword, ours stays.
+    /// Merges in the words of an inner node. Where both have an annotation, the outer one is kept.
     pub(crate) fn absorb(&mut self, inner: Self) {
         self.description = join_descriptions(self.description.take(), inner.description);
         for note in inner.notes {
@@ -230,6 +248,7 @@ impl Choice {
         self.aliases.as_ref().unwrap_or(&self.values)
     }
 
+    /// The source's member for a value on the wire.
     pub(crate) fn restore(&self, wire: &Value) -> Option<&Value> {
         self.on_wire().iter().position(|known| known == wire).map(|index| &self.values[index])
     }
@@ -242,7 +261,7 @@ impl List {
 }
 
 impl Object {
-    /// One that lowering made up.
+    /// A closed object that lowering made up: a tuple, a map's entry or a wrapper.
     pub(crate) fn closed(stands_for: StandsFor, fields: NameMap<Field>) -> Box<Self> {
         Box::new(Self {
             stands_for,
@@ -263,8 +282,9 @@ impl Object {
         self.fields.get_index(position).expect("positions come from this object")
     }
 
-    /// Whether an undeclared key could be taken for a renamed property. Such a key travels with
-    /// one more [`SHADOWED`] at its end.
+    /// Whether an undeclared key equals a renamed property's name on the wire, apart from trailing
+    /// [`SHADOWED`] characters. Such a key travels with one more of those, so that the two stay
+    /// apart.
     pub(crate) fn shadows(&self, key: &str) -> bool {
         let stem = key.trim_end_matches(SHADOWED);
         self.additional != Additional::Forbidden
@@ -277,7 +297,7 @@ impl Field {
         Self { node, holds, is_required: true, null_is_absent: false }
     }
 
-    /// From its object to what it holds, in the source.
+    /// The path from the field's object to what the field holds, in the source.
     pub(crate) fn step(&self) -> Path<'_> {
         match &self.holds {
             Holds::Property(name) => Path::Root.key(name),
@@ -286,7 +306,7 @@ impl Field {
         }
     }
 
-    /// Whether it holds the property that has its own name.
+    /// Whether the field holds a property whose name in the source is `name` too.
     pub(crate) fn keeps_name(&self, name: &str) -> bool {
         matches!(&self.holds, Holds::Property(source) if std::ptr::eq(source.as_str(), name) || *source == name)
     }
@@ -317,7 +337,7 @@ impl Plan {
         found
     }
 
-    /// Whether null, at this node, says that a property is not there.
+    /// Whether null at this node means that the property is absent.
     pub(crate) fn takes_absence(&self, id: WireId) -> bool {
         match &self[id].form {
             Form::Union(union) => union.branches.iter().any(|&branch| self.takes_absence(branch)),

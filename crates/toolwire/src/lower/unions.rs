@@ -1,4 +1,4 @@
-//! Unions: flat, and with branches that look the same folded into one.
+//! Unions: nested unions are flattened, and branches that look the same are merged.
 
 use std::mem;
 
@@ -36,7 +36,8 @@ impl Lowering<'_> {
             flat.extend(inner.branches.iter().map(|&id| mem::take(&mut self.nodes[id])));
             style =
                 if is_alone && inner.style != Style::Untyped { inner.style } else { Style::AnyOf };
-            // What the inner union says goes to the outer one if that adds only null.
+            // The inner union's words go to the outer union if that adds only null, and otherwise
+            // to the inner union's first branch.
             let heir = if is_alone { &mut words } else { &mut flat[first].words };
             branch.words.absorb(mem::take(heir));
             *heir = branch.words;
@@ -92,6 +93,7 @@ impl Lowering<'_> {
         true
     }
 
+    /// Merges the branches that look the same, and moves JSON text behind the other non-null ones.
     fn fold(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
         let is_alike = |index: usize| {
             branches[..index].iter().any(|earlier| folds_with(earlier, &branches[index]))
@@ -108,7 +110,7 @@ impl Lowering<'_> {
 
     fn merge_alike(&mut self, branches: Vec<Wire>, span: Span) -> Vec<Wire> {
         let mut groups: Vec<Vec<Wire>> = Vec::with_capacity(branches.len());
-        // Only a few groups can take more members, however many branches there are.
+        // Only a few groups can take more members, so searching just these keeps the loop linear.
         let mut foldable: Vec<usize> = Vec::new();
         for branch in branches {
             match foldable.iter().find(|&&group| folds_with(&groups[group][0], &branch)) {
@@ -163,7 +165,8 @@ fn folds_with(a: &Wire, b: &Wire) -> bool {
     }
 }
 
-/// What a branch says about its constants must still name them once they are one enum.
+/// Turns a branch's description into a note that names its constants, so that it still makes sense
+/// once the branches are merged into one enum.
 fn label(words: &mut Words, values: &[Value]) {
     let title = words.take_annotation("title").and_then(|title| title.as_text().cloned());
     if let Some(text) = words.description.take().or(title) {

@@ -9,8 +9,9 @@ use crate::schema::{PatternFeature, is_keyword};
 use crate::util::named_enum;
 
 named_enum! {
+    /// What a provider does with a keyword or a structure.
     pub(crate) enum Verdict {
-        /// Decoding is constrained by it.
+        /// The provider constrains the model's output by it.
         Enforced = "enforced",
         /// The model sees it, and may still get it wrong.
         Hint = "hint",
@@ -55,7 +56,7 @@ named_enum! {
         CompositeEnum = "composite-enum",
         CaseVariantEnum = "case-variant-enum",
         EmptyStringEnum = "empty-string-enum",
-        // Compiled schemas never have these, so only a check asks.
+        // Compiled schemas never have the following, so only `check` asks about them.
         InvalidSchema = "invalid-schema",
         NonObjectRoot = "non-object-root",
         RootUnion = "root-union",
@@ -88,23 +89,26 @@ named_enum! {
 }
 
 named_enum! {
+    /// How a request asks for a structured output.
     pub(crate) enum OutputMode {
         /// The request has a field for the schema.
         Schema = "schema",
-        /// It has, and decoding obeys it, but the model never reads it.
+        /// The request has a field for the schema, and it constrains the output, but the model
+        /// never reads it.
         Grammar = "grammar",
         /// The request can only ask for JSON of any shape.
         Json = "json",
     }
 }
 
-/// Anything that a file does not mention is taken, and has no limit.
+/// What a target takes, for tools or for structured outputs. Anything that its file does not
+/// mention is taken, and has no limit.
 #[derive(Clone)]
 pub(crate) struct Capabilities {
     pub(crate) strict: bool,
     /// The target for a tool that is past a limit of strict mode.
     pub(crate) fallback: Option<String>,
-    /// Goes in Gemini's protobuf fields rather than its JSON Schema ones.
+    /// Whether the schema goes in Gemini's protobuf fields rather than its JSON Schema fields.
     pub(crate) classic: bool,
     pub(crate) refs: Refs,
     pub(crate) mode: OutputMode,
@@ -112,13 +116,15 @@ pub(crate) struct Capabilities {
     pub(crate) property_names: NameRule,
     pub(crate) enum_strings: NameRule,
     pub(super) keywords: HashMap<String, Verdict>,
+    /// The verdict on the standard keywords that `keywords` does not list.
     pub(super) other_keywords: Verdict,
+    /// The verdict on keywords that neither JSON Schema nor OpenAPI defines.
     pub(super) unknown_keywords: Verdict,
     pub(super) formats: Option<Vec<String>>,
     pub(super) structures: [Verdict; Structure::ALL.len()],
     pub(super) patterns: [Verdict; PatternFeature::ALL.len()],
     pub(super) limits: [usize; Quota::ALL.len()],
-    /// By where a fact stands in a file: `keywords.minimum`.
+    /// The evidence for each fact, by the fact's key in the file, such as `keywords.minimum`.
     pub(super) evidence: HashMap<String, Evidence>,
 }
 
@@ -146,7 +152,8 @@ impl Default for Capabilities {
 }
 
 impl Capabilities {
-    /// For a plan that changes no value, and has a node for as much of the source as can have one.
+    /// A target that takes everything, so that its plan mirrors the source's structure. Only
+    /// `patternProperties` is dropped: kept as written, its subschemas would get no plan nodes.
     pub(crate) fn structural() -> Self {
         let mut capabilities = Self::default();
         capabilities.set_keyword("patternProperties", Verdict::Dropped);

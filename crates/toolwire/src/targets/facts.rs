@@ -14,7 +14,7 @@ named_enum! {
     }
 }
 
-/// Something that a target's file has a fact about.
+/// Something that a tool uses, and on which a target's file may have a verdict.
 pub(crate) enum Fact {
     Keyword(Text),
     Format {
@@ -35,28 +35,34 @@ pub(super) struct Evidence {
     pub(super) caution: Option<Caution>,
 }
 
-/// How much of a fact is our own precaution.
+/// Which part of a fact is our own precaution, and not known to be refused.
 #[derive(Clone, Copy, PartialEq)]
 pub(super) enum Caution {
     Whole,
-    /// Of a rule for names.
+    /// Only the length limit on names.
     Length,
-    /// Of a list of formats.
+    /// Only the refusal of formats on types other than strings.
     Numbers,
 }
 
 /// Every target takes these, and no file mentions them.
 const BASIC: [&str; 6] = ["type", "description", "properties", "required", "items", "anyOf"];
 
+/// A target refuses or drops something.
 pub(crate) struct Objection<'a> {
+    /// The request fails. Otherwise the provider only drops the thing.
     pub(crate) is_refused: bool,
+    /// The objection is our own precaution, or the sources disagree.
     pub(crate) is_cautious: bool,
+    /// Dropping the thing loses more than an annotation.
     pub(crate) loses_meaning: bool,
+    /// The provider's error text, where it is known.
     pub(crate) error: Option<&'a str>,
 }
 
 impl Capabilities {
-    /// `None` when it is taken, or when the keyword that it belongs to is the trouble.
+    /// The target's objection to a fact. `None` if the target takes it, or objects to the whole
+    /// keyword that it belongs to, which is reported separately.
     pub(crate) fn objection(&self, fact: &Fact) -> Option<Objection<'_>> {
         let refused_if =
             |is_refused: bool| if is_refused { Verdict::Rejected } else { Verdict::Hint };
@@ -72,7 +78,7 @@ impl Capabilities {
             Fact::Format { name, .. } => {
                 refused_if(self.takes_keyword("format") && !self.takes_format(name, true))
             }
-            // Where no object can say that it is closed, one that says nothing is as good.
+            // A target without `additionalProperties` cannot require objects to be closed.
             Fact::Structure(Structure::OpenObject)
                 if !self.takes_keyword("additionalProperties") =>
             {
@@ -118,7 +124,7 @@ impl Capabilities {
         })
     }
 
-    /// What exactly it is about a fact that gets an objection.
+    /// For a name or a limit, what exactly the target objects to.
     pub(crate) fn detail(&self, fact: &Fact) -> Option<String> {
         match fact {
             Fact::Name(kind, name) => {

@@ -177,7 +177,8 @@ impl CapabilityParser<'_> {
                         choice(value, &[(Refs::Keep, "keep"), (Refs::Inline, "inline")], |r| r.1)?.0
                 }
                 "fallback" if value.as_bool() == Some(false) => capabilities.fallback = None,
-                // Only the name: the fallback may itself be built from this file.
+                // Keep only the name. Loading the fallback here could recurse, if it extends this
+                // file.
                 "fallback" => {
                     let names: Vec<&str> = builtin::names().collect();
                     capabilities.fallback = Some(choice(value, &names, |name| name)?.to_owned());
@@ -303,7 +304,7 @@ impl CapabilityParser<'_> {
     }
 }
 
-/// A fact that is overridden loses the evidence that it had.
+/// Records each fact's evidence. A fact that is overridden loses the evidence that it had.
 fn keep_evidence(capabilities: &mut Capabilities, file: &Value) {
     let tables = ["keywords", "structure", "patterns", "limits", "names"].into_iter();
     let facts = tables.flat_map(|table| {

@@ -43,14 +43,15 @@ struct Facts {
     date: String,
     api: Api,
     models: Vec<String>,
-    /// `None` when the file does not say.
+    /// Patterns for the media types that its models take. `None` when the file does not say.
     media: Option<Vec<String>>,
     /// The ids that facts may cite.
     sources: Vec<String>,
     file: String,
     tools: Capabilities,
     output: Capabilities,
-    /// The `[output]` tables that made `output`, to apply again when a user changes `tools`.
+    /// The `[output]` tables that turned `tools` into `output`. They are applied again when a file
+    /// that extends this target changes `tools`.
     output_tables: Vec<Value>,
 }
 
@@ -74,7 +75,8 @@ impl Target {
     pub fn for_model(model: &str) -> Self {
         let model = model.trim().to_lowercase();
         let starts = std::iter::once(0).chain(model.match_indices('/').map(|(slash, _)| slash + 1));
-        // What comes first says who hosts the model: `azure/gpt-5` is Azure's.
+        // The earliest step of the name that matches wins, since it names the host: `azure/gpt-5`
+        // is Azure's.
         let best = |name: &str| {
             let fit = |target: Self| {
                 let patterns = target.0.models.iter().filter(|pattern| glob_matches(pattern, name));
@@ -127,7 +129,8 @@ impl Target {
         &self.0.file
     }
 
-    /// Of media that is elsewhere only the kind may be known, or nothing at all.
+    /// Whether the target's models take this media type. For media that is only a URL or a file id
+    /// (`is_elsewhere`) the exact type may be unknown, so its kind, such as `image`, is enough.
     pub(crate) fn takes_media(&self, media_type: &str, is_elsewhere: bool) -> bool {
         let kind = |name: &str| name.split('/').next().map(str::to_owned);
         let covers = |pattern: &String| {

@@ -9,7 +9,7 @@ use crate::util::{Text, fingerprint};
 /// Characters, written as in a regex class: `A-Za-z0-9_-`.
 #[derive(Clone)]
 pub(super) struct Class {
-    /// A table, since every character of every name is looked up.
+    /// A lookup table for ASCII, since every character of every name is tested.
     ascii: [bool; 128],
     ranges: Vec<RangeInclusive<char>>,
 }
@@ -40,13 +40,14 @@ impl Class {
         self.ascii.get(character as usize).copied().unwrap_or_else(is_in_range)
     }
 
-    /// Whether every character is inside it, or with `false` outside.
+    /// Whether every character of `name` is in the class, or, if `inside` is `false`, none is.
     fn has_all(&self, name: &str, inside: bool) -> bool {
         name.bytes().all(|byte| self.ascii.get(usize::from(byte)) == Some(&inside))
             || name.chars().all(|character| self.contains(character) == inside)
     }
 }
 
+/// What a target allows in a tool's name, a property's name or an enum's string.
 #[derive(Clone, Default)]
 pub(crate) struct NameRule {
     pub(super) characters: Option<Class>,
@@ -57,10 +58,11 @@ pub(crate) struct NameRule {
 }
 
 impl NameRule {
-    /// The room that a name needs for a suffix that tells it from another.
+    /// The lowest length limit allowed, which leaves room for the suffix that tells two names
+    /// apart.
     pub(super) const SHORTEST: usize = 16;
 
-    /// The rule for what follows a prefix of this length.
+    /// What is allowed in the rest of a name, after a prefix of this length.
     pub(crate) fn after_prefix(&self, length: usize) -> Self {
         Self {
             length: self.length.map(|all| all.saturating_sub(length).max(Self::SHORTEST)),
@@ -77,7 +79,7 @@ impl NameRule {
             && !self.reserved.iter().any(|reserved| reserved == name)
     }
 
-    /// Why it does not take a name.
+    /// Why a name is not allowed, as the end of a sentence about the name.
     pub(super) fn fault(&self, name: &str) -> String {
         let length = name.chars().count();
         match (name.chars().find(|&one| !self.takes_character(one)), self.length) {
@@ -108,8 +110,9 @@ impl NameRule {
 
     /// A legal name for each of `names`, which must differ from each other and from `reserved`.
     ///
-    /// A legal name is never changed. A stand-in depends on the others only when it collides
-    /// with one, and then gets a suffix that depends on nothing but its own name.
+    /// A legal name is never changed. A stand-in depends on the other names only when it collides
+    /// with one of them, and then gets a suffix that is a hash of the original name. `filler` is
+    /// the word for a name that has no legal characters or starts illegally.
     pub(crate) fn assign(&self, names: &[Text], reserved: &[Text], filler: &str) -> Vec<Text> {
         let keeps = |name: &Text| self.takes(name) && !reserved.contains(name);
         if names.iter().all(keeps) {

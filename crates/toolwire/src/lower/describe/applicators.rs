@@ -79,7 +79,7 @@ pub(crate) fn describe_applicator(
     }
 }
 
-/// The names, if requiring them is all that the schema does.
+/// The names in `required`, if the schema does nothing but require them.
 fn required_names(schema: &Value) -> Option<Vec<Text>> {
     let only_requires =
         schema.members().iter().all(|(key, _)| matches!(&**key, "required" | "type"));
@@ -87,7 +87,7 @@ fn required_names(schema: &Value) -> Option<Vec<Text>> {
     names.items().iter().map(|name| name.as_text().cloned()).collect()
 }
 
-/// `kind is "disc"`, for the usual test of a discriminator.
+/// The schema of `if` in words, such as `kind is "disc"` for the usual test of a discriminator.
 fn describe_test(test: &Value) -> String {
     let is_simple =
         test.members().iter().all(|(key, _)| matches!(&**key, "properties" | "required" | "type"));
@@ -105,7 +105,7 @@ fn describe_test(test: &Value) -> String {
     format!("it matches {test}")
 }
 
-/// One line for each branch of a merged root, with what tells it from the others.
+/// One line for each branch of a merged root, with the properties that set that branch apart.
 fn combinations(branches: &[ShapeId], shapes: &Shapes, graph: &Graph) -> String {
     let plains = || branches.iter().filter_map(|&id| Some((&shapes[id], shapes[id].plain()?)));
     let is_common = |name: &Text, own: &Property| {

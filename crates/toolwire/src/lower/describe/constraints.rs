@@ -9,8 +9,8 @@ use crate::schema::{Constraint, ConstraintKind, Types};
 
 type Few<'a> = SmallVec<[&'a Constraint; 4]>;
 
-/// `constraints` must all be on one type. A format stands for a long pattern beside it, so
-/// `has_format` tells whether the model is shown one.
+/// Sentences for constraints, which must all be on one type. `has_format` tells whether the model
+/// is shown a format, which makes a long pattern beside it redundant.
 pub(crate) fn describe_constraints(constraints: &[&Constraint], has_format: bool) -> Vec<String> {
     let telling: Few<'_> = constraints
         .iter()

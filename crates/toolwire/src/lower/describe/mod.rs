@@ -1,5 +1,5 @@
-//! Says in words what a target cannot take as keywords. Every word here is read by a model on
-//! every request, so they are few.
+//! Says in words what a target cannot take as keywords. A model reads these words on every request,
+//! so they are kept short.
 
 mod applicators;
 mod constraints;

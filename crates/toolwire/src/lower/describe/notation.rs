@@ -10,16 +10,19 @@ use crate::schema::shape::{Plain, ShapeId, ShapeKind, Shapes};
 use crate::schema::{Additional, ConstraintKind, Graph, Types};
 use crate::util::Text;
 
-/// Lives as long as one compiled schema is being made, so that each definition is spelt out once.
+/// Writes the notation. One instance serves a whole compiled schema, so that each definition is
+/// spelt out only once.
 pub(crate) struct Notation<'a> {
     shapes: &'a Shapes,
     graph: &'a Graph,
     names: HashMap<ShapeId, Text>,
     taken: HashSet<Text>,
     defined: HashSet<ShapeId>,
+    /// Shapes that the current text has named, and must still define in its `where` clause.
     undefined: Vec<ShapeId>,
     with_descriptions: bool,
-    /// Subschemas left to spell out. Shapes that unions share could otherwise multiply.
+    /// How many more subschemas may be spelt out. Shapes that unions share could otherwise make the
+    /// text grow exponentially.
     budget: usize,
     out: String,
 }
@@ -56,17 +59,18 @@ impl<'a> Notation<'a> {
         name
     }
 
-    /// A whole shape. `shown` are the definitions whose descriptions the model has already seen.
+    /// The notation for a whole shape. `shown` are the definitions whose descriptions the model has
+    /// already seen.
     pub(crate) fn of_shape(&mut self, id: ShapeId, shown: &[ShapeId]) -> String {
         self.complete(shown, |notation| notation.reference(id, 0))
     }
 
-    /// One of a shape's types.
+    /// The notation for one of a shape's types.
     pub(crate) fn of_type(&mut self, plain: &Plain, one: Types, shown: &[ShapeId]) -> String {
         self.complete(shown, |notation| notation.typed(plain, one, 0))
     }
 
-    /// What an object's undeclared keys hold.
+    /// The notation for an object's undeclared keys.
     pub(crate) fn of_other_keys(&mut self, plain: &Plain, shown: &[ShapeId]) -> String {
         self.complete(shown, |notation| {
             notation.out.push('{');
@@ -75,6 +79,8 @@ impl<'a> Notation<'a> {
         })
     }
 
+    /// Runs `write`, and appends a `where` clause that defines the names it used for the first
+    /// time.
     fn complete(&mut self, shown: &[ShapeId], write: impl FnOnce(&mut Self)) -> String {
         self.budget = limits::NOTATION_SUBSCHEMAS;
         self.with_descriptions = true;
@@ -92,7 +98,7 @@ impl<'a> Notation<'a> {
         std::mem::take(&mut self.out)
     }
 
-    /// Puts `separator` before each element of a list that began at `start`, but the first.
+    /// Writes `separator`, unless the list that began at `start` is still empty.
     fn separate(&mut self, start: usize, separator: &str) {
         if self.out.len() > start {
             self.out.push_str(separator);

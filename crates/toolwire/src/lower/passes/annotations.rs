@@ -52,11 +52,12 @@ fn restate(wire: &mut Wire, (keyword, value): Member, is_top: bool, log: &mut Lo
 }
 
 fn is_definition(plan: &Plan, id: WireId) -> bool {
-    // Their nodes were set aside in this order.
+    // The definitions' nodes were reserved in this order, so the list is sorted.
     plan.definitions.binary_search_by_key(&id.index(), |(_, node)| node.index()).is_ok()
 }
 
-/// A default for the whole union must not end up on a branch that it does not fit.
+/// Whether annotations may stay keywords. On a union that can have none they would have to move to
+/// a branch, and a default might not fit that branch.
 fn has_room_for_keywords(plan: &Plan, wire: &Wire, capabilities: &Capabilities) -> bool {
     let Form::Union(union) = &wire.form else { return true };
     let written = union
@@ -71,8 +72,8 @@ fn can_be_copied(keyword: &str, value: &Value) -> bool {
         "title" | "$comment" | "contentEncoding" | "contentMediaType" => value.as_text().is_some(),
         "deprecated" | "readOnly" | "writeOnly" => value.as_bool().is_some(),
         "examples" => value.as_array().is_some(),
-        // These point at definitions and names that may no longer be there. A description that
-        // is still here is not a string.
+        // `discriminator` and `contentSchema` refer to definitions and names that lowering may have
+        // removed. A `description` is among the annotations only if it is not a string.
         "discriminator" | "contentSchema" | "description" => false,
         // An unknown keyword that holds an object is most likely a store of definitions.
         _ => {
@@ -106,7 +107,7 @@ fn states_default(words: &Words, value: &Value) -> bool {
         word.eq_ignore_ascii_case(&written)
             || (!word.is_ascii() && word.to_lowercase() == written.to_lowercase())
     };
-    // Each look may run to the end of the text, so only a few are taken.
+    // Each search may run to the end of the text, so only the first few mentions are tried.
     mentions.take(8).any(|at| {
         let words = description[at + 7..].split_whitespace();
         let mut words = words

@@ -42,7 +42,8 @@ pub(super) fn spell(plan: &mut Plan, order: &[WireId], capabilities: &Capabiliti
     }
 }
 
-/// The size of the longest enum that may stay one, so that together they are within the limit.
+/// The most members that one enum may keep, so that all enums together are within the target's
+/// limit. Longer enums are described in words.
 fn most_values(plan: &Plan, order: &[WireId], capabilities: &Capabilities) -> usize {
     let limit = capabilities.limit(Quota::EnumValues);
     let mut most = limit;
@@ -86,7 +87,7 @@ fn describe(wire: &mut Wire, log: &mut Log) {
     }
 }
 
-/// `None` when every value can go as it is.
+/// A spelling that the target takes for each value, or `None` if every value can go unchanged.
 fn aliases(values: &[Value], capabilities: &Capabilities) -> Option<ThinVec<Value>> {
     let ignores_case = !capabilities.takes(Structure::CaseVariantEnum);
     let is_legal = |text: &&str| {

@@ -1,4 +1,4 @@
-//! What can be settled only once the whole plan is there.
+//! The passes that need the whole plan, and so run after lowering.
 
 mod annotations;
 mod enums;

@@ -1,6 +1,7 @@
-//! Can one value on the wire be read by two nodes? Where it cannot tell, it says that it can.
+//! Finds out whether one value on the wire could fit two nodes. When in doubt, it answers yes.
 //!
-//! It goes by structure alone, exactly as [`codec`](crate::decode::codec) does when it picks a branch.
+//! It goes by structure alone, exactly as [`codec`](crate::decode::codec) does when it picks a
+//! branch.
 
 use foldhash::HashSet;
 
@@ -20,12 +21,12 @@ impl<'a> Overlap<'a> {
         Self { plan, seen: HashSet::default(), steps: 0 }
     }
 
-    /// Whether no value fits both.
+    /// Whether no value on the wire fits both nodes.
     pub(super) fn are_disjoint(&mut self, a: WireId, b: WireId) -> bool {
         self.disjoint(a, b, 0)
     }
 
-    /// Whether some value fits both, and stands for something different in each.
+    /// Whether some value on the wire fits both nodes, and decodes differently in each.
     pub(super) fn clash(&mut self, a: WireId, b: WireId) -> bool {
         self.seen.clear();
         self.differ(a, b, 0)
@@ -41,7 +42,7 @@ impl<'a> Overlap<'a> {
         let (a, b) = (plan.resolve(a), plan.resolve(b));
         match (&plan[a].form, &plan[b].form) {
             _ if !plan[a].types().overlaps(plan[b].types()) => true,
-            // Discriminators sit near the top.
+            // Discriminators sit near the top, so a shallow search is enough.
             _ if self.gives_up(depth, 6) => false,
             (Form::Union(union), _) => {
                 union.branches.iter().all(|&branch| self.disjoint(branch, b, depth + 1))
@@ -68,6 +69,7 @@ impl<'a> Overlap<'a> {
         })
     }
 
+    /// The recursive step of [`Self::clash`].
     fn differ(&mut self, a: WireId, b: WireId, depth: usize) -> bool {
         let plan = self.plan;
         let (a, b) = (plan.resolve(a), plan.resolve(b));
@@ -115,7 +117,7 @@ impl<'a> Overlap<'a> {
         }
     }
 
-    /// `None` takes any value as it is.
+    /// Like [`Self::differ`], where `None` stands for a node that takes any value unchanged.
     fn either_differs(&mut self, a: Option<WireId>, b: Option<WireId>, depth: usize) -> bool {
         match (a, b) {
             (Some(a), Some(b)) => self.differ(a, b, depth),

@@ -1,6 +1,6 @@
 //! Wraps branches that lowering made look alike, so that each value has one reading.
 //!
-//! A string beside JSON text is such a pair, and so is null beside the null that means absence.
+//! A string and JSON text are such a pair, and so are a real null and the null that means absence.
 
 use smallvec::{SmallVec, smallvec};
 
@@ -9,7 +9,8 @@ use crate::diagnostics::{ChangeCode, Log};
 use crate::lower::plan::{Form, Object, Plan, StandsFor, Union, Wire, WireId};
 use crate::util::Text;
 
-/// A wrapper is a new object that may look like another branch, so this repeats until none is added.
+/// Tags branches until none clash. A wrapper is a new object that may look like another branch, so
+/// one round may not be enough.
 pub(super) fn separate(plan: &mut Plan, order: &mut Vec<WireId>, log: &mut Log) {
     loop {
         mark_verbatim(plan, order);
@@ -30,7 +31,8 @@ pub(super) fn separate(plan: &mut Plan, order: &mut Vec<WireId>, log: &mut Log) 
     }
 }
 
-/// A greatest fixed point: a recursion is verbatim unless something on it is not.
+/// Sets `is_verbatim` on every node. This is a greatest fixed point: a recursion is verbatim unless
+/// some node on it is not.
 fn mark_verbatim(plan: &mut Plan, order: &[WireId]) {
     order.iter().for_each(|&id| plan[id].is_verbatim = true);
     loop {
@@ -65,7 +67,8 @@ fn branches_to_tag(plan: &Plan, union: &Union, overlap: &mut Overlap<'_>) -> Vec
     {
         return Vec::new();
     }
-    // Of two that clash, the one that we invented gives way.
+    // Of two branches that clash, the one that lowering changed more gets the tag. Absence and
+    // existing wrappers never do.
     let willingness = |wire: &Wire| match wire.form {
         Form::Absent => 0,
         _ if wire.is_wrapper() => 0,

@@ -76,7 +76,8 @@ fn pairs(branches: &[WireId]) -> impl Iterator<Item = (WireId, WireId)> {
         .flat_map(|(index, &b)| branches[..index].iter().map(move |&a| (a, b)))
 }
 
-/// Whether each keyword would still apply to its own branch alone.
+/// Whether the branches can be written as one schema, with a list of types or no `type`. Each
+/// keyword must then still apply to its own branch alone.
 fn can_be_one_node(
     plan: &Plan,
     branches: &[WireId],
@@ -102,6 +103,7 @@ fn can_be_one_node(
     }) && branches.iter().all(has_own_type)
 }
 
+/// Whether two objects have the same first key, and its value does not tell them apart.
 fn start_alike(plan: &Plan, a: WireId, b: WireId, overlap: &mut Overlap<'_>) -> bool {
     let first = |id: WireId| match &plan[plan.resolve(id)].form {
         Form::Object(object) => object.fields.first(),

@@ -13,7 +13,8 @@ pub(crate) struct Usage {
     enum_values: usize,
     pub(crate) optional_parameters: usize,
     pub(crate) union_parameters: usize,
-    /// A subschema that was kept as written speaks of values that look different on the wire.
+    /// A keyword that was kept as written refers to values that look different on the wire, so
+    /// lowering must try again without keeping such keywords.
     pub(in crate::lower) has_stale_subschemas: bool,
 }
 
@@ -53,7 +54,8 @@ impl Usage {
         wire.children().for_each(|child| self.visit(plan, child, objects, depth + 1));
     }
 
-    /// Those that giving up little can mend come first.
+    /// Each count with its limit. `fit` acts on the first that is exceeded, so the limits that are
+    /// cheapest to meet come first.
     pub(crate) fn counts(&self) -> [(Quota, usize); 7] {
         [
             (Quota::ObjectDepth, self.object_depth),
