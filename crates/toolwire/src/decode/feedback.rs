@@ -27,7 +27,7 @@ pub(super) fn syntax(error: &SyntaxError, text: &str) -> Error {
     Error::new(error.code(), message).at_offset(text, error.offset).suggest(advice.to_owned())
 }
 
-/// What would have been repaired in a value that validates.
+/// The problem to report when a valid value has a misspelt or wrapped key, and may not be repaired.
 pub(super) fn slip(repair: &Repair) -> Problem {
     let message = match repair.code {
         RepairCode::NeedlessWrapper => {
@@ -70,6 +70,7 @@ pub(super) fn refusal(plan: &Plan, wire: &Value, mut problems: Vec<Problem>) -> 
     Error::from_problems(code.unwrap_or(ErrorCode::InvalidArguments), problems)
 }
 
+/// Rewrites a problem's path and message in the names that the model was shown.
 fn reword(plan: &Plan, wire: &Value, problem: &mut Problem) {
     let WireLocation { path, node, parent } = codec::locate(plan, wire, &problem.path);
     let fields = match parent.map(|parent| &plan[parent].form) {

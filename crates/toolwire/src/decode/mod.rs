@@ -1,4 +1,4 @@
-//! The way back, in order: parse, restore, validate, and only on failure repair and try again.
+//! Decoding, in order: parse, restore, validate, and only on failure repair and try again.
 
 mod codec;
 mod feedback;
@@ -34,12 +34,12 @@ pub(crate) struct Decoder {
     source_plan: OnceLock<Option<Plan>>,
 }
 
-/// A value on the wire, and what it stands for.
+/// One reading of the arguments: a value on the wire, the value restored from it, and the verdict.
 struct Candidate {
     wire: Value,
     value: Value,
     repairs: Vec<Repair>,
-    /// Those found before validation.
+    /// The problems that restoring or repair found, before validation.
     problems: Vec<Problem>,
     is_valid: bool,
     has_undeclared_keys: bool,
@@ -68,14 +68,16 @@ impl Decoder {
         }
         let wire =
             codec::encode(&self.plan, self.plan.root, self.validator(size), value, validates)?;
-        // A key may look like a slip, or a rule may need a null that becomes absence.
+        // The result must decode without repair. It may not, if an undeclared key looks like a
+        // misspelling, or if the schema needs a null that was encoded as absence.
         match self.decode_value(wire.clone(), size, false) {
             Err(error) if validates => Err(error.with_code(ErrorCode::NotEncodable)),
             _ => Ok(wire),
         }
     }
 
-    /// The usual case on a lenient target, which needs no look at the plan.
+    /// The fast path for a verbatim plan: a valid object with no undeclared key needs no restoring
+    /// or repair.
     fn is_beyond_doubt(&self, value: &Value, size: usize) -> bool {
         let mut validator = self.validator(size);
         value.as_object().is_some()
@@ -108,6 +110,8 @@ impl Decoder {
         parsed.map_err(|error| feedback::syntax(&error, &text))
     }
 
+    /// Restores and validates a value, and repairs it if that fails. A valid value with undeclared
+    /// keys goes through repair too, because such a key may be a misspelling or a needless wrapper.
     fn decode_value(
         &self,
         wire: Value,
@@ -133,7 +137,8 @@ impl Decoder {
             let problems = slips.into_iter().map(feedback::slip).chain(repaired.problems).collect();
             Err(self.refusal(Candidate { problems, ..exact }, size))
         } else if repaired.is_valid && repaired.repairs.is_empty() {
-            // It is valid as it stands, though it looked more like a branch that lowering made.
+            // The value is valid without any repair, though restoring took it for a branch that
+            // lowering made.
             Ok((repaired.value, vec![Repair::here(RepairCode::SourceForm)]))
         } else if repaired.is_valid {
             Ok((repaired.value, repaired.repairs))
@@ -163,6 +168,8 @@ impl Decoder {
         })
     }
 
+    /// Repairs by the real plan and, if that is not enough, again by the source plan, which also
+    /// has nodes for the inside of JSON text.
     fn repaired(&self, exact: &Candidate, size: usize) -> Result<Candidate, Error> {
         let first = self.repair_by(&self.plan, self.plan.root, &exact.wire, size)?;
         let is_settled =

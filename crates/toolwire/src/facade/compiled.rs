@@ -1,4 +1,4 @@
-//! A compiled schema, and the way back from it.
+//! A compiled schema, and decoding and encoding by it.
 
 use std::fmt;
 use std::sync::{Arc, OnceLock};
@@ -39,15 +39,16 @@ struct Inner {
     schema: Json,
     has_properties: bool,
     log: Log,
-    /// The one that it was lowered for, which may be a fallback.
+    /// The target that the schema was lowered for, which may be the requested target's fallback.
     target: Target,
     options: Options,
     role: Role,
-    /// Most tools are never called, so the way back is worked out anew for those that are.
+    /// Built at the first call, by lowering again. Most tools are never called, so keeping every
+    /// plan would waste memory.
     decoder: OnceLock<Box<Decoder>>,
 }
 
-/// The stages that do not depend on the target.
+/// The results of the stages that do not depend on the target.
 pub(super) struct Prepared<'a> {
     source: &'a Schema,
     options: &'a Options,
@@ -65,7 +66,8 @@ impl<'a> Prepared<'a> {
         Ok(Self { source, options, role, graph, shapes, log })
     }
 
-    /// `over_budget` names a limit on the whole request that this usage would pass.
+    /// Lowers for the target, or for its fallback if a limit is exceeded. `over_budget` returns the
+    /// limit on the whole request that this tool's usage would exceed, if any.
     pub(super) fn compile(
         mut self,
         target: &Target,
@@ -115,7 +117,7 @@ impl Compiled {
     }
 
     /// Whether to ask the provider for strict mode. On a strict target it is `false` for a schema
-    /// past that mode's limits.
+    /// that exceeds that mode's limits.
     pub fn is_strict(&self) -> bool {
         self.capabilities().strict
     }

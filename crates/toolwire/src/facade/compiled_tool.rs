@@ -12,7 +12,7 @@ use crate::source::{Function, Schema};
 use crate::targets::{Capabilities, Quota};
 use crate::util::{Span, Text};
 
-/// A function among [`CompiledTools`](crate::CompiledTools).
+/// One compiled function tool of a [`CompiledTools`](crate::CompiledTools).
 ///
 /// ```
 /// use toolwire::{Json, Tools};
@@ -141,7 +141,8 @@ impl CompiledTool {
 
 /// Where to cut a description that is too long: at the last line end, sentence or word that fits.
 fn break_point(text: &str, limit: usize) -> Option<usize> {
-    // Providers may count UTF-16 units, of which there are never more than bytes.
+    // Providers may count UTF-16 units. A text has no more of those than bytes, so a short one is
+    // not scanned.
     let mut units = 0;
     let too_far = |(_, character): &(usize, char)| {
         units += character.len_utf16();
@@ -154,6 +155,7 @@ fn break_point(text: &str, limit: usize) -> Option<usize> {
     Some(["\n", ". ", " "].into_iter().find_map(after).unwrap_or(end))
 }
 
+/// A further field of a tool's declaration as the API should get it, or `None` if it is dropped.
 fn carry(
     field: &Member,
     function: &Function,
@@ -164,12 +166,12 @@ fn carry(
     let (key, value) = field;
     let carried = match &**key {
         _ if !api.requests().layout().takes_field(key, function.origin) => None,
-        // Anthropic checks them against the schema that it is sent.
+        // Anthropic checks the examples against the compiled schema, so they must be encoded.
         "input_examples" => {
             let encode = |example: &Value| compiled.encode_value(example, example.span.len()).ok();
             value.items().iter().map(encode).collect::<Option<Vec<_>>>().map(Value::array)
         }
-        // Clients compile it, and refuse the whole list if they cannot.
+        // MCP clients compile the output schema, and refuse the whole list if they cannot.
         "outputSchema" if is_broken(value, *compiled.limits()) => None,
         _ => Some(value.clone()),
     };
@@ -180,7 +182,8 @@ fn carry(
 }
 
 fn is_broken(schema: &Value, limits: Limits) -> bool {
-    // What we derived has no spans, by which references are told apart.
+    // A schema that we derived has no spans, and references are told apart by span. So it is
+    // serialised and parsed again.
     let read = |schema: Schema| schema.graph(limits, &mut Log::default());
     Schema::from_value(schema)
         .and_then(read)

@@ -36,7 +36,7 @@ pub struct CompiledTools {
     entries: Vec<Entry>,
     by_wire_name: HashMap<Text, usize>,
     errors: Vec<Error>,
-    /// Causes, under both of each tool's names.
+    /// Why each tool was set aside, under both its full name and its wire name.
     set_aside: HashMap<Text, Error>,
 }
 
@@ -87,7 +87,8 @@ impl CompiledTools {
         compiled
     }
 
-    /// Lets the function's names lead to it, or to why it was set aside.
+    /// Records a function under its wire name or, if it failed to compile, the cause under both
+    /// names.
     fn register(
         &mut self,
         function: &Arc<Function>,
@@ -123,7 +124,8 @@ impl CompiledTools {
     ///
     /// # Errors
     ///
-    /// [`ErrorCode::Unsupported`] when the API cannot express the choice, and as for [`get`](Self::get).
+    /// [`ErrorCode::Unsupported`] when the API cannot express the choice, and as for
+    /// [`get`](Self::get).
     pub fn fields(&self, choice: ToolChoice<'_>) -> Result<Json, Error> {
         let choice = match choice {
             ToolChoice::Tool(name) => ToolChoice::Tool(self.get(name)?.wire_name()),
@@ -176,7 +178,8 @@ impl CompiledTools {
         self.entries.iter().flat_map(changes).collect()
     }
 
-    /// The tool that a model means by this name: the one that it was shown, or else the original.
+    /// The tool that a model means by this name. The names that the model was shown are tried
+    /// first, and then the original names.
     ///
     /// # Errors
     ///
@@ -216,7 +219,8 @@ impl Entry {
     }
 }
 
-/// By full name. They do not depend on which tools compile, so mending one renames no other.
+/// Each function's wire name, by its full name. They do not depend on which tools compile, so
+/// fixing one tool renames no other.
 fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Text> {
     let mut seen = HashSet::with_capacity(declarations.len());
     let functions = declarations.iter().filter_map(Declaration::function);

@@ -51,8 +51,8 @@ impl Output {
 
     /// An object of the fields to add to the request.
     ///
-    /// For a provider with only a plain JSON mode they ask for that, and [`prompt`](Self::prompt)
-    /// must go into the request too.
+    /// For a provider with only a plain JSON mode, the fields ask for that mode, and
+    /// [`prompt`](Self::prompt) must go into the request too.
     pub fn fields(&self, api: Api) -> Json {
         let output = OutputFormat {
             name: &self.name,

@@ -37,7 +37,7 @@ impl PartialDecoder {
 
     /// Takes the next piece of the text.
     pub fn push(&mut self, piece: &str) {
-        // Past the limit, `finish` will refuse it.
+        // Text past the size limit is not kept, since `finish` will refuse the whole anyway.
         if self.reader.text().len() <= self.compiled.limits().get(Limit::ArgumentBytes) {
             self.reader.push(self.compiled.plan(), piece);
         }

@@ -28,7 +28,7 @@ impl Schema {
         Prepared::new(self, Role::Tool, options)?.compile(target, |_| None)
     }
 
-    /// Compiles it as a structured output, for which some providers have narrower rules.
+    /// Compiles it as a structured output, for which some providers take less than for tools.
     ///
     /// # Errors
     ///

@@ -11,7 +11,8 @@ use crate::schema::Additional;
 
 pub(crate) struct Branches<'a> {
     plan: &'a Plan,
-    /// No union is tried twice on one value, so nested unions cannot multiply the work.
+    /// The chosen branch, by union and the value's address. With this cache, nested unions cannot
+    /// multiply the work.
     chosen: HashMap<(WireId, usize), Option<WireId>>,
 }
 
@@ -36,7 +37,8 @@ impl<'a> Branches<'a> {
         found
     }
 
-    /// The branch that fits, or else the likeliest of the value's type, to say what is wrong.
+    /// The branch that fits, or else the likeliest branch of the value's type, whose problems will
+    /// best tell the model what is wrong.
     pub(crate) fn meant(&mut self, id: WireId, union: &Union, value: &Value) -> Option<WireId> {
         let plan = self.plan;
         let has_its_type = |branch: &WireId| plan[plan.resolve(*branch)].types().admits(value);
@@ -46,7 +48,7 @@ impl<'a> Branches<'a> {
         })
     }
 
-    /// How much an object looks like a branch: a constant that it repeats counts for most.
+    /// Scores how much an object looks like a branch. A discriminator outweighs other properties.
     pub(crate) fn likeness(&mut self, branch: WireId, value: &Value) -> isize {
         let plan = self.plan;
         let Form::Object(object) = &plan[plan.resolve(branch)].form else { return 0 };

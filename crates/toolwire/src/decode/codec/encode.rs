@@ -12,7 +12,8 @@ use crate::schema::Additional;
 use crate::schema::validate::Validator;
 use crate::util::{Path, Text};
 
-/// With `is_valid`, the value is known to satisfy the source.
+/// Encodes a value by the node `start`. `is_valid` says that the value is known to satisfy the
+/// source schema.
 pub(crate) fn encode(
     plan: &Plan,
     start: WireId,
@@ -32,7 +33,7 @@ struct Encoder<'a> {
     plan: &'a Plan,
     validator: Validator<'a>,
     is_valid: bool,
-    /// No union is tried twice on one value.
+    /// Results by union and the value's address, so that no union is tried twice on one value.
     known: HashMap<(WireId, usize), Encoded>,
 }
 
@@ -89,7 +90,7 @@ impl Encoder<'_> {
         outcome
     }
 
-    /// Whether the source of this node admits the value, so that the result fits its constraints.
+    /// Whether this node's source admits the value, so that the encoded value fits its constraints.
     fn is_meant(&mut self, id: WireId, value: &Value) -> bool {
         let wire = &self.plan[id];
         !matches!(wire.form, Form::Absent)
@@ -213,8 +214,8 @@ impl Encoder<'_> {
         if field.null_is_absent && value.is_null() {
             return Ok(Value::NULL);
         }
-        // A merged root gives a property the type that some branches give it, and the value may
-        // have been admitted by another.
+        // In a merged root, a property has the types that the branches declaring it give it. A
+        // branch that does not declare the property may have admitted a value of another type.
         if owner == self.plan.root && self.is_valid && !self.is_meant(field.node, value) {
             return Err(shut_out(value, path));
         }
@@ -254,7 +255,8 @@ impl Encoder<'_> {
         members.iter().map(encode).collect::<Result<Vec<_>, _>>().map(Value::array)
     }
 
-    /// Both memories go by address, and every key passes through the same one.
+    /// Encodes a map's key, with empty caches. The validator and `known` both cache by address, and
+    /// every key is a temporary value at the same address.
     fn key(&mut self, id: WireId, name: &Text, path: &Path<'_>) -> Encoded {
         Self { validator: self.validator.fresh(), known: HashMap::default(), ..*self }.node(
             id,
@@ -264,7 +266,8 @@ impl Encoder<'_> {
     }
 }
 
-/// Keeps the given members in their order, and puts each filled one where the schema has it.
+/// Keeps the given members in their order, and inserts each member that encoding filled in at its
+/// position in the schema.
 fn interleave(given: Vec<(usize, Member)>, filled: Vec<(usize, Member)>) -> Vec<Member> {
     let mut members = Vec::with_capacity(given.len() + filled.len());
     let mut filled = filled.into_iter().peekable();

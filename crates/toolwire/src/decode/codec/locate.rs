@@ -10,10 +10,11 @@ use crate::schema::validate::{expected_types, one_of};
 use crate::util::{Path, unescape_step};
 
 pub(crate) struct WireLocation {
-    /// Inside JSON text, it goes on as if the text were the value.
+    /// A JSON Pointer into the value on the wire. It continues into JSON text as if that were
+    /// parsed.
     pub(crate) path: String,
     pub(crate) node: Option<WireId>,
-    /// The node in which the last step was taken.
+    /// The node that contains this place.
     pub(crate) parent: Option<WireId>,
 }
 
@@ -58,7 +59,7 @@ struct Cursor<'a> {
 }
 
 impl Cursor<'_> {
-    /// Goes through the nodes that are no step in the source.
+    /// Descends through unions and wrappers, which add no step to a path in the source.
     fn settle(&mut self) {
         while let (Some(id), Some(value)) = (self.place.node, self.value) {
             let id = self.plan.resolve(id);

@@ -1,4 +1,5 @@
-//! The way there and back: values between the source's terms and the wire's, by the plan.
+//! Translates values between the source's form and the wire's form, in both directions, by the
+//! plan.
 
 mod branches;
 mod encode;

@@ -11,13 +11,14 @@ use crate::schema::validate::one_of;
 use crate::util::{NameMap, Path, Text};
 
 pub(crate) struct Restored {
-    /// `None` for absence. Where there is a problem, it holds a stand-in.
+    /// `None` for absence. A part that has a problem is replaced by null.
     pub(crate) value: Option<Value>,
     pub(crate) problems: Vec<Problem>,
     pub(crate) has_undeclared_keys: bool,
 }
 
-/// Refuses only what it cannot translate. Whether the result is valid is not its business.
+/// Translates a value on the wire into the source's form. It reports only what it cannot translate,
+/// and leaves validity to the validator.
 pub(crate) fn restore(plan: &Plan, start: WireId, value: &Value) -> Restored {
     let branches = Branches::new(plan);
     let mut restorer =
@@ -46,7 +47,8 @@ impl Restorer<'_> {
     fn node(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Option<Value> {
         let id = self.plan.resolve(id);
         let wire = &self.plan[id];
-        // A root without `type` admits a string, but a handler was promised an object.
+        // A verbatim root must still be an object: without `type`, the validator would admit a
+        // string.
         if wire.is_verbatim && (id != self.plan.root || value.as_object().is_some()) {
             return Some(value.clone());
         }
@@ -166,7 +168,7 @@ impl Restorer<'_> {
                     members.extend_from_slice(others.members());
                 }
                 Some(_) => {}
-                // Whether the source admits it is for the validator to say.
+                // An undeclared key is kept, for the validator to admit or refuse.
                 None => {
                     self.has_undeclared_keys = true;
                     let restored = object
@@ -255,7 +257,8 @@ impl Restorer<'_> {
         self.record(Problem::new(path, message))
     }
 
-    /// Gives a stand-in, so that the walk can go on and find the other problems.
+    /// Records a problem, and returns null as a stand-in so that the walk can find the other
+    /// problems.
     fn record(&mut self, problem: Problem) -> Value {
         if self.problems.len() < limits::PROBLEMS {
             self.problems.push(problem);

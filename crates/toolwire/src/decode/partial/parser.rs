@@ -1,6 +1,7 @@
 //! From tokens on the wire to a growing value in the source's terms.
 //!
-//! A value whose meaning is not yet certain is held back or guessed at, and restored when it ends.
+//! A value whose meaning is not yet certain is held back or guessed at, and restored once it is
+//! complete.
 
 use super::tokens::{Token, Tokenizer};
 use super::tree::Tree;
@@ -15,50 +16,63 @@ use crate::util::Text;
 pub(super) struct PartialParser {
     pub(super) text: String,
     tokenizer: Tokenizer,
-    /// Until the value begins.
+    /// The slot of the top-level value, until that value begins.
     root: Option<Slot>,
     containers: Vec<OpenContainer>,
+    /// Set while a string is being read.
     string: Option<StringUse>,
 }
 
-/// Where a value goes, and what it may be.
+/// Where a value goes in the partial tree, and which plan nodes it may belong to.
 #[derive(Clone)]
 struct Slot {
-    /// With none, it is taken as it is.
+    /// The possible nodes. If there are none, the value is taken unchanged.
     nodes: Vec<WireId>,
-    /// How many containers of the source are around it.
+    /// How many containers are around the value in the source's form.
     depth: usize,
     key: Option<Text>,
     role: SlotRole,
 }
 
+/// What a value on the wire adds to the partial tree.
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum SlotRole {
+    /// It is shown as a value of its own.
     Value,
-    /// Its children join the container that is already there.
+    /// It holds further properties or items, which join the container that is already shown.
     Overflow,
+    /// It is one `{key, value}` object of a map.
     Entry,
+    /// It is the `key` of a map's entry.
     EntryKey,
+    /// It is not shown, as with a placeholder.
     Hidden,
 }
 
+/// An object or array on the wire whose closing bracket has not arrived.
 struct OpenContainer {
     slot: Slot,
     is_object: bool,
+    /// The offset of its opening bracket in the text.
     start: usize,
-    /// On the wire, of the member that is being read.
+    /// The wire's key of the member that is being read.
     key: Option<Text>,
     children: usize,
-    /// How many values the tree had before it.
+    /// How many values the tree had when this container opened.
     shown_before: usize,
-    /// Several branches were possible at first.
+    /// Several branches were possible when it opened, so it is restored again when it closes.
     is_guess: bool,
 }
 
+/// What happens to the characters of the string that is being read.
 enum StringUse {
+    /// They are collected as an object's key.
     Key(String),
+    /// They are appended to the string that is shown at this depth.
     Shown { depth: usize },
+    /// They are held back until the string ends, because it may be an alias or a discriminator.
     Held(Slot, String),
+    /// They are JSON text, and go to a nested parser.
     Json(Box<PartialParser>),
 }
 
@@ -144,7 +158,7 @@ impl PartialParser {
         })
     }
 
-    /// The slot of the value that begins, which has one of these types.
+    /// The slot of the value that is beginning, narrowed to the nodes that have one of `types`.
     fn slot(&mut self, plan: &Plan, types: Types) -> Option<Slot> {
         let mut slot = self
             .containers
@@ -210,7 +224,7 @@ impl PartialParser {
             shown_before,
             is_guess,
         };
-        // Its first key will tell a wrapper or a tuple from an object.
+        // An object that may be a wrapper or a tuple is not shown until its first key tells which.
         if !(is_guess && is_object) {
             container.show(plan, tree);
         }
@@ -244,7 +258,7 @@ impl PartialParser {
     }
 }
 
-/// Whether a branch has a constant among `fields` that is not this value.
+/// Whether the value rules out a branch: one of `fields` is an enum of that branch which lacks it.
 fn contradicts(plan: &Plan, branch: WireId, fields: &[WireId], wire: &Value) -> bool {
     plan[branch].children().map(|child| plan.resolve(child)).any(|child| {
         fields.contains(&child)
@@ -257,7 +271,7 @@ impl Slot {
         self.nodes.iter().all(|&node| plan[node].is_verbatim)
     }
 
-    /// `None` for absence.
+    /// Restores a complete value by the first node that fits it. `None` for absence.
     fn restore(&self, plan: &Plan, wire: &Value) -> Option<Value> {
         let mut branches = Branches::new(plan);
         match self.nodes.iter().find(|&&node| branches.fits(node, wire)) {
@@ -272,12 +286,14 @@ impl OpenContainer {
         self.slot.nodes.first().map(|&node| &plan[node].form)
     }
 
+    /// Keeps only the nodes that are still possible, unless that would leave none.
     fn narrow(&mut self, is_possible: impl Fn(WireId) -> bool) {
         if self.slot.nodes.len() > 1 && self.slot.nodes.iter().any(|&node| is_possible(node)) {
             self.slot.nodes.retain(|&node| is_possible(node));
         }
     }
 
+    /// Adds the container to the tree as an empty object or array, whichever it is in the source.
     fn show(&self, plan: &Plan, tree: &mut Tree) {
         let is_object = match self.form(plan) {
             _ if self.slot.role != SlotRole::Value => return,

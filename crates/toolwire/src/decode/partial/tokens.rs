@@ -8,7 +8,8 @@ pub(super) enum Token {
     StringStart,
     Character(char),
     StringEnd,
-    /// The number or literal in [`Tokenizer::word`]. A part of a number would mislead.
+    /// A complete number or literal, whose text is in [`Tokenizer::word`]. It is never given in
+    /// parts, because a part of a number would mislead.
     Word,
 }
 
@@ -34,8 +35,8 @@ enum State {
 }
 
 impl Tokenizer {
-    /// The character after a word ends it, and may be a token itself. Commas and colons are none:
-    /// whether the whole is well formed is for decoding to say.
+    /// The tokens that a character completes: at most two, since the character that ends a word may
+    /// be a token itself. Commas and colons are skipped, and the final decoding checks the syntax.
     pub(super) fn next(&mut self, character: char) -> [Option<Token>; 2] {
         let is_letter = character.is_ascii_alphanumeric() || "+-.".contains(character);
         let (state, token) = match (self.state, character) {

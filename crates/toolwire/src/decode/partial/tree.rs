@@ -9,8 +9,9 @@ use crate::util::Text;
 
 /// The part of a value that has arrived, for display.
 ///
-/// It is neither repaired nor validated, and may lack anything. So it is no [`Json`](crate::Json)
-/// or [`Decoded`](crate::Decoded), and cannot be handed to a handler. It prints and serialises as JSON.
+/// It is neither repaired nor validated, and may lack anything. So it is not a
+/// [`Json`](crate::Json) or a [`Decoded`](crate::Decoded), and cannot be handed to a handler. It
+/// prints and serialises as JSON.
 #[derive(Clone, Debug)]
 pub struct Partial(Node);
 
@@ -62,7 +63,8 @@ impl Partial {
     }
 }
 
-/// Only the last child of the last child grows, so a depth names a place.
+/// The partial value so far. Only the last child at each level can grow, so a depth alone
+/// identifies a place.
 #[derive(Default)]
 pub(super) struct Tree {
     root: Option<Partial>,

@@ -10,15 +10,20 @@ use crate::lower::plan::{Field, Holds, Object};
 use crate::schema::Additional;
 use crate::util::{NameMap, Path, Text, listed};
 
-/// What an undeclared key that holds an object is.
+/// How to treat an undeclared key that holds an object.
 enum Holder {
+    /// It is ordinary data, and stays.
     Data,
+    /// It needlessly wraps declared properties, which are lifted out.
     Wrapper,
-    /// It holds declared properties, but may mean something, as `exclude` does.
+    /// It holds declared properties, but may change their meaning, as `exclude` does. This is an
+    /// error.
     Unsure,
 }
 
 impl Repairer<'_> {
+    /// Repairs an object's keys: drops placeholders, lifts wrapped properties, and corrects
+    /// spellings.
     pub(super) fn settle_keys(
         &mut self,
         object: &Object,
@@ -26,7 +31,8 @@ impl Repairer<'_> {
         reading: &mut Reading,
     ) -> Vec<Member> {
         self.steps = self.steps.saturating_add(object.fields.len());
-        // A placeholder must not keep its field from the key that really gives it.
+        // Placeholders such as `""` go first, so that a misspelt or wrapped key can fill their
+        // fields.
         members.retain(|(key, member)| {
             let field = object
                 .fields
@@ -44,7 +50,7 @@ impl Repairer<'_> {
         self.respell(&keys, members, reading)
     }
 
-    /// The fields that the members give a value, and not just the null that means absence.
+    /// For each field, whether the members give it a value other than the null that means absence.
     fn given(&self, object: &Object, members: &[Member]) -> Vec<bool> {
         let mut given = vec![false; object.fields.len()];
         for (key, member) in members {
@@ -56,7 +62,8 @@ impl Repairer<'_> {
         given
     }
 
-    /// Where the source welcomes other keys, one is a slip only if a required field is missing.
+    /// Whether an undeclared key may be taken for the field at `position`. The field must have no
+    /// value yet and, where the source allows other keys, must be required.
     fn may_fill(&self, object: &Object, position: usize, given: &[bool]) -> bool {
         !given[position]
             && (object.source_additional != Additional::Allowed
@@ -116,7 +123,7 @@ impl Repairer<'_> {
         let filled =
             || found.iter().copied().flatten().filter(|&&at| self.may_fill(object, at, given));
         let is_all_declared = found.iter().all(|positions| !positions.is_empty());
-        // A whole call, whose name may be another tool's.
+        // `{"name", "arguments"}` is a whole call, which may be meant for another tool.
         let is_envelope = matches!(key, "arguments" | "parameters" | "input")
             && matches!(siblings, [(a, _), (b, _)] if *a == "name" || *b == "name");
         let negates = key.starts_with(['$', '!'])
@@ -154,7 +161,8 @@ impl Repairer<'_> {
         for (key, member) in members {
             let name = match keys.matches(&key) {
                 _ if !keys.is_undeclared(&key) => key,
-                // Real data has keys with a space at an end, so that alone makes nothing fail.
+                // Real data has keys with a leading or trailing space. Such a key is left alone
+                // unless it would make the value invalid.
                 &[at]
                     if key.trim() != &*key
                         && object.source_additional != Additional::Forbidden
@@ -202,8 +210,9 @@ impl Repairer<'_> {
 /// The positions of an object's fields, by other spellings.
 struct Keys<'a> {
     object: &'a Object,
-    /// By the source's name, where that was changed.
+    /// By the property's name in the source, where lowering renamed it.
     originals: HashMap<&'a str, usize>,
+    /// By the name without case and separators. Several fields may share one.
     plain: HashMap<String, Vec<usize>>,
 }
 
@@ -228,10 +237,13 @@ impl<'a> Keys<'a> {
         !self.object.fields.contains_key(key) && !self.object.conditional.contains(key)
     }
 
+    /// Whether a key merely labels its content, as `arguments` does, in an object that does not ask
+    /// for other keys.
     fn is_label(&self, key: &str) -> bool {
         is_neutral(key) && self.object.source_additional != Additional::Allowed
     }
 
+    /// The positions of the fields that a key may be another spelling of.
     fn matches(&self, key: &str) -> &[usize] {
         match self.originals.get(key) {
             Some(position) => std::slice::from_ref(position),

@@ -50,7 +50,7 @@ impl Repairer<'_> {
         Reading::of(value, Fit::None)
     }
 
-    /// `first` is the index that the first of them has in the source.
+    /// Reads a list's items. `first` is the index that the first item has in the source.
     pub(super) fn items(&mut self, list: &List, items: &[Value], first: usize) -> Reading {
         let mut reading = Reading::of(&Value::NULL, Fit::Whole);
         let read = |(index, item): (usize, &Value)| match list.item(index) {
@@ -137,7 +137,8 @@ pub(super) fn is_entry(value: &Value) -> bool {
     value.members().len() == 2 && value.has(ENTRY_KEY) && value.has(ENTRY_VALUE)
 }
 
-/// Not nothing, and not a string that may be a list in another notation.
+/// Whether a value may be wrapped as a list's only item: it is not empty or a placeholder, nor a
+/// string that may be a list in another notation, such as `a, b`.
 fn is_one_value(value: &Value) -> bool {
     let may_be_several = |text: &str| {
         text.contains([',', ';', '\n', '，', '、'])

@@ -21,7 +21,7 @@ use crate::lower::plan::{Form, Plan, StandsFor, WireId};
 use crate::schema::validate::Validator;
 use crate::util::Path;
 
-/// It may do as much work as the validator may.
+/// Repairs a value on the wire by the node `start`. It has the same step limit as the validator.
 pub(crate) fn repair(
     plan: &Plan,
     start: WireId,
@@ -45,12 +45,12 @@ pub(crate) fn repair(
 pub(crate) struct Reading {
     pub(crate) value: Value,
     pub(crate) repairs: Vec<Repair>,
-    /// What only repair can see, such as a string of JSON that was cut off.
+    /// Problems that only repair can see, such as JSON text that was cut off.
     pub(crate) faults: Vec<Problem>,
     fit: Fit,
 }
 
-/// How well a reading has a node's structure. Constraints are the validator's business.
+/// How well a reading matches a node's structure. Constraints are left to the validator.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {
     None,
@@ -59,9 +59,11 @@ enum Fit {
     Whole,
 }
 
+/// What holds the value that is being read.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum Within {
-    /// `[1, 2]` for a list of lists may be `[[1, 2]]` or `[[1], [2]]`, so no item becomes a list.
+    /// A list, whose items are never wrapped in lists of their own: `[1, 2]` for a list of lists
+    /// could mean `[[1, 2]]` or `[[1], [2]]`.
     List,
     Other,
 }
@@ -69,7 +71,8 @@ enum Within {
 struct Repairer<'a> {
     plan: &'a Plan,
     validator: Validator<'a>,
-    /// No union is tried twice on one value. Holding the value keeps its identity from being reused.
+    /// Readings by union and value, so that no union is tried twice on one value. Each entry keeps
+    /// its value alive, so that no other value can get the same identity.
     known: HashMap<(WireId, Identity, Within), (Value, Reading)>,
     steps: usize,
     depth: usize,
@@ -77,6 +80,7 @@ struct Repairer<'a> {
 }
 
 impl Repairer<'_> {
+    /// The best reading of a value as this node's form on the wire.
     fn read(&mut self, id: WireId, value: &Value, within: Within) -> Reading {
         self.steps = if self.depth < limits::REPAIR_NESTING {
             self.steps.saturating_add(1)
@@ -115,7 +119,8 @@ impl Repairer<'_> {
         }
     }
 
-    /// A real map or tuple that is valid as it stands is in the source's form all the way down.
+    /// For a model that sent a real map or tuple in place of its lowered form. If the source admits
+    /// the value, all of it is taken to be in the source's form, and is encoded.
     fn source_form(&mut self, id: WireId, value: &Value) -> Option<Reading> {
         let wire = &self.plan[id];
         let is_reshaped = match &wire.form {
@@ -132,6 +137,7 @@ impl Repairer<'_> {
         Some(Reading::of(&encoded, Fit::Whole).after(RepairCode::SourceForm))
     }
 
+    /// Reads an object or array that was sent as a string of JSON.
     fn stringified(&mut self, id: WireId, value: &Value) -> Reading {
         match self.parse(value) {
             Ok(parsed) => {
@@ -146,7 +152,7 @@ impl Repairer<'_> {
         }
     }
 
-    /// The JSON in a string, or the string with the reason why it holds none.
+    /// Leniently parses the JSON in a string. The error is the unchanged string, with the reason.
     fn parse(&mut self, value: &Value) -> Result<Reading, Reading> {
         let text = value.as_text().ok_or_else(|| Reading::of(value, Fit::None))?;
         self.steps = self.steps.saturating_add(text.len() / 8);
@@ -161,7 +167,7 @@ impl Repairer<'_> {
         }
     }
 
-    /// Whether the source of this node admits a value in the source's terms.
+    /// Whether this node's source admits a value, which must be in the source's form.
     fn admits(&mut self, id: WireId, value: &Value) -> bool {
         let mut validator = self.validator.fresh();
         let verdict =
@@ -186,13 +192,14 @@ impl Reading {
         Self::refusal(value, Problem::new("", message).coded(ErrorCode::AmbiguousValue))
     }
 
-    /// The same reading, which began with this repair.
+    /// The same reading, with this repair listed first.
     fn after(mut self, code: RepairCode) -> Self {
         self.repairs.insert(0, Repair::here(code));
         self
     }
 
-    /// Takes over what was found in a child at `step`, and gives the child's value.
+    /// Takes over the fit, repairs and faults of the child at `step`, and returns the child's
+    /// value.
     fn absorb(&mut self, step: Path<'_>, child: Self) -> Value {
         self.fit = self.fit.min(child.fit.max(Fit::Partial));
         if !child.repairs.is_empty() {

@@ -37,7 +37,7 @@ impl Repairer<'_> {
             };
             read.extend(member.map(|member| (key, member)));
         }
-        // With every required key, the result takes the same branch of a union when it is restored.
+        // Fill in required fields that may be empty, so that restoring picks the same union branch.
         for (name, field) in object.fields.iter().filter(|(_, field)| field.is_required) {
             match (&field.holds, &self.plan[field.node].form) {
                 _ if read.contains_key(name) => {}
@@ -57,7 +57,7 @@ impl Repairer<'_> {
         Reading { value: Value::object(read), ..reading }
     }
 
-    /// `None` when the member is left out.
+    /// Reads a field's value. `None` when the value is a placeholder that is dropped.
     fn field(&mut self, field: &Field, member: &Value, reading: &mut Reading) -> Option<Value> {
         let child = match (&field.holds, &self.plan[field.node].form, member.as_array()) {
             (Holds::Nothing, ..) => return Some(member.clone()),
@@ -74,13 +74,15 @@ impl Repairer<'_> {
         Some(reading.absorb(field.step(), child))
     }
 
+    /// Whether a field needs a real value. One that takes null for absence does not.
     pub(super) fn is_required(&self, field: &Field) -> bool {
         field.is_required
             && matches!(field.holds, Holds::Property(_) | Holds::Item(_))
             && !self.plan.takes_absence(field.node)
     }
 
-    /// A root that is no object, or a tagged branch.
+    /// Reads the wrapper around a root that is not an object, or around a tagged branch. The
+    /// wrapper is added if the model left it out.
     pub(super) fn wrapper(
         &mut self,
         id: WireId,

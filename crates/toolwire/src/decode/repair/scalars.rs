@@ -20,7 +20,7 @@ pub(super) fn typed(types: Types, value: &Value) -> Reading {
     }
 }
 
-/// A number keeps its text, and so every digit.
+/// The number, boolean or null that a string spells. A number keeps its text, and so every digit.
 fn unquoted(value: &Value) -> Option<Value> {
     Some(match value.as_str()?.trim() {
         "true" | "True" | "TRUE" => true.into(),
@@ -31,7 +31,8 @@ fn unquoted(value: &Value) -> Option<Value> {
     })
 }
 
-/// What models write when they have nothing to say.
+/// Whether a value is what models write in place of leaving a property out: null, `""`, `"null"` or
+/// `"None"`.
 pub(super) fn is_placeholder(value: &Value) -> bool {
     value.is_null()
         || value.as_str() == Some("")
@@ -68,7 +69,8 @@ pub(super) fn choice(choice: &Choice, value: &Value) -> Reading {
 }
 
 impl Repairer<'_> {
-    /// Mends only the text. What it holds is repaired afterwards, by the source's own plan.
+    /// Repairs only the syntax of JSON text. The value inside is repaired afterwards, by the source
+    /// plan.
     pub(super) fn json_text(&mut self, id: WireId, value: &Value) -> Reading {
         let as_text = |value: &Value| Value::from(value.to_string());
         if let Some(text) = value.as_text() {

@@ -1,4 +1,4 @@
-//! Unions: an exact reading wins, and two different lenient ones are ambiguous.
+//! Unions: a reading without repairs wins, and two repaired readings that differ are ambiguous.
 
 use super::{Fit, Reading, Repairer, Within};
 use crate::decode::codec::{self, Branches};
@@ -19,14 +19,14 @@ impl Repairer<'_> {
             return known.clone();
         }
         let reading = self.choose(id, union, value, within);
-        // Copies of repairs count as work, or nested unions could multiply them unseen.
+        // Cloning the repairs counts as work, or nested unions could multiply them without limit.
         self.steps = self.steps.saturating_add(reading.repairs.len());
         self.known.insert(key, (value.clone(), reading.clone()));
         reading
     }
 
     fn choose(&mut self, id: WireId, union: &Union, value: &Value, within: Within) -> Reading {
-        // Most of a failed call is sound, and needs only the branch that restoring would take.
+        // Most parts of a failed call are fine, so the branch that restoring would take goes first.
         let usual = Branches::new(self.plan).fitting(id, union, value);
         let others = union.branches.iter().copied().filter(|&branch| Some(branch) != usual);
         let mut valid: Vec<(Option<Value>, Reading)> = Vec::new();
@@ -40,7 +40,7 @@ impl Repairer<'_> {
                 None => invalid.push((branch, reading)),
             }
         }
-        // A value that has a branch of its own is no lone item of another.
+        // If a branch takes the value itself, another branch does not get it as a list of one item.
         let meanings: Vec<Value> =
             valid.iter().filter_map(|(meaning, _)| meaning.clone()).collect();
         valid.retain(|(meaning, reading)| {
@@ -55,7 +55,8 @@ impl Repairer<'_> {
         }
     }
 
-    /// What a valid reading stands for in the source: a value, or absence.
+    /// What a reading stands for in the source: `None` if it is invalid, and `Some(None)` for
+    /// absence.
     fn meaning(&mut self, branch: WireId, reading: &Reading) -> Option<Option<Value>> {
         if reading.fit != Fit::Whole || !reading.faults.is_empty() {
             return None;
@@ -66,7 +67,7 @@ impl Repairer<'_> {
         is_valid.then_some(restored.value)
     }
 
-    /// The reading whose problems will tell the model most.
+    /// Of the invalid readings, the one whose problems will tell the model most.
     fn likeliest(&self, readings: Vec<(WireId, Reading)>, value: &Value) -> Reading {
         let mut branches = Branches::new(self.plan);
         let best = readings.iter().rev().max_by_key(|(branch, reading)| {
