@@ -8,13 +8,14 @@ use crate::schema::{ConstraintKind, Pattern, constrains, subschemas};
 use crate::targets::{Fact, NameKind, Quota, Structure};
 use crate::util::{Span, Text};
 
+/// One use of something that a target may object to.
 pub(super) struct Feature {
     pub(super) fact: Fact,
     pub(super) rule: Rule,
     pub(super) place: Mark,
-    /// It names no place, so that repeats can be folded.
+    /// The message names no place, so that repeated findings can be grouped.
     pub(super) message: String,
-    /// The evidence is about a simpler case.
+    /// The evidence for the fact covers only a simpler case, so the finding is at most a warning.
     pub(super) is_doubtful: bool,
 }
 
@@ -24,7 +25,7 @@ impl Feature {
     }
 }
 
-/// A value, by its span, and which part of it to mark.
+/// A value's span, and whether to underline the value or its key.
 #[derive(Clone, Copy)]
 pub(super) enum Mark {
     Value(Span),
@@ -88,7 +89,8 @@ impl FeatureFinder {
         }
     }
 
-    /// `holder` is the keyword that it stands under, and `repetitions` the product of the array bounds around it.
+    /// Lists the features of a schema and its subschemas. `holder` is the keyword that the schema
+    /// stands under, and `repetitions` the product of the array bounds around it.
     fn node(&mut self, schema: &Value, holder: &str, mut repetitions: usize) {
         let here = || Mark::Key(schema.span);
         if schema.as_bool().is_some()

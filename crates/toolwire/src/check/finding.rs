@@ -40,7 +40,8 @@ pub struct Finding {
     pub(super) detail: Option<String>,
     pub(super) help: &'static str,
     pub(super) provider_error: Option<String>,
-    /// Ascends through the source, even one without a text: a key comes before its value.
+    /// A sort key for source order, which needs no source text: the value's offset, and `false` for
+    /// its key or `true` for the value itself.
     pub(super) order: (u32, bool),
     /// The source's text, and what to mark in it.
     pub(super) mark: Option<(Text, Span)>,
@@ -103,7 +104,8 @@ impl Finding {
         self.position.map(|(_, column)| column)
     }
 
-    /// Its line, or a part of a long one, as the text before the mark, the mark, and the text after.
+    /// The finding's line, or a part of a long line, in three pieces: the text before the mark, the
+    /// marked text, and the text after.
     pub fn excerpt(&self) -> Option<[&str; 3]> {
         const CONTEXT: usize = 120;
         let (text, span) = self.mark.as_ref()?;
@@ -117,7 +119,7 @@ impl Finding {
     }
 }
 
-/// An object of what its methods give, all but the excerpt.
+/// An object with what each accessor returns, except the excerpt.
 impl Serialize for Finding {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         row!(serializer, {

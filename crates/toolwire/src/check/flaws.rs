@@ -11,6 +11,7 @@ use crate::schema::validate::Validator;
 use crate::schema::{Draft, Graph, mend};
 use crate::targets::{Capabilities, Fact, Structure};
 
+/// Something that is wrong with a tool, before it is given a path and becomes a finding.
 pub(super) struct Flaw {
     pub(super) rule: Rule,
     pub(super) severity: Severity,
@@ -119,7 +120,8 @@ impl Analysis {
                         continue;
                     };
                     let (severity, message) = match &**keyword {
-                        // Generators write it for "not given", and repair drops it.
+                        // Generators write `default: null` for "not given", and repair drops such a
+                        // null.
                         "default" if value.is_null() => {
                             (Severity::Note, "the default is null, which the schema refuses")
                         }
@@ -158,7 +160,7 @@ impl Analysis {
                     ));
                 }
             }
-            // `false` and `not: {}` say so on purpose.
+            // `false` and `not: {}` admit nothing on purpose.
             let is_deliberate = || {
                 shape.sources.iter().any(|&node| {
                     graph[node].source.as_bool().is_some() || graph[node].source.has("not")
@@ -182,7 +184,7 @@ impl Analysis {
                     },
                 );
             }
-            // Under `allOf` or a union, another part may declare it.
+            // Only for a shape with one source: with several, another may declare the property.
             if let ([only], Some(plain)) = (&shape.sources[..], shape.plain()) {
                 let is_unknown = |name: &&Value| {
                     plain

@@ -1,7 +1,7 @@
 //! Which providers will refuse a tool as it is written, and why.
 //!
-//! [`features`] and [`flaws`] list what a tool uses, knowing no target. Each target's file then
-//! gives its verdicts: the same ones that lowering acts on.
+//! [`features`] and [`flaws`] list what a tool uses, without knowing any target. Each target's file
+//! then gives its verdicts, which are the same ones that lowering acts on.
 
 mod features;
 mod finding;
@@ -54,7 +54,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     let own = (schema.span.len() > 0).then(|| features::of_schema(schema));
     analysis.features.extend(own.into_iter().flatten());
 
-    // An OpenAPI operation has no such fields, and stands where its schema does.
+    // An OpenAPI operation has no `name` field, so its findings point at its schema.
     let at_field = |key| if tool.has("name") { at_key(tool, key) } else { Mark::Key(schema.span) };
     if schema.span.len() == 0 && function.origin.is_none() && tool.has("name") {
         analysis.flaw(
@@ -113,7 +113,8 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     analysis
 }
 
-/// It is for the client and never reaches a provider, so nothing in it is an error.
+/// An output schema is for the MCP client and never reaches a provider, so its flaws are at most
+/// warnings.
 fn analyse_output(output: &Value, options: &Options, analysis: &mut Analysis) {
     let flaws = Analysis::of(output, options).flaws.into_iter();
     analysis.flaws.extend(
@@ -166,7 +167,8 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
             }
         }
     }
-    // A definition may be met several times, and one place may break two facts of a rule.
+    // Remove duplicates: a definition may be visited several times, and one place may go against
+    // two facts that share a rule.
     findings.sort_by_key(|finding| (finding.order, std::cmp::Reverse(finding.severity)));
     let mut seen = HashSet::default();
     findings.retain(|finding| {
@@ -180,7 +182,7 @@ fn judge(function: &Function, analysis: &Analysis, targets: &[Target]) -> Vec<Fi
     findings
 }
 
-/// A tool that says `"strict": false` is not held to a strict mode.
+/// The target to judge a tool by in place of a strict one, if the tool says `"strict": false`.
 fn fallback(function: &Function, target: &Target) -> Option<Target> {
     let name = target
         .tool_capabilities()
@@ -238,7 +240,8 @@ fn located(function: &Function, fault: &Flaw) -> Finding {
     }
 }
 
-/// Only values have spans.
+/// The span of the key before a value. It is searched for in the text, because only values have
+/// spans.
 fn key_before(text: &str, value: Span) -> Option<Span> {
     let written = text.get(..value.start as usize)?.trim_end().strip_suffix(':')?.trim_end();
     let start = match written.chars().next_back()? {

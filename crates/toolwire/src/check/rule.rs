@@ -130,7 +130,7 @@ impl Rule {
         Self::ALL.iter().copied()
     }
 
-    /// Some keywords have a better way out than removal.
+    /// The advice for one fact. Some keywords have a better fix than removal.
     pub(super) fn fix_for(self, fact: &Fact) -> &'static str {
         let Fact::Keyword(keyword) = fact else { return self.fix() };
         match &**keyword {

@@ -5,8 +5,9 @@ use crate::json::{Dialect, Value, parse};
 use crate::util::Text;
 
 impl ToolResult {
-    /// A status of 2xx is a success, and any other a failure with its body. JSON is both text and
-    /// data; in the data, what is no object is the property `result`. Media stays media.
+    /// Converts an HTTP response. A status of 2xx is a success, and any other a failure with its
+    /// body. A successful JSON body becomes both text and data; in the data, a value that is not an
+    /// object becomes the property `result`. Media stays media.
     pub fn from_http(status: u16, content_type: &str, body: &[u8]) -> Self {
         let is_success = (200..300).contains(&status);
         let mut result = Self::new(if is_success { Status::Success } else { Status::Failure });

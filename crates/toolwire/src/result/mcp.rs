@@ -36,7 +36,8 @@ impl ToolResult {
         Ok(Self { mcp: Some((value, result.parts.len())), ..result })
     }
 
-    /// As a `CallToolResult`. Data is also given as text, which many clients read alone.
+    /// Converts to a `CallToolResult`. Data is also given as text, since many clients read only
+    /// that.
     pub fn to_mcp(&self) -> Json {
         let (original, read) = self.mcp.clone().unwrap_or((Value::empty_object(), 0));
         let is_as_read = self.mcp.is_some()
@@ -45,7 +46,7 @@ impl ToolResult {
         let content =
             original["content"].items().iter().cloned().chain(parts[read..].iter().map(block));
         let mut result = original.with("content", Value::array(content));
-        // Until 2026-07-28 it had to be an object.
+        // Before MCP's revision 2026-07-28, `structuredContent` must be an object.
         if let Some(data) = self.data.as_ref().filter(|data| data.as_object().is_some()) {
             result = result.with("structuredContent", data.clone());
         }
@@ -56,8 +57,8 @@ impl ToolResult {
         })
     }
 
-    /// As a `CallToolResult` with nothing but text, common images and audio in its content, for clients
-    /// that drop structured content, links or resources.
+    /// As a `CallToolResult` with nothing but text, common images and audio in its content, for
+    /// clients that drop structured content, links or resources.
     pub fn to_plain_mcp(&self) -> Json {
         let plain = |part: Part| match &part {
             Part::Media(media)
@@ -109,7 +110,8 @@ impl ToolResult {
 }
 
 impl Part {
-    /// For a place that takes only text. Never base64, which a model cannot read.
+    /// The part as text, for a place that takes nothing else. It never gives base64, which a model
+    /// cannot read.
     pub(crate) fn in_words(&self) -> String {
         match self {
             Self::Text(text) => text.to_string(),

@@ -1,4 +1,4 @@
-//! Images, sounds and files, and what they really are.
+//! Images, sounds and files. Their types are checked against their bytes.
 
 use std::sync::Arc;
 
@@ -19,7 +19,7 @@ pub(crate) struct Media {
     pub(crate) name: Option<Text>,
     /// OpenAI's level of detail for an image.
     pub(crate) detail: Option<Text>,
-    /// It claims a type whose first bytes it does not have.
+    /// The declared type has a signature, such as PNG's, that the bytes do not start with.
     pub(crate) is_damaged: bool,
 }
 
@@ -65,7 +65,8 @@ const EXTENSIONS: [(&str, &str); 20] = [
 impl Media {
     pub(crate) fn new(bytes: Arc<[u8]>, declared: &str) -> Self {
         let declared = standard_name(declared);
-        // Text may start like anything, and many formats are ZIP archives.
+        // Trust the detected type only for PDF and binary media: text can start with any signature,
+        // and many formats are detected as ZIP.
         let is_telling = |found: &String| {
             let is_media =
                 ["image/", "audio/", "video/"].iter().any(|kind| found.starts_with(kind));
@@ -92,7 +93,7 @@ impl Media {
         }
     }
 
-    /// Takes a data URL too.
+    /// Reads base64 or a data URL. `None` if the data is malformed or empty.
     pub(crate) fn from_base64(text: &str, declared: &str) -> Option<Self> {
         let media = if text.starts_with("data:") {
             Self::from_data_url(text)?.0
@@ -102,16 +103,17 @@ impl Media {
         (media.bytes() != Some(&[])).then_some(media)
     }
 
-    /// Also gives the URL's `name` parameter.
+    /// Reads a data URL, and also returns its `name` parameter.
     pub(crate) fn from_data_url(url: &str) -> Option<(Self, Option<String>)> {
-        // A model writes `#`, spaces and line breaks as they are, and a URL would lose them.
+        // A model leaves `#`, spaces and line breaks unescaped, and URL parsing would drop them.
         const AS_WRITTEN: &AsciiSet = &CONTROLS.add(b'#').add(b' ');
         let (head, body) = url.split_once(',')?;
         let escaped = format!("{head},{}", utf8_percent_encode(body, AS_WRITTEN));
         let url = DataUrl::process(&escaped).ok()?;
         let bytes =
             url.decode_to_vec().ok().map(|(bytes, _)| bytes).or_else(|| decode_base64(body))?;
-        // A URL without a type stands for plain text, but here its bytes or its name must tell.
+        // A data URL without a type means plain text, but here the bytes or the name decide the
+        // type.
         let declared = if head.contains('/') { url.mime_type().to_string() } else { String::new() };
         let name = url.mime_type().get_parameter("name");
         let name = name.map(|name| percent_decode_str(name).decode_utf8_lossy().into_owned());
@@ -133,13 +135,13 @@ impl Media {
         Self { name: (!name.is_empty()).then(|| Text::copy(name)), ..self }
     }
 
-    /// One that every model with vision takes.
+    /// Whether it is an image of a type that every model with vision takes.
     pub(crate) fn is_common_image(&self) -> bool {
         !self.is_damaged
             && matches!(&*self.media_type, "image/png" | "image/jpeg" | "image/gif" | "image/webp")
     }
 
-    /// A common image, or one that is elsewhere and so may be one.
+    /// Whether it is a common image, or an image by URL or file id, whose type cannot be checked.
     pub(crate) fn is_usable_image(&self) -> bool {
         self.kind() == MediaKind::Image && (self.bytes().is_none() || self.is_common_image())
     }
@@ -154,7 +156,7 @@ impl Media {
         matches!(self.origin, Origin::FileId(_))
     }
 
-    /// In pixels, or 0 if that is not known.
+    /// An image's longest side in pixels, or 0 if that is not known.
     pub(crate) fn longest_side(&self) -> usize {
         let size = self.bytes().and_then(|bytes| imagesize::blob_size(bytes).ok());
         size.map_or(0, |size| size.width.max(size.height))
@@ -207,7 +209,7 @@ impl Media {
         }
     }
 
-    /// A few words on what it is, and where it is if that is elsewhere.
+    /// A few words for the model: the name, the type, and the size or the URL.
     pub(crate) fn summary(&self) -> String {
         let place = self
             .bytes()
@@ -224,7 +226,7 @@ impl Media {
     }
 }
 
-/// Takes either alphabet, with any padding and line breaks.
+/// Decodes standard or URL-safe base64, with any padding and line breaks.
 fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let standard = |byte: u8| match byte {
         b'-' => Some(b'+'),

@@ -23,7 +23,7 @@ named_enum! {
         Failure = "failure",
         /// The user said no.
         Rejected = "rejected",
-        /// A permission rule said no.
+        /// The application's permission hook denied the call.
         Denied = "denied",
         /// The tool ran out of time.
         Timeout = "timeout",
@@ -45,12 +45,14 @@ pub struct ToolResult {
     status: Status,
     parts: Vec<Part>,
     data: Option<Value>,
-    /// The tool listed its parts itself, so even one text stays a part where an API has both forms.
+    /// The tool returned a list of parts, so even a single text is sent as a list where an API
+    /// takes both a string and a list.
     is_listed: bool,
     detail: Option<Text>,
     telemetry: Option<Value>,
     left_out: Vec<String>,
-    /// What it was read from, with the number of parts that this gave. Going back there loses nothing.
+    /// The `CallToolResult` that this was read from, and how many parts came from it. `to_mcp`
+    /// starts from the original, so that it loses nothing.
     mcp: Option<(Value, usize)>,
     /// The fields of Copilot's result object that only Copilot has a place for.
     copilot: Vec<Member>,
@@ -120,7 +122,8 @@ impl ToolResult {
         self.with(Part::Text(Text::copy(text.as_ref())))
     }
 
-    /// Adds an image, a sound or another kind of media. Where the bytes tell their type, they win.
+    /// Adds an image, a sound or another kind of media. If the bytes reveal their type, that
+    /// overrides `media_type`.
     pub fn with_media(self, bytes: impl AsRef<[u8]>, media_type: &str) -> Self {
         self.with(Part::Media(Media::new(bytes.as_ref().into(), media_type)))
     }
@@ -140,7 +143,8 @@ impl ToolResult {
         ])))
     }
 
-    /// Sets its structured data. What does not serialise as JSON makes it a failure.
+    /// Sets its structured data. Data that does not serialise as JSON turns the result into a
+    /// failure.
     pub fn with_data(self, data: &impl Serialize) -> Self {
         match Json::from_value(data) {
             Ok(data) => Self { data: Some(data.0), ..self },
@@ -178,12 +182,12 @@ impl ToolResult {
         self.telemetry.clone().map(Json)
     }
 
-    /// What was in the value that it was read from, but reaches no model.
+    /// Descriptions of what the original value had that will not reach the model.
     pub fn left_out(&self) -> &[String] {
         &self.left_out
     }
 
-    /// The model gets fixed text, since a panic or a stray error may hold secrets.
+    /// A failure with a fixed text for the model, since a panic or a stray error may hold secrets.
     pub(crate) fn unexpected(detail: impl std::fmt::Display) -> Self {
         Self::failure("The tool failed unexpectedly.").with_detail(detail.to_string())
     }
@@ -202,7 +206,7 @@ impl ToolResult {
             .collect()
     }
 
-    /// With at most this much text, and a last part that says what was cut.
+    /// A copy with at most `most_bytes` of text, and a last part that says so if any was cut.
     pub(crate) fn capped(&self, most_bytes: usize) -> Self {
         let mut parts = if most_bytes == usize::MAX { Vec::new() } else { self.shown() };
         let mut total = 0;
@@ -223,6 +227,7 @@ impl ToolResult {
         Self { parts, data: None, mcp: None, ..self.clone() }.with_text(notice)
     }
 
+    /// Whether the text parts already hold the structured data, so that it need not be sent twice.
     fn repeats(&self, data: &Value) -> bool {
         let text =
             |part: &Part| if let Part::Text(text) = part { Some(text.clone()) } else { None };

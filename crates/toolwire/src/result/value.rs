@@ -36,7 +36,7 @@ impl ToolResult {
     }
 }
 
-/// The part, and the keys that have no place in it.
+/// Reads one item as a part, with notes on the keys that were left out. `None` if it is not a part.
 fn part(item: &Value) -> Option<(Part, Vec<String>)> {
     let (sources, option): (&[&str], _) = match item["type"].as_str()? {
         "text" => (&["text"], None),

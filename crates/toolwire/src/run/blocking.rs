@@ -10,10 +10,11 @@ use crate::result::ToolResult;
 use crate::run::{PendingCall, ToolError, Turn};
 
 impl Turn {
-    /// Runs the calls in order, each on a thread of its own so that it can be given up on.
+    /// Runs the calls in order, each on a thread of its own so that it can be abandoned on a
+    /// timeout.
     ///
     /// It stops at calls to tools without a handler, and returns them: [`answer`](Self::answer)
-    /// them and run again. At the end it returns none.
+    /// them and run again. When all calls are done, it returns an empty list.
     pub fn run(&mut self) -> Vec<PendingCall> {
         loop {
             let batch = self.next_batch();
@@ -52,7 +53,7 @@ fn start(handler: Handler, call: PendingCall) -> Receiver<ToolResult> {
             })
         });
         drop(span);
-        // Nobody listens once the time is up.
+        // After a timeout the receiver is gone, so sending may fail.
         _ = sender.send(ToolError::settle(result));
     };
     if let Err(error) = thread::Builder::new().name("toolwire-call".into()).spawn(run) {

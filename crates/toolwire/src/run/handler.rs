@@ -46,7 +46,7 @@ impl<T: Serialize> IntoToolResult for T {
 /// A handler's failure.
 ///
 /// The model reads the text of [`ToolError::new`]. An error that `?` passes on was not written for
-/// it and may hold secrets, so the model gets fixed text and the result's
+/// the model and may hold secrets, so the model gets fixed text and the result's
 /// [`detail`](ToolResult::detail) has the error.
 #[derive(Debug)]
 pub struct ToolError(Box<ToolResult>);
@@ -117,7 +117,8 @@ impl Invocation {
         self.call.arguments()
     }
 
-    /// Whether the call ran out of time or its turn was cancelled. Long work should ask now and then.
+    /// Whether the call ran out of time or its turn was cancelled. A slow handler should check this
+    /// regularly.
     pub fn is_cancelled(&self) -> bool {
         self.turn.is_cancelled() || self.own.is_cancelled()
     }
@@ -128,7 +129,8 @@ impl Invocation {
 pub struct Cancellation(Arc<AtomicBool>);
 
 impl Cancellation {
-    /// Calls that have not started will not, and those that have are told.
+    /// Cancels the turn. Calls that have not started will not start, and running calls see
+    /// [`Invocation::is_cancelled`].
     pub fn cancel(&self) {
         self.0.store(true, Ordering::Release);
     }

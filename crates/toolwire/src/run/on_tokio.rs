@@ -10,7 +10,8 @@ use super::turn::{guarded, panicked};
 use crate::result::ToolResult;
 use crate::run::{PendingCall, ToolError, Turn};
 
-/// Dropping it stops the call, as far as a call can be stopped.
+/// A call in progress. Dropping it cancels the call and aborts its task, though a blocking handler
+/// runs on until it returns.
 struct Running {
     call: PendingCall,
     task: JoinHandle<ToolResult>,
@@ -19,7 +20,8 @@ struct Running {
 
 impl Turn {
     /// Like [`run`](Self::run), on a tokio runtime with its timer enabled. Plain handlers and a
-    /// plain permission hook run on its blocking pool. Dropping the future cancels the running calls.
+    /// plain permission hook run on its blocking pool. Dropping the future cancels the running
+    /// calls.
     pub async fn run_async(&mut self) -> Vec<PendingCall> {
         loop {
             let batch = self.next_batch();

@@ -14,7 +14,7 @@ use crate::result::{Status, ToolResult};
 pub enum Permission {
     /// The call may run.
     Allow,
-    /// A rule forbids it.
+    /// The application's policy forbids the call.
     Deny(String),
     /// The user said no.
     Reject(String),
@@ -39,7 +39,7 @@ impl PendingCall {
         }))
     }
 
-    /// The hook to ask, unless there is no need.
+    /// The permission hook, if there is one and this call needs it.
     pub(super) fn hook(&self) -> Option<&Hook> {
         self.toolbox.0.settings.hook.as_ref().filter(|_| self.needs_permission())
     }
@@ -48,7 +48,8 @@ impl PendingCall {
         !self.tool.has_flag("skipPermission") && !self.invocation.is_cancelled()
     }
 
-    /// The result for a call that must not run, given what the hook said. A hook that failed denies.
+    /// The result for a call that must not run, given the hook's answer. A hook that panicked
+    /// denies the call.
     pub(crate) fn refusal_after(
         &self,
         answer: Result<Permission, ToolError>,

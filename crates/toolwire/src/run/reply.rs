@@ -48,7 +48,8 @@ impl Reply {
         Self { separate_media, ..self }
     }
 
-    /// The messages or items to append after the model's turn. For MCP and Copilot, each result.
+    /// The messages or items to append after the model's turn. For MCP and Copilot, one result
+    /// object for each call.
     pub fn messages<'a>(
         &self,
         answers: impl IntoIterator<Item = (&'a Call, &'a ToolResult)>,

@@ -59,7 +59,8 @@ impl Tool {
         Self::declared(function)
     }
 
-    /// A tool whose parameters are the schema of its handler's argument, both advertised and enforced.
+    /// A tool whose parameters are the schema of its handler's argument, both advertised and
+    /// enforced.
     #[cfg(feature = "schemars")]
     pub fn typed<A: schemars::JsonSchema + DeserializeOwned, R: IntoToolResult>(
         name: &str,

@@ -58,7 +58,8 @@ pub struct ToolboxBuilder {
     options: Options,
     declarations: Vec<Declaration>,
     tools: HashMap<Text, Arc<Tool>>,
-    /// The tools that were defined in code, where a fault is the author's to fix.
+    /// The names of the tools that were defined in code. A fault in one of these fails `build`,
+    /// since the author can fix it.
     own: Vec<Text>,
     built_in: Vec<String>,
     reply: Option<Reply>,
@@ -66,7 +67,7 @@ pub struct ToolboxBuilder {
 }
 
 impl Toolbox {
-    /// Starts one for the target's usual API.
+    /// Starts to build a toolbox for the target's usual API.
     pub fn builder(target: &Target) -> ToolboxBuilder {
         let (api, timeout) = (target.api(), Duration::from_secs(120));
         let (options, declarations, tools, own, built_in, reply) = Default::default();
@@ -119,7 +120,7 @@ impl ToolboxBuilder {
     pub fn tools(mut self, tools: Tools, mut define: impl FnMut(Tool) -> Tool) -> Self {
         for declaration in tools.into_declarations() {
             match declaration {
-                // A source cannot waive the hook for itself.
+                // A source is not trusted to exempt its own tools from the permission hook.
                 Declaration::Function(function) => {
                     let mut function = Arc::unwrap_or_clone(function);
                     function.fields.retain(|(key, _)| *key != "skipPermission");
@@ -131,13 +132,15 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Names the host's own tools, which only a tool that says so may override.
+    /// Names the host's built-in tools. Only a tool marked with [`Tool::overrides_built_in`] may
+    /// have one of these names.
     pub fn built_in(mut self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         self.built_in.extend(names.into_iter().map(Into::into));
         self
     }
 
-    /// Asks this before each call runs. It may block, for instance to ask the user.
+    /// Sets the hook that is asked before each call runs. It may block, for instance to ask the
+    /// user.
     pub fn permission(
         mut self,
         hook: impl Fn(&PendingCall) -> Permission + Send + Sync + 'static,
@@ -169,7 +172,8 @@ impl ToolboxBuilder {
         Self { reply: Some(reply), ..self }
     }
 
-    /// Records each call's arguments in its `tracing` span. Off by default, as they may hold secrets.
+    /// Records each call's arguments in its `tracing` span. Off by default, as they may hold
+    /// secrets.
     pub fn trace_arguments(mut self, traces_arguments: bool) -> Self {
         self.settings.traces_arguments = traces_arguments;
         self

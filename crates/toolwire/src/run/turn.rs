@@ -82,7 +82,8 @@ impl Turn {
     }
 
     /// The next calls that may run at the same time: one, or several in a row whose tools are
-    /// read-only or concurrent. Calls that cannot run are answered on the way. Empty at the end.
+    /// read-only or concurrent. Calls that cannot run, such as those with invalid arguments, get
+    /// their error results here. The batch is empty when no calls remain.
     pub fn next_batch(&mut self) -> Vec<PendingCall> {
         let mut batch: Vec<PendingCall> = Vec::new();
         while let Some(call) =
@@ -128,7 +129,8 @@ impl Turn {
         self.is_terminal
     }
 
-    /// The messages that answer every call, in order. One without a result is told so.
+    /// The messages that answer every call, in order. A call without a result is reported as
+    /// failed.
     pub fn reply(&self) -> Vec<Json> {
         let missing = ToolResult::failure("The call got no result.");
         self.toolbox

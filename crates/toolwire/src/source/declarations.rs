@@ -16,7 +16,7 @@ use crate::util::Text;
 pub(crate) enum Declaration {
     Function(Arc<Function>),
     BuiltIn(BuiltIn),
-    /// Kept, to be set aside with its cause when the others are compiled.
+    /// A tool that could not be read. It is kept, to be reported when the others are compiled.
     Broken(Error),
 }
 
@@ -32,14 +32,14 @@ pub(crate) struct Function {
     pub(crate) prefix: Option<Text>,
     pub(crate) description: Option<Text>,
     pub(crate) parameters: Schema,
-    /// Whatever else the declaration has.
+    /// The declaration's other fields, such as `annotations` or `outputSchema`.
     pub(crate) fields: Vec<Member>,
     /// The API whose form it was written in, if the form tells.
     pub(crate) origin: Option<Api>,
-    /// The Responses API's group around it.
+    /// The Responses API's namespace that the tool was declared in.
     pub(crate) namespace: Option<Value>,
     pub(crate) source: Source,
-    /// An output schema that is costly to work out.
+    /// An OpenAPI operation's output schema, which is costly and so is worked out only when needed.
     pub(crate) output: Option<Lazy>,
     /// What reading changed.
     pub(crate) log: Log,
@@ -55,12 +55,13 @@ impl std::fmt::Debug for Lazy {
 }
 
 impl Function {
-    /// The object that has its name, inside any envelope.
+    /// The object in the source that has the tool's name, inside any envelope.
     pub(crate) fn declared(&self) -> &Value {
         read::function(&self.source.root).0
     }
 
-    /// Its other fields for MCP, whose stricter clients take only draft 2020-12.
+    /// The tool's other fields for MCP. The output schema is upgraded to draft 2020-12, the only
+    /// draft that stricter clients take.
     pub(crate) fn mcp_fields(&self) -> Vec<Member> {
         let field = |(key, value): &Member| {
             (key.clone(), if *key == "outputSchema" { upgrade(value) } else { value.clone() })
@@ -92,7 +93,7 @@ fn has_schema(entry: &Value) -> bool {
     entry.members().iter().any(|(key, _)| read::is_schema_key(key))
 }
 
-/// Whether it is a function's entry, or an unnamed group of them, and no schema.
+/// Whether a value declares a function or an unnamed group of functions, and is not a schema.
 fn is_tool(value: &Value) -> bool {
     let is_schema =
         |(key, _): &Member| is_keyword(key) && !matches!(&**key, "description" | "title");
@@ -151,7 +152,8 @@ pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
     )
 }
 
-/// Whether it has nothing but keywords. A lone `format` that holds an object is Ollama's envelope.
+/// Whether the root has nothing but keywords, so that no envelope need be searched for. A lone
+/// `format` that holds an object is no keyword, but Ollama's envelope.
 fn is_plainly_a_schema(root: &Value) -> bool {
     let is_envelope =
         matches!(root.members(), [(key, value)] if *key == "format" && value.is_container());

@@ -16,12 +16,12 @@ pub fn decode_text(bytes: impl AsRef<[u8]>) -> Result<String, Error> {
     read_text(bytes.as_ref()).map(|text| text.to_string())
 }
 
-/// Whether bytes that may also be a stream, in UTF-8 or in Bedrock's binary frames, start as UTF-16
-/// or UTF-32. Only then must they be read whole and given to [`decode_text`].
+/// Whether the first bytes of an input are UTF-16 or UTF-32, and not UTF-8 or Bedrock's binary
+/// frames. Only then must the input be read whole and given to [`decode_text`].
 pub fn is_wide_text(start: &[u8]) -> bool {
     match start {
         [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [0, 0, 0xFE, 0xFF, ..] | [1..=0xFF, 0, ..] => true,
-        // A binary frame starts with its length, and has a checksum in its third word.
+        // Bedrock's frames start with zeros too, but have a checksum in bytes 8 to 11.
         [0, _, _, _, _, _, _, _, third, _, fourth, _, ..] => *third == 0 && *fourth == 0,
         [first, ..] => *first == 0,
         [] => false,
@@ -34,7 +34,8 @@ pub(crate) fn read_text(bytes: &[u8]) -> Result<Text, Error> {
 }
 
 fn to_text(bytes: &[u8]) -> Result<Text, Error> {
-    // Without a byte order mark, the zeros beside the first character tell: it is always ASCII.
+    // Without a byte order mark, the zeros beside the first character (always ASCII) tell the
+    // encoding.
     let wide = match bytes {
         [0xFF, 0xFE, 0, 0, ..] | [_, 0, 0, 0, ..] => utf32(bytes, u32::from_le_bytes),
         [0, 0, 0xFE, 0xFF, ..] | [0, 0, 0, _, ..] => utf32(bytes, u32::from_be_bytes),
@@ -47,8 +48,8 @@ fn to_text(bytes: &[u8]) -> Result<Text, Error> {
         .ok_or_else(|| Error::new(ErrorCode::InvalidEncoding, message))
 }
 
-/// Reads a source, which may have old Mac line ends or have been copied from a chat with its
-/// fence. Every line stays where it was.
+/// Reads a source, which may have old Mac line ends or have been copied from a chat with its code
+/// fence. Line numbers stay the same.
 pub(super) fn read_source(bytes: &[u8]) -> Result<Text, Error> {
     let mut text = to_text(bytes)?;
     if memchr(b'\r', text.as_bytes()).is_some() && !text.contains('\n') {

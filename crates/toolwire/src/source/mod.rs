@@ -28,8 +28,8 @@ pub(crate) use tools::unknown_tool;
 
 /// A parsed document that holds a schema or tools.
 ///
-/// [`Schema::parse`] and [`Tools::parse`] are the short ways. Use this to name the syntax or set limits, or
-/// when either kind may come.
+/// [`Schema::parse`] and [`Tools::parse`] are shortcuts. Use this type to name the syntax or set
+/// limits, or when the document may hold either.
 ///
 /// ```
 /// use toolwire::{Options, Source, Syntax};
@@ -42,9 +42,9 @@ pub(crate) use tools::unknown_tool;
 #[derive(Clone, Debug)]
 pub struct Source {
     root: Value,
-    /// What the spans index, if that is what the author wrote.
+    /// The text that the spans index, if the author wrote it and we did not generate it.
     text: Option<Text>,
-    /// The caller's word, in place of detection.
+    /// Set when the caller has said whether the document holds tools, which overrides detection.
     holds_tools: Option<bool>,
     /// The limits that it was read under.
     limits: Limits,
@@ -60,7 +60,8 @@ impl Source {
         Self::parse_with(input, None, &Options::new())
     }
 
-    /// Like [`parse`](Self::parse), for a syntax that may be known, and within the options' limits.
+    /// Like [`parse`](Self::parse), within the options' limits. A given `syntax` replaces
+    /// detection.
     ///
     /// # Errors
     ///
@@ -97,7 +98,7 @@ impl Source {
         Ok(Self { limits: options.limits, ..Self::made(root) })
     }
 
-    /// For JSON that we made.
+    /// A source for JSON that toolwire built, which has no text.
     pub(crate) fn made(root: Value) -> Self {
         Self { root, text: None, holds_tools: None, limits: Limits::DEFAULT }
     }
@@ -154,7 +155,7 @@ impl Source {
         self.text.as_ref()
     }
 
-    /// A part of this source, from which paths start anew.
+    /// A part of this source, such as one tool, as the root from which paths start.
     fn part(&self, root: &Value) -> Self {
         Self { root: root.clone(), holds_tools: None, ..self.clone() }
     }

@@ -114,7 +114,7 @@ impl Schema {
         Graph::read(&self.value(log), limits, log).map_err(|error| self.locate(error))
     }
 
-    /// Some clients store a schema as a string of JSON.
+    /// The schema's JSON, parsed first if it came as a string, which is how some clients store it.
     fn value(&self, log: &mut Log) -> Value {
         let inner = self
             .written
@@ -127,7 +127,8 @@ impl Schema {
         inner.unwrap_or_else(|| self.written.clone())
     }
 
-    /// Spans inside a schema that came as a string do not index the source.
+    /// The span to report. Spans inside a schema that came as a string do not index the source, so
+    /// the whole schema's span stands in for them, and for empty spans.
     fn own_span(&self, span: Span) -> Span {
         if span.len() == 0 || self.written.as_text().is_some() { self.written.span } else { span }
     }

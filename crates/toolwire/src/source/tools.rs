@@ -48,7 +48,8 @@ impl Tools {
         Source::parse(input)?.tools()
     }
 
-    /// Takes a `serde_json::Value`, or anything else that serialises as what [`parse`](Self::parse) reads.
+    /// Takes a `serde_json::Value`, or anything else that serialises as what [`parse`](Self::parse)
+    /// reads.
     ///
     /// # Errors
     ///
@@ -87,7 +88,7 @@ impl Tools {
         self
     }
 
-    /// Keeps only the functions whose names pass, and what is not a function.
+    /// Keeps only the functions whose names `keeps` accepts, and all built-in tools.
     #[must_use]
     pub fn select(mut self, mut keeps: impl FnMut(&str) -> bool) -> Self {
         self.declarations.retain(|declaration| match declaration {
@@ -119,7 +120,7 @@ impl Tools {
         self
     }
 
-    /// The parameters of the tool with this name, or with `None` of the only one.
+    /// The parameters of the tool with this name or, given `None`, of the only tool.
     ///
     /// # Errors
     ///
@@ -140,7 +141,7 @@ impl Tools {
         })
     }
 
-    /// How many there are, of any kind.
+    /// The number of tools, including built-in tools and those that could not be read.
     pub fn len(&self) -> usize {
         self.declarations.len()
     }

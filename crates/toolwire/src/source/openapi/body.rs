@@ -18,11 +18,11 @@ pub(super) struct Body {
     pub(super) media_type: Text,
     pub(super) kind: BodyFormat,
     pub(super) is_required: bool,
-    /// The fields of a form that need more than the default.
+    /// For a form, how each field is encoded.
     pub(super) fields: Vec<(Text, Field)>,
 }
 
-/// In order of preference.
+/// The kinds of body, in order of preference when an operation offers several.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
 pub(super) enum BodyFormat {
     Json,
@@ -39,14 +39,15 @@ pub(super) struct Field {
     pub(super) is_file: bool,
 }
 
-/// A body as its document has it.
+/// A body as the OpenAPI document declares it.
 pub(super) struct DeclaredBody {
     pub(super) body: Body,
     schema: Value,
+    /// The request body object or Swagger parameter, which has `description` and `required`.
     holder: Value,
 }
 
-/// The properties of a body that can stand beside the parameters.
+/// The properties of a body that become arguments of their own, beside the parameters.
 #[derive(Default)]
 pub(super) struct Flat {
     pub(super) properties: NameMap<Value>,
@@ -72,7 +73,8 @@ impl BodyFormat {
     }
 }
 
-/// JSON Patch is a list, though documents that offer it beside a merge patch describe an object.
+/// The preferred media type among those offered. JSON Patch ranks last among JSON types: it is a
+/// list, but documents that offer it beside a merge patch describe an object.
 fn best<'a, T>(offers: impl Iterator<Item = (&'a str, T)>) -> Option<(&'a str, T)> {
     offers.min_by_key(|(name, _)| {
         (BodyFormat::of(name), name.contains("json-patch"), *name != "application/json")
@@ -80,7 +82,8 @@ fn best<'a, T>(offers: impl Iterator<Item = (&'a str, T)>) -> Option<(&'a str, T
 }
 
 impl DeclaredBody {
-    /// `parameters` are the operation's that the model may see.
+    /// The operation's body, if it has one. `parameters` are those that the model may see, among
+    /// which Swagger declares the body.
     pub(super) fn find(
         document: &Document,
         operation: &Value,
@@ -210,7 +213,8 @@ impl DeclaredBody {
         described(&schema, &self.holder)
     }
 
-    /// `None` unless it is an object that does no more than list properties, and `is_free` of each.
+    /// The body's properties as separate arguments. `None` unless the body is an object that only
+    /// lists properties, and `is_free` accepts each of their names.
     pub(super) fn flat(
         &self,
         document: &Document,

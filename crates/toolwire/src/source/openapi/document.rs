@@ -11,9 +11,9 @@ use crate::util::{Path, unescape_step};
 pub(super) struct Document {
     pub(super) source: Source,
     pub(super) version: Version,
-    /// The shared components by reference. There may be thousands.
+    /// The shared components, indexed by reference because there may be thousands.
     components: HashMap<String, Value>,
-    /// For a schema's reference, those of the components that extend it with `allOf`.
+    /// For a schema's reference, the references of the components that extend it with `allOf`.
     pub(super) subtypes: HashMap<String, Vec<String>>,
 }
 
@@ -75,7 +75,7 @@ impl Document {
         self.source.root()
     }
 
-    /// `reference` is the value of a `$ref`.
+    /// What a reference points at. `reference` is the value of a `$ref`.
     pub(super) fn target(&self, reference: &Value) -> Result<&Value, Error> {
         let text = reference.text();
         let Some(pointer) = text.strip_prefix('#') else {
@@ -99,7 +99,7 @@ impl Document {
         })
     }
 
-    /// Follows references to something that is none.
+    /// Follows references until it reaches a value that is not a reference.
     pub(super) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, Error> {
         for _ in 0..limits::COMBINATOR_NESTING {
             match value.get("$ref").filter(|reference| reference.as_str().is_some()) {
@@ -124,7 +124,7 @@ impl Document {
         found
     }
 
-    /// The first of a schema's parts that has the keyword.
+    /// The keyword's value in the first of a schema's [`parts`](Self::parts) that has it.
     pub(super) fn keyword<'a>(&'a self, schema: &'a Value, keyword: &str) -> Option<&'a Value> {
         let is_composed = schema.has("$ref") || schema.has("allOf");
         schema.get(keyword).or_else(|| {

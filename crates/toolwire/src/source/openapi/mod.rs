@@ -53,7 +53,8 @@ impl OpenApi {
     ///
     /// # Errors
     ///
-    /// When it is malformed or no such document. A fault in one operation only sets that aside.
+    /// When the text is malformed or is not an OpenAPI document. A fault in one operation only sets
+    /// that operation aside.
     pub fn parse(input: impl AsRef<[u8]>) -> Result<Self, Error> {
         Self::from_source(&Source::parse(input)?)
     }
@@ -143,7 +144,8 @@ impl OpenApi {
         Self { has_output_schemas: false, ..self }
     }
 
-    /// One tool for each operation. Output schemas are worked out only if they are compiled for MCP.
+    /// One tool for each operation. Output schemas are worked out only if they are compiled for
+    /// MCP.
     pub fn tools(&self) -> Tools {
         let declare = |operation: &Operation| match operation.function(self.has_output_schemas) {
             Ok(function) => Declaration::Function(Arc::new(function)),
@@ -164,7 +166,7 @@ fn made_up_name(method: &str, path: &str) -> String {
         .join("_")
 }
 
-/// The first candidate that is free, or else the last with a number.
+/// The first candidate that is not taken, or else the last candidate with a number appended.
 fn unique(candidates: impl Iterator<Item = String>, taken: &mut HashSet<String>) -> Text {
     let candidates: Vec<String> = candidates.collect();
     let last = candidates.last().cloned().unwrap_or_default();

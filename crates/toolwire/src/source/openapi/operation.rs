@@ -31,6 +31,7 @@ pub(super) struct Shared {
     pub(super) outputs: Mutex<Schemas>,
 }
 
+/// An operation's schema of arguments, and where each argument goes in the request.
 pub(super) struct Layout {
     /// The path, with each parameter as `{name}`.
     pub(super) template: String,
@@ -40,17 +41,18 @@ pub(super) struct Layout {
     pub(super) parameters: NameMap<Parameter>,
     /// The names of the parameters that the model does not see.
     pub(super) hidden: Vec<Text>,
-    /// With the argument that holds it. Without one, it has every argument that is no parameter.
+    /// The body, and the argument that holds it. If no argument does, the body is made of all the
+    /// arguments that are not parameters.
     pub(super) body: Option<(Body, Option<Text>)>,
 }
 
 impl Operation {
-    /// Its `operationId`, or else a name made of its method and path. No other has it.
+    /// Its `operationId`, or else a name made of its method and path. It is unique in the document.
     pub fn name(&self) -> &str {
         &self.name
     }
 
-    /// In upper case.
+    /// Its HTTP method, in upper case.
     pub fn method(&self) -> &str {
         self.method
     }
@@ -71,7 +73,7 @@ impl Operation {
     }
 
     /// The schema of its results' data, in draft 2020-12, if every success has the same JSON body.
-    /// A body that is no object is the property `result`.
+    /// A body that is not an object becomes the property `result`.
     pub fn output_schema(&self) -> Option<Json> {
         let document = &self.shared.document;
         let successes = self.declared["responses"]
@@ -214,7 +216,7 @@ impl Layout {
                 ])
             });
         let mut all: Vec<Value> = forgotten.chain(declared.iter().copied().cloned()).collect();
-        // Those of the path keep their names.
+        // Path parameters come first, so that they keep their names in a collision.
         all.sort_by_key(|parameter| parameter["in"].text() != "path");
         for parameter in &all {
             let Some(location) = Location::from_name(parameter["in"].text()) else { continue };
@@ -233,7 +235,7 @@ impl Layout {
         }
     }
 
-    /// Gives the root's other keywords.
+    /// Adds the body's arguments, and returns the further keywords that the root schema needs.
     fn add_body(
         &mut self,
         document: &Document,

@@ -21,11 +21,11 @@ pub(super) struct Parameter {
     pub(super) name: Text,
     pub(super) location: Location,
     pub(super) format: Format,
-    /// The keys that it may have, if it is an object that lists them.
+    /// The parameter's keys, if it is an object that lists all of them.
     pub(super) keys: Option<Vec<Text>>,
 }
 
-/// The path item's and the operation's, where the operation's win.
+/// The parameters of the path item and of the operation. The operation's override the item's.
 pub(super) fn declared<'a>(
     document: &'a Document,
     item: &'a Value,
@@ -54,7 +54,8 @@ pub(super) fn is_in_path(declared: &[&Value], name: &str) -> bool {
     declared.iter().any(|known| known["in"].text() == "path" && known["name"].text() == name)
 }
 
-/// Generators leave their own notation in a path: `:id` as in Express, and `{+name}` as at Google.
+/// Rewrites a path's parameters as `{name}`. Generators leave their own notation there: `:id` as in
+/// Express, and `{+name}` as at Google.
 pub(super) fn template(path: &str, declared: &[&Value]) -> String {
     let standard = |segment: &str| {
         let reserved = segment.split_once("{+").and_then(|(_, rest)| rest.split_once('}'));
@@ -112,7 +113,7 @@ pub(super) fn is_hidden(document: &Document, parameter: &Value) -> bool {
     }
 }
 
-/// How it is sent, and its schema.
+/// Reads how a parameter is sent, and its schema.
 pub(super) fn read(
     document: &Document,
     conversion: &mut Conversion<'_>,
@@ -164,7 +165,7 @@ pub(super) fn swagger_schema(parameter: &Value) -> Value {
     parameter.without(&["name", "in", "required", "collectionFormat", "allowEmptyValue"])
 }
 
-/// The schema, with what its parameter or body says.
+/// The schema, with the description and deprecation of the parameter or body that holds it.
 pub(super) fn described(schema: &Value, holder: &Value) -> Value {
     let schema = if schema.as_object().is_some() {
         schema.clone()

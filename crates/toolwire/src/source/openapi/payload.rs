@@ -8,7 +8,7 @@ use crate::result::Media;
 use crate::util::{Text, fingerprint};
 
 impl Body {
-    /// Its content type and its bytes.
+    /// Encodes a value as this body, and returns the content type and the bytes.
     pub(super) fn write(&self, value: &Value) -> Result<(String, Vec<u8>), Error> {
         let own_type = self.media_type.to_string();
         Ok(match self.kind {
@@ -77,7 +77,7 @@ impl Body {
                 parts.push([head.as_bytes(), b"\r\n\r\n", &bytes].concat());
             }
         }
-        // It depends on the content, so no content can be written to contain it.
+        // The boundary is a hash of the content, retried until the content does not contain it.
         let content = String::from_utf8_lossy(&parts.concat()).into_owned();
         let mut boundaries =
             (0..).map(|salt| format!("toolwire-{:08x}", fingerprint(&content, salt)));
@@ -99,7 +99,7 @@ struct File {
 }
 
 impl File {
-    /// The file's text, or a data URL.
+    /// Reads a file argument, which is the file's text or a data URL.
     fn read(text: &str) -> Result<Self, Error> {
         if !(text.starts_with("data:") && text.contains(',')) {
             return Ok(Self {

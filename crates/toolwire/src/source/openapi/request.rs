@@ -1,4 +1,5 @@
-//! From arguments to an HTTP request. A model's text stays data wherever it goes.
+//! From arguments to an HTTP request. Every value is escaped or checked, so that a model's text
+//! cannot change the request's structure.
 
 use std::fmt;
 
@@ -35,7 +36,8 @@ impl Endpoint {
         Self::default()
     }
 
-    /// Replaces every server of the document. If this has no path, a relative server's is added.
+    /// Replaces every server of the document. If `url` has no path and the document's server URL is
+    /// relative, that relative URL is appended.
     pub fn base_url(self, url: &str) -> Self {
         Self { base_url: Some(url.trim_end_matches('/').to_owned()), ..self }
     }
@@ -60,12 +62,12 @@ impl Endpoint {
 }
 
 impl HttpRequest {
-    /// In upper case.
+    /// The HTTP method, in upper case.
     pub fn method(&self) -> &str {
         self.method
     }
 
-    /// Absolute, with its query.
+    /// The absolute URL, with its query.
     pub fn url(&self) -> &str {
         &self.url
     }
@@ -206,7 +208,8 @@ impl Operation {
         Ok(url.trim_end_matches('/').to_owned())
     }
 
-    /// The keys of an exploded object become parameters, and must not pose as other ones.
+    /// The keys of an exploded object become parameters of their own. This refuses a key that could
+    /// pose as another parameter or a credential.
     fn check_keys(
         &self,
         layout: &Layout,

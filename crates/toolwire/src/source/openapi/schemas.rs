@@ -12,8 +12,9 @@ use crate::util::{NameMap, Text, unescape_step};
 pub(super) const FILE_NOTE: &str =
     "The file's text, or a data URL: data:TYPE;name=FILE;base64,DATA.";
 
+/// The components that have been converted to definitions, shared by all operations.
 pub(super) struct Schemas {
-    /// `readOnly` for requests, and `writeOnly` for responses.
+    /// The keyword that hides a property: `readOnly` for requests, and `writeOnly` for responses.
     hidden_by: &'static str,
     definitions: NameMap<Definition>,
     known: HashMap<(Text, View), usize>,
@@ -22,15 +23,16 @@ pub(super) struct Schemas {
 struct Definition {
     reference: Value,
     view: View,
-    /// Once it is converted: the schema, and the definitions that it names.
+    /// Once converted: the schema, and the indices of the definitions that it refers to.
     converted: Option<Result<(Value, Vec<usize>), Error>>,
 }
 
-/// A schema with a discriminator means different things in different places.
+/// Which meaning of a component a reference needs. A schema with a discriminator means different
+/// things in different places.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
 enum View {
     Itself,
-    /// What its subtypes inherit, which cannot include the union of themselves.
+    /// What its subtypes inherit: the schema without its union of those subtypes.
     Base,
     /// Any of the schemas that extend it.
     Subtypes,
@@ -112,7 +114,8 @@ impl Conversion<'_> {
             && self.document.subtypes.contains_key(reference.text())
     }
 
-    /// References are told apart by their targets' spans, so each view has a span of its own.
+    /// Converts one view of a component. References are told apart by their targets' spans, so each
+    /// view gets a span of its own.
     fn view(&mut self, target: &Value, view: View) -> Value {
         match view {
             View::Itself => self.convert(target),
@@ -133,7 +136,8 @@ impl Conversion<'_> {
         }
     }
 
-    /// `inherited` has the hidden properties of the schema whose `allOf` this one is in.
+    /// Converts one subschema. For a member of an `allOf` that extends another schema, `inherited`
+    /// holds the hidden properties of the enclosing schema.
     fn node(&mut self, schema: &Value, inherited: Option<&[Text]>) -> Value {
         if schema.as_object().is_none() {
             return schema.clone();
@@ -194,7 +198,8 @@ impl Conversion<'_> {
         if is_file(schema) { as_file(&converted) } else { converted }
     }
 
-    /// `allOf` around one reference mostly just adds a description, but may also define a subtype.
+    /// Whether the definition that is being converted is a subtype of `part`. `allOf` around one
+    /// reference usually just adds a description, but may also define a subtype.
     fn is_extended(&self, part: &Value) -> bool {
         let subtypes = self.document.subtypes.get(part["$ref"].text());
         subtypes.is_some_and(|subtypes| subtypes.iter().any(|name| name == self.within.text()))
@@ -237,7 +242,8 @@ impl Conversion<'_> {
         Value::from(format!("#/$defs/{}", definitions.keys()[index])).at(reference.span)
     }
 
-    /// A discriminator's values are often only in its mapping, or only in the names of schemas.
+    /// Converts a union's branch, and adds its discriminator's values as an `enum` if it lacks one.
+    /// Documents often give those only in the mapping, or only as the names of schemas.
     fn branch(&mut self, branch: &Value, discriminator: &Value) -> Value {
         let property = discriminator.as_text().or(discriminator["propertyName"].as_text());
         let (Some(property), Some(reference)) = (property, branch.get("$ref")) else {

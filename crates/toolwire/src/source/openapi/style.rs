@@ -18,7 +18,8 @@ named_enum! {
     }
 }
 
-/// Under `allowReserved`. What could end a value or start another stays escaped.
+/// What is escaped under `allowReserved`: still every character that could end a value or start
+/// another.
 const RESERVED_ALLOWED: &AsciiSet = &URI_COMPONENT
     .remove(b':')
     .remove(b'/')
@@ -122,7 +123,7 @@ impl Format {
         self.list(value, str::to_owned, self.delimiter())
     }
 
-    /// A list as one string, unless its items go separately.
+    /// A list as one delimited string, or `None` if its items are sent separately.
     pub(super) fn joined(self, value: &Value) -> Option<Value> {
         (!self.explodes && value.as_array().is_some()).then(|| self.header(value).into())
     }

@@ -34,8 +34,8 @@ fn after_comments(mut text: &str) -> &str {
     }
 }
 
-/// Shorthand with descriptions is valid YAML too, so YAML must show the keys of a schema, a tool
-/// or an OpenAPI document, with values that are no descriptions.
+/// Whether a text is YAML. Shorthand with descriptions is valid YAML too, so this looks for the
+/// keys of a schema, a tool or an OpenAPI document, with values that cannot be descriptions.
 fn has_document_keys(text: &str) -> bool {
     let indent = |line: &str| line.len() - line.trim_start().len();
     let is_content = |line: &&str| !line.trim().is_empty() && !line.trim_start().starts_with('#');

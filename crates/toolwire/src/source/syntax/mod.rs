@@ -31,7 +31,8 @@ impl Syntax {
         detect::syntax(text)
     }
 
-    /// Whether this text is shorthand. gptel and llm take JSON wherever they take that.
+    /// Whether this text is expanded as shorthand. JSON is not, and is accepted here because gptel
+    /// and llm take it wherever they take shorthand.
     pub(super) fn expands(self, text: &str) -> bool {
         self == Self::Shorthand && !text.trim_start().starts_with('{')
     }

@@ -1,7 +1,7 @@
 //! The shorthand of gptel and llm. `docs/shorthand.md` has the grammar.
 //!
-//! Our additions (`?`, `[type]`, `{fields}`, `a|b`) stand where both originals refuse the input,
-//! except that a name can no longer end in `?`.
+//! Our additions (`?`, `[type]`, `{fields}`, `a|b`) use only input that both originals refuse,
+//! except that a trailing `?` is not part of a name here.
 
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Data, Value, is_number};
@@ -197,7 +197,7 @@ impl<'a> Parser<'a> {
 
     fn term(&mut self, group: Group) -> Result<Term<'a>, Error> {
         let start = self.at;
-        // Each level becomes two in JSON.
+        // Each level of shorthand becomes up to two levels of JSON.
         let mut inner = Group { depth: group.depth + 2, ..group };
         self.check_depth(inner.depth, start)?;
         let mut term = if self.takes("{") {

@@ -119,7 +119,7 @@ fn mapping(mut values: impl Iterator<Item = Value>) -> Result<Value, usize> {
     Ok(Value::object(own))
 }
 
-/// The core schema: `no` and `2026-01-01` are strings.
+/// Reads an unquoted scalar by YAML 1.2's core schema, in which `no` and `2026-01-01` are strings.
 fn plain(text: &str) -> Data {
     match text {
         "" | "~" | "null" | "Null" | "NULL" => Data::Null,
