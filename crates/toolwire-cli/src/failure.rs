@@ -18,7 +18,7 @@ impl Status {
 pub(crate) enum Failure {
     /// `excerpt` shows the place in the input, and may be empty.
     Message { code: &'static str, message: String, excerpt: String },
-    /// The reader has what it wanted, as with `| head`.
+    /// Standard output was closed early, as by `| head`. This is not an error.
     ClosedPipe,
 }
 
@@ -78,7 +78,7 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Unlike `eprintln!`, this does not panic when nobody listens.
+/// Prints to standard error. Unlike `eprintln!`, this does not panic if that is closed.
 pub(crate) fn say(message: impl Display) {
     _ = writeln!(io::stderr(), "{message}");
 }

@@ -1,4 +1,4 @@
-//! Findings for people. Those with one rule and message are folded into one.
+//! Prints findings for people. Findings with the same rule and message are shown as one.
 
 use std::cmp::Reverse;
 use std::io::Write;
@@ -14,7 +14,7 @@ pub(crate) struct Found {
     pub(crate) finding: Finding,
 }
 
-/// Never empty, and with its most severe finding first.
+/// Findings with the same rule and message. Never empty, and the most severe comes first.
 struct Fold<'a>(Vec<&'a Found>);
 
 fn folded(found: &[Found]) -> Vec<Fold<'_>> {
@@ -30,7 +30,7 @@ fn folded(found: &[Found]) -> Vec<Fold<'_>> {
 
 pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
     let folds = folded(found);
-    // It takes colour off unless this is a terminal, and honours NO_COLOR.
+    // `anstream` strips the colours unless this is a terminal, and honours NO_COLOR.
     let mut stdout = anstream::stdout().lock();
     folds.iter().try_for_each(|fold| writeln!(stdout, "{}\n", fold.render()))?;
     let count = |severity| {
@@ -43,8 +43,8 @@ pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
     Ok(writeln!(stdout, "{errors}, {warnings}, {notes}. {table}")?)
 }
 
-/// GitHub Actions' workflow commands, one for each place. It shows only the first ten of each
-/// severity, so repeats come last.
+/// GitHub Actions' workflow commands, one for each place. GitHub shows only the first ten of each
+/// severity, so repeats of a finding come last.
 pub(crate) fn github(found: &[Found]) -> Vec<String> {
     let mut commands: Vec<(usize, String)> = Vec::new();
     for fold in folded(found) {
@@ -59,7 +59,7 @@ impl<'a> Fold<'a> {
         &self.0[0].finding
     }
 
-    /// Its findings, by where they are.
+    /// The findings, grouped by their place.
     fn places(&self) -> impl Iterator<Item = Self> + use<'a> {
         let mut places: IndexMap<_, Vec<&Found>> = IndexMap::new();
         for &found in &self.0 {
@@ -99,7 +99,8 @@ impl<'a> Fold<'a> {
             Group::with_title(level.primary_title(first.message()).id(first.rule().as_str()));
         let group = match (first.excerpt(), first.line().zip(first.column())) {
             (Some([before, marked, after]), Some((line, column))) => {
-                // Of a long line there is only a part, and the renderer counts columns from its start.
+                // The excerpt may lack the start of a long line, so pad it to keep the column
+                // right.
                 let before = format!(
                     "{}{before}",
                     " ".repeat(column.saturating_sub(before.chars().count() + 1))

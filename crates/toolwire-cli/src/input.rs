@@ -63,7 +63,7 @@ impl SourceArgs {
         }
     }
 
-    /// For commands that read their own data from there.
+    /// Refuses `-` as a source, for commands that read `data` from standard input.
     pub(crate) fn leave_stdin(&self, data: &str) -> Result<(), Failure> {
         if self.sources.iter().any(|source| split_prefix(source).1 == Path::new("-")) {
             return Err(Failure::usage(format!(
@@ -167,7 +167,8 @@ pub(crate) fn read_stdin() -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-/// PowerShell saves what it is sent as UTF-16. Any other bytes stay as they are.
+/// Converts UTF-16, which PowerShell writes when it redirects output, or UTF-32 to UTF-8. Any other
+/// bytes stay as they are.
 pub(crate) fn narrowed(bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
     Ok(if is_wide_text(&bytes) { toolwire::decode_text(bytes)?.into_bytes() } else { bytes })
 }
@@ -187,7 +188,8 @@ impl TargetArgs {
     }
 }
 
-/// A built-in name wins, so that a stray file cannot change what `-t openai` means.
+/// Loads a built-in target or a target file. A built-in name wins, so that a stray file cannot
+/// change what `-t openai` means.
 pub(crate) fn load_target(name: &str) -> Result<Target, Failure> {
     match Target::named(name) {
         Err(_) if name.contains(['/', '\\', '.']) || Path::new(name).is_file() => {

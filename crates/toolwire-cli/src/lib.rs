@@ -1,6 +1,6 @@
 //! The `toolwire` command. It only adapts the library to files, pipes and exit codes.
 //!
-//! It is a library so that the Python package can carry it, and promises no Rust API.
+//! It is a library so that the Python package can embed it, and promises no Rust API.
 
 mod args;
 mod commands;

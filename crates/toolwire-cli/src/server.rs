@@ -16,7 +16,7 @@ impl ServerArgs {
     }
 }
 
-/// Names and values. No message quotes a value, which may be a secret.
+/// Splits each text into a name and a value. No error quotes a value, which may be a secret.
 pub(crate) fn pairs(texts: &[String], separator: char) -> Result<Vec<(String, String)>, Failure> {
     let pair = |text: &String| {
         let (name, value) = text.split_once(separator).ok_or_else(|| {
@@ -27,7 +27,8 @@ pub(crate) fn pairs(texts: &[String], separator: char) -> Result<Vec<(String, St
     texts.iter().map(pair).collect()
 }
 
-/// A secret on the command line would show in the list of processes, so `${NAME}` is read here.
+/// Replaces each `${NAME}` from the environment. A secret that the shell expanded would show in the
+/// list of processes.
 pub(crate) fn expanded(mut text: &str) -> Result<String, Failure> {
     let mut done = String::new();
     while let Some((before, (name, after))) =

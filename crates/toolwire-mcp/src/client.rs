@@ -15,8 +15,8 @@ use crate::{Error, MAX_MESSAGE_BYTES, Server};
 ///
 /// # Errors
 ///
-/// When the server does not start, fails, or takes longer than `patience`. The error has the end
-/// of what it printed.
+/// When the server does not start, fails, or takes longer than `patience`. The error includes the
+/// last lines that the server printed.
 pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
     let shared: Arc<OnceLock<Weak<Connection>>> = Arc::default();
     let back = Arc::clone(&shared);
@@ -54,7 +54,8 @@ pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
     }
 }
 
-/// An old server may never answer a method that it does not know, so the handshake is tried first.
+/// Lists the tools in either protocol revision. The `initialize` handshake is tried first, because
+/// an old server may never answer a request that it does not expect.
 fn ask(connection: &Connection, patience: Duration) -> Result<Listing, Refusal> {
     let deadline = Instant::now() + patience;
     let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});

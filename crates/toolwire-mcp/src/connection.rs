@@ -13,6 +13,7 @@ use crate::message::{self, INTERNAL_ERROR, Message, object, string};
 use crate::upstream::{Event, Server, Stderr, Transport};
 use crate::{Error, lock};
 
+/// How the JSON ids of our own requests start, which tells them from a client's.
 const OWN_ID: &str = "\"toolwire-own-";
 
 pub(crate) struct Connection {
@@ -21,11 +22,12 @@ pub(crate) struct Connection {
     next_id: AtomicU64,
 }
 
-/// Our requests, until the server is gone.
+/// Our own requests that await an answer, by id; or, once the server is gone, the reason.
 type Waiting = Result<HashMap<String, Sender<Message>>, Error>;
 
+/// Why one of our own requests has no result.
 pub(crate) enum Refusal {
-    /// A JSON-RPC error object.
+    /// The server answered with this JSON-RPC error object.
     Answered(String),
     Failed(Error),
 }
@@ -38,7 +40,7 @@ pub(crate) struct Listing {
 }
 
 impl Connection {
-    /// `on_event` gets all but the answers to our own requests.
+    /// Connects to a server. `on_event` gets every event except the answers to our own requests.
     pub(crate) fn open(
         server: Server,
         stderr: Stderr,
@@ -70,7 +72,7 @@ impl Connection {
         })
     }
 
-    /// Gives the result's JSON.
+    /// Sends a request of our own, and waits for its result.
     pub(crate) fn request(
         &self,
         method: &str,
@@ -105,7 +107,7 @@ impl Connection {
             .ok_or_else(|| Refusal::Answered(body.error.map_or("null", RawValue::get).to_owned()))
     }
 
-    /// `params` go with the request for each page.
+    /// Fetches every page of `tools/list`. `params` go with the request for each page.
     pub(crate) fn list_tools(&self, params: &str, patience: Duration) -> Result<Listing, Refusal> {
         const MOST_PAGES: usize = 10_000;
         let (deadline, mut cursors) = (Instant::now() + patience, HashSet::new());

@@ -1,7 +1,7 @@
 //! The MCP client and proxy of the `toolwire` command. It promises no Rust API.
 //!
-//! Messages travel as the text that they came as. Only `tools/list` and `tools/call` are opened,
-//! so nothing that this crate does not know can be lost.
+//! Messages are passed on as the text that they came as. Only `tools/list` and `tools/call` are
+//! rewritten, so nothing that this crate does not know can be lost.
 
 mod client;
 mod connection;
@@ -21,7 +21,7 @@ pub use upstream::Server;
 /// The largest message, unless the user sets another size.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;
 
-/// Why there is no more talking to a server.
+/// Why the connection to a server failed or ended.
 #[derive(Clone, Debug)]
 pub struct Error {
     /// A stable name.
@@ -44,7 +44,7 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Unlike `eprintln!`, this does not panic when nobody listens.
+/// Prints to standard error. Unlike `eprintln!`, this does not panic if that is closed.
 fn say(message: impl Display) {
     _ = writeln!(std::io::stderr(), "{message}");
 }

@@ -6,11 +6,11 @@ use crate::message::Message;
 
 pub(crate) enum Line {
     Text(String),
-    /// If it was a message, its id and method.
+    /// The line was over the limit. If it was a message, this has its id and method.
     TooLong(Option<Message>),
 }
 
-/// `None` at the end of the input.
+/// Reads one line. `None` at the end of the input.
 pub(crate) fn read_line(reader: &mut impl BufRead, limit: usize) -> Option<Line> {
     let mut line = Vec::new();
     let mut read = |line: &mut Vec<u8>, most: usize| {
@@ -37,7 +37,8 @@ pub(crate) fn read_line(reader: &mut impl BufRead, limit: usize) -> Option<Line>
     }
 }
 
-/// An object with nothing inside its members, so that its id is found wherever it stands.
+/// The top level of an oversized message, with nested objects and arrays left empty. It is enough
+/// to find the id, wherever that stands.
 #[derive(Default)]
 struct Outline {
     text: Vec<u8>,

@@ -13,7 +13,7 @@ pub(crate) const INVALID_PARAMS: i32 = -32602;
 pub(crate) const INTERNAL_ERROR: i32 = -32603;
 pub(crate) const PARSE_ERROR: i32 = -32700;
 
-/// The last revision with a handshake, and the first without.
+/// MCP's last revision with the `initialize` handshake, and the first without it.
 pub(crate) const OLD_REVISION: &str = "2025-11-25";
 pub(crate) const NEW_REVISION: &str = "2026-07-28";
 pub(crate) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
@@ -22,14 +22,15 @@ pub(crate) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) type Object<'a> = IndexMap<String, &'a RawValue>;
 
 pub(crate) struct Message {
-    /// On one line.
+    /// The whole message, on one line.
     pub(crate) text: String,
-    /// As JSON, in one spelling.
+    /// The id as JSON, with a string's escapes normalised so that ids can be compared.
     pub(crate) id: Option<String>,
     pub(crate) method: Option<String>,
 }
 
-/// A key that is given twice is an error, so no peer can read a message otherwise than we do.
+/// The fields that route a message. Giving one twice is an error, so that no peer can read the
+/// message differently than we do.
 #[derive(Deserialize)]
 struct Head<'a> {
     #[serde(borrow)]
@@ -61,7 +62,8 @@ impl Message {
             .collect()
     }
 
-    /// Python writes numbers that JSON has not, and such an answer would be waited for forever.
+    /// Like [`Self::parse_all`], but reads the `NaN` and `Infinity` that Python writes as null.
+    /// Otherwise the client would wait forever for such an answer.
     pub(crate) fn parse_from_server(text: &str) -> serde_json::Result<Vec<Self>> {
         Self::parse_all(text).or_else(|_| Self::parse_all(&with_finite_numbers(text)))
     }
@@ -71,7 +73,7 @@ impl Message {
         if jsonrpc.get() != "\"2.0\"" {
             return Err(serde::de::Error::custom("`jsonrpc` must be \"2.0\""));
         }
-        // In JSON a line break can only stand between tokens.
+        // In JSON a raw line break can only stand between tokens, so a space may replace it.
         Ok(Self { text: text.trim().replace(['\n', '\r'], " "), id: id.map(id_text), method })
     }
 
@@ -97,7 +99,8 @@ impl Message {
         Self { text, id: Some(id.to_owned()), method: None }
     }
 
-    /// The answer to this request. The new revision wants every result to say that it is one.
+    /// The response to this request. In the revision without a handshake, a result needs
+    /// `resultType`.
     pub(crate) fn answer(&self, result: &impl Serialize) -> Self {
         let mut text = serde_json::to_string(result).unwrap_or_default();
         if self.revision().is_some() {
@@ -126,7 +129,7 @@ impl Message {
         object(self.body().params)
     }
 
-    /// Only the revisions without a handshake state themselves in each request.
+    /// The protocol revision that the request states. Only revisions without a handshake state one.
     pub(crate) fn revision(&self) -> Option<String> {
         string(&object(self.params().get("_meta").copied()), REVISION_KEY)
     }
@@ -163,7 +166,7 @@ fn id_text(id: &RawValue) -> String {
         .map_or_else(|_| id.get().to_owned(), |text| Value::from(text).to_string())
 }
 
-/// Empty for what is no object.
+/// An object's members, or none if the JSON is not an object.
 pub(crate) fn object(json: Option<&RawValue>) -> Object<'_> {
     json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
 }

@@ -9,13 +9,15 @@ use serde_json::value::RawValue;
 
 use crate::errors::Error;
 
-/// Above every limit of the library's, which has the last word.
+/// The deepest nesting. It is above the library's limits, so that the library reports the error.
 const DEEPEST: usize = 200;
 const MOST_BYTES: usize = 256 << 20;
-/// What any value counts for, so that lists which share their items cannot fill the memory.
+/// The bytes that each value counts for on top of its text, so that lists which share their items
+/// cannot fill the memory.
 const VALUE_BYTES: usize = 16;
 
-/// `convert` turns any other object into something simpler, or raises.
+/// Writes a Python value as JSON. `convert` turns an object of any other type into something
+/// simpler, or raises.
 #[pyfunction]
 pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
     let mut dumper = Dumper { out: Vec::new(), convert, values: 0 };
@@ -23,7 +25,7 @@ pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyRe
     String::from_utf8(dumper.out).map_err(not_json)
 }
 
-/// For a source or for options, which may be or hold an SDK's objects.
+/// Like `dump`, for a source or for options, which may be or hold an SDK's objects.
 pub(crate) fn dump_received(value: &Bound<'_, PyAny>) -> PyResult<Box<RawValue>> {
     static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let convert = SIMPLIFY.import(value.py(), "toolwire._json", "simplify_received")?;
@@ -117,7 +119,7 @@ fn digits(integer: &Bound<'_, PyAny>) -> PyResult<String> {
     if let Ok(small) = integer.extract::<i64>() {
         return Ok(small.to_string());
     }
-    // Unlike an `int`, it prints any number of digits.
+    // Unlike an `int`, a `Decimal` prints any number of digits.
     integer.py().import("decimal")?.call_method1("Decimal", (integer,))?.str()?.extract()
 }
 

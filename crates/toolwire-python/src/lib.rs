@@ -1,6 +1,6 @@
-//! `toolwire._core`: the library's types for `python/toolwire`, which gives them their public face.
+//! `toolwire._core`: the library's types for `python/toolwire`, which wraps them in the public API.
 //!
-//! Values cross as JSON text, so that no digit and no key's place is lost.
+//! Values cross as JSON text, so that no digits are lost and keys keep their order.
 
 mod dump;
 mod errors;

@@ -10,7 +10,7 @@ use crate::responses::Response;
 use crate::settings::{Options, Target};
 use crate::sized;
 
-/// The value, and each repair's code and path.
+/// Decoded arguments as JSON text, and each repair's code and path.
 pub(crate) type Arguments = (String, Vec<(&'static str, String)>);
 
 pub(crate) fn arguments(decoded: &Decoded) -> Arguments {

@@ -16,7 +16,7 @@ use crate::schemas::{Arguments, arguments};
 use crate::settings::{Options, Target};
 use crate::sized;
 
-/// What a tool is taken to weigh, when its text is no longer at hand.
+/// The assumed size of a tool whose text is not at hand, for deciding whether to release the GIL.
 const TOOL_BYTES: usize = 1000;
 
 #[pyclass(frozen)]
@@ -62,7 +62,8 @@ pub(crate) struct Toolbox {
 
 #[pymethods]
 impl Toolbox {
-    /// `timeouts` has those of single tools, in seconds, and `concurrent` the names of tools.
+    /// `timeouts` overrides `timeout` for single tools, in seconds. `concurrent` names the tools
+    /// whose calls may run beside others.
     #[new]
     fn new(
         py: Python<'_>,
@@ -175,7 +176,7 @@ impl PendingCall {
             .map(ToolResult)
     }
 
-    /// In seconds, if there is one.
+    /// The call's time limit in seconds, if it has one.
     fn timeout(&self) -> Option<f64> {
         Some(self.0.timeout())
             .filter(|timeout| *timeout != Duration::MAX)

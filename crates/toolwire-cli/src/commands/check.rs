@@ -79,7 +79,8 @@ fn allowances(texts: &[String]) -> Result<Vec<(Rule, Option<&str>)>, Failure> {
     split.map(|(rule, tool)| Ok((rule.parse()?, tool))).collect()
 }
 
-/// Allowing a rule does not make a provider take a tool, so this counts before that.
+/// The table of how many tools each target takes. It ignores `--allow`, since allowing a rule does
+/// not make a provider take a tool.
 fn table(found: &[Found], targets: &[Target], tool_count: usize) -> String {
     let built_in: Vec<String> = Target::all().map(|target| target.name().to_owned()).collect();
     let mut names: Vec<&str> = targets.iter().map(Target::name).collect();

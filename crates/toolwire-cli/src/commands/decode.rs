@@ -1,4 +1,4 @@
-//! `toolwire decode` and `toolwire encode`: one line out for each line in, as soon as it is in.
+//! `toolwire decode` and `toolwire encode`: each input line is answered by one line, at once.
 
 use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
@@ -69,7 +69,7 @@ struct Call {
 }
 
 impl Call {
-    /// Leaves in `line` the keys that are only copied through.
+    /// Takes the call's own keys out of `line`, and leaves those that are only copied through.
     fn take_from(line: &mut Line) -> Result<Self, Refusal> {
         let mut text = |key: &str| {
             let parsed = line

@@ -14,7 +14,7 @@ use crate::lines;
 
 type Line<'a> = HashMap<String, &'a RawValue>;
 
-/// What `decode` prints, or just a message.
+/// A line's `error`: the object that `decode` prints, or just a message.
 #[derive(Deserialize)]
 #[serde(untagged)]
 enum Refusal {

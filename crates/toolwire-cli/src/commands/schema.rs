@@ -1,4 +1,4 @@
-//! `toolwire schema` and its way back, `toolwire extract`.
+//! `toolwire schema`, and `toolwire extract`, which decodes an answer to that schema.
 
 use toolwire::{Api, Change, Json, Response};
 

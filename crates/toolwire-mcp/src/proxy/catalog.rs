@@ -16,6 +16,7 @@ pub(super) struct Catalog {
     mirrored: HashMap<String, Vec<Mirrored>>,
 }
 
+/// An argument that `x-mcp-header` copies into a header. `keys` is the path to the argument.
 struct Mirrored {
     header: String,
     keys: Vec<String>,
@@ -24,7 +25,7 @@ struct Mirrored {
 impl Catalog {
     pub(super) fn new(listing: &Listing, settings: &Settings) -> Self {
         let (mut tools, mut mirrored) = (Tools::new(), HashMap::new());
-        // Each is read alone, so that one that is past a limit takes no other down.
+        // Each tool is parsed alone, so that one that exceeds a limit does not fail the others.
         for tool in &listing.tools {
             let name = string(&object(Some(tool)), "name").unwrap_or_default();
             match Source::parse_with(tool.get(), None, &settings.options)

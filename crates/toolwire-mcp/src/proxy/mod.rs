@@ -32,7 +32,7 @@ pub struct Settings {
     pub target: Target,
     /// How they are compiled and decoded.
     pub options: Options,
-    /// Whether the tool with this name is shown. One that is not cannot be called.
+    /// Whether the tool with this name is listed. A tool that is not listed cannot be called.
     pub keeps: Box<dyn Fn(&str) -> bool + Send + Sync>,
     /// Whether to give structured content, links and resources as text too.
     pub plain_results: bool,
@@ -51,10 +51,14 @@ struct Proxy {
 #[derive(Default)]
 struct State {
     catalog: Option<Arc<Catalog>>,
+    /// How often the server's list has changed. A list that was fetched across a change is not
+    /// kept.
     list_changes: u64,
     /// The methods of the client's requests that have no answer yet, by id.
     pending: HashMap<String, String>,
+    /// The requests that wait for the worker thread, or that it is handling.
     queued: usize,
+    /// How many of the queued requests are calls.
     queued_calls: usize,
 }
 
@@ -92,7 +96,8 @@ impl Settings {
         };
         connection.transport.close();
         let Some(Ending::ServerGone(error)) = ending else { return Ok(()) };
-        // A client that has stopped reading must not keep us here.
+        // Fail the pending requests on a thread, so that a client that has stopped reading cannot
+        // block the exit.
         let (cause, (sender, told)) = (error.clone(), mpsc::channel());
         thread::spawn(move || {
             let pending = std::mem::take(&mut lock(&proxy.state).pending);
@@ -148,7 +153,7 @@ impl Proxy {
         let (Some(id), Some(method)) = (message.id.clone(), &message.method) else {
             message.cancelled_id().map(|id| state.pending.remove(&id));
             drop(state);
-            // A call without an id would pass unchecked.
+            // A `tools/call` without an id is dropped, since it would reach the server unvalidated.
             if !is_call {
                 connection.transport.send(message, Vec::new());
             }
@@ -224,7 +229,8 @@ impl Proxy {
         }
     }
 
-    /// A client that pipes its requests in and closes its end still gets their answers, for a while.
+    /// After the client closes its end, waits a while for the answers to its pending requests. A
+    /// client may pipe its requests in and close at once.
     fn wind_down(&self, connection: &Connection, endings: &Receiver<Ending>) -> Option<Ending> {
         let wait = |seconds, is_done: fn(&State) -> bool| {
             let deadline = Instant::now() + Duration::from_secs(seconds);

@@ -1,4 +1,4 @@
-//! The two requests that the proxy opens.
+//! The two requests that the proxy rewrites: `tools/list` and `tools/call`.
 
 use std::io::Write;
 use std::sync::Arc;
@@ -27,7 +27,8 @@ impl Proxy {
         });
     }
 
-    /// For a call that comes before any list, or after the list has changed.
+    /// Handles a call that comes before any list, or after the list has changed, by fetching the
+    /// list first.
     pub(super) fn fetch_and_call(&self, connection: &Connection, id: &str, request: Message) {
         let fetch = || {
             let mut meta = object(request.params().get("_meta").copied());
@@ -40,7 +41,7 @@ impl Proxy {
         };
         let known = lock(&self.state).catalog.clone();
         match known.map_or_else(fetch, Ok) {
-            // It may have been cancelled while it waited.
+            // The call may have been cancelled while it waited.
             Ok(_) if !lock(&self.state).pending.contains_key(id) => {}
             Ok(catalog) => self.call(connection, &catalog, id, request),
             Err(refusal) => self.answer(refusal.to_response(id)),
@@ -98,7 +99,8 @@ impl Proxy {
             .send(request.with("params", &params), catalog.headers(tool.name(), arguments));
     }
 
-    /// Only what is whole: a request for input, or a task, passes as it is.
+    /// Converts a finished result for `--plain-results`. A request for input, or a task, passes
+    /// unchanged.
     pub(super) fn plain_result(response: Message) -> Message {
         let result = response.body().result.filter(|result| {
             string(&object(Some(result)), "resultType").is_none_or(|kind| kind == "complete")
@@ -109,7 +111,8 @@ impl Proxy {
         }
     }
 
-    /// Codes and paths only, since values and messages may hold secrets.
+    /// Logs a call's repairs or refusal. It writes only codes and paths, since values and messages
+    /// may hold secrets.
     fn log(&self, tool: &str, outcome: Result<&Decoded, &Error>) {
         let Some(mut file) = self.settings.log.as_ref() else { return };
         let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();

@@ -78,7 +78,8 @@ impl Child {
                     sink(Event::Message(Message::error(&id, INTERNAL_ERROR, too_long(limit))));
                 }
                 Line::TooLong(Some(Message { id: Some(id), .. })) => {
-                    // The server may not read until we have read more.
+                    // Answer on a thread: the server may not read its input until we have read more
+                    // of its output.
                     let child = Arc::clone(self);
                     thread::spawn(move || {
                         child
@@ -90,7 +91,8 @@ impl Child {
         }
     }
 
-    /// Noise without a line end may stand before a message.
+    /// The messages on a line of the server's output. Stray text without a line end may stand
+    /// before a message, and is treated as noise.
     fn sort_out(&self, line: &str) -> Vec<Message> {
         Message::parse_from_server(line).unwrap_or_else(|_| {
             let starts = line.match_indices("{\"").take(8).map(|(start, _)| start);
@@ -124,7 +126,8 @@ impl Child {
         }
     }
 
-    /// Either may come alone: a grandchild can hold the pipe open, and a server can close it.
+    /// Waits until the server exits or closes its output, and says which. Either may happen alone:
+    /// a grandchild can hold the pipe open, and a running server can close it.
     fn watch(&self, messages: &JoinHandle<()>, errors: &JoinHandle<()>) -> Error {
         while !messages.is_finished() && self.status().is_none() {
             thread::sleep(Duration::from_millis(50));
@@ -149,7 +152,7 @@ impl Transport for Arc<Child> {
     }
 
     fn hang_up(&self) {
-        // A writer that the server keeps waiting holds the lock.
+        // Only try the lock: a writer that is blocked on the server may be holding it.
         self.stdin.try_lock().into_iter().for_each(|mut stdin| *stdin = None);
     }
 
@@ -172,7 +175,8 @@ impl Transport for Arc<Child> {
     }
 }
 
-/// Short, because clients wait only about two seconds before they kill us, and then we can end nothing.
+/// Waits briefly for a condition. Clients kill us about two seconds after they close, and we must
+/// have ended the server by then.
 fn wait_until(is_done: impl Fn() -> bool) {
     let deadline = Instant::now() + Duration::from_millis(700);
     while !is_done() && Instant::now() < deadline {

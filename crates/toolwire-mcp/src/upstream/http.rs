@@ -42,14 +42,15 @@ impl Http {
         Ok(Self { client, runtime: handle, running: Arc::default() })
     }
 
-    /// With a request's id, the work can be cancelled.
+    /// Runs `work` in the background. Given a request's id, it can be cancelled by that id.
     pub(super) fn spawn(
         &self,
         id: Option<String>,
         work: impl Future<Output = ()> + Send + 'static,
     ) {
         let (running, own_id) = (Arc::clone(&self.running), id.clone());
-        // Held until the task is listed, so that it cannot strike itself off before that.
+        // Hold the lock until the task is listed, so that it cannot try to remove itself before
+        // that.
         let mut listed = lock(&self.running);
         let task = self.runtime.spawn(async move {
             work.await;
@@ -76,7 +77,7 @@ impl Http {
     }
 }
 
-/// Any header may be a credential, so no redirect leaves the origin.
+/// The redirect policy. Any header may be a credential, so no redirect may leave the origin.
 fn follow(attempt: Attempt<'_>) -> reqwest::redirect::Action {
     let stays =
         attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
@@ -98,7 +99,7 @@ pub(super) async fn read_body(mut response: Response, limit: usize) -> Result<Ve
     Ok(body)
 }
 
-/// With its causes, and without the URL, which may hold a key.
+/// An error's text with its causes, and without the URL, which may hold a key.
 pub(super) fn describe(error: reqwest::Error) -> String {
     let error = error.without_url();
     std::iter::successors(error.source(), |&cause| cause.source())

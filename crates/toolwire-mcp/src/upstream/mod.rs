@@ -29,18 +29,21 @@ pub(crate) enum Event {
     Ended(Error),
 }
 
-/// It blocks while the client is slow, which holds the server back in turn.
+/// Receives a server's events. It blocks while the client is slow, which holds the server back in
+/// turn.
 pub(crate) type Sink = Arc<dyn Fn(Event) + Send + Sync>;
 
 /// What becomes of a child's standard error, and of noise on its standard output.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(crate) enum Stderr {
+    /// It is passed on to our own standard error.
     Pass,
+    /// The last lines are kept, to quote in an error.
     Keep,
 }
 
 pub(crate) trait Transport: Send + Sync {
-    /// A failure comes back as an [`Event`]. `headers` are for HTTP.
+    /// Sends a message. A failure comes back as an [`Event`]. Only HTTP transports use `headers`.
     fn send(&self, message: Message, headers: Vec<(String, String)>);
 
     /// Says that no more messages will come. Answers may still arrive.
@@ -49,7 +52,7 @@ pub(crate) trait Transport: Send + Sync {
     /// Ends the server, or its session.
     fn close(&self) {}
 
-    /// The end of what was kept under [`Stderr::Keep`].
+    /// The last lines that the server printed, as kept under [`Stderr::Keep`].
     fn last_words(&self) -> String {
         String::new()
     }

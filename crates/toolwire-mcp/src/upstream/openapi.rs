@@ -33,7 +33,7 @@ pub(super) fn serve(
         .iter()
         .try_for_each(|operation| operation.base_url(&endpoint).map(drop))
         .map_err(library)?;
-    // Operations that could not be imported are in no list, so the proxy cannot name them.
+    // Operations that could not be imported are not in `tools/list`, so they are reported here.
     let broken = api.clone().select(|operation| !operation.is_imported()).tools();
     for error in broken.compile(&Target::named("anthropic").map_err(library)?).errors() {
         say(format_args!("error[{}]: {error}", error.code()));

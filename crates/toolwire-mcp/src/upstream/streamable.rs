@@ -36,6 +36,7 @@ struct Events {
     last_id: Option<String>,
 }
 
+/// Whether one request failed, or the whole connection is over.
 enum Failure {
     Request(String),
     Server(Error),
@@ -73,7 +74,7 @@ pub(super) fn connect(
 impl Transport for Arc<Streamable> {
     fn send(&self, message: Message, headers: Vec<(String, String)>) {
         if let Some(id) = message.cancelled_id() {
-            // Without a handshake, closing the response is how a request is cancelled.
+            // In revisions without a handshake, closing the response is all that cancels a request.
             self.http.cancel(&id);
             if lock(&self.session).revision.is_none() {
                 return;
@@ -88,7 +89,7 @@ impl Transport for Arc<Streamable> {
         if !ends_handshake {
             return self.http.spawn(id, post);
         }
-        // No request may overtake it.
+        // Wait for `notifications/initialized` to be sent, so that no request overtakes it.
         self.http.wait_for(Duration::from_secs(10), post);
         let server = Arc::clone(self);
         self.http.spawn(None, async move { server.report(None, server.listen().await) });
@@ -184,7 +185,7 @@ impl Streamable {
         )))
     }
 
-    /// A request that could not connect was never sent, so it is safe to try again.
+    /// Sends a request, and retries if it could not connect. That is safe, since it was never sent.
     async fn exchange(&self, request: RequestBuilder) -> Result<Response, Failure> {
         let mut pauses = [200, 1000].into_iter();
         let response = loop {
@@ -231,7 +232,8 @@ impl Streamable {
         }
     }
 
-    /// The stream on which a server with a handshake says what nobody asked for, if it has one.
+    /// Reads the GET stream, on which a server with a handshake may send messages of its own
+    /// accord.
     async fn listen(&self) -> Result<(), Failure> {
         let mut events = Events::default();
         let mut stream = self.open(&events).await?;
@@ -263,7 +265,7 @@ impl Streamable {
         Ok(is_stream.then_some(response))
     }
 
-    /// Tells whether the request was answered.
+    /// Delivers a stream's events, and tells whether one of them answered the request.
     async fn read_events(
         &self,
         mut response: Response,
@@ -288,11 +290,12 @@ impl Streamable {
         Ok(false)
     }
 
-    /// Tells whether the text answers the request.
+    /// Delivers the messages in `text`, and tells whether one of them answers the request.
     fn deliver(&self, text: &str, request: Option<&Message>) -> bool {
         let (id, mut is_answered) = (request.and_then(Message::request_id), false);
         for mut message in Message::parse_from_server(text).unwrap_or_default() {
-            // An error from before the request was read has no id, or one of the server's making.
+            // A server that fails before it has read the request gives the error no id, or a
+            // made-up one.
             match (id, message.body().error) {
                 (Some(id), Some(error)) if message.id.as_deref() != Some(id) => {
                     message = Message::response(id, "error", error)
