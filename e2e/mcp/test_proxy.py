@@ -189,6 +189,7 @@ def example(schema, root, depth=0):
             return {"boolean": True, "null": None}.get(other, "text")
 
 
+@pytest.mark.skipif(not TOOL_LISTS.is_dir(), reason="the lists of real servers are missing")
 def test_real_servers_receive_exactly_the_original_arguments():
     sent = listed = 0
     for file in sorted(TOOL_LISTS.glob("*.json")):
