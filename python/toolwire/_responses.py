@@ -19,6 +19,12 @@ class Call:
     """A call that the provider did not finish is answered, but never run."""
     is_custom: bool = False
     """Whether it calls one of OpenAI's custom tools, whose input is free text."""
+    namespace: str | None = None
+    """The namespace of its tool, on the Responses API."""
+    caller: str | None = None
+    """Who made the call, as JSON text. Its result repeats this where the API needs it."""
+    toolset_name: str | None = None
+    """The Anthropic toolset that its tool belongs to. Its result repeats this."""
 
     def __post_init__(self) -> None:
         if not isinstance(self.arguments, str):
@@ -35,16 +41,19 @@ class Response:
 
     calls: list[Call]
     """Those that the client must answer."""
+    client_items: list[Any]
+    """Other items that the client must answer, such as a `shell_call`, as they came."""
     text: str
     """Without reasoning."""
     turn: list[Any]
     """The messages to append to the conversation, with their signatures and reasoning."""
-    stop: Literal["finished", "length", "refused", "paused", "malformed"]
+    stop: Literal["finished", "length", "refused", "paused", "malformed", "unknown"]
 
     def __init__(self, received: object, api: str) -> None:
         stream = received if isinstance(received, ResponseStream) else _fed(received, api)
         self._native = native = stream._native.finish()
         self.calls = [Call(**fields) for fields in native.calls()]
+        self.client_items = [load(item) for item in native.client_items()]
         self.text, self.stop = native.text(), native.stop()
         self.turn = [load(message) for message in native.turn()]
 

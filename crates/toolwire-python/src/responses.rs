@@ -17,6 +17,10 @@ pub(crate) struct Call {
     id: Option<String>,
     is_complete: bool,
     is_custom: bool,
+    namespace: Option<String>,
+    /// JSON text.
+    caller: Option<String>,
+    toolset_name: Option<String>,
 }
 
 impl From<&toolwire::Call> for Call {
@@ -27,13 +31,22 @@ impl From<&toolwire::Call> for Call {
             id: call.id().map(str::to_owned),
             is_complete: call.is_complete(),
             is_custom: call.is_custom(),
+            namespace: call.namespace().map(str::to_owned),
+            caller: call.caller().map(Json::to_string),
+            toolset_name: call.toolset_name().map(str::to_owned),
         }
     }
 }
 
 impl From<Call> for toolwire::Call {
     fn from(own: Call) -> Self {
-        let call = Self::new(&own.name, &own.arguments).with_id(&own.id.unwrap_or_default());
+        let mut call = Self::new(&own.name, &own.arguments)
+            .with_id(&own.id.unwrap_or_default())
+            .with_namespace(&own.namespace.unwrap_or_default())
+            .with_toolset_name(&own.toolset_name.unwrap_or_default());
+        if let Some(caller) = own.caller.and_then(|text| text.parse().ok()) {
+            call = call.with_caller(caller);
+        }
         let call = if own.is_complete { call } else { call.incomplete() };
         if own.is_custom { call.custom() } else { call }
     }
@@ -52,6 +65,10 @@ impl Response {
         self.0.calls().iter().map(Call::from).collect()
     }
 
+    fn client_items(&self) -> Vec<String> {
+        texts(self.0.client_items())
+    }
+
     fn text(&self) -> &str {
         self.0.text()
     }
@@ -66,7 +83,8 @@ impl Response {
             Stop::Length => "length",
             Stop::Paused => "paused",
             Stop::Malformed => "malformed",
-            _ => "refused",
+            Stop::Refused => "refused",
+            _ => "unknown",
         }
     }
 }

@@ -23,6 +23,9 @@ pub fn call_row(api: Api, call: &Call) -> Json {
         ("arguments", object.or_else(|| Some(call.arguments().into()))),
         ("incomplete", (!call.is_complete()).then(|| true.into())),
         ("custom", call.is_custom().then(|| true.into())),
+        ("namespace", call.namespace().map(Value::from)),
+        ("caller", call.caller().map(|caller| caller.0.clone())),
+        ("toolset_name", call.toolset_name().map(Value::from)),
     ]))
 }
 

@@ -4,11 +4,11 @@ use std::fs;
 use std::path::Path;
 
 use toolwire::adapters::call_row;
-use toolwire::{Api, Call, Response};
+use toolwire::{Api, Call, Json, Response, Stop};
 
 use super::{print, print_json};
 use crate::args::CallsArgs;
-use crate::failure::{Failure, Status};
+use crate::failure::{Failure, Status, say};
 use crate::input::{narrowed, read_stdin};
 
 pub(crate) fn calls(args: &CallsArgs) -> Result<Status, Failure> {
@@ -23,5 +23,31 @@ pub(crate) fn calls(args: &CallsArgs) -> Result<Status, Failure> {
     } else {
         response.calls().iter().try_for_each(|call| print(call_row(api, call)))?;
     }
-    Ok(Status::unless(!response.calls().iter().all(Call::is_complete)))
+    let failures = failures(&response);
+    failures.iter().for_each(Failure::print);
+    Ok(Status::unless(!failures.is_empty() || !response.calls().iter().all(Call::is_complete)))
+}
+
+/// What the printed calls do not show, but a loop must not overlook.
+fn failures(response: &Response) -> Vec<Failure> {
+    let waiting = |item: &Json| {
+        let text = |key| item.get(key).and_then(Json::as_str);
+        let [kind, id] =
+            [text("type"), text("call_id").or(text("id"))].map(Option::unwrap_or_default);
+        let message =
+            format!("the `{kind}` item `{id}` waits for an answer, and is no function call");
+        Failure::new("client-item", message)
+    };
+    let mut failures: Vec<Failure> = response.client_items().iter().map(waiting).collect();
+    let reason = response.stop_reason();
+    match response.stop() {
+        Stop::Unknown => {
+            let message =
+                format!("the answer ended with `{reason}`, which is not known to mean success");
+            failures.push(Failure::new("provider-error", message));
+        }
+        Stop::Finished => {}
+        _ => say(format_args!("note: the answer is not a finished one; it ended with `{reason}`")),
+    }
+    failures
 }

@@ -54,7 +54,12 @@ fn read_line(api: Api, bytes: &[u8]) -> Result<(Call, ToolResult), Box<dyn std::
         text.map(Option::flatten).map_err(|_| format!("`{key}` must be a string"))
     };
     let (id, name) = (text("id")?.unwrap_or_default(), text("called_as")?.or(text("name")?));
-    let call = Call::new(&name.unwrap_or_default(), "").with_id(&id);
+    let mut call = Call::new(&name.unwrap_or_default(), "")
+        .with_id(&id)
+        .with_toolset_name(&text("toolset_name")?.unwrap_or_default());
+    if let Some(caller) = line.get("caller") {
+        call = call.with_caller(caller.get().parse()?);
+    }
     if let Some(field) = missing_for_reply(api, &call) {
         return Err(format!("{api} needs the call's `{field}`").into());
     }

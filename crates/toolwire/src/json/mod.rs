@@ -1,5 +1,6 @@
 //! The JSON tree that every stage shares. It keeps number text, key order and spans.
 
+mod braces;
 pub(crate) mod in_prose;
 mod locate;
 mod number;
@@ -12,6 +13,7 @@ mod syntax_error;
 mod value;
 mod write;
 
+pub(crate) use braces::Braces;
 pub(crate) use locate::pointer_to;
 pub(crate) use number::{Decimal, is_number};
 pub(crate) use parse::{Dialect, keys_surely_differ, parse, parse_slips, parse_within};

@@ -109,6 +109,11 @@ impl Value {
         self.as_array().unwrap_or_default()
     }
 
+    /// An array's items, or an object as the only item: some servers leave out the brackets.
+    pub(crate) fn one_or_many(&self) -> &[Value] {
+        if self.members().is_empty() { self.items() } else { std::slice::from_ref(self) }
+    }
+
     /// An object's members; nothing for any other value.
     pub(crate) fn members(&self) -> &[Member] {
         self.as_object().unwrap_or_default()
@@ -125,7 +130,7 @@ impl Value {
 
     /// The value at a path of keys with dots between them, such as `text.format`.
     pub(crate) fn find(&self, path: &str) -> Option<&Value> {
-        path.split('.').try_fold(self, |value, key| value.get(key))
+        path.split(['.']).try_fold(self, |value, key| value.get(key))
     }
 
     /// Nests `value` in objects, so that it stands at a path of keys with dots between them.
@@ -136,7 +141,7 @@ impl Value {
     /// This object with one member replaced, or added at the end.
     pub(crate) fn with(&self, key: &'static str, value: Value) -> Self {
         let mut members = self.members().to_vec();
-        match members.iter_mut().find(|(name, _)| *name == key) {
+        match members.iter_mut().rfind(|(name, _)| *name == key) {
             Some(member) => member.1 = value,
             None => members.push((key.into(), value)),
         }

@@ -25,6 +25,7 @@ fn result_block(answer: &Answer<'_>) -> Value {
         ("tool_use_id", answer.id()),
         ("content", Some(answer.pieces.parts(part))),
         ("is_error", answer.error_flag()),
+        ("toolset_name", answer.call.toolset_name().map(Value::from)),
     ])
 }
 

@@ -1,5 +1,7 @@
 //! A whole message.
 
+use foldhash::HashSet;
+
 use super::Anthropic;
 use super::stream::Stream;
 use crate::api::common::message;
@@ -22,19 +24,15 @@ impl ResponseFormat for Anthropic {
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let (content, reason) = (&body.value["content"], body.value["stop_reason"].text());
-        let stop = match reason {
-            "max_tokens" | "model_context_window_exceeded" => Stop::Length,
-            "refusal" => Stop::Refused,
-            "pause_turn" => Stop::Paused,
-            "schema_enforcement_failed" => Stop::Malformed,
-            _ => Stop::Finished,
-        };
+        let stop = Stop::of(reason)?;
         let mut response = Response::new(stop, reason);
         response.text = content_text(content);
         let mut replayed = Vec::new();
-        for item in body.items(content) {
+        let declined = Declined::of(content.items());
+        for (position, mut item) in body.items(content).enumerate() {
             let mut block = item.value.clone();
             match block["type"].text() {
+                _ if declined.covers(position, &block) => continue,
                 // The API refuses blank text, and thinking that was cut off before its signature.
                 "text" if block["text"].text().trim().is_empty() => continue,
                 "thinking"
@@ -49,12 +47,15 @@ impl ResponseFormat for Anthropic {
                     else {
                         continue;
                     };
-                    block = block.with("id", response.add_call(call, &item).id_value());
+                    item.is_unfinished |= block["incomplete"].as_bool() == Some(true);
+                    let call = response.add_call(call, &item);
+                    block = (block.without(&["incomplete"]).with("id", call.id_value()))
+                        .with("name", call.replayed_name("", 128));
                 }
                 _ => {}
             }
             // A streamed input is text, also that of a server's tool.
-            if block["input"].as_str().is_some() {
+            if block["input"].as_str().is_some() || block["type"].text() == "tool_use" {
                 block = block.with("input", call_in(&block).arguments_object());
             }
             replayed.push(block);
@@ -79,5 +80,31 @@ impl ResponseFormat for Anthropic {
 }
 
 fn call_in(block: &Value) -> Call {
-    Call::read(&block["id"], &block["name"], &block["input"])
+    Call::read(&block["id"], &block["name"], &block["input"]).with_routing(block)
+}
+
+/// The part of an answer that a model wrote before it declined and another took over.
+struct Declined<'a> {
+    /// The position of the last `fallback` block.
+    end: usize,
+    /// The ids of the server's own calls that got a result.
+    answered: HashSet<&'a str>,
+}
+
+impl<'a> Declined<'a> {
+    fn of(content: &'a [Value]) -> Self {
+        let end = content.iter().rposition(|block| block["type"].text() == "fallback");
+        let answered = content.iter().filter_map(|block| block["tool_use_id"].as_str());
+        Self { end: end.unwrap_or(0), answered: answered.collect() }
+    }
+
+    /// Whether a block must be neither run nor replayed.
+    fn covers(&self, position: usize, block: &Value) -> bool {
+        position < self.end
+            && match block["type"].text() {
+                "thinking" | "redacted_thinking" | "tool_use" => true,
+                "server_tool_use" | "mcp_tool_use" => !self.answered.contains(block["id"].text()),
+                _ => false,
+            }
+    }
 }

@@ -1,10 +1,8 @@
 //! A stream of Messages: blocks that start, grow and stop.
 
-use foldhash::HashSet;
-
 use crate::api::common::response::Body;
 use crate::api::common::stream::{
-    Accumulator, Blocks, CallPiece, Event, StreamReader, StreamedCall, index,
+    Accumulator, Blocks, CallPiece, Event, Positions, StreamReader, StreamedCall,
 };
 use crate::diagnostics::Error;
 use crate::json::Value;
@@ -12,25 +10,25 @@ use crate::json::Value;
 #[derive(Default)]
 pub(super) struct Stream {
     blocks: Blocks,
-    /// The indexes of the blocks that are the client's calls.
-    calls: HashSet<usize>,
+    positions: Positions,
     stop_reason: Option<Value>,
 }
 
 impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
-        let (at, delta) = (index(&payload["index"]), &payload["delta"]);
+        let (at, delta) = (&payload["index"], &payload["delta"]);
         match payload["type"].text() {
             // Calls from code execution arrive whole, inside this event.
             "message_start" => {
                 for (at, block) in payload["message"]["content"].items().iter().enumerate() {
-                    self.start(at, block, events);
-                    self.stop(at, events);
+                    let at = Value::integer(at as u64);
+                    self.start(&at, block, events);
+                    self.stop(&at, block, events);
                 }
             }
             "content_block_start" => self.start(at, &payload["content_block"], events),
             "content_block_delta" => self.add(at, delta, events),
-            "content_block_stop" => self.stop(at, events),
+            "content_block_stop" => self.stop(at, payload, events),
             _ => {}
         }
         let reasons = [&payload["message"]["stop_reason"], &delta["stop_reason"]];
@@ -50,9 +48,10 @@ impl StreamReader for Stream {
 }
 
 impl Stream {
-    fn start(&mut self, at: usize, block: &Value, events: &mut Vec<Event>) {
-        if block["type"].text() == "tool_use" {
-            self.calls.insert(at);
+    fn start(&mut self, index: &Value, block: &Value, events: &mut Vec<Event>) {
+        let is_call = block["type"].text() == "tool_use";
+        let at = self.positions.start(index, is_call);
+        if is_call {
             events.push(Event::CallStart(CallPiece::of(at, block, "id", "input")));
         } else {
             self.blocks.start(at, block);
@@ -60,9 +59,9 @@ impl Stream {
         }
     }
 
-    fn add(&mut self, at: usize, delta: &Value, events: &mut Vec<Event>) {
-        let input = &delta["partial_json"];
-        if self.calls.contains(&at) {
+    fn add(&mut self, index: &Value, delta: &Value, events: &mut Vec<Event>) {
+        let ((at, is_call), input) = (self.positions.of(index), &delta["partial_json"]);
+        if is_call {
             return events.push(Event::Arguments(CallPiece::arguments(at, input)));
         }
         let block = self.blocks.at(at);
@@ -77,7 +76,14 @@ impl Stream {
         events.push(Event::text(delta["text"].text()).unwrap_or(Event::Other));
     }
 
-    fn stop(&self, at: usize, events: &mut Vec<Event>) {
-        events.push(if self.calls.contains(&at) { Event::call_end(at) } else { Event::Other });
+    /// A block that ends with `incomplete` is no part of the answer. A call of that kind stays
+    /// unended, so that it is answered but not run.
+    fn stop(&mut self, index: &Value, end: &Value, events: &mut Vec<Event>) {
+        let (at, is_call) = self.positions.of(index);
+        let is_incomplete = end["incomplete"].as_bool() == Some(true);
+        if is_incomplete {
+            self.blocks.remove(at);
+        }
+        events.push(if is_call && !is_incomplete { Event::call_end(at) } else { Event::Other });
     }
 }

@@ -21,25 +21,24 @@ impl ResponseFormat for Bedrock {
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let (message, reason) = (&body.value["output"]["message"], body.value["stopReason"].text());
-        let stop = match reason {
-            "max_tokens" | "model_context_window_exceeded" => Stop::Length,
-            "guardrail_intervened" | "content_filtered" | "refusal" => Stop::Refused,
-            "malformed_tool_use" | "malformed_model_output" => Stop::Malformed,
-            _ => Stop::Finished,
-        };
-        let mut response = Response::new(stop, reason);
+        let mut response = Response::new(Stop::of(reason)?, reason);
         let mut replayed = Vec::new();
         for item in body.items(&message["content"]) {
             let (block, tool) = (item.value, &item.value["toolUse"]);
-            response.text += block["text"].text();
+            let cited = block["citationsContent"]["content"].items();
+            response.text.extend(cited.iter().chain([block]).map(|part| part["text"].text()));
             let is_blank = block.members().is_empty()
                 || block["text"].as_str().is_some_and(|text| text.trim().is_empty());
             if tool.is_container() {
                 let call = Call::read(&tool["toolUseId"], &tool["name"], &tool["input"]);
-                replayed.push(block.with_path("toolUse.input", call.arguments_object()));
-                if is_for_client(tool) {
-                    response.add_call(call, &item);
+                let mut tool = tool.with("input", call.arguments_object());
+                if is_for_client(&tool) {
+                    let Some(call) = response.identify(call, "") else { continue };
+                    let call = response.add_call(call, &item);
+                    tool = tool.with("toolUseId", call.id_value());
+                    tool = tool.with("name", call.replayed_name("", 64));
                 }
+                replayed.push(block.with("toolUse", tool));
             } else if !is_blank {
                 replayed.push(block.clone());
             }

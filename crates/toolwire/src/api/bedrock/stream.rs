@@ -1,12 +1,10 @@
 //! A stream of Converse. Each payload has one key, which is its type.
 
-use foldhash::HashSet;
-
 use super::response::is_for_client;
 use crate::api::common::message;
 use crate::api::common::response::Body;
 use crate::api::common::stream::{
-    Accumulator, Blocks, CallPiece, Event, StreamReader, StreamedCall, index,
+    Accumulator, Blocks, CallPiece, Event, Positions, StreamReader, StreamedCall,
 };
 use crate::diagnostics::Error;
 use crate::json::Value;
@@ -14,33 +12,37 @@ use crate::json::Value;
 #[derive(Default)]
 pub(super) struct Stream {
     blocks: Blocks,
-    /// The indexes of the blocks that are the client's calls.
-    calls: HashSet<usize>,
+    positions: Positions,
     end: Option<Value>,
 }
 
 impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
         let Some((kind, content)) = payload.members().first() else { return Ok(()) };
-        let (at, start, delta) =
-            (index(&content["contentBlockIndex"]), &content["start"], &content["delta"]);
+        let (index, start, delta) =
+            (&content["contentBlockIndex"], &content["start"], &content["delta"]);
         events.push(match kind.as_str() {
             "contentBlockStart" if is_for_client(&start["toolUse"]) => {
-                self.calls.insert(at);
+                let at = self.positions.start(index, true);
                 Event::CallStart(CallPiece::of(at, &start["toolUse"], "toolUseId", "input"))
             }
             "contentBlockStart" => {
-                self.blocks.at(at).merge(start);
+                self.blocks.at(self.positions.start(index, false)).merge(start);
                 Event::Other
             }
-            "contentBlockDelta" if self.calls.contains(&at) => {
-                Event::Arguments(CallPiece::arguments(at, &delta["toolUse"]["input"]))
-            }
-            "contentBlockDelta" => {
-                add(self.blocks.at(at), delta);
-                Event::text(delta["text"].text()).unwrap_or(Event::Other)
-            }
-            "contentBlockStop" if self.calls.contains(&at) => Event::call_end(at),
+            "contentBlockDelta" => match self.positions.of(index) {
+                (at, true) => {
+                    Event::Arguments(CallPiece::arguments(at, &delta["toolUse"]["input"]))
+                }
+                (at, false) => {
+                    add(self.blocks.at(at), delta);
+                    Event::text(delta["text"].text()).unwrap_or(Event::Other)
+                }
+            },
+            "contentBlockStop" => match self.positions.of(index) {
+                (at, true) => Event::call_end(at),
+                (_, false) => Event::Other,
+            },
             "messageStop" => {
                 self.end = Some(content.clone());
                 Event::End

@@ -22,13 +22,8 @@ impl ResponseFormat for Cohere {
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let reason = &body.value["finish_reason"];
-        let stop = match reason.text() {
-            "ERROR" | "TIMEOUT" => {
-                return Err(provider_error(body.value.get("error").unwrap_or(reason)));
-            }
-            "MAX_TOKENS" => Stop::Length,
-            _ => Stop::Finished,
-        };
+        let stop = Stop::of(reason.text())
+            .map_err(|_| provider_error(body.value.get("error").unwrap_or(reason)))?;
         let mut response = Response::new(stop, reason.text());
         read_message(&mut response, body, &body.value["message"]);
         Ok(response)

@@ -23,30 +23,28 @@ impl ResponseFormat for Gemini {
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let candidate = &body.value["candidates"][0];
         let reason = candidate["finishReason"].text();
-        let stop = match reason {
-            "STOP" => Stop::Finished,
-            "MAX_TOKENS" => Stop::Length,
-            _ if ["CALL", "SIGNATURE", "MALFORMED"].iter().any(|word| reason.contains(word)) => {
-                Stop::Malformed
-            }
-            _ => Stop::Refused,
-        };
+        let stop = Stop::of(reason)?;
         let mut response = Response::new(stop, reason);
-        let parts = &candidate["content"]["parts"];
-        for item in body.items(parts) {
+        let mut replayed = Vec::new();
+        for item in body.items(&candidate["content"]["parts"]) {
             let call = &item.value["functionCall"];
             if call.is_container() {
-                response.add_call(Call::read(&call["id"], &call["name"], &call["args"]), &item);
+                let call = Call::read(&call["id"], &call["name"], &call["args"]);
+                if response.is_repeat(&call) {
+                    continue;
+                }
+                response.add_call(call, &item);
             } else if !is_thought(item.value) {
                 response.text += item.value["text"].text();
             }
+            replayed.push(item.value.clone());
         }
         if stop == Stop::Malformed && response.calls().is_empty() {
             let message = format!("{reason} {}", candidate["finishMessage"].text());
             return Err(provider_error(&message.trim().into()));
         }
-        if !parts.items().is_empty() {
-            response.replay(candidate["content"].clone());
+        if !replayed.is_empty() {
+            response.replay(candidate["content"].with("parts", Value::array(replayed)));
         }
         Ok(response)
     }

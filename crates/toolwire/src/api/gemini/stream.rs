@@ -27,7 +27,7 @@ impl StreamReader for Stream {
         let is_first = |candidate: &&Value| index(&candidate["index"]) == 0;
         let candidate =
             payload["candidates"].items().iter().find(is_first).cloned().unwrap_or(Value::NULL);
-        for (position, part) in candidate["content"]["parts"].items().iter().enumerate() {
+        for (position, part) in candidate["content"]["parts"].one_or_many().iter().enumerate() {
             if part["functionCall"].is_container() {
                 self.add_call(part, events)?;
             } else {

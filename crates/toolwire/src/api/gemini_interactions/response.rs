@@ -23,14 +23,11 @@ impl ResponseFormat for GeminiInteractions {
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let status = body.value["status"].text();
-        let stop = match status {
-            "completed" | "requires_action" | "" => Stop::Finished,
-            "incomplete" | "budget_exceeded" => Stop::Length,
-            _ => {
-                let unexplained = format!("the interaction is {status}").into();
-                return Err(provider_error(body.value.get("error").unwrap_or(&unexplained)));
-            }
-        };
+        let stop =
+            Stop::of(status).ok().filter(|stop| *stop != Stop::Unknown).ok_or_else(|| {
+                let cause = body.value["errors"].items().first().or(body.value.get("error"));
+                provider_error(cause.unwrap_or(&format!("the interaction is {status}").into()))
+            })?;
         let mut response = Response::new(stop, status);
         for item in body.items(&body.value["steps"]) {
             let mut step = item.value.clone();
@@ -39,8 +36,12 @@ impl ResponseFormat for GeminiInteractions {
                 "model_output" => response.text += &content_text(&step["content"]),
                 "function_call" => {
                     let call = Call::read(&step["id"], &step["name"], &step["arguments"]);
+                    let Some(call) = response.identify(call, body.value["id"].text()) else {
+                        continue;
+                    };
+                    let call = response.add_call(call, &item);
                     step = step.with("arguments", call.arguments_object());
-                    response.add_call(call, &item);
+                    step = step.with("id", call.id_value());
                 }
                 _ => {}
             }

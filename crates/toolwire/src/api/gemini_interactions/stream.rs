@@ -1,10 +1,8 @@
 //! A stream of steps that start, grow and stop.
 
-use foldhash::HashSet;
-
 use crate::api::common::response::{Body, content_text};
 use crate::api::common::stream::{
-    Accumulator, Blocks, CallPiece, Event, StreamReader, StreamedCall, index,
+    Accumulator, Blocks, CallPiece, Event, Positions, StreamReader, StreamedCall,
 };
 use crate::diagnostics::Error;
 use crate::json::Value;
@@ -12,33 +10,38 @@ use crate::json::Value;
 #[derive(Default)]
 pub(super) struct Stream {
     steps: Blocks,
-    /// The indexes of the steps that are calls.
-    calls: HashSet<usize>,
+    positions: Positions,
     end: Option<Value>,
 }
 
 impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
-        let (at, step, delta) = (index(&payload["index"]), &payload["step"], &payload["delta"]);
+        let (index, step, delta) = (&payload["index"], &payload["step"], &payload["delta"]);
         events.push(match payload["event_type"].text() {
             "step.start" if step["type"].text() == "function_call" => {
-                self.calls.insert(at);
+                let at = self.positions.start(index, true);
                 Event::CallStart(CallPiece::of(at, step, "id", "arguments"))
             }
             "step.start" => {
+                let at = self.positions.start(index, false);
                 self.steps.start(at, &step.without(&["content", "summary"]));
                 self.steps.at(at).merge(&step.only(&["content", "summary"]));
                 Event::text(&content_text(&step["content"])).unwrap_or(Event::Other)
             }
-            "step.delta" if self.calls.contains(&at) => Event::Arguments(CallPiece {
-                fields: delta.without(&["type", "arguments"]),
-                ..CallPiece::arguments(at, &delta["arguments"])
-            }),
-            "step.delta" => {
-                add(self.steps.at(at), delta);
-                Event::text(delta["text"].text()).unwrap_or(Event::Other)
-            }
-            "step.stop" if self.calls.contains(&at) => Event::call_end(at),
+            "step.delta" => match self.positions.of(index) {
+                (at, true) => Event::Arguments(CallPiece {
+                    fields: delta.without(&["type", "arguments"]),
+                    ..CallPiece::arguments(at, &delta["arguments"])
+                }),
+                (at, false) => {
+                    add(self.steps.at(at), delta);
+                    Event::text(delta["text"].text()).unwrap_or(Event::Other)
+                }
+            },
+            "step.stop" => match self.positions.of(index) {
+                (at, true) => Event::call_end(at),
+                (_, false) => Event::Other,
+            },
             "interaction.completed" => {
                 self.end = Some(payload["interaction"].clone());
                 Event::End

@@ -19,14 +19,21 @@ impl ResponseFormat for Ollama {
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let (message, reason) = (&body.value["message"], body.value["done_reason"].text());
-        let mut response =
-            Response::new(if reason == "length" { Stop::Length } else { Stop::Finished }, reason);
+        let mut response = Response::new(Stop::of(reason)?, reason);
         response.text = message["content"].text().to_owned();
+        let mut replayed = Vec::new();
         for item in body.items(&message["tool_calls"]) {
             let (id, function) = (&item.value["id"], &item.value["function"]);
-            response.add_call(Call::read(id, &function["name"], &function["arguments"]), &item);
+            let call = Call::read(id, &function["name"], &function["arguments"]);
+            if !response.is_repeat(&call) {
+                replayed.push(item.value.with_path("function.arguments", call.arguments_object()));
+                response.add_call(call, &item);
+            }
         }
-        response.replay(message.clone());
+        response.replay(match replayed[..] {
+            [] => message.clone(),
+            _ => message.with("tool_calls", Value::array(replayed)),
+        });
         Ok(response)
     }
 

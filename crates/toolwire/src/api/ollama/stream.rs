@@ -17,7 +17,7 @@ impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
         self.message.merge(&payload["message"].without(&["tool_calls"]));
         events.extend(Event::text(payload["message"]["content"].text()));
-        for call in payload["message"]["tool_calls"].items() {
+        for call in payload["message"]["tool_calls"].one_or_many() {
             events.extend([
                 call_event(Some(self.call_count), call),
                 Event::call_end(self.call_count),

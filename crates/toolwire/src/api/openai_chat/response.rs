@@ -2,9 +2,7 @@
 
 use super::OpenAiChat;
 use super::stream::Stream;
-use crate::api::common::response::{
-    Body, ResponseFormat, UsageLayout, content_text, provider_error,
-};
+use crate::api::common::response::{Body, ResponseFormat, UsageLayout, content_text};
 use crate::api::common::stream::StreamReader;
 use crate::api::{Call, Response, Stop};
 use crate::diagnostics::Error;
@@ -23,20 +21,10 @@ impl ResponseFormat for OpenAiChat {
     }
 
     fn read(&self, body: &Body) -> Result<Response, Error> {
+        let choices = body.value["choices"].items();
         let choice = &body.value["choices"][0];
-        let (message, reason) = (&choice["message"], &choice["finish_reason"]);
-        // A router's own reason may hide the provider's.
-        let is_out_of_tokens =
-            choice["native_finish_reason"].text().to_lowercase().contains("max_");
-        let stop = match reason.text() {
-            "error" => return Err(provider_error(choice)),
-            "length" | "max_tokens" | "model_length" | "abort" | "insufficient_system_resource" => {
-                Stop::Length
-            }
-            _ if is_out_of_tokens => Stop::Length,
-            "content_filter" => Stop::Refused,
-            _ => Stop::Finished,
-        };
+        let (message, reason) = (&with_all_calls(choices), &choice["finish_reason"]);
+        let stop = stop_of(choice)?;
         let mut response = Response::new(stop, reason.text());
         if stop == Stop::Finished && !message["refusal"].text().is_empty() {
             response.refuse(message["refusal"].text());
@@ -62,6 +50,49 @@ impl ResponseFormat for OpenAiChat {
     }
 }
 
+fn stop_of(choice: &Value) -> Result<Stop, Error> {
+    let native = choice["native_finish_reason"].text();
+    // A router may report as finished what its provider did not.
+    match (Stop::of(choice["finish_reason"].text())?, Stop::of(native)?) {
+        (Stop::Finished, Stop::Unknown) if native.to_lowercase().contains("max_") => {
+            Ok(Stop::Length)
+        }
+        (Stop::Finished, Stop::Unknown) => Ok(Stop::Finished),
+        (Stop::Finished, stop) | (stop, _) => Ok(stop),
+    }
+}
+
+/// The first choice's message, with every call of the answer in its `tool_calls`.
+///
+/// Some servers spread one answer over several choices. But the alternatives that `n` asks for are
+/// choices too, and their calls must not run. An alternative has an index of its own, and follows
+/// an answer that is whole.
+fn with_all_calls(choices: &[Value]) -> Value {
+    let Some((first, later)) = choices.split_first() else { return Value::NULL };
+    let mut calls = calls_in(&first["message"]);
+    if Stop::is_for_calls(first["finish_reason"].text()) {
+        let lacks_calls = calls.is_empty();
+        let is_part = |choice: &&Value| lacks_calls || choice["index"] == first["index"];
+        calls.extend(later.iter().filter(is_part).flat_map(|choice| calls_in(&choice["message"])));
+    }
+    match calls[..] {
+        [] => first["message"].clone(),
+        _ => first["message"].blanked("function_call").with("tool_calls", Value::array(calls)),
+    }
+}
+
+/// A message's calls. That includes the one in the old field `function_call`, unless it only
+/// repeats one of the others.
+fn calls_in(message: &Value) -> Vec<Value> {
+    let (mut calls, old) =
+        (message["tool_calls"].one_or_many().to_vec(), &message["function_call"]);
+    let is_repeated = calls.iter().any(|call| call["function"]["name"] == old["name"]);
+    if !old["name"].text().is_empty() && !is_repeated {
+        calls.push(Value::nested("function", old.clone()));
+    }
+    calls
+}
+
 /// Reads an assistant message in OpenAI's shape, which is a part of `body`.
 pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message: &Value) {
     response.text = content_text(&message["content"]);
@@ -83,10 +114,9 @@ pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message
         let call = response.add_call(call, &place);
         let mut item = item.with("id", call.id_value());
         if !call.is_custom() {
-            let mut function = function.with("arguments", call.replayed_arguments());
-            if call.name().is_empty() {
-                function = function.with("name", "unnamed".into());
-            }
+            // Many servers behind this API take more in a name than OpenAI does.
+            let function = function.with("arguments", call.replayed_arguments());
+            let function = function.with("name", call.replayed_name(".:/", 128));
             item = item.with("type", "function".into()).with("function", function);
         }
         replayed.push(item);
@@ -98,8 +128,12 @@ pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message
     {
         return;
     }
-    let message = Value::object([("role", "assistant".into())])
-        .joined(&message.without(&["role", "tool_calls"]));
+    // Groq sends `channel`, and refuses to take it back.
+    let message = Value::object([("role", "assistant".into())]).joined(&message.without(&[
+        "role",
+        "tool_calls",
+        "channel",
+    ]));
     response.replay(if replayed.is_empty() {
         message
     } else {

@@ -1,49 +1,104 @@
 //! A stream of chunks. No event ends a single call.
 
+use std::collections::BTreeMap;
+
+use crate::api::Stop;
 use crate::api::common::response::{Body, content_text};
 use crate::api::common::stream::{
-    Accumulator, CallPiece, Event, StreamReader, StreamedCall, index,
+    Accumulator, CallPiece, Calls, Event, StreamReader, StreamedCall, index,
 };
 use crate::diagnostics::Error;
-use crate::json::Value;
+use crate::json::{Member, Value};
 
 #[derive(Default)]
 pub(super) struct Stream {
     id: Option<Value>,
     message: Accumulator,
+    /// A whole message that a chunk had, beside its delta or in place of one.
+    summary: Option<Value>,
+    /// The calls of the choices after the first, by their index. They are no events, since most
+    /// belong to alternative answers.
+    later_calls: BTreeMap<usize, Calls>,
     end: Option<Value>,
 }
 
 impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
-        let is_first = |choice: &&Value| index(&choice["index"]) == 0;
-        let Some(choice) = payload["choices"].items().iter().find(is_first) else { return Ok(()) };
-        let delta = &choice["delta"];
-        self.id.get_or_insert_with(|| payload["id"].clone());
-        self.message.merge(&delta.without(&["tool_calls", "index"]));
-        events.extend(Event::text(&content_text(&delta["content"])));
-        events.extend(
-            delta["tool_calls"]
-                .items()
-                .iter()
-                .map(|piece| call_event(piece["index"].as_count(), piece)),
-        );
-        if !choice["finish_reason"].text().is_empty() {
-            self.end.get_or_insert_with(|| choice.only(&["finish_reason", "native_finish_reason"]));
-            events.push(Event::End);
+        for choice in payload["choices"].items() {
+            self.id.get_or_insert_with(|| payload["id"].clone());
+            let pieces = choice["delta"]["tool_calls"].one_or_many().iter();
+            let pieces = pieces.map(|piece| call_event(piece["index"].as_count(), piece));
+            match index(&choice["index"]) {
+                0 => self.add(choice, pieces, events),
+                later => {
+                    let calls = self.later_calls.entry(later).or_default();
+                    for event in pieces {
+                        if let Event::CallStart(piece) | Event::Arguments(piece) = event {
+                            calls.add(&piece, &mut Vec::new());
+                        }
+                    }
+                }
+            }
         }
         Ok(())
     }
 
     fn body(&self, calls: Vec<StreamedCall>, saw_done: bool) -> Option<Body> {
         let end = self.end.clone().or(saw_done.then_some(Value::NULL))?;
-        let calls = Value::array(calls.iter().map(|call| call.item("function.arguments")));
-        let choice = end.with("message", self.message.to_value().with("tool_calls", calls));
-        Some(Body::whole(Value::object([
-            ("id", self.id.clone()?),
-            ("choices", Value::array([choice])),
-        ])))
+        let first = end.with("message", self.whole_message(&calls));
+        let later = self.later_calls.iter().map(|(&index, calls)| {
+            Value::nested("message.tool_calls", listed(&calls.settled()))
+                .with("index", Value::integer(index as u64))
+        });
+        let choices = Value::array([first].into_iter().chain(later));
+        Some(Body::whole(Value::object([("id", self.id.clone()?), ("choices", choices)])))
     }
+}
+
+impl Stream {
+    fn add(
+        &mut self,
+        choice: &Value,
+        pieces: impl Iterator<Item = Event>,
+        events: &mut Vec<Event>,
+    ) {
+        let delta = &choice["delta"];
+        self.message.merge(&delta.without(&["tool_calls", "index"]));
+        events.push(Event::text(&content_text(&delta["content"])).unwrap_or(Event::Other));
+        events.extend(pieces);
+        if choice["message"].is_container() {
+            self.summary = Some(choice["message"].clone());
+        }
+        if !choice["finish_reason"].text().is_empty() {
+            // Of several reasons, one that tells of a failure counts most, and then one for calls.
+            let weight = |end: &Value| {
+                let reason = end["finish_reason"].text();
+                (!matches!(Stop::of(reason), Ok(Stop::Finished)), Stop::is_for_calls(reason))
+            };
+            let end = choice.only(&["finish_reason", "native_finish_reason"]);
+            if self.end.as_ref().is_none_or(|earlier| weight(&end) > weight(earlier)) {
+                self.end = Some(end);
+            }
+            events.push(Event::End);
+        }
+    }
+
+    /// What was streamed, with the summary filling in what was not.
+    fn whole_message(&self, calls: &[StreamedCall]) -> Value {
+        let streamed = self.message.to_value().with("tool_calls", listed(calls));
+        let Some(summary) = &self.summary else { return streamed };
+        let adds = |(key, value): &&Member| match key.as_str() {
+            "tool_calls" => value.one_or_many().len() >= calls.len(),
+            key => streamed[key].is_null() || streamed[key].as_str() == Some(""),
+        };
+        let added: Vec<Member> = summary.members().iter().filter(adds).cloned().collect();
+        let replaced: Vec<&str> = added.iter().map(|(key, _)| key.as_str()).collect();
+        streamed.without(&replaced).joined(&Value::object(added.iter().cloned()))
+    }
+}
+
+fn listed(calls: &[StreamedCall]) -> Value {
+    Value::array(calls.iter().map(|call| call.item("function.arguments")))
 }
 
 /// The event for a piece of a call in OpenAI's shape, which Cohere and Ollama share.

@@ -23,6 +23,7 @@ fn output_item(answer: &Answer<'_>) -> Value {
         ("type", Some(kind.into())),
         ("call_id", answer.id()),
         ("output", Some(answer.text_or_parts(part))),
+        ("caller", answer.call.caller().map(|caller| caller.0.clone())),
     ])
 }
 

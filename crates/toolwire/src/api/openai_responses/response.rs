@@ -1,5 +1,7 @@
 //! A whole response.
 
+use foldhash::HashSet;
+
 use super::OpenAiResponses;
 use super::stream::Stream;
 use crate::api::common::response::{
@@ -8,13 +10,17 @@ use crate::api::common::response::{
 use crate::api::common::stream::StreamReader;
 use crate::api::{Call, Response, Stop};
 use crate::diagnostics::Error;
-use crate::json::Value;
+use crate::json::{Json, Value};
 
 const USAGE: UsageLayout = UsageLayout {
     places: &["usage", "response.usage"],
     input: &["input_tokens"],
     output: &["output_tokens"],
 };
+
+/// The types of item that always wait for the client.
+const CLIENT_ITEMS: [&str; 4] =
+    ["apply_patch_call", "local_shell_call", "computer_call", "mcp_approval_request"];
 
 impl ResponseFormat for OpenAiResponses {
     fn is_body(&self, value: &Value) -> bool {
@@ -25,9 +31,11 @@ impl ResponseFormat for OpenAiResponses {
         let (status, error) = (body.value["status"].text(), &body.value["error"]);
         let reason = body.value["incomplete_details"]["reason"].as_str().unwrap_or(status);
         let stop = match status {
-            "completed" | "" => Stop::Finished,
-            "incomplete" if reason == "content_filter" => Stop::Refused,
-            "incomplete" => Stop::Length,
+            "completed" | "" if reason == status || reason.is_empty() => Stop::Finished,
+            "completed" | "" | "incomplete" => match Stop::of(reason)? {
+                Stop::Finished => Stop::Length,
+                stop => stop,
+            },
             _ if error.is_null() => {
                 return Err(provider_error(&format!("the response is {reason}").into()));
             }
@@ -47,9 +55,10 @@ impl ResponseFormat for OpenAiResponses {
                 read_call(&mut response, item, body.value["id"].text());
             } else {
                 read_text(&mut response, item.value);
-                response.replay(item.value.clone());
+                response.replay(replayable(item.value));
             }
         }
+        response.client_items = waiting_for_client(output.items());
         Ok(response)
     }
 
@@ -76,14 +85,39 @@ fn read_call(response: &mut Response, mut item: Item<'_>, response_id: &str) {
         Some(input) => Call::read(&value["call_id"], &value["name"], input).custom(),
         None => Call::read(&value["call_id"], &value["name"], &value["arguments"]),
     };
-    item.is_unfinished |= matches!(value["status"].text(), "incomplete" | "in_progress");
-    let Some(call) = response.identify(call, response_id) else { return };
+    item.is_unfinished |= match value["status"].text() {
+        "" | "completed" => false,
+        // A program's call is in progress until it gets its result.
+        "in_progress" => value["caller"]["type"].text() != "program",
+        _ => true,
+    };
+    let Some(call) = response.identify(call.with_routing(value), response_id) else { return };
     let call = response.add_call(call, &item);
-    let mut replayed = value.with("call_id", call.id_value());
+    let mut replayed = replayable(value).with("call_id", call.id_value());
+    replayed = replayed.with("name", call.replayed_name("", 128));
     if value.has("arguments") {
         replayed = replayed.with("arguments", call.replayed_arguments());
     }
     response.replay(replayed);
+}
+
+/// The API sends `created_by`, and refuses to take it back.
+fn replayable(item: &Value) -> Value {
+    item.without(&["created_by"])
+}
+
+/// The items that are no function calls, and that the server has not answered itself.
+fn waiting_for_client(output: &[Value]) -> Vec<Json> {
+    let results = output.iter().filter(|item| item["type"].text().ends_with("_output"));
+    let answered: HashSet<&str> = results.filter_map(|item| item["call_id"].as_str()).collect();
+    let waits = |item: &&Value| {
+        let is_for_client = match item["type"].text() {
+            "shell_call" => !item["environment"]["type"].text().starts_with("container"),
+            kind => CLIENT_ITEMS.contains(&kind) || item["execution"].text() == "client",
+        };
+        is_for_client && !is_call(item) && !answered.contains(item["call_id"].text())
+    };
+    output.iter().filter(waits).map(|item| Json(item.clone())).collect()
 }
 
 fn read_text(response: &mut Response, item: &Value) {

@@ -4,7 +4,9 @@ use foldhash::HashMap;
 
 use super::response::is_call;
 use crate::api::common::response::Body;
-use crate::api::common::stream::{Blocks, CallPiece, Event, StreamReader, StreamedCall, index};
+use crate::api::common::stream::{
+    Blocks, CallPiece, Event, StreamReader, StreamedCall, index, is_blank,
+};
 use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::util::Text;
@@ -12,8 +14,8 @@ use crate::util::Text;
 #[derive(Default)]
 pub(super) struct Stream {
     items: Blocks,
-    /// The indexes of the items that are calls, each with whether it is still open.
-    calls: HashMap<usize, bool>,
+    /// The latest copy of each call by its index, with whether the call is still open.
+    calls: HashMap<usize, (Value, bool)>,
     /// For servers that give no `output_index`: each item's index by its ids, the latest index,
     /// and the next free one.
     by_id: HashMap<Text, usize>,
@@ -29,7 +31,10 @@ impl StreamReader for Stream {
         let at = match payload.get("output_index") {
             Some(at) => index(at),
             None if kind == "output_item.added" => self.count,
-            None => ids(item).find_map(|id| self.by_id.get(id)).copied().unwrap_or(self.latest),
+            None => {
+                let mut ids = ids(item).chain(payload["item_id"].as_text());
+                ids.find_map(|id| self.by_id.get(id)).copied().unwrap_or(self.latest)
+            }
         };
         match kind {
             "output_item.added" => self.add_item(at, item, false, events),
@@ -37,9 +42,12 @@ impl StreamReader for Stream {
             "function_call_arguments.delta" if self.calls.contains_key(&at) => {
                 events.push(Event::Arguments(CallPiece::arguments(at, &payload["delta"])));
             }
+            "function_call_arguments.done" => self.end_arguments(at, payload, events),
             "output_text.delta" => events.extend(Event::text(payload["delta"].text())),
             "completed" | "incomplete" | "failed" => {
-                self.end = Some(payload["response"].clone());
+                let end = &payload["response"];
+                let status = end["status"].as_str().filter(|_| kind == "completed").unwrap_or(kind);
+                self.end = Some(end.with("status", status.into()));
                 events.push(Event::End);
             }
             _ => {}
@@ -51,13 +59,27 @@ impl StreamReader for Stream {
         let end = self.end.as_ref()?;
         let (output, unfinished) = self.items.with_calls(&calls, |call| call.item("arguments"));
         // The last event's copy of the output may be empty, or the only one that is whole.
-        if end["output"].items().len() >= output.items().len()
-            && end["status"].text() == "completed"
-        {
-            return Some(Body::whole(end.clone()));
+        let counts = |output: &Value| {
+            (output.items().iter().filter(|item| is_call(item)).count(), output.items().len())
+        };
+        if counts(&end["output"]) >= counts(&output) && end["status"].text() == "completed" {
+            return Some(Body::whole(end.with("output", with_arguments(&end["output"], &output))));
         }
         Some(Body { value: end.with("output", output), unfinished })
     }
+}
+
+/// The last event's `output`, with the streamed arguments of the calls that it has none for.
+fn with_arguments(output: &Value, streamed: &Value) -> Value {
+    let streamed = streamed.items().iter().filter(|item| !is_blank(&item["arguments"]));
+    let by_id: HashMap<&Text, &Value> =
+        streamed.flat_map(|item| ids(item).map(|id| (id, &item["arguments"]))).collect();
+    Value::array(output.items().iter().map(|item| match ids(item).find_map(|id| by_id.get(id)) {
+        Some(&arguments) if is_blank(&item["arguments"]) => {
+            item.with("arguments", arguments.clone())
+        }
+        _ => item.clone(),
+    }))
 }
 
 impl Stream {
@@ -69,12 +91,25 @@ impl Stream {
             return events.push(Event::Other);
         }
         let piece = CallPiece::of(at, item, "call_id", "arguments");
-        let was_open = self.calls.insert(at, !is_done) == Some(true);
+        let was_open = matches!(self.calls.insert(at, (item.clone(), !is_done)), Some((_, true)));
         if !(is_done && was_open) {
             events.push(Event::CallStart(piece.clone()));
         }
         if is_done {
             events.push(Event::CallEnd { index: at, copy: Some(piece) });
+        }
+    }
+
+    /// Some servers give the arguments in this event alone, and some even the whole call.
+    fn end_arguments(&mut self, at: usize, payload: &Value, events: &mut Vec<Event>) {
+        if !self.calls.contains_key(&at) && payload.has("name") {
+            let item = Value::typed("function_call").joined(&payload.only(&["call_id", "name"]));
+            self.add_item(at, &item.with("id", payload["item_id"].clone()), false, events);
+        }
+        if let Some((item, true)) = self.calls.get(&at) {
+            let item = item.without(&["status"]).with("arguments", payload["arguments"].clone());
+            let copy = Some(CallPiece::of(at, &item, "call_id", "arguments"));
+            events.push(Event::CallEnd { index: at, copy });
         }
     }
 }

@@ -1,7 +1,7 @@
 //! One call, as the model made it.
 
 use crate::json::in_prose::{self, Prose};
-use crate::json::{Dialect, Fault, Value, parse};
+use crate::json::{Dialect, Fault, Json, Value, parse};
 use crate::limits::Limits;
 use crate::util::Text;
 
@@ -19,19 +19,42 @@ pub struct Call {
     arguments: Text,
     is_complete: bool,
     is_custom: bool,
+    namespace: Option<Text>,
+    caller: Option<Json>,
+    toolset_name: Option<Text>,
 }
 
 impl Call {
     /// A call that came some other way, such as in an event of the Copilot SDK.
     pub fn new(name: &str, arguments: &str) -> Self {
         let [name, arguments] = [name, arguments].map(Text::copy);
-        Self { id: None, name, arguments, is_complete: true, is_custom: false }
+        let (id, namespace, caller, toolset_name) = Default::default();
+        let (is_complete, is_custom) = (true, false);
+        Self { id, name, arguments, is_complete, is_custom, namespace, caller, toolset_name }
     }
 
     /// Gives it an id.
     #[must_use]
     pub fn with_id(self, id: &str) -> Self {
-        Self { id: (!id.is_empty()).then(|| Text::copy(id)), ..self }
+        Self { id: unless_empty(id), ..self }
+    }
+
+    /// Gives it a [`namespace`](Self::namespace).
+    #[must_use]
+    pub fn with_namespace(self, namespace: &str) -> Self {
+        Self { namespace: unless_empty(namespace), ..self }
+    }
+
+    /// Gives it a [`caller`](Self::caller).
+    #[must_use]
+    pub fn with_caller(self, caller: Json) -> Self {
+        Self { caller: Some(caller).filter(|caller| !caller.is_null()), ..self }
+    }
+
+    /// Gives it a [`toolset_name`](Self::toolset_name).
+    #[must_use]
+    pub fn with_toolset_name(self, name: &str) -> Self {
+        Self { toolset_name: unless_empty(name), ..self }
     }
 
     /// Marks it as one that the provider did not finish.
@@ -71,6 +94,29 @@ impl Call {
         self.is_custom
     }
 
+    /// The namespace of its tool, on the Responses API. Two namespaces may hold the same name.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
+    }
+
+    /// Who made the call, such as a program that the model wrote. On the Responses API its result
+    /// repeats this, so that the program goes on.
+    pub fn caller(&self) -> Option<&Json> {
+        self.caller.as_ref()
+    }
+
+    /// The Anthropic toolset that its tool belongs to. Its result repeats this.
+    pub fn toolset_name(&self) -> Option<&str> {
+        self.toolset_name.as_deref()
+    }
+
+    /// Takes the namespace, the caller and the toolset from an object that has those keys.
+    pub(in crate::api) fn with_routing(self, item: &Value) -> Self {
+        self.with_namespace(item["namespace"].text())
+            .with_caller(Json(item["caller"].clone()))
+            .with_toolset_name(item["toolset_name"].text())
+    }
+
     /// `arguments` is the model's text or, where the provider has parsed that, its value.
     pub(in crate::api) fn read(id: &Value, name: &Value, arguments: &Value) -> Self {
         let text = match arguments.as_str() {
@@ -87,6 +133,23 @@ impl Call {
             && !self.arguments.trim().is_empty()
             && parse(&self.arguments, Dialect::Strict)
                 .is_err_and(|error| matches!(error.fault, Fault::Truncated))
+    }
+
+    /// Whether both call one tool with the same arguments, however those are spaced.
+    pub(super) fn asks_the_same(&self, other: &Self) -> bool {
+        let parsed = |call: &Self| parse(&call.arguments, Dialect::Strict).ok();
+        (&self.name, &self.namespace) == (&other.name, &other.namespace)
+            && (self.arguments == other.arguments
+                || parsed(self).is_some_and(|value| Some(value) == parsed(other)))
+    }
+
+    /// The name for the replayed turn. A model may invent one that its API refuses to take back,
+    /// which would fail every later request. `also` has the characters that the API takes beside
+    /// letters, digits, `_` and `-`.
+    pub(in crate::api) fn replayed_name(&self, also: &str, longest: usize) -> Value {
+        let is_legal = |c: char| c.is_ascii_alphanumeric() || "_-".contains(c) || also.contains(c);
+        let legal = self.name.chars().map(|c| if is_legal(c) { c } else { '_' }).take(longest);
+        if self.name.is_empty() { "unnamed".into() } else { legal.collect::<String>().into() }
     }
 
     pub(crate) fn id_value(&self) -> Value {
@@ -114,4 +177,8 @@ impl Call {
             _ => self.arguments_object().to_string().into(),
         }
     }
+}
+
+fn unless_empty(text: &str) -> Option<Text> {
+    (!text.is_empty()).then(|| Text::copy(text))
 }

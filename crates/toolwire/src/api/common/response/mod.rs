@@ -5,6 +5,7 @@
 
 mod call;
 mod errors;
+mod stop;
 mod usage;
 
 use foldhash::HashMap;
@@ -15,6 +16,7 @@ use crate::json::{Json, Value};
 use crate::util::fingerprint;
 pub use call::Call;
 pub(crate) use errors::{provider_error, refuse_error};
+pub use stop::Stop;
 pub use usage::Usage;
 pub(crate) use usage::UsageLayout;
 
@@ -54,7 +56,7 @@ impl Body {
 
     /// The items of `content`, which is the list in this body that holds the calls.
     pub(crate) fn items<'a>(&'a self, content: &'a Value) -> impl Iterator<Item = Item<'a>> {
-        let items = content.items();
+        let items = content.one_or_many();
         items.iter().enumerate().map(move |(index, value)| Item {
             value,
             is_last: index + 1 == items.len(),
@@ -79,6 +81,7 @@ impl Body {
 pub struct Response {
     calls: Vec<Call>,
     by_id: HashMap<String, usize>,
+    pub(in crate::api) client_items: Vec<Json>,
     pub(in crate::api) text: String,
     turn: Vec<Json>,
     stop: Stop,
@@ -88,27 +91,17 @@ pub struct Response {
     pub(super) usage: Option<Usage>,
 }
 
-/// Why the model stopped. Whether it made calls is for [`Response::calls`] to say, since
-/// providers report that unreliably.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum Stop {
-    /// It was done.
-    Finished,
-    /// It ran out of tokens.
-    Length,
-    /// It refused, or a filter stopped it.
-    Refused,
-    /// The provider paused a long turn. Replay it to go on.
-    Paused,
-    /// The provider found the model's calls malformed. None of them may run.
-    Malformed,
-}
-
 impl Response {
     /// The calls that the client must answer, in order. Those that ran on the server are left out.
     pub fn calls(&self) -> &[Call] {
         &self.calls
+    }
+
+    /// The items other than function calls that the client must answer, as they came: a
+    /// `shell_call` or an `mcp_approval_request` of the Responses API, for example. They are in the
+    /// [`turn`](Self::turn) too, and the provider refuses the next request unless they are answered.
+    pub fn client_items(&self) -> &[Json] {
+        &self.client_items
     }
 
     /// The answer's text, without reasoning.
@@ -146,6 +139,7 @@ impl Response {
             Stop::Malformed => {
                 (ErrorCode::ProviderError, "the provider refused the model's answer")
             }
+            Stop::Unknown => (ErrorCode::ProviderError, "the answer ended for an unknown reason"),
         };
         Err(Error::new(
             code,
@@ -157,6 +151,7 @@ impl Response {
         Self {
             calls: Vec::new(),
             by_id: HashMap::default(),
+            client_items: Vec::new(),
             text: String::new(),
             turn: Vec::new(),
             stop,
@@ -170,26 +165,32 @@ impl Response {
         (self.stop, self.refusal) = (Stop::Refused, Some(refusal.to_owned()));
     }
 
-    /// A result must name its call, so one without an id of its own gets one that every server
-    /// takes. `None` for a call that only repeats an earlier one, id and all.
-    pub(in crate::api) fn identify(&self, call: Call, response_id: &str) -> Option<Call> {
-        match call.id().map(|id| self.by_id.get(id)) {
-            Some(None) => Some(call),
-            Some(Some(&earlier)) if self.calls[earlier] == call => None,
-            _ => {
-                let seed = [response_id, call.name(), call.arguments()].concat();
-                let id = format!("c{:08x}", fingerprint(&seed, self.calls.len() as u32));
-                Some(call.with_id(&id))
-            }
-        }
+    /// Whether a call only repeats an earlier one, id and all.
+    pub(in crate::api) fn is_repeat(&self, call: &Call) -> bool {
+        let earlier = call.id().and_then(|id| self.by_id.get(id));
+        earlier.is_some_and(|&earlier| self.calls[earlier].asks_the_same(call))
     }
 
-    /// Where the model was stopped, its last call may be unfinished though it happens to parse.
+    /// A result must name its call, so one without an id of its own gets one that every server
+    /// takes. `None` for a repeat.
+    pub(in crate::api) fn identify(&self, call: Call, response_id: &str) -> Option<Call> {
+        if self.is_repeat(&call) {
+            return None;
+        }
+        if call.id().is_some_and(|id| !self.by_id.contains_key(id)) {
+            return Some(call);
+        }
+        let seed = [response_id, call.name(), call.arguments()].concat();
+        Some(call.with_id(&format!("c{:08x}", fingerprint(&seed, self.calls.len() as u32))))
+    }
+
+    /// Adds a call, and marks it as incomplete if it must not run.
     pub(in crate::api) fn add_call(&mut self, call: Call, item: &Item<'_>) -> &Call {
         let was_stopped = match self.stop {
             Stop::Finished => false,
-            Stop::Malformed => true,
-            _ => item.is_last || call.arguments().is_empty(),
+            // The last call may be unfinished though it happens to parse.
+            Stop::Length | Stop::Paused => item.is_last || call.arguments().is_empty(),
+            Stop::Refused | Stop::Malformed | Stop::Unknown => true,
         };
         self.by_id.extend(call.id().map(|id| (id.to_owned(), self.calls.len())));
         self.calls.push(if was_stopped || item.is_unfinished || call.is_cut_off() {

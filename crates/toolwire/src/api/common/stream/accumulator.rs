@@ -153,6 +153,10 @@ impl Blocks {
         self.0.entry(index).or_default()
     }
 
+    pub(crate) fn remove(&mut self, index: usize) {
+        self.0.remove(&index);
+    }
+
     pub(crate) fn is_empty(&self) -> bool {
         self.0.is_empty()
     }

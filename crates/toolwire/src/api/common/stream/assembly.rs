@@ -1,7 +1,5 @@
 //! Puts a stream's frames together into a response.
 
-use std::borrow::Cow;
-
 use super::calls::Calls;
 use super::{Delta, Event, QUOTED_BYTES, StreamReader};
 use crate::api::common::response::{Body, ResponseFormat, refuse_error};
@@ -19,6 +17,9 @@ pub(crate) struct Assembly {
     deltas: Vec<Delta>,
     /// Set when a payload was a whole response.
     body: Option<Value>,
+    /// Whether an event has come. After that, a payload that looks like a whole response is only
+    /// the stream's last word.
+    is_streaming: bool,
     usage: Option<Usage>,
     saw_done: bool,
     /// Half of a surrogate pair, as it was escaped at the end of the last payload's text.
@@ -39,6 +40,7 @@ impl Assembly {
             calls: Calls::default(),
             deltas: Vec::new(),
             body: None,
+            is_streaming: false,
             usage: None,
             saw_done: false,
             half_pair: String::new(),
@@ -50,12 +52,11 @@ impl Assembly {
         frame: &Frame,
         framing: Option<Framing>,
     ) -> Result<Vec<Payload>, Error> {
-        let data = frame.data.trim_ascii();
-        self.saw_done |= data == b"[DONE]";
-        if data.is_empty() || data == b"[DONE]" {
+        let data = self.json_in(&frame.data);
+        if data.is_empty() {
             return Ok(Vec::new());
         }
-        let text = Text::copy(&rejoined(String::from_utf8_lossy(data), &mut self.half_pair));
+        let text = Text::copy(&rejoined(data, &mut self.half_pair));
         let mut parsed = parse(&text, Dialect::File).map_err(|error| {
             let message =
                 format!("an event is not JSON ({error}): `{:.QUOTED_BYTES$}`", text.as_str());
@@ -87,15 +88,36 @@ impl Assembly {
         }))
     }
 
+    /// A frame's data without the lines that are no JSON by design: the closing `[DONE]`, and
+    /// keep-alives. Any other line may be a damaged event, and must fail.
+    fn json_in(&mut self, data: &[u8]) -> String {
+        let mut json = String::with_capacity(data.len());
+        for line in String::from_utf8_lossy(data).split_inclusive('\n') {
+            // A line that starts with a colon is a comment, unless it continues an event.
+            let is_comment = line.trim_start().starts_with(':') && !json.trim_end().ends_with('"');
+            match line.trim() {
+                "[DONE]" => self.saw_done = true,
+                "ping" | "keepalive" | "keep-alive" | "heartbeat" => {}
+                _ if is_comment => {}
+                _ => json.push_str(line),
+            }
+        }
+        json.trim().to_owned()
+    }
+
     fn read(&mut self, value: &Value) -> Result<Payload, Error> {
         refuse_error(value)?;
         Usage::update(&mut self.usage, value, self.format.usage());
         let mut events = Vec::new();
-        if self.format.is_body(value) {
+        if !self.is_streaming && self.format.is_body(value) {
             self.body = Some(value.clone());
             events.push(Event::End);
         } else {
             self.reader.events(value, &mut events)?;
+            self.is_streaming |= !events.is_empty();
+            if events.iter().any(|event| matches!(event, Event::Text(_) | Event::CallStart(_))) {
+                self.body = None;
+            }
         }
         for event in &events {
             match event {
@@ -113,7 +135,7 @@ impl Assembly {
 
 /// Servers written in JavaScript may end a piece of text in the middle of an emoji. The first half
 /// moves to the event that has the second.
-fn rejoined<'a>(mut event: Cow<'a, str>, half: &mut String) -> Cow<'a, str> {
+fn rejoined(mut event: String, half: &mut String) -> String {
     let unit = |text: &str, at: usize| {
         u16::from_str_radix(text.get(at..at + 6)?.strip_prefix("\\u")?, 16).ok()
     };
@@ -121,7 +143,7 @@ fn rejoined<'a>(mut event: Cow<'a, str>, half: &mut String) -> Cow<'a, str> {
     if !half.is_empty()
         && let Some(at) = event.match_indices('"').map(|(at, _)| at + 1).find(starts_low)
     {
-        event.to_mut().insert_str(at, &std::mem::take(half));
+        event.insert_str(at, &std::mem::take(half));
     }
     let ends_high = |at: &usize| {
         matches!(unit(&event, *at), Some(0xD800..0xDC00))
@@ -129,7 +151,7 @@ fn rejoined<'a>(mut event: Cow<'a, str>, half: &mut String) -> Cow<'a, str> {
             && !event[..*at].ends_with('\\')
     };
     if let Some(at) = event.match_indices("\\u").map(|(at, _)| at).find(ends_high) {
-        *half = event.to_mut().drain(at..at + 6).collect();
+        *half = event.drain(at..at + 6).collect();
     }
     event
 }

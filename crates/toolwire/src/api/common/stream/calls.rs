@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::{Accumulator, CallPiece, Delta};
-use crate::json::{Data, Dialect, Fault, Value, parse};
+use crate::json::{Braces, Data, Dialect, Fault, Value, parse};
 use crate::util::{NameMap, Text};
 
 /// A call at the end of its stream.
@@ -17,7 +17,7 @@ pub(crate) struct StreamedCall {
 }
 
 #[derive(Default)]
-pub(super) struct Calls {
+pub(crate) struct Calls {
     calls: Vec<GrowingCall>,
     /// The latest call that had each index, and each id.
     by_index: HashMap<usize, usize>,
@@ -28,9 +28,9 @@ pub(super) struct Calls {
 
 #[derive(Clone, Default)]
 struct GrowingCall {
-    index: usize,
+    index: Option<usize>,
     id: String,
-    has_name: bool,
+    name: String,
     fields: Accumulator,
     arguments: Arguments,
     is_ended: bool,
@@ -51,9 +51,9 @@ enum Arguments {
 }
 
 impl Calls {
-    pub(super) fn add(&mut self, piece: &CallPiece, deltas: &mut Vec<Delta>) {
+    pub(crate) fn add(&mut self, piece: &CallPiece, deltas: &mut Vec<Delta>) {
         let position = self.continued_by(piece).unwrap_or_else(|| {
-            let (index, id) = (piece.index.unwrap_or_default(), piece.id.text().to_owned());
+            let (index, id) = (piece.index, piece.id.text().to_owned());
             self.by_id.extend(piece.id.as_text().map(|id| (id.clone(), self.calls.len())));
             self.calls.push(GrowingCall { index, id, ..GrowingCall::default() });
             self.calls.len() - 1
@@ -61,7 +61,7 @@ impl Calls {
         self.by_index.extend(piece.index.map(|index| (index, position)));
         let call = &mut self.calls[position];
         call.add(piece);
-        if call.has_name && call.number.is_none() {
+        if !call.name.is_empty() && call.number.is_none() {
             call.number = Some(self.shown);
             deltas.push(Delta::Call(self.shown, piece.name.text().to_owned()));
             self.shown += 1;
@@ -75,39 +75,45 @@ impl Calls {
         }
     }
 
-    /// The provider's `copy` of a whole call counts for more than its pieces.
+    /// The provider's `copy` of a whole call counts for more than its pieces, unless it has lost
+    /// their arguments.
     pub(super) fn end(&mut self, index: usize, copy: Option<&CallPiece>) {
         let Some(&position) = self.by_index.get(&index) else { return };
         let call = &mut self.calls[position];
         call.is_ended = true;
         if let Some(copy) = copy {
-            (call.fields, call.arguments, call.has_name) = Default::default();
+            let streamed = std::mem::take(&mut call.arguments);
+            (call.fields, call.name) = Default::default();
             call.add(copy);
+            if is_blank(&copy.arguments) && !is_blank(&streamed.to_value()) {
+                call.arguments = streamed;
+            }
         }
     }
 
-    pub(super) fn settled(&self) -> Vec<StreamedCall> {
+    /// The calls as they were meant. Only at the end can it be told which pieces belong together.
+    pub(crate) fn settled(&self) -> Vec<StreamedCall> {
         let mut calls: Vec<GrowingCall> = Vec::new();
         for call in &self.calls {
-            // Some servers number the pieces of one call as if each were a call.
-            match calls.last_mut().filter(|_| call.id.is_empty() && !call.has_name) {
-                Some(earlier) => earlier.absorb(call),
-                None => calls.push(call.clone()),
+            match calls.last_mut() {
+                // Some servers number the pieces of one call as if each were a call.
+                Some(earlier) if call.id.is_empty() && call.name.is_empty() => earlier.absorb(call),
+                Some(earlier) if call.is_copy_of(earlier) => {}
+                _ => calls.push(call.clone()),
             }
         }
-        calls.into_iter().map(GrowingCall::finish).collect()
+        let runs = calls.chunk_by(|earlier, later| later.may_continue(earlier));
+        runs.flat_map(joined_where_split).map(GrowingCall::finish).collect()
     }
 
     /// A name with a new id starts a call, even at an index that was used. Without ids the latest
     /// call goes on, unless it looks whole and a name comes with arguments that start anew.
     fn continued_by(&self, piece: &CallPiece) -> Option<usize> {
         let (id, is_named) = (piece.id.text(), !piece.name.text().is_empty());
+        let by_id = self.by_id.get(id).filter(|_| !id.is_empty());
         let position = match piece.index {
-            Some(index) => *self.by_index.get(&index)?,
-            None => match self.by_id.get(id).filter(|_| !id.is_empty()) {
-                Some(&position) => position,
-                None => self.calls.len().checked_sub(1)?,
-            },
+            Some(index) => *self.by_index.get(&index).or(by_id.filter(|_| !is_named))?,
+            None => by_id.copied().or(self.calls.len().checked_sub(1))?,
         };
         let call = &self.calls[position];
         let starts_anew = if call.id.is_empty() {
@@ -119,27 +125,76 @@ impl Calls {
     }
 }
 
+/// Some servers announce a call anew with each piece. Calls in a row that only together make one
+/// JSON object are such pieces.
+fn joined_where_split(mut run: &[GrowingCall]) -> Vec<GrowingCall> {
+    let mut calls = Vec::new();
+    while !run.is_empty() {
+        let mut braces = Braces::default();
+        let mut closes = |call: &GrowingCall| match &call.arguments {
+            Arguments::Text { joined, .. } => joined.bytes().any(|byte| braces.closes(byte)),
+            Arguments::Parsed(_) => true,
+            Arguments::Missing => false,
+        };
+        let mut length = run.iter().position(&mut closes).map_or(run.len(), |last| last + 1);
+        if length > 1 {
+            length += run[length..].iter().take_while(|call| call.arguments.is_empty()).count();
+        }
+        let pieces;
+        (pieces, run) = run.split_at(length);
+        let mut whole = pieces[0].clone();
+        pieces[1..].iter().for_each(|piece| whole.absorb(piece));
+        let has_lost_text = matches!(whole.arguments, Arguments::Parsed(_))
+            && pieces.iter().any(|piece| !piece.arguments.to_value().text().is_empty());
+        if length > 1 && whole.arguments.parsed().is_some() && !has_lost_text {
+            calls.push(whole);
+        } else {
+            calls.extend_from_slice(pieces);
+        }
+    }
+    calls
+}
+
 impl GrowingCall {
     fn add(&mut self, piece: &CallPiece) {
         // A later piece may bring a fresh id, though it belongs to this call.
-        let has_other_id = self.has_name && !self.id.is_empty() && piece.fields.has("id");
+        let has_other_id = !self.name.is_empty() && !self.id.is_empty() && piece.fields.has("id");
         self.fields.merge(&if has_other_id {
             piece.fields.without(&["id"])
         } else {
             piece.fields.clone()
         });
-        self.has_name |= !piece.name.text().is_empty();
+        if self.name.is_empty() {
+            self.name = piece.name.text().to_owned();
+        }
         self.arguments.add(&piece.arguments);
     }
 
     fn absorb(&mut self, stray: &Self) {
-        self.fields.merge(&stray.fields.to_value().without(&["id"]));
+        self.fields.merge(&stray.fields.to_value().without(&["id", "call_id", "toolUseId"]));
         self.arguments.add(&stray.arguments.to_value());
+        self.is_ended |= stray.is_ended;
+    }
+
+    /// Whether it has the same tool as `earlier`, and also its index or its id.
+    fn may_continue(&self, earlier: &Self) -> bool {
+        let has_same_index = self.index == earlier.index;
+        let has_same_id = !self.id.is_empty() && self.id == earlier.id;
+        self.name == earlier.name && (has_same_index || has_same_id)
+    }
+
+    /// Whether it is `earlier` sent again whole, at the same index and with no id to tell them apart.
+    fn is_copy_of(&self, earlier: &Self) -> bool {
+        self.index.is_some()
+            && (self.index, &self.name) == (earlier.index, &earlier.name)
+            && earlier.id.is_empty()
+            && self.arguments.parsed().is_some_and(|own| Some(own) == earlier.arguments.parsed())
     }
 
     fn finish(self) -> StreamedCall {
         let (fields, arguments) = (self.fields.to_value(), self.arguments.to_value());
-        StreamedCall { index: self.index, fields, arguments, is_ended: self.is_ended }
+        let index = self.index.unwrap_or_default();
+        StreamedCall { index, fields, arguments, is_ended: self.is_ended }
     }
 }
 
@@ -148,6 +203,9 @@ impl Arguments {
         match (&mut *self, &piece.data) {
             (_, Data::Null) => {}
             (Self::Text { .. } | Self::Parsed(_), Data::String(text)) if text.is_empty() => {}
+            // The whole call has been sent again.
+            (Self::Text { joined, .. }, Data::String(text))
+                if joined == text.as_str() && text.starts_with('{') && text.ends_with('}') => {}
             (Self::Text { joined, snapshot }, Data::String(text)) => {
                 joined.push_str(text);
                 *snapshot =
@@ -159,6 +217,22 @@ impl Arguments {
             (Self::Parsed(values), _) => values.push(piece.clone()),
             _ => *self = Self::Parsed(vec![piece.clone()]),
         }
+    }
+
+    fn is_empty(&self) -> bool {
+        match self {
+            Self::Missing => true,
+            Self::Text { joined, .. } => joined.is_empty(),
+            Self::Parsed(_) => false,
+        }
+    }
+
+    /// The object that they make, if they make one.
+    fn parsed(&self) -> Option<Value> {
+        let value = self.to_value();
+        let parsed =
+            value.as_text().map_or(Some(value.clone()), |text| parse(text, Dialect::Strict).ok());
+        parsed.filter(|value| value.as_object().is_some())
     }
 
     fn looks_whole(&self) -> bool {
@@ -188,6 +262,11 @@ impl Arguments {
             }
         }
     }
+}
+
+/// Whether a call has no arguments, as text or as a value.
+pub(crate) fn is_blank(arguments: &Value) -> bool {
+    matches!(arguments.text().trim(), "" | "{}") && arguments.members().is_empty()
 }
 
 /// Whether it is neither JSON nor the start of any.

@@ -8,6 +8,7 @@ mod accumulator;
 mod assembly;
 mod calls;
 mod event;
+mod positions;
 
 use std::fmt;
 
@@ -17,8 +18,9 @@ use crate::diagnostics::{Error, ErrorCode};
 use crate::limits;
 pub(crate) use accumulator::{Accumulator, Blocks};
 pub(crate) use assembly::Assembly;
-pub(crate) use calls::StreamedCall;
+pub(crate) use calls::{Calls, StreamedCall, is_blank};
 pub(crate) use event::{CallPiece, Event, StreamReader, index};
+pub(crate) use positions::Positions;
 
 /// Reads a response from bytes that may be split anywhere: server-sent events, JSON lines,
 /// Bedrock's binary frames, or a whole body.
