@@ -1,5 +1,6 @@
 //! Finds the one JSON value in a model's text.
 
+use super::reasoning::{answer_start, resumed};
 use super::{Fault, SyntaxError, Value, parse_slips};
 use crate::diagnostics::{Repair, RepairCode};
 use crate::limits::Limits;
@@ -35,6 +36,7 @@ pub(crate) fn read(
     let mut finder = Finder { text, prose, limits, codes: Vec::new() };
     let (start, is_fenced) = finder.lead()?;
     let (value, end) = finder.values(start)?;
+    finder.refuse_rivals(&value, end)?;
     finder.tail(end, is_fenced)?;
     Ok((value, finder.codes.into_iter().map(Repair::here).collect()))
 }
@@ -87,29 +89,16 @@ impl Finder<'_> {
 
     /// Skips reasoning, which may hold drafts of the answer, and markers such as `[TOOL_CALLS]`.
     fn after_markup(&self) -> Result<usize, SyntaxError> {
-        let (text, mut from) = (self.text.as_str(), 0);
-        loop {
-            let lead = text[from..].split(['{', '"']).next().unwrap_or_default();
-            let opened = ["think>", "thinking>", "reasoning>"]
-                .into_iter()
-                .find_map(|tag| Some((lead.find(&format!("<{tag}"))?, tag)));
-            let marker = lead.trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'));
-            match (opened, marker) {
-                (Some((at, tag)), _) => {
-                    let length = text[from + at..]
-                        .find(&format!("</{tag}"))
-                        .ok_or_else(|| self.truncated())?;
-                    from += at + length + tag.len() + 2;
-                }
-                (_, Some((name, after)))
-                    if name.len() > 3
-                        && name.chars().all(|c| c.is_ascii_uppercase() || c == '_') =>
-                {
-                    from += lead.len() - after.len();
-                }
-                _ => return Ok(from),
-            }
+        let mut from = answer_start(self.text, self.limits).ok_or_else(|| self.truncated())?;
+        let is_marker =
+            |name: &str| name.len() > 3 && name.chars().all(|c| c.is_ascii_uppercase() || c == '_');
+        while let Some((name, after)) =
+            self.text[from..].trim_start().strip_prefix('[').and_then(|rest| rest.split_once(']'))
+            && is_marker(name)
+        {
+            from = self.text.len() - after.len();
         }
+        Ok(from)
     }
 
     /// Reads the value at `start` and any objects right after it, and returns where they end.
@@ -141,20 +130,55 @@ impl Finder<'_> {
         Ok((value, end))
     }
 
+    /// Refuses a text that goes on to another value, whole or not, which may correct the first.
+    fn refuse_rivals(&self, value: &Value, end: usize) -> Result<(), SyntaxError> {
+        let (text, mut at) = (self.text, end);
+        while let Some(offset) = text[at..].find(['{', '[']) {
+            let start = at + offset;
+            let before = text[at..start].trim_end();
+            // The fence that closes the first value opens nothing.
+            let is_first_fence = at == end
+                && before.matches(FENCE).count() == 1
+                && before.trim_start().starts_with(FENCE);
+            let opens_fence = before.lines().next_back().is_some_and(|line| line.contains(FENCE))
+                && !is_first_fence;
+            // Prose has square brackets too: `[1]`, `[ ]` or `[a link]`.
+            let is_object = text[start..].starts_with('{');
+            let may_be_list = opens_fence || value.as_array().is_some();
+            let is_footnote = |other: &Value| {
+                !opens_fence
+                    && !before.ends_with(':')
+                    && other.items().len() < 2
+                    && other.items().iter().all(|item| item.as_count().is_some())
+            };
+            at = match parse_slips(text, start, self.limits) {
+                Ok((other, _))
+                    if other != *value && (is_object || (may_be_list && !is_footnote(&other))) =>
+                {
+                    return Err(SyntaxError { fault: Fault::SeveralValues, offset: start });
+                }
+                Ok((other, _)) => other.span.end as usize,
+                Err(error)
+                    if matches!(error.fault, Fault::Truncated) && (is_object || may_be_list) =>
+                {
+                    return Err(self.truncated());
+                }
+                Err(_) if opens_fence && before.ends_with("json") => {
+                    return Err(SyntaxError { fault: Fault::SeveralValues, offset: start });
+                }
+                Err(error) => resumed(text, start, error.offset),
+            };
+        }
+        if text[end..].trim_end().ends_with("```json") {
+            return Err(self.truncated());
+        }
+        Ok(())
+    }
+
     /// Checks that the text after the value can be discarded without losing a part of the value.
     fn tail(&mut self, end: usize, is_fenced: bool) -> Result<(), SyntaxError> {
         let text = self.text;
         let rest = text[end..].trim();
-        if let Some(other) = text[end..].find('{') {
-            match parse_slips(text, end + other, self.limits).map_err(|error| error.fault) {
-                Ok(_) => {
-                    return Err(SyntaxError { fault: Fault::SeveralValues, offset: end + other });
-                }
-                Err(Fault::Truncated) => return Err(self.truncated()),
-                Err(_) if is_fenced && rest.starts_with('`') => {}
-                Err(_) => return Err(expected("the end of the text", end)),
-            }
-        }
         if is_fenced && rest.starts_with('`') {
             return self.words(rest.trim_start_matches('`'), end);
         }
@@ -167,7 +191,7 @@ impl Finder<'_> {
             line.split_once([':', '='])
                 .is_some_and(|(key, _)| !key.trim().contains(' ') && key.trim() != "Note")
         };
-        let is_unbalanced = rest.contains(['}', '[', ']'])
+        let is_unbalanced = rest.contains(['{', '}', '[', ']'])
             || rest.contains("\":")
             || rest.matches('"').count() % 2 == 1;
         if rest.starts_with(',') || is_unbalanced || rest.lines().any(is_member) {

@@ -2,10 +2,12 @@
 
 mod braces;
 pub(crate) mod in_prose;
+mod index;
 mod locate;
 mod number;
 mod parse;
 mod public;
+mod reasoning;
 mod scan;
 mod slips;
 mod strings;
@@ -14,6 +16,7 @@ mod value;
 mod write;
 
 pub(crate) use braces::Braces;
+pub(crate) use index::ValueIndex;
 pub(crate) use locate::pointer_to;
 pub(crate) use number::{Decimal, is_number};
 pub(crate) use parse::{Dialect, keys_surely_differ, parse, parse_slips, parse_within};
@@ -22,3 +25,8 @@ pub(crate) use public::serialise;
 pub(crate) use syntax_error::{Fault, SyntaxError};
 pub(crate) use value::{Data, Identity, Member, Value};
 pub(crate) use write::quoted;
+
+/// Reads a file of facts that is compiled into the library.
+pub(crate) fn data_file(text: &str) -> Value {
+    parse(&text.into(), Dialect::File).ok().expect("the built-in files parse, which tests check")
+}

@@ -94,7 +94,9 @@ pub(crate) fn quoted(text: &str) -> String {
 fn write_indented(out: &mut String, value: &Value, level: usize) {
     let break_line = |out: &mut String, level: usize| {
         out.push('\n');
-        out.extend(std::iter::repeat_n("  ", level));
+        for _ in 0..level {
+            out.push_str("  ");
+        }
     };
     match &value.data {
         Data::Array(items) => {

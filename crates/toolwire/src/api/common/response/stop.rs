@@ -4,12 +4,9 @@ use std::sync::LazyLock;
 
 use super::provider_error;
 use crate::diagnostics::Error;
-use crate::json::{Dialect, Value, parse};
+use crate::json::{Value, data_file};
 
-static REASONS: LazyLock<Value> = LazyLock::new(|| {
-    parse(&include_str!("stop_reasons.jsonc").into(), Dialect::File)
-        .unwrap_or_else(|_| unreachable!("the file parses, which every test of a response checks"))
-});
+static REASONS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("stop_reasons.jsonc")));
 
 /// Why the model stopped. Whether it made calls is for [`Response::calls`](crate::Response::calls) to say, since
 /// providers report that unreliably.
