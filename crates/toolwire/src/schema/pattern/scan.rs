@@ -41,6 +41,12 @@ impl<'a> Scanner<'a> {
             let (inside, start) = (std::mem::replace(&mut operand, 1), self.out.len());
             let inside_size = std::mem::replace(&mut operand_size, 1);
             match character {
+                '\\' if self.rest.starts_with(['b', 'B']) => self.word_boundary(),
+                '\\' if self.rest.starts_with(|c| matches!(c, '1'..='9'))
+                    || self.rest.starts_with("k<") =>
+                {
+                    self.backreference()
+                }
                 '\\' => self.escape(r"\^$.[]()|{}*+?"),
                 '[' => self.class(),
                 '(' => self.group(),
@@ -192,6 +198,31 @@ impl<'a> Scanner<'a> {
             self.out.push_str(name);
             self.rest = rest;
         }
+    }
+
+    /// The engine's own `\b` counts every letter as part of a word; ECMA-262's only ASCII.
+    fn word_boundary(&mut self) {
+        self.note(PatternFeature::WordBoundary);
+        let (after_word, after_other) =
+            if self.next() == Some('b') { ('!', '=') } else { ('=', '!') };
+        _ = write!(
+            self.out,
+            "(?:(?<=[{WORD}])(?{after_word}[{WORD}])|(?<![{WORD}])(?{after_other}[{WORD}]))"
+        );
+    }
+
+    /// In ECMA-262 a reference to a group that took no part matches the empty string. In the engine
+    /// it fails, so it is made conditional.
+    fn backreference(&mut self) {
+        self.note(PatternFeature::Backreference);
+        let is_named = self.takes("k");
+        let length = match is_named {
+            true => self.rest.find('>').map_or(self.rest.len(), |end| end + 1),
+            false => self.rest.bytes().take_while(u8::is_ascii_digit).count(),
+        };
+        let group;
+        (group, self.rest) = self.rest.split_at(length);
+        _ = write!(self.out, r"(?:(?({group})\{}{group}|))", if is_named { "k" } else { "" });
     }
 
     /// The engine's own `\d` and `\w` take all of Unicode; ECMA-262's take only ASCII.
