@@ -27,7 +27,7 @@ pub(crate) use graph::{
 #[cfg(feature = "openapi")]
 pub(crate) use keyword::map_subschemas;
 pub(crate) use keyword::{constrains, is_keyword, keyword_names, subschemas};
-pub(crate) use mend::mend;
+pub(crate) use mend::{is_root_in_disguise, mend};
 pub(crate) use pattern::{Match, Pattern, PatternFeature};
 pub(crate) use types::Types;
 pub(crate) use upgrade::upgrade;

@@ -35,37 +35,51 @@ pub(super) fn null_keywords(node: &mut Mending<'_, '_>) {
     }
 }
 
-/// The JSON Schema type that a programming language's name stands for; `any` for no type.
-pub(super) fn type_name(name: &str) -> Option<&'static str> {
-    Some(match name.to_ascii_lowercase().as_str() {
-        "string" | "str" | "text" => "string",
-        "number" | "float" | "double" | "decimal" => "number",
-        "integer" | "int" | "long" | "int32" | "int64" => "integer",
-        "boolean" | "bool" => "boolean",
-        "array" | "list" | "tuple" => "array",
-        "object" | "dict" | "map" => "object",
-        "null" | "none" => "null",
-        "any" | "type_unspecified" | "" => "any",
-        _ => return None,
-    })
+/// PHP writes a list that has gaps, as `array_filter` leaves it, as an object keyed by index.
+pub(super) fn lists_with_gaps(node: &mut Mending<'_, '_>) {
+    for index in 0..node.members().len() {
+        let (key, value) = &node.members()[index];
+        let is_index = |(key, _): &(Text, Value)| key.parse::<u32>().is_ok();
+        if !value.members().is_empty()
+            && matches!(
+                &**key,
+                "enum" | "required" | "type" | "anyOf" | "oneOf" | "allOf" | "examples"
+            )
+            && value.members().iter().all(is_index)
+        {
+            let list = Value::array(value.members().iter().map(|(_, item)| item.clone()));
+            let (span, fault) = (value.span, format!("`{key}` as an object keyed by index"));
+            node.members_mut()[index].1 = list.at(span);
+            node.report(span, fault);
+        }
+    }
 }
 
-/// Corrects `type`: Gemini's upper case, a programming language's names, and `null` unquoted.
-pub(super) fn type_names(node: &mut Mending<'_, '_>) {
-    let Some(written) = node.get("type") else { return };
+/// Moves an `enum` of item values from an array, which could never match it, to its items.
+pub(super) fn enum_on_array(node: &mut Mending<'_, '_>) {
+    let (Some(members), Some(written)) = (node.get("enum"), node.get("type")) else { return };
     let names = written.as_array().unwrap_or(std::slice::from_ref(written));
-    if names.iter().all(|name| name.as_str().and_then(Types::named).is_some()) {
+    let types: Types = names.iter().filter_map(|name| Types::named(name.text())).collect();
+    let values = || members.items().iter().filter(|member| !member.is_null());
+    let items = node.get("items").cloned().unwrap_or_else(Value::empty_object);
+    if types - Types::NULL != Types::ARRAY
+        || values().next().is_none()
+        || values().any(|member| member.as_array().is_some())
+        || items.as_array().is_some_and(|tuple| !tuple.is_empty())
+    {
         return;
     }
-    let standard =
-        |name: &Value| if name.is_null() { Some("null") } else { type_name(name.as_str()?) };
-    let Some(names) = names.iter().map(standard).collect::<Option<Vec<_>>>() else { return };
-    let (span, fault) = (written.span, format!("the type {written}"));
-    match names.into_iter().map(Types::named).collect::<Option<Types>>() {
-        Some(types) => node.set("type", types.to_value()),
-        None => _ = node.remove("type"),
-    }
-    node.report(span, fault);
+    let span = members.span;
+    let choice = Value::object([("enum", Value::array(values().cloned()).at(span))]).at(span);
+    let items = match items.as_object() {
+        Some([]) => choice,
+        Some(_) if !items.has("enum") && !items.has("$ref") => items.joined(&choice),
+        _ => Value::object([("allOf", Value::array([items, choice]).at(span))]).at(span),
+    };
+    node.remove("enum");
+    node.remove("items");
+    node.members_mut().push(("items".into(), items));
+    node.read_as_meant(span, "an `enum` of items on their array");
 }
 
 /// Unquotes numbers and booleans. Protobuf writes 64-bit counts as strings, and templates quote

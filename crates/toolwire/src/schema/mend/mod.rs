@@ -8,16 +8,22 @@ mod dialects;
 mod faults;
 mod mending;
 mod patterns;
+mod root;
+mod type_names;
 
 use std::borrow::Cow;
 
+use super::Draft;
 use super::keyword::{KeywordKind, kind_of};
-use super::{Draft, Types};
 use crate::diagnostics::{ChangeCode, Log};
 use crate::json::{Data, Member, Value};
 use mending::Mending;
+pub(crate) use root::is_root_in_disguise;
+use type_names::ForeignType;
 
 pub(crate) fn mend(schema: &Value, draft: Draft, log: &mut Log) -> Value {
+    let undisguised = root::undisguised(schema, log);
+    let schema = undisguised.as_ref().unwrap_or(schema);
     Mender { draft, log }.schema(schema).unwrap_or_else(|| schema.clone())
 }
 
@@ -31,7 +37,7 @@ impl Mender<'_> {
     fn schema(&mut self, value: &Value) -> Option<Value> {
         let members = match &value.data {
             Data::Object(members) => members,
-            Data::String(name) if faults::type_name(name).and_then(Types::named).is_some() => {
+            Data::String(name) if !name.is_empty() && ForeignType::named(name).is_some() => {
                 self.log.note(ChangeCode::Mended, value.span, "a type's name in place of a schema");
                 let schema = Value::object([("type", value.clone())]).at(value.span);
                 return Some(self.schema(&schema).unwrap_or(schema));
@@ -105,9 +111,11 @@ impl Mender<'_> {
 fn mend_keywords(node: &mut Mending<'_, '_>, draft: Draft) {
     dialects::protobuf_spellings(node);
     faults::null_keywords(node);
-    faults::type_names(node);
+    faults::lists_with_gaps(node);
+    type_names::correct(node);
     faults::quoted_values(node);
     faults::misplaced_required(node);
+    faults::enum_on_array(node);
     dialects::quoted_enum(node);
     dialects::property_ordering(node);
     dialects::exclusive_flags(node, draft);
