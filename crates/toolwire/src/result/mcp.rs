@@ -4,8 +4,40 @@ use serde::Serialize;
 
 use super::{Media, MediaKind, Origin, Part, Status, ToolResult, describe_link};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::{Json, Value};
-use crate::util::Text;
+use crate::json::{Json, Member, Value};
+
+/// The keys of a `CallToolResult`, as [`plain`] spells them.
+const MCP_KEYS: [&str; 5] = ["content", "structuredcontent", "iserror", "meta", "resulttype"];
+
+/// A key in lower case and without punctuation. Servers write `is_error` or `:is-error?` for
+/// `isError`, after the habits of their language.
+fn plain(key: &str) -> String {
+    key.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect()
+}
+
+/// The field whose [`plain`] key is `name`, unless it is null.
+pub(super) fn field<'a>(object: &'a Value, name: &str) -> Option<&'a Value> {
+    let is_it = |(key, value): &&Member| !value.is_null() && plain(key) == name;
+    object.members().iter().rfind(is_it).map(|(_, value)| value)
+}
+
+fn has_failed(result: &Value) -> bool {
+    let is_set = |flag: &Value| {
+        flag.as_bool() == Some(true)
+            || flag.text().eq_ignore_ascii_case("true")
+            || flag.as_count() == Some(1)
+    };
+    let is_flag =
+        |(key, flag): &Member| matches!(&*plain(key), "iserror" | "error") && is_set(flag);
+    let is_error_block = |block: &Value| block["type"].text() == "error";
+    result.members().iter().any(is_flag)
+        || (field(result, "iserror").is_none()
+            && result["content"].items().iter().any(is_error_block))
+}
+
+fn status_of(result: &Value) -> Status {
+    if has_failed(result) { Status::Failure } else { Status::Success }
+}
 
 impl ToolResult {
     /// Reads a `CallToolResult`. [`to_mcp`](Self::to_mcp) gives it back as it was.
@@ -14,15 +46,23 @@ impl ToolResult {
     ///
     /// [`ErrorCode::InvalidResult`] when it has neither content nor structured content.
     pub fn from_mcp(result: &impl Serialize) -> Result<Self, Error> {
-        let value = Json::from_value(result)?.0;
-        // Python's SDK writes its own field names unless it is told not to.
-        let data = [&value["structuredContent"], &value["structured_content"]]
-            .into_iter()
-            .find(|data| !data.is_null())
-            .cloned();
-        let is_error = [&value["isError"], &value["is_error"]].contains(&&true.into());
-        if value["content"].as_array().is_none()
-            && !(value["content"].is_null() && (data.is_some() || is_error))
+        Self::read_mcp(&Json::from_value(result)?.0)
+    }
+
+    pub(crate) fn read_mcp(value: &Value) -> Result<Self, Error> {
+        let data = field(value, "structuredcontent").cloned();
+        let is_empty = value["content"].one_or_many().is_empty() && data.is_none();
+        // The first revision of MCP had the result under this key.
+        if let Some(inner) = field(value, "toolresult").filter(|_| is_empty) {
+            let result = Self::read_mcp(inner).unwrap_or_else(|_| Self::from_value(inner));
+            let has_failed = has_failed(value) || has_failed(inner);
+            return Ok(Self {
+                status: if has_failed { Status::Failure } else { result.status },
+                ..result
+            });
+        }
+        if !value["content"].is_container()
+            && !(value["content"].is_null() && (data.is_some() || has_failed(value)))
         {
             let message = format!(
                 "expected a CallToolResult with a list of content, got {}",
@@ -30,10 +70,35 @@ impl ToolResult {
             );
             return Err(Error::new(ErrorCode::InvalidResult, message));
         }
-        let mut result =
-            Self { data, ..Self::new(if is_error { Status::Failure } else { Status::Success }) };
-        value["content"].items().iter().for_each(|block| result.read_block(block));
-        Ok(Self { mcp: Some((value, result.parts.len())), ..result })
+        let mut result = Self { data, ..Self::new(status_of(value)) };
+        let content = value["content"].one_or_many();
+        content.iter().for_each(|block| result.read_block(block));
+        result.mcp =
+            Some((value.with("content", Value::array(content.to_vec())), result.parts.len()));
+        // A server may leave the content empty, and put its answer under keys of its own.
+        let is_own = |(key, _): &&Member| !MCP_KEYS.contains(&plain(key).as_str());
+        let own: Vec<Member> = value.members().iter().filter(is_own).cloned().collect();
+        if is_empty && !own.is_empty() {
+            result.parts.push(Part::Text(Value::object(own).to_string().into()));
+        }
+        Ok(result)
+    }
+
+    /// What a server meant by an object that is no `CallToolResult`.
+    pub(crate) fn stray_mcp(value: &Value) -> Option<Self> {
+        value.as_object()?;
+        let result = Self::new(status_of(value));
+        Some(match value["content"].as_str() {
+            Some(text)
+                if value
+                    .members()
+                    .iter()
+                    .all(|(key, _)| MCP_KEYS.contains(&plain(key).as_str())) =>
+            {
+                result.with_text(text)
+            }
+            _ => Self { data: Some(value.clone()), ..result },
+        })
     }
 
     /// Converts to a `CallToolResult`. Data is also given as text, since many clients read only
@@ -71,41 +136,6 @@ impl ToolResult {
         };
         let content = Value::array(self.shown().into_iter().map(|part| block(&plain(part))));
         Json(self.to_mcp().0.with("content", content))
-    }
-
-    fn read_block(&mut self, block: &Value) {
-        let resource = &block["resource"];
-        match block["type"].text() {
-            "text" => self.parts.extend(block["text"].as_text().cloned().map(Part::Text)),
-            "image" | "audio" => self.read_media(
-                block["data"].text(),
-                block.get("mimeType").unwrap_or(&block["mime_type"]).text(),
-                "",
-            ),
-            "resource_link" => self.parts.push(Part::Link(block.clone())),
-            "resource" => {
-                let uri = Text::copy(resource["uri"].text());
-                let text = resource["text"].as_text().filter(|text| !text.is_empty());
-                self.parts.extend(
-                    text.map(|text| Part::Document { uri: uri.clone(), text: text.clone() }),
-                );
-                self.read_media(resource["blob"].text(), resource["mimeType"].text(), &uri);
-            }
-            _ => self.leave_out(format!("a content block of type {}", block["type"].excerpt())),
-        }
-    }
-
-    pub(super) fn read_media(&mut self, base64: &str, media_type: &str, name: &str) {
-        match Media::from_base64(base64, media_type) {
-            Some(media) => self.parts.push(Part::Media(media.named(name))),
-            None if base64.is_empty() => {}
-            None => self.leave_out(format!("media ({media_type:.100}) whose data is not base64")),
-        }
-    }
-
-    fn leave_out(&mut self, what: String) {
-        self.parts.push(Part::Text(format!("[Left out: {what}.]").into()));
-        self.left_out.push(what);
     }
 }
 

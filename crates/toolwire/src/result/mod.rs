@@ -1,5 +1,6 @@
 //! What a tool answers, in one type that every API's form is made from.
 
+mod blocks;
 mod copilot;
 mod http;
 mod mcp;

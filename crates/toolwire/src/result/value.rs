@@ -10,13 +10,19 @@ impl ToolResult {
     /// A success with whatever a handler returned.
     ///
     /// A string is text, and null is nothing. `{"type": "text" | "image" | "file", …}` with its
-    /// content, or a list of nothing but those, becomes parts, as in the OpenAI Agents SDK.
-    /// Anything else is data, and reaches the model whole as JSON text.
+    /// content and no key that is foreign to such a part, or a list of nothing but those, becomes
+    /// parts, as in the OpenAI Agents SDK. Copilot's result object is taken as the result that it
+    /// is. Anything else is data, and reaches the model whole as JSON text.
     pub fn from_value(value: &impl Serialize) -> Self {
         let value = match Json::from_value(value) {
             Ok(json) => json.0,
             Err(error) => return Self::unexpected(error),
         };
+        if let Some(result) =
+            value.has("resultType").then(|| Self::from_copilot(&value).ok()).flatten()
+        {
+            return result;
+        }
         let mut result = Self::new(Status::Success);
         let items = value.as_array().unwrap_or(std::slice::from_ref(&value));
         let parts: Option<Vec<(Part, Vec<String>)>> = items.iter().map(part).collect();
@@ -49,6 +55,11 @@ fn part(item: &Value) -> Option<(Part, Vec<String>)> {
         .chain(&option)
         .all(|key| item[*key].is_null() || item[*key].as_str().is_some())
     {
+        return None;
+    }
+    // A record that merely has a `type`, such as a row of a file listing, is data.
+    let is_own = |key: &str| key == "type" || sources.contains(&key) || option == Some(key);
+    if item.members().iter().any(|(key, value)| !is_own(key) && !value.is_null()) {
         return None;
     }
     let has_content =
