@@ -3,6 +3,8 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
+use toolwire::adapters::inert;
+
 pub(crate) enum Status {
     Done,
     /// The output is there, but a tool or a call in it failed.
@@ -16,7 +18,7 @@ impl Status {
 }
 
 pub(crate) enum Failure {
-    /// `excerpt` shows the place in the input, and may be empty.
+    /// `message` has no control character but the breaks between its own lines. `excerpt` shows the place in the input, and may be empty.
     Message { code: &'static str, message: String, excerpt: String },
     /// Standard output was closed early, as by `| head`. This is not an error.
     ClosedPipe,
@@ -24,7 +26,7 @@ pub(crate) enum Failure {
 
 impl Failure {
     pub(crate) fn new(code: &'static str, message: impl Display) -> Self {
-        Self::Message { code, message: message.to_string(), excerpt: String::new() }
+        Self::Message { code, message: inert(&message.to_string()), excerpt: String::new() }
     }
 
     pub(crate) fn usage(message: impl Display) -> Self {
@@ -43,27 +45,33 @@ impl Failure {
             .and_then(|(line, column)| underline(bytes, line, column));
         Self::Message {
             code: error.code().as_str(),
-            message: format!("{name}: {error}"),
+            message: format!("{}: {error}", inert(name)),
             excerpt: excerpt.unwrap_or_default(),
         }
     }
 
     pub(crate) fn print(&self) {
         if let Self::Message { code, message, excerpt } = self {
-            say(format_args!("error[{code}]: {message}{excerpt}"));
+            _ = writeln!(io::stderr(), "error[{code}]: {message}{excerpt}");
         }
     }
 }
 
 impl From<toolwire::Error> for Failure {
     fn from(error: toolwire::Error) -> Self {
-        Self::new(error.code().as_str(), error)
+        Self::Message {
+            code: error.code().as_str(),
+            message: error.to_string(),
+            excerpt: String::new(),
+        }
     }
 }
 
 impl From<toolwire_mcp::Error> for Failure {
     fn from(error: toolwire_mcp::Error) -> Self {
-        Self::new(error.code, error)
+        // The lines after the first quote a server's standard error.
+        let lines: Vec<String> = error.to_string().lines().map(inert).collect();
+        Self::Message { code: error.code, message: lines.join("\n  | "), excerpt: String::new() }
     }
 }
 
@@ -78,9 +86,9 @@ impl From<io::Error> for Failure {
     }
 }
 
-/// Prints to standard error. Unlike `eprintln!`, this does not panic if that is closed.
+/// Prints one line to standard error, with control characters escaped. Unlike `eprintln!`, this does not panic if that is closed.
 pub(crate) fn say(message: impl Display) {
-    _ = writeln!(io::stderr(), "{message}");
+    _ = writeln!(io::stderr(), "{}", inert(&message.to_string()));
 }
 
 fn underline(bytes: &[u8], line: usize, column: usize) -> Option<String> {

@@ -1,16 +1,21 @@
 //! Prints findings for people. Findings with the same rule and message are shown as one.
 
 use std::cmp::Reverse;
+use std::collections::HashSet;
 use std::io::Write;
+use std::rc::Rc;
 
 use annotate_snippets::{AnnotationKind, Group, Level, Origin, Renderer, Snippet};
-use indexmap::{IndexMap, IndexSet};
+use indexmap::IndexMap;
+use toolwire::adapters::inert;
 use toolwire::{Finding, Rule, Severity};
 
 use crate::failure::Failure;
 
 pub(crate) struct Found {
-    pub(crate) file: String,
+    pub(crate) file: Rc<str>,
+    /// A live server's list is no file that its author could open at a line.
+    pub(crate) has_lines: bool,
     pub(crate) finding: Finding,
 }
 
@@ -59,6 +64,11 @@ impl<'a> Fold<'a> {
         &self.0[0].finding
     }
 
+    /// The first finding's line and column, if they are of use.
+    fn position(&self) -> Option<(usize, usize)> {
+        self.first().line().zip(self.first().column()).filter(|_| self.0[0].has_lines)
+    }
+
     /// The findings, grouped by their place.
     fn places(&self) -> impl Iterator<Item = Self> + use<'a> {
         let mut places: IndexMap<_, Vec<&Found>> = IndexMap::new();
@@ -72,61 +82,60 @@ impl<'a> Fold<'a> {
     }
 
     fn command(&self) -> String {
-        let escaped =
-            |text: &str| text.replace('%', "%25").replace('\r', "%0D").replace('\n', "%0A");
+        let escaped = |text: &str| inert(text).replace('%', "%25");
         let first = self.first();
         let level =
             if first.severity() == Severity::Note { "notice" } else { first.severity().as_str() };
         let file = escaped(&self.0[0].file).replace(':', "%3A").replace(',', "%2C");
-        let place = first
-            .line()
-            .zip(first.column())
-            .map(|(line, column)| format!(",line={line},col={column}"));
-        let lines: Vec<String> =
-            [first.message().to_owned(), self.label()].into_iter().chain(self.notes()).collect();
-        let text = escaped(&format!("{}\nhelp: {}", lines.join("\n"), first.help()));
+        let place = self.position().map(|(line, column)| format!(",line={line},col={column}"));
+        let lines = [first.message().to_owned(), self.label()].into_iter().chain(self.notes());
+        let lines = lines.chain([format!("help: {}", first.help())]).map(|line| escaped(&line));
+        let text = lines.collect::<Vec<_>>().join("%0A");
         format!("::{level} file={file}{},title={}::{text}", place.unwrap_or_default(), first.rule())
     }
 
     fn render(&self) -> String {
-        let (first, file) = (self.first(), &*self.0[0].file);
+        let (first, file) = (self.first(), inert(&self.0[0].file));
         let level = match first.severity() {
             Severity::Error => Level::ERROR,
             Severity::Warning => Level::WARNING,
             _ => Level::NOTE,
         };
-        let title =
-            Group::with_title(level.primary_title(first.message()).id(first.rule().as_str()));
-        let group = match (first.excerpt(), first.line().zip(first.column())) {
-            (Some([before, marked, after]), Some((line, column))) => {
-                // The excerpt may lack the start of a long line, so pad it to keep the column
-                // right.
-                let before = format!(
-                    "{}{before}",
-                    " ".repeat(column.saturating_sub(before.chars().count() + 1))
-                );
-                let mark = AnnotationKind::Primary
-                    .span(before.len()..before.len() + marked.len())
-                    .label(self.label());
-                let line = Snippet::source([&before, marked, after].concat()).line_start(line);
-                title.element(line.path(file).annotation(mark))
+        let title = level.primary_title(inert(first.message())).id(first.rule().as_str());
+        let (title, label) = (Group::with_title(title), inert(&self.label()));
+        let group = match (first.excerpt(), self.position()) {
+            (Some(pieces), Some((line, column))) => {
+                let is_cut = pieces[0].chars().count() + 1 < column;
+                let [before, marked, after] = pieces.map(|piece| inert(&piece.replace('\t', " ")));
+                let span = before.len()..before.len() + marked.len();
+                let snippet = Snippet::source([before, marked, after].concat())
+                    .line_start(line)
+                    .annotation(AnnotationKind::Primary.span(span).label(label));
+                if is_cut {
+                    // The renderer would count the column from the start of the excerpt.
+                    title
+                        .element(Origin::path(file).line(line).char_column(column))
+                        .element(snippet)
+                } else {
+                    title.element(snippet.path(file))
+                }
             }
-            _ => title.element(Origin::path(file)).element(
-                Level::NOTE
-                    .message(format!("{} {}", self.label(), first.path()).trim_end().to_owned()),
-            ),
+            _ => title.element(Origin::path(file)).element(Level::NOTE.message(label)),
         };
-        let notes = self.notes().into_iter().map(|note| Level::NOTE.message(note));
+        let notes = self.notes().into_iter().map(|note| Level::NOTE.message(inert(&note)));
         Renderer::styled()
             .render(&[group.elements(notes).element(Level::HELP.message(first.help()))])
     }
 
     fn label(&self) -> String {
-        match (self.first().tool(), self.first().detail()) {
-            (None, _) => "in a request with all tools".to_owned(),
-            (Some(tool), None) => format!("in `{tool}`"),
-            (Some(tool), Some(detail)) => format!("in `{tool}`: {detail}"),
-        }
+        let first = self.first();
+        let Some(tool) = first.tool() else { return "in a request with all tools".to_owned() };
+        let path = match self.position() {
+            None if !first.path().is_empty() => format!(" at {}", first.path()),
+            _ => String::new(),
+        };
+        let detail = first.detail().map(|detail| format!(": {detail}"));
+        format!("in `{tool}`{path}{}", detail.unwrap_or_default())
     }
 
     fn notes(&self) -> Vec<String> {
@@ -141,15 +150,16 @@ impl<'a> Fold<'a> {
             ),
             (Severity::Note, "probably harmless on"),
         ];
+        // A target that treats the places differently is named once, under the worst.
+        let mut judged = HashSet::new();
         for (severity, verdict) in verdicts {
-            let targets: IndexSet<&str> = findings()
+            let targets: Vec<&str> = findings()
                 .filter(|finding| finding.severity() == severity)
                 .filter_map(Finding::target)
+                .filter(|target| judged.insert(*target))
                 .collect();
-            notes.extend(
-                (!targets.is_empty())
-                    .then(|| format!("{verdict} {}", Vec::from_iter(targets).join(", "))),
-            );
+            notes
+                .extend((!targets.is_empty()).then(|| format!("{verdict} {}", targets.join(", "))));
         }
         let mut quotes: IndexMap<&str, &str> = IndexMap::new();
         for (quote, target) in
@@ -166,12 +176,12 @@ impl<'a> Fold<'a> {
         const NAMED: usize = 3;
         let others: Vec<Self> = self.places().skip(1).collect();
         let name = |place: &Self| {
-            let line = place
-                .first()
-                .line()
-                .zip(place.first().column())
-                .map(|(line, column)| format!(" at {line}:{column}"));
-            format!("`{}`{}", place.first().tool().unwrap_or_default(), line.unwrap_or_default())
+            let (tool, path) = (place.first().tool().unwrap_or_default(), place.first().path());
+            match place.position() {
+                Some((line, column)) => format!("`{tool}` at {line}:{column}"),
+                None if path.is_empty() => format!("`{tool}`"),
+                None => format!("`{tool}` at {path}"),
+            }
         };
         let named: Vec<String> = others.iter().take(NAMED).map(name).collect();
         let rest = (others.len() > NAMED)

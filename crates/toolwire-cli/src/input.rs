@@ -76,7 +76,7 @@ impl SourceArgs {
     pub(crate) fn inputs(&self) -> Result<Vec<Input>, Failure> {
         if let Some(server) = self.server.server()? {
             let tools = toolwire_mcp::list_tools(server, Duration::from_secs(self.timeout.into()))?;
-            // Indented, so that a finding can show its line.
+            // Indented, so that an error can show its line.
             let text = tools.parse::<toolwire::Json>().map_or(tools, |json| format!("{json:#}"));
             return Ok(vec![Input {
                 name: "tools/list".into(),

@@ -44,9 +44,10 @@ impl Display for Error {
 
 impl std::error::Error for Error {}
 
-/// Prints to standard error. Unlike `eprintln!`, this does not panic if that is closed.
+/// Prints one line to standard error, with control characters escaped.
+/// Unlike `eprintln!`, this does not panic if that is closed.
 fn say(message: impl Display) {
-    _ = writeln!(std::io::stderr(), "{message}");
+    _ = writeln!(std::io::stderr(), "{}", toolwire::adapters::inert(&message.to_string()));
 }
 
 fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {

@@ -118,7 +118,7 @@ impl Toolbox {
         let call = toolwire::Call::from(call);
         sized(py, call.arguments().len(), || {
             let (tool, decoded) = self.toolbox.compiled().decode(&call)?;
-            Ok((tool.name().to_owned(), arguments(&decoded)))
+            Ok((adapters::full_name(tool).to_owned(), arguments(&decoded)))
         })
     }
 
@@ -163,7 +163,7 @@ pub(crate) struct PendingCall(toolwire::PendingCall);
 #[pymethods]
 impl PendingCall {
     fn decoded(&self) -> (String, Arguments) {
-        (self.0.invocation().tool_name().to_owned(), arguments(self.0.arguments()))
+        (adapters::full_name_of(&self.0), arguments(self.0.arguments()))
     }
 
     fn needs_permission(&self) -> bool {

@@ -6,11 +6,18 @@
 use crate::api::common::reply::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};
 use crate::api::{Api, Call};
+use crate::check::Finding;
 pub use crate::diagnostics::ErrorRow;
+use crate::diagnostics::{Change, Error};
+use crate::facade::{CompiledTool, CompiledTools};
 use crate::json::{Json, Value};
+use crate::options::Options;
 use crate::result::ToolResult;
 use crate::run::{PendingCall, Permission};
+use crate::source::Tools;
 pub use crate::source::is_wide_text;
+use crate::targets::Target;
+pub use crate::util::inert;
 
 /// A call as `{"id", "name", "arguments"}`, with its arguments in the form that the API sent.
 pub fn call_row(api: Api, call: &Call) -> Json {
@@ -52,4 +59,39 @@ pub fn needs_permission(call: &PendingCall) -> bool {
 /// Like [`PendingCall::refusal`], given the answer of a permission hook in another language.
 pub fn refusal_after(call: &PendingCall, answer: Permission) -> Option<ToolResult> {
     call.refusal_after(Ok(answer))
+}
+
+/// The tool that [`CompiledTools::decode`] would take for this call.
+pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a CompiledTool, Error> {
+    tools.tool_of(call).map(|(tool, _)| tool)
+}
+
+/// The name that [`CompiledTools::get`] finds a tool by.
+pub fn full_name(tool: &CompiledTool) -> &str {
+    tool.full_name()
+}
+
+/// Likewise for the tool of a call that waits for its result.
+pub fn full_name_of(call: &PendingCall) -> String {
+    call.full_name().to_string()
+}
+
+/// Like [`CompiledTools::report`], for a caller that only counts.
+pub fn report_without_paths(tools: &CompiledTools) -> Vec<Change> {
+    tools.report_without_paths()
+}
+
+/// Like [`Tools::check`], but it hands over each finding as it is made, with its tool's position.
+pub fn check_each(
+    tools: &Tools,
+    targets: &[Target],
+    options: &Options,
+    report: impl FnMut(Option<usize>, Finding),
+) {
+    crate::check::check(tools.declarations(), targets, options, report);
+}
+
+/// Like [`ToolResult::from_mcp`], but an object that is no `CallToolResult` is kept as data.
+pub fn any_mcp_result(result: &Json) -> Result<ToolResult, Error> {
+    ToolResult::read_mcp(&result.0).or_else(|error| ToolResult::stray_mcp(&result.0).ok_or(error))
 }

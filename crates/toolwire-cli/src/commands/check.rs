@@ -1,8 +1,11 @@
 //! `toolwire check` and `toolwire explain`.
 
 use std::collections::HashSet;
+use std::fmt;
+use std::rc::Rc;
 
-use toolwire::{Finding, Rule, Severity, Target};
+use toolwire::adapters::check_each;
+use toolwire::{Finding, Rule, Severity, Target, Tools};
 
 use super::print;
 use crate::args::{CheckArgs, ExplainArgs, FailOn, Format};
@@ -17,27 +20,28 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
     let others =
         Target::all().filter(|target| args.format == Format::Text && !is_chosen(target.name()));
     let all: Vec<Target> = chosen.iter().cloned().chain(others).collect();
+    let is_live = args.source.server.server()?.is_some();
     let options = args.source.limits.options().client_prefix(&args.client_prefix);
 
-    let (mut found, mut tool_count) = (Vec::new(), 0);
-    for (file, tools) in args.source.each()? {
-        tool_count += tools.len();
-        found.extend(
-            tools
-                .check(&all, &options)
-                .into_iter()
-                .map(|finding| Found { file: file.clone(), finding }),
-        );
+    // The sources go into one request, so their names and their limits are judged together.
+    let (mut tools, mut files) = (Tools::new(), Vec::new());
+    for (file, more) in args.source.each()? {
+        files.extend(std::iter::repeat_n(Rc::<str>::from(file), more.len()));
+        tools = tools.join(more);
     }
-    let table = table(&found, &all, tool_count);
-    found.retain(|Found { finding, .. }| {
+    let (mut found, mut table) = (Vec::new(), Table::new(&all, tools.len()));
+    check_each(&tools, &all, &options, |position, finding| {
+        table.count(position, &finding);
         let covers = |(rule, tool): &(Rule, Option<&str>)| {
             finding.rule() == *rule && (tool.is_none() || *tool == finding.tool())
         };
-        finding.target().is_none_or(is_chosen) && !allowed.iter().any(covers)
+        if finding.target().is_none_or(is_chosen) && !allowed.iter().any(covers) {
+            let file = files[position.unwrap_or(0)].clone();
+            found.push(Found { file, has_lines: !is_live, finding });
+        }
     });
     match args.format {
-        Format::Text => findings::print_text(&found, &table)?,
+        Format::Text => findings::print_text(&found, &table.to_string())?,
         Format::Github => findings::github(&found).iter().try_for_each(print)?,
         Format::Json => {
             let rows: Vec<&Finding> = found.iter().map(|found| &found.finding).collect();
@@ -79,23 +83,44 @@ fn allowances(texts: &[String]) -> Result<Vec<(Rule, Option<&str>)>, Failure> {
     split.map(|(rule, tool)| Ok((rule.parse()?, tool))).collect()
 }
 
-/// The table of how many tools each target takes. It ignores `--allow`, since allowing a rule does
-/// not make a provider take a tool.
-fn table(found: &[Found], targets: &[Target], tool_count: usize) -> String {
-    let built_in: Vec<String> = Target::all().map(|target| target.name().to_owned()).collect();
-    let mut names: Vec<&str> = targets.iter().map(Target::name).collect();
-    names.sort_by_key(|name| built_in.iter().position(|known| known == name).unwrap_or(usize::MAX));
-    let cell = |name: &&str| {
-        let refuses = |found: &&Found| {
-            found.finding.severity() == Severity::Error
-                && found.finding.target().is_none_or(|own| own == *name)
-        };
-        let refused: HashSet<_> =
-            found.iter().filter(refuses).map(|found| (&found.file, found.finding.tool())).collect();
-        format!("  {name:<17}{:>5}", tool_count.saturating_sub(refused.len()))
-    };
-    let rows: Vec<String> = names.chunks(4).map(|row| row.iter().map(cell).collect()).collect();
-    format!("Tools that each target takes as written, of {tool_count}:\n{}", rows.join("\n"))
+/// How many tools each target takes. It ignores `--allow`, since allowing a rule does not make a
+/// provider take a tool.
+struct Table<'a> {
+    /// Each target, with the positions of the tools that it refuses.
+    refused: Vec<(&'a str, HashSet<usize>)>,
+    tool_count: usize,
+}
+
+impl<'a> Table<'a> {
+    fn new(targets: &'a [Target], tool_count: usize) -> Self {
+        let mut refused: Vec<_> = targets.iter().map(|one| (one.name(), HashSet::new())).collect();
+        let rank = |name: &str| Target::all().position(|known| known.name() == name);
+        refused.sort_by_key(|(name, _)| rank(name).unwrap_or(usize::MAX));
+        Self { refused, tool_count }
+    }
+
+    fn count(&mut self, position: Option<usize>, finding: &Finding) {
+        for (name, refused) in &mut self.refused {
+            if finding.severity() == Severity::Error
+                && finding.target().is_none_or(|own| own == *name)
+            {
+                refused.extend(position);
+            }
+        }
+    }
+}
+
+impl fmt::Display for Table<'_> {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Tools that each target takes as written, of {}:", self.tool_count)?;
+        for row in self.refused.chunks(4) {
+            writeln!(f)?;
+            for (name, refused) in row {
+                write!(f, "  {name:<17}{:>5}", self.tool_count - refused.len())?;
+            }
+        }
+        Ok(())
+    }
 }
 
 pub(crate) fn explain(args: &ExplainArgs) -> Result<Status, Failure> {

@@ -1,5 +1,6 @@
 //! `toolwire compile`.
 
+use toolwire::adapters::report_without_paths;
 use toolwire::{Change, ChangeCode, CompiledTools, Target};
 
 use super::print;
@@ -13,13 +14,12 @@ pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
     let api = args.emit.api.as_deref().map_or(Ok(target.api()), str::parse)?;
     let tools =
         args.source.tools()?.compile_with(&target, api, &args.wire.options(&args.source.limits));
-    let changes = tools.report();
     if let Some(file) = &args.emit.report {
-        report::write(file, &changes, tools.errors())?;
+        report::write(file, &tools.report(), tools.errors())?;
     }
     print(format_args!("{:#}", tools.declarations()))?;
     tools.errors().iter().for_each(|error| Failure::from(error.clone()).print());
-    say(summary(&tools, &target, &changes));
+    say(summary(&tools, &target, &report_without_paths(&tools)));
     Ok(Status::unless(!tools.errors().is_empty()))
 }
 

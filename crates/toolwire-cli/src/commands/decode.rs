@@ -4,7 +4,7 @@ use indexmap::IndexMap;
 use serde::{Serialize, Serializer};
 use serde_json::json;
 use serde_json::value::RawValue;
-use toolwire::adapters::ErrorRow;
+use toolwire::adapters::{ErrorRow, tool_of};
 use toolwire::{CompiledTool, CompiledTools, Error};
 
 use super::print_json;
@@ -26,18 +26,21 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
         let name = call.name.as_deref();
         set(answer, "name", &name);
         set(answer, "called_as", &name);
-        let tool = name.map_or_else(|| only_tool(tools), |name| Ok(tools.called(name)?))?;
+        let called_as = name.map_or_else(|| only_tool(tools).map(CompiledTool::wire_name), Ok)?;
+        let named =
+            |text: &str| toolwire::Call::new(called_as, text).with_namespace(&call.namespace);
+        let tool = tool_of(tools, &named(""))?;
         set(answer, "name", &tool.name());
-        set(answer, "called_as", &name.unwrap_or(tool.wire_name()));
+        set(answer, "called_as", &called_as);
         tool.prefix().inspect(|prefix| set(answer, "prefix", prefix));
+        tool.namespace().inspect(|namespace| set(answer, "namespace", namespace));
         // A string is the model's raw text; anything else is the value itself.
         let raw_text = call
             .arguments
             .starts_with('"')
             .then(|| serde_json::from_str::<String>(&call.arguments))
             .transpose()?;
-        let sent =
-            toolwire::Call::new(tool.wire_name(), raw_text.as_deref().unwrap_or(&call.arguments));
+        let sent = named(raw_text.as_deref().unwrap_or(&call.arguments));
         let (_, decoded) =
             tools.decode(&if call.is_incomplete { sent.incomplete() } else { sent })?;
         set_json(answer, "arguments", decoded.value().to_string())?;
@@ -51,7 +54,10 @@ pub(crate) fn encode(args: &DecodeArgs) -> Result<Status, Failure> {
         set(answer, "name", &call.name);
         let tool = match (&call.prefix, &call.name) {
             (Some(prefix), Some(name)) => tools.get(&format!("{prefix}__{name}"))?,
-            (None, Some(name)) => tools.get(name)?,
+            (None, Some(name)) if call.namespace.is_empty() => tools.get(name)?,
+            (None, Some(name)) => {
+                tool_of(tools, &toolwire::Call::new(name, "").with_namespace(&call.namespace))?
+            }
             (_, None) => only_tool(tools)?,
         };
         let encoded = tool.encode(&call.arguments)?;
@@ -63,6 +69,8 @@ pub(crate) fn encode(args: &DecodeArgs) -> Result<Status, Failure> {
 struct Call {
     name: Option<String>,
     prefix: Option<String>,
+    /// It is empty for none, and stays on the line.
+    namespace: String,
     /// JSON text.
     arguments: String,
     is_incomplete: bool,
@@ -87,6 +95,10 @@ impl Call {
         Ok(Self {
             name,
             prefix,
+            namespace: line
+                .get("namespace")
+                .and_then(|raw| serde_json::from_str(raw.get()).ok())
+                .unwrap_or_default(),
             arguments,
             is_incomplete: line.get("incomplete").is_some_and(|flag| flag.get() == "true"),
         })

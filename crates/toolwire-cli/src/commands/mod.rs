@@ -10,7 +10,7 @@ mod schema;
 mod targets;
 
 use std::fmt::Display;
-use std::io::{self, Write};
+use std::io::{self, IsTerminal, Write};
 
 use crate::failure::Failure;
 pub(crate) use calls::calls;
@@ -25,7 +25,15 @@ pub(crate) use targets::targets;
 /// Writes a line and flushes it, so that a program at the other end of a pipe need not wait.
 fn print(data: impl Display) -> Result<(), Failure> {
     let mut stdout = io::stdout().lock();
-    stdout.write_all(format!("{data}\n").as_bytes())?;
+    let mut text = format!("{data}\n");
+    // JSON lets these control characters stand raw in a string, and some terminals obey them.
+    let is_raw_control = |c: char| c.is_control() && c > ' ';
+    if stdout.is_terminal() && text.contains(is_raw_control) {
+        let escaped =
+            |c: char| if is_raw_control(c) { format!("\\u{:04x}", u32::from(c)) } else { c.into() };
+        text = text.chars().map(escaped).collect();
+    }
+    stdout.write_all(text.as_bytes())?;
     Ok(stdout.flush()?)
 }
 

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use toolwire::adapters::missing_for_reply;
+use toolwire::adapters::{any_mcp_result, missing_for_reply};
 use toolwire::{Api, Call, Reply, ToolResult};
 
 use super::print_json;
@@ -67,7 +67,7 @@ fn read_line(api: Api, bytes: &[u8]) -> Result<(Call, ToolResult), Box<dyn std::
     let given = |key: &str| line.get(key).filter(|raw| raw.get() != "null");
     let result = match (given("value"), given("mcp"), given("copilot"), given("error")) {
         (Some(value), None, None, None) => ToolResult::from_value(value),
-        (None, Some(result), None, None) => ToolResult::from_mcp(result)?,
+        (None, Some(result), None, None) => any_mcp_result(&result.get().parse()?)?,
         (None, None, Some(result), None) => ToolResult::from_copilot(result)?,
         (None, None, None, Some(error)) => match serde_json::from_str(error.get()) {
             Ok(Refusal::Decoded { message } | Refusal::Text(message)) => {

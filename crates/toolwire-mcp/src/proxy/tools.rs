@@ -6,7 +6,7 @@ use std::time::{Duration, SystemTime};
 
 use serde_json::json;
 use toolwire::adapters::ErrorRow;
-use toolwire::{Decoded, Error, ToolResult};
+use toolwire::{Call, Decoded, Error, ToolResult};
 
 use super::Proxy;
 use super::catalog::Catalog;
@@ -81,7 +81,8 @@ impl Proxy {
             }
         };
         let sent = params.get("arguments").map(|arguments| arguments.get());
-        let decoded = tool.decode(sent.unwrap_or("{}"));
+        let call = Call::new(tool.wire_name(), sent.unwrap_or("{}"));
+        let decoded = catalog.tools.decode(&call).map(|(_, decoded)| decoded);
         self.log(tool.name(), decoded.as_ref());
         let arguments = match &decoded {
             Ok(decoded) => decoded.value(),

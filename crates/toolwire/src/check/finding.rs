@@ -137,24 +137,3 @@ impl Serialize for Finding {
         })
     }
 }
-
-/// Works out every line and column in one pass over each text.
-pub(super) fn locate(findings: &mut [Finding]) {
-    let mut marked: Vec<(Text, usize, &mut Finding)> = findings
-        .iter_mut()
-        .filter_map(|finding| {
-            finding.mark.clone().map(|(text, span)| (text, span.start as usize, finding))
-        })
-        .collect();
-    marked.sort_by_key(|(text, offset, _)| (text.as_ptr().addr(), *offset));
-    for same_text in marked.chunk_by_mut(|a, b| a.0.as_ptr() == b.0.as_ptr()) {
-        let (mut at, mut position) = (0, (1, 1));
-        for (text, offset, finding) in same_text {
-            let step = |(line, column), next| {
-                if next == '\n' { (line + 1, 1) } else { (line, column + 1) }
-            };
-            position = text.get(at..*offset).unwrap_or_default().chars().fold(position, step);
-            (at, finding.position) = (*offset, Some(position));
-        }
-    }
-}

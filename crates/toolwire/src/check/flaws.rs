@@ -87,6 +87,7 @@ impl Analysis {
             capabilities: &Capabilities::structural(),
             options: &Options::new(),
             role: Role::Tool,
+            saves_unions: false,
         };
         self.usage = lower(job).usage;
         Ok(())

@@ -23,27 +23,31 @@ pub use finding::{Finding, Severity};
 use flaws::{Analysis, Flaw};
 pub use rule::Rule;
 
+/// Reports each finding as it is made, with the position of its tool. One about all tools together
+/// has none.
 pub(crate) fn check(
     declarations: &[Declaration],
     targets: &[Target],
     options: &Options,
-) -> Vec<Finding> {
-    let (mut findings, mut names) = (Vec::new(), HashSet::default());
+    mut report: impl FnMut(Option<usize>, Finding),
+) {
+    let mut names = HashSet::default();
     let mut usages: Vec<(&Function, Usage)> = Vec::new();
-    for declaration in declarations {
+    for (position, declaration) in declarations.iter().enumerate() {
         match declaration {
             Declaration::Function(function) => {
                 let analysis = analyse(function, options, !names.insert(function.full_name()));
-                findings.extend(judge(function, &analysis, targets));
+                for finding in judge(function, &analysis, targets) {
+                    report(Some(position), finding);
+                }
                 usages.push((function, analysis.usage));
             }
-            Declaration::Broken(error) => findings.push(broken(error)),
+            Declaration::Broken(error) => report(Some(position), broken(error)),
             Declaration::BuiltIn(_) => {}
         }
     }
-    findings.extend(targets.iter().flat_map(|target| budgets(&usages, target)));
-    finding::locate(&mut findings);
-    findings
+    let totals = targets.iter().flat_map(|target| budgets(&usages, target));
+    totals.for_each(|finding| report(None, finding));
 }
 
 fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analysis {
@@ -67,7 +71,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
     let mut add = |fact, rule, place, message: &str| {
         analysis.features.push(Feature::new(fact, rule, place, message))
     };
-    let name = format!("{}{}", options.client_prefix, function.full_name());
+    let name = format!("{}{}", options.client_prefix, function.prefixed_name());
     add(
         Fact::Name(NameKind::Tool, name.into()),
         Rule::ToolName,
@@ -230,12 +234,14 @@ fn located(function: &Function, fault: &Flaw) -> Finding {
         Mark::Key(_) => (text.clone(), key_before(text, span).unwrap_or(span)),
         Mark::Value(_) => (text.clone(), span),
     };
+    let mark = function.source.text().map(mark);
     Finding {
+        position: mark.as_ref().and_then(|(_, span)| function.source.position(span.start as usize)),
         tool: Some(function.full_name()),
         detail: fault.detail.clone(),
         path: function.source.path_to(span),
         order: (span.start, matches!(fault.place, Mark::Value(_))),
-        mark: function.source.text().map(mark),
+        mark,
         ..unplaced(fault.rule, fault.severity, fault.message.clone())
     }
 }

@@ -33,6 +33,7 @@ pub(super) fn slip(repair: &Repair) -> Problem {
         RepairCode::NeedlessWrapper => {
             "declared properties stand inside an undeclared one; give them directly"
         }
+        RepairCode::PathKeys => "this property is given as keys that spell paths; nest its parts",
         _ => "this property is given under another spelling; use exactly this one",
     };
     Problem::new(&repair.path, message)

@@ -22,6 +22,7 @@ use crate::util::Text;
 pub use partial::Partial;
 pub(crate) use partial::PartialText;
 use repair::repair;
+pub(crate) use repair::{ToolNames, undecorated};
 
 pub(crate) struct Decoder {
     graph: Graph,
@@ -51,12 +52,23 @@ impl Decoder {
         Self { graph, plan, is_verbatim, options, role, source_plan: OnceLock::new() }
     }
 
-    pub(crate) fn decode(&self, text: &str) -> Result<(Value, Vec<Repair>), Error> {
+    pub(crate) fn decode(
+        &self,
+        text: &str,
+        names: ToolNames<'_>,
+    ) -> Result<(Value, Vec<Repair>), Error> {
         let (wire, mut repairs) = self.parse(text)?;
+        if !repairs.is_empty()
+            && text.get(..wire.span.start as usize).is_some_and(|lead| names.lead_names_other(lead))
+        {
+            let message = "the text before the arguments names another tool";
+            return Err(Error::new(ErrorCode::InvalidJson, message)
+                .suggest("send only the JSON".to_owned()));
+        }
         if self.is_verbatim && self.is_beyond_doubt(&wire, text.len()) {
             return Ok((wire, repairs));
         }
-        let (value, more) = self.decode_value(wire, text.len(), self.options.repair)?;
+        let (value, more) = self.decode_value(wire, text.len(), self.options.repair, names)?;
         repairs.extend(more);
         Ok((value, repairs))
     }
@@ -70,7 +82,7 @@ impl Decoder {
             codec::encode(&self.plan, self.plan.root, self.validator(size), value, validates)?;
         // The result must decode without repair. It may not, if an undeclared key looks like a
         // misspelling, or if the schema needs a null that was encoded as absence.
-        match self.decode_value(wire.clone(), size, false) {
+        match self.decode_value(wire.clone(), size, false, ToolNames::default()) {
             Err(error) if validates => Err(error.with_code(ErrorCode::NotEncodable)),
             _ => Ok(wire),
         }
@@ -117,6 +129,7 @@ impl Decoder {
         wire: Value,
         size: usize,
         may_repair: bool,
+        names: ToolNames<'_>,
     ) -> Result<(Value, Vec<Repair>), Error> {
         let exact = self.candidate(&self.plan, self.plan.root, wire, size)?;
         if exact.is_valid && !(exact.has_undeclared_keys && self.options.validate) {
@@ -125,10 +138,10 @@ impl Decoder {
         if !exact.is_valid && !may_repair {
             return Err(self.refusal(exact, size));
         }
-        let repaired = self.repaired(&exact, size)?;
+        let repaired = self.repaired(&exact, size, names)?;
         let is_slip = |repair: &&Repair| {
-            use RepairCode::{NeedlessWrapper, RespelledKey, SourceForm};
-            matches!(repair.code, NeedlessWrapper | RespelledKey | SourceForm)
+            use RepairCode::{NeedlessWrapper, PathKeys, RespelledKey, SourceForm};
+            matches!(repair.code, NeedlessWrapper | PathKeys | RespelledKey | SourceForm)
         };
         let slips: Vec<&Repair> = repaired.repairs.iter().filter(is_slip).collect();
         if exact.is_valid && slips.is_empty() && repaired.problems.is_empty() {
@@ -170,8 +183,13 @@ impl Decoder {
 
     /// Repairs by the real plan and, if that is not enough, again by the source plan, which also
     /// has nodes for the inside of JSON text.
-    fn repaired(&self, exact: &Candidate, size: usize) -> Result<Candidate, Error> {
-        let first = self.repair_by(&self.plan, self.plan.root, &exact.wire, size)?;
+    fn repaired(
+        &self,
+        exact: &Candidate,
+        size: usize,
+        names: ToolNames<'_>,
+    ) -> Result<Candidate, Error> {
+        let first = self.repair_by(&self.plan, self.plan.root, &exact.wire, size, names)?;
         let is_settled =
             first.is_valid && (!first.has_undeclared_keys || self.plan[self.plan.root].is_verbatim);
         let Some(plan) =
@@ -184,7 +202,7 @@ impl Decoder {
         if !plan[start].is_verbatim {
             return Ok(first);
         }
-        let second = self.repair_by(plan, start, &first.value, size)?;
+        let second = self.repair_by(plan, start, &first.value, size, names)?;
         Ok(Candidate {
             wire: first.wire,
             repairs: [first.repairs, second.repairs].concat(),
@@ -198,8 +216,9 @@ impl Decoder {
         start: WireId,
         wire: &Value,
         size: usize,
+        names: ToolNames<'_>,
     ) -> Result<Candidate, Error> {
-        let reading = repair(plan, start, self.validator(size), wire)?;
+        let reading = repair(plan, start, self.validator(size), names, wire)?;
         let mut candidate = self.candidate(plan, start, reading.value, size)?;
         candidate.is_valid &= reading.faults.is_empty();
         candidate.problems = feedback::merge(reading.faults, candidate.problems);
@@ -216,6 +235,7 @@ impl Decoder {
                 capabilities: &Capabilities::structural(),
                 options,
                 role: *role,
+                saves_unions: false,
             };
             Some(lower(job).plan)
         };

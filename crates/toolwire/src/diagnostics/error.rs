@@ -4,7 +4,7 @@ use std::fmt;
 
 use super::Problem;
 use crate::limits::{self, Exceeded};
-use crate::util::{Span, named_enum};
+use crate::util::{Span, inert, named_enum};
 
 named_enum! {
     /// What went wrong. Programs may rely on these names; messages may be reworded.
@@ -194,9 +194,7 @@ impl Error {
     }
 
     pub(crate) fn from_problems(code: ErrorCode, problems: Vec<Problem>) -> Self {
-        let mut lines: Vec<String> = problems.iter().map(Problem::to_string).collect();
-        lines.extend((lines.len() == limits::PROBLEMS).then(|| "There may be more.".to_owned()));
-        let mut error = Self::new(code, lines.join("\n"));
+        let mut error = Self::new(code, lines_of(&problems).collect::<Vec<_>>().join("\n"));
         error.0.problems = problems;
         error
     }
@@ -230,30 +228,47 @@ impl Error {
         self
     }
 
-    pub(crate) fn at_offset(mut self, text: &str, offset: usize) -> Self {
+    pub(crate) fn at_offset(self, text: &str, offset: usize) -> Self {
         let before = &text.as_bytes()[..offset.min(text.len())];
         let line_start = before.iter().rposition(|&byte| byte == b'\n').map_or(0, |end| end + 1);
         let line = before.iter().filter(|&&byte| byte == b'\n').count() + 1;
         let column = String::from_utf8_lossy(&before[line_start..]).chars().count() + 1;
-        self.0.position = Some((line, column));
+        self.at_position((line, column))
+    }
+
+    pub(crate) fn at_position(mut self, position: (usize, usize)) -> Self {
+        self.0.position = Some(position);
         self
     }
 }
 
+/// For people and logs, so control characters in others' text are escaped. Only a list of problems
+/// has several lines.
 impl fmt::Display for Error {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         if let Some(tool) = self.tool() {
-            write!(f, "tool `{tool}`: ")?;
+            write!(f, "tool `{}`: ", inert(tool))?;
         }
         if let Some(path) = self.path().filter(|path| !path.is_empty()) {
-            write!(f, "{path}: ")?;
+            write!(f, "{}: ", inert(path))?;
         }
-        f.write_str(self.message())?;
+        match self.problems() {
+            [] => f.write_str(&inert(self.message()))?,
+            problems => {
+                let lines: Vec<String> = lines_of(problems).map(|line| inert(&line)).collect();
+                f.write_str(&lines.join("\n"))?;
+            }
+        }
         if let Some((line, column)) = self.0.position {
             write!(f, " (line {line}, column {column})")?;
         }
-        self.suggestion().map_or(Ok(()), |suggestion| write!(f, "; {suggestion}"))
+        self.suggestion().map_or(Ok(()), |suggestion| write!(f, "; {}", inert(suggestion)))
     }
+}
+
+fn lines_of(problems: &[Problem]) -> impl Iterator<Item = String> {
+    let more = (problems.len() == limits::PROBLEMS).then(|| "There may be more.".to_owned());
+    problems.iter().map(Problem::to_string).chain(more)
 }
 
 impl std::error::Error for Error {}

@@ -44,6 +44,14 @@ named_enum! {
         RespelledEnum = "respelled-enum",
         /// The model ignored a lowering, and sent what the source schema declares.
         SourceForm = "source-form",
+        /// The tool's name had a namespace, white space or a control token around it.
+        DecoratedName = "decorated-name",
+        /// A nested value came as keys that spell its path, such as `stops[0].town`.
+        PathKeys = "path-keys",
+        /// A plain integer stood for the string of its digits.
+        IntegerAsString = "integer-as-string",
+        /// `[]` stood for an empty object, as PHP writes it.
+        EmptyListAsObject = "empty-list-as-object",
     }
 }
 

@@ -5,8 +5,8 @@ use std::sync::{Arc, OnceLock};
 
 use serde::de::DeserializeOwned;
 
-use crate::decode::Decoder;
-use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log, Repair};
+use crate::decode::{Decoder, ToolNames};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log, Repair, RepairCode};
 use crate::facade::PartialDecoder;
 use crate::json::{Json, Value};
 use crate::limits::{Limit, Limits};
@@ -43,6 +43,7 @@ struct Inner {
     target: Target,
     options: Options,
     role: Role,
+    saves_unions: bool,
     /// Built at the first call, by lowering again. Most tools are never called, so keeping every
     /// plan would waste memory.
     decoder: OnceLock<Box<Decoder>>,
@@ -55,6 +56,7 @@ pub(super) struct Prepared<'a> {
     role: Role,
     graph: Graph,
     shapes: Shapes,
+    saves_unions: bool,
     log: Log,
 }
 
@@ -63,7 +65,7 @@ impl<'a> Prepared<'a> {
         let mut log = Log::default();
         let graph = source.graph(options.limits, &mut log)?;
         let shapes = Shapes::build(&graph, role, &mut log).map_err(|error| source.locate(error))?;
-        Ok(Self { source, options, role, graph, shapes, log })
+        Ok(Self { source, options, role, graph, shapes, saves_unions: false, log })
     }
 
     /// Lowers for the target, or for its fallback if a limit is exceeded. `over_budget` returns the
@@ -71,13 +73,18 @@ impl<'a> Prepared<'a> {
     pub(super) fn compile(
         mut self,
         target: &Target,
-        over_budget: impl FnOnce(&Usage) -> Option<Quota>,
+        mut over_budget: impl FnMut(&Usage) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
         let capabilities = target.capabilities(self.role);
-        let lowered = lower(self.job(target));
-        let Some(limit) = lowered.exceeded.or_else(|| over_budget(&lowered.usage)) else {
-            return Ok(self.finish(lowered, target));
+        let limit = loop {
+            let lowered = lower(self.job(target));
+            match lowered.exceeded.or_else(|| over_budget(&lowered.usage)) {
+                None => return Ok(self.finish(lowered, target)),
+                Some(Quota::UnionParameters) if lowered.can_save_unions => self.saves_unions = true,
+                Some(limit) => break limit,
+            }
         };
+        self.saves_unions = false;
         let reason = format!("past the target's limit `{limit}` of {}", capabilities.limit(limit));
         let Some(fallback) = &capabilities.fallback else {
             return Err(self
@@ -91,8 +98,8 @@ impl<'a> Prepared<'a> {
     }
 
     fn job<'b>(&'b self, target: &'b Target) -> Job<'b> {
-        let Self { graph, shapes, options, role, .. } = self;
-        Job { graph, shapes, capabilities: target.capabilities(*role), options, role: *role }
+        let &Self { ref graph, ref shapes, options, role, saves_unions, .. } = self;
+        Job { graph, shapes, capabilities: target.capabilities(role), options, role, saves_unions }
     }
 
     fn finish(mut self, lowered: Lowered, target: &Target) -> Compiled {
@@ -105,6 +112,7 @@ impl<'a> Prepared<'a> {
             target: target.clone(),
             options: self.options.clone(),
             role: self.role,
+            saves_unions: self.saves_unions,
             decoder: OnceLock::new(),
         }))
     }
@@ -127,6 +135,10 @@ impl Compiled {
         self.0.log.changes(|span| self.0.source.path_to(span))
     }
 
+    pub(super) fn log(&self) -> &Log {
+        &self.0.log
+    }
+
     /// Turns the model's text into the value that the author declared, and validates it. What
     /// fails as it stands is repaired, if it has one sensible reading.
     ///
@@ -135,7 +147,11 @@ impl Compiled {
     /// [`ErrorCode::InvalidArguments`] with its [`problems`](Error::problems), or a more exact
     /// code such as [`ErrorCode::Truncated`]. Send its [`feedback`](Error::feedback) to the model.
     pub fn decode(&self, text: &str) -> Result<Decoded, Error> {
-        let (value, repairs) = self.decoder().decode(text)?;
+        self.decode_among(text, ToolNames::default())
+    }
+
+    pub(super) fn decode_among(&self, text: &str, names: ToolNames<'_>) -> Result<Decoded, Error> {
+        let (value, repairs) = self.decoder().decode(text, names)?;
         Ok(Decoded { value: Json(value), repairs })
     }
 
@@ -178,11 +194,11 @@ impl Compiled {
     }
 
     fn decoder(&self) -> &Decoder {
-        let Inner { source, target, options, role, decoder, .. } = &*self.0;
+        let Inner { source, target, options, role, saves_unions, decoder, .. } = &*self.0;
         decoder.get_or_init(|| {
             let prepared = Prepared::new(source, *role, options)
                 .expect("it has compiled before, and compiling is deterministic");
-            let plan = lower(prepared.job(target)).plan;
+            let plan = lower(Job { saves_unions: *saves_unions, ..prepared.job(target) }).plan;
             Box::new(Decoder::new(prepared.graph, plan, options.clone(), *role))
         })
     }
@@ -215,6 +231,12 @@ pub struct Decoded {
 }
 
 impl Decoded {
+    /// The same, with this repair listed first.
+    pub(super) fn after(mut self, code: RepairCode) -> Self {
+        self.repairs.insert(0, Repair::here(code));
+        self
+    }
+
     /// The value, in the source schema's terms.
     pub fn value(&self) -> &Json {
         &self.value

@@ -2,8 +2,11 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use crate::api::Api;
 use crate::api::common::request::FunctionDeclaration;
+use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
 use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
@@ -45,7 +48,9 @@ impl CompiledTool {
         let fields = mcp_fields.as_ref().unwrap_or(&function.fields);
         let full_name = function.full_name();
         let span_of = |key: &str| function.declared()[key].span;
-        if wire_name != full_name {
+        let keeps_namespace =
+            function.namespace.is_some() && api.requests().layout().has_namespaces();
+        if wire_name != if keeps_namespace { function.prefixed_name() } else { full_name.clone() } {
             log.note(ChangeCode::RenamedTool, span_of("name"), wire_name.clone());
         }
         let mut schema = compiled.schema().0.clone();
@@ -90,6 +95,11 @@ impl CompiledTool {
         self.function.prefix.as_deref()
     }
 
+    /// The namespace that it was declared in, as the Responses API has them.
+    pub fn namespace(&self) -> Option<&str> {
+        self.function.namespace_name()
+    }
+
     /// The name that the model sees.
     pub fn wire_name(&self) -> &str {
         &self.declaration.name
@@ -112,7 +122,17 @@ impl CompiledTool {
     ///
     /// As for [`Compiled::decode`].
     pub fn decode(&self, arguments: &str) -> Result<Decoded, Error> {
-        self.compiled.decode(arguments).map_err(|error| error.in_tool(&self.full_name))
+        self.decode_among(arguments, None)
+    }
+
+    /// `all` has the names of the request's tools.
+    pub(super) fn decode_among(
+        &self,
+        arguments: &str,
+        all: Option<&HashSet<Text>>,
+    ) -> Result<Decoded, Error> {
+        let names = ToolNames { own: &[self.name(), self.full_name(), self.wire_name()], all };
+        self.compiled.decode_among(arguments, names).map_err(|error| error.in_tool(&self.full_name))
     }
 
     /// The arguments as a model would have sent them.
@@ -136,6 +156,13 @@ impl CompiledTool {
         let own = self.log.changes(|span: Span| self.function.source.path_to(span));
         let changes = own.into_iter().chain(self.compiled.report());
         changes.map(|change| Change { tool: Some(self.full_name.to_string()), ..change }).collect()
+    }
+
+    pub(super) fn report_without_paths(&self) -> Vec<Change> {
+        [&self.log, self.compiled.log()]
+            .iter()
+            .flat_map(|log| log.changes(|_| String::new()))
+            .collect()
     }
 }
 

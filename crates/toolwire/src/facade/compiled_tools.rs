@@ -1,21 +1,24 @@
 //! The compiled tools of one request.
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
+use foldhash::fast::RandomState;
 use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
+use indexmap::IndexMap;
 
 use super::compiled::Prepared;
+use super::directory::Directory;
 use crate::api::common::request::ToolDeclaration;
 use crate::api::{Api, Call, ToolChoice};
-use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
 use crate::facade::{Compiled, CompiledTool, Decoded};
-use crate::json::Json;
+use crate::json::{Json, quoted};
 use crate::lower::Budget;
 use crate::options::Options;
 use crate::schema::shape::Role;
 use crate::source::{BuiltIn, Declaration, Function, unknown_tool};
 use crate::targets::{Capabilities, NameRule, Quota, Target};
-use crate::util::{Span, Text};
+use crate::util::{Span, Text, listed};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
 ///
@@ -34,7 +37,9 @@ use crate::util::{Span, Text};
 pub struct CompiledTools {
     api: Api,
     entries: Vec<Entry>,
-    by_wire_name: HashMap<Text, usize>,
+    /// Built at the first search, since many requests get no call.
+    directory: OnceLock<Directory>,
+    repairs_names: bool,
     errors: Vec<Error>,
     /// Why each tool was set aside, under both its full name and its wire name.
     set_aside: HashMap<Text, Error>,
@@ -54,15 +59,12 @@ impl CompiledTools {
         options: &Options,
     ) -> Self {
         let capabilities = target.tool_capabilities();
-        let (errors, set_aside) = Default::default();
-        let (entries, by_wire_name) =
-            (Vec::with_capacity(declarations.len()), HashMap::with_capacity(declarations.len()));
-        let mut compiled = Self { api, entries, by_wire_name, errors, set_aside };
+        let (directory, errors, set_aside) = Default::default();
+        let (entries, repairs_names) = (Vec::with_capacity(declarations.len()), options.repair);
+        let mut compiled = Self { api, entries, directory, repairs_names, errors, set_aside };
         let mut budget = Budget::default();
-        let mut wire_names = wire_names(
-            declarations,
-            &capabilities.tool_names.after_prefix(options.client_prefix.chars().count()),
-        );
+        let rule = capabilities.tool_names.after_prefix(options.client_prefix.chars().count());
+        let mut wire_names = wire_names(declarations, &rule, api);
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
@@ -74,7 +76,7 @@ impl CompiledTools {
                             .and_then(|prepared| {
                                 prepared.compile(target, |usage| budget.spend(usage, capabilities))
                             });
-                        compiled.register(function, wire_name, schema, capabilities)
+                        compiled.entry(function, wire_name, schema, capabilities)
                     }
                 },
             };
@@ -87,9 +89,8 @@ impl CompiledTools {
         compiled
     }
 
-    /// Records a function under its wire name or, if it failed to compile, the cause under both
-    /// names.
-    fn register(
+    /// A function's entry. If it failed to compile, the cause is recorded under both its names.
+    fn entry(
         &mut self,
         function: &Arc<Function>,
         wire_name: Text,
@@ -101,7 +102,6 @@ impl CompiledTools {
             self.set_aside
                 .extend([wire_name.clone(), name.clone()].map(|name| (name, error.clone())));
         })?;
-        self.by_wire_name.insert(wire_name.clone(), self.entries.len());
         Ok(Entry::Function(Box::new(CompiledTool::new(
             function,
             wire_name,
@@ -134,7 +134,8 @@ impl CompiledTools {
         self.api.tool_fields(self.declarations().0, choice).map(Json)
     }
 
-    /// Finds a call's tool, and decodes its arguments.
+    /// Finds a call's tool, and decodes its arguments. A name with a namespace, white space or a
+    /// control token around it is repaired, if exactly one tool fits.
     ///
     /// # Errors
     ///
@@ -148,8 +149,22 @@ impl CompiledTools {
                 error.suggest("send all of it again, in smaller parts if it is long".to_owned())
             );
         }
-        let tool = self.called(call.name())?;
-        Ok((tool, tool.decode(call.arguments())?))
+        let (tool, is_decorated) = self.tool_of(call)?;
+        let decoded = tool.decode_among(call.arguments(), Some(self.directory().names()))?;
+        Ok((tool, if is_decorated { decoded.after(RepairCode::DecoratedName) } else { decoded }))
+    }
+
+    /// A call's tool, and whether the name had to be repaired to find it.
+    pub(crate) fn tool_of(&self, call: &Call) -> Result<(&CompiledTool, bool), Error> {
+        let (directory, name) = (self.directory(), call.name());
+        if let Some(tool) = self.at(directory.exact(name, call.namespace())) {
+            return Ok((tool, false));
+        }
+        let may_repair = self.repairs_names && !self.set_aside.contains_key(name);
+        match self.at(directory.undecorated(name, call.namespace()).filter(|_| may_repair)) {
+            Some(tool) => Ok((tool, true)),
+            None => Err(self.not_called(name, call.namespace())),
+        }
     }
 
     /// The functions that were compiled, in the order of the source.
@@ -164,8 +179,17 @@ impl CompiledTools {
 
     /// Everything that reading and compiling changed, tool by tool.
     pub fn report(&self) -> Vec<Change> {
+        self.changes(CompiledTool::report)
+    }
+
+    /// Like [`report`](Self::report), with empty paths. Working those out is most of its cost.
+    pub(crate) fn report_without_paths(&self) -> Vec<Change> {
+        self.changes(CompiledTool::report_without_paths)
+    }
+
+    fn changes(&self, of_tool: fn(&CompiledTool) -> Vec<Change>) -> Vec<Change> {
         let changes = |entry: &Entry| match entry {
-            Entry::Function(tool) => tool.report(),
+            Entry::Function(tool) => of_tool(tool),
             Entry::BuiltIn(built_in) => {
                 vec![Change {
                     code: ChangeCode::PassedThrough,
@@ -185,27 +209,46 @@ impl CompiledTools {
     ///
     /// [`ErrorCode::UnknownTool`] with the nearest name, or the cause if it was set aside.
     pub fn called(&self, name: &str) -> Result<&CompiledTool, Error> {
-        let found = self.by_wire_name(name).or_else(|| self.by_full_name(name));
-        found.ok_or_else(|| self.missing(name, self.iter().map(CompiledTool::wire_name)))
+        self.at(self.directory().exact(name, None)).ok_or_else(|| self.not_called(name, None))
     }
 
-    /// The tool with this name in its source, written `prefix__name` if the source has a prefix.
+    /// The tool with this name in its source, written `prefix__name` if the source has a prefix. A
+    /// name that several namespaces have is written `namespace__name`.
     ///
     /// # Errors
     ///
     /// As for [`called`](Self::called).
     pub fn get(&self, name: &str) -> Result<&CompiledTool, Error> {
-        let unchanged = self.by_wire_name(name).filter(|tool| tool.full_name() == name);
-        let found = unchanged.or_else(|| self.by_full_name(name));
+        let found = self.at(self.directory().by_full_name(name));
         found.ok_or_else(|| self.missing(name, self.iter().map(CompiledTool::full_name)))
     }
 
-    fn by_wire_name(&self, name: &str) -> Option<&CompiledTool> {
-        self.entries[*self.by_wire_name.get(name)?].function()
+    fn directory(&self) -> &Directory {
+        let entries = self.entries.iter().enumerate();
+        let tools = entries.filter_map(|(position, entry)| Some((position, entry.function()?)));
+        self.directory.get_or_init(|| Directory::new(tools, self.set_aside.keys()))
     }
 
-    fn by_full_name(&self, name: &str) -> Option<&CompiledTool> {
-        self.iter().find(|tool| tool.full_name() == name)
+    fn at(&self, position: Option<usize>) -> Option<&CompiledTool> {
+        self.entries[position?].function()
+    }
+
+    fn not_called(&self, name: &str, namespace: Option<&str>) -> Error {
+        let namesakes = self.iter().filter(|tool| tool.wire_name() == name);
+        let homes: Vec<&str> = namesakes.map(|tool| tool.namespace().unwrap_or_default()).collect();
+        let message = match namespace {
+            _ if homes.is_empty() => {
+                return self.missing(name, self.iter().map(CompiledTool::wire_name));
+            }
+            Some(namespace) => {
+                format!("the namespace {} has no tool {}", quoted(namespace), quoted(name))
+            }
+            None => format!("several namespaces have a tool {}", quoted(name)),
+        };
+        let homes = homes.into_iter().filter(|home| !home.is_empty()).map(quoted);
+        let homes = Some(listed(homes, "or")).filter(|homes| !homes.is_empty());
+        Error::new(ErrorCode::UnknownTool, message)
+            .suggest(homes.map(|homes| format!("call it in {homes}")))
     }
 
     fn missing<'a>(&self, name: &str, known: impl Iterator<Item = &'a str>) -> Error {
@@ -221,19 +264,34 @@ impl Entry {
 
 /// Each function's wire name, by its full name. They do not depend on which tools compile, so
 /// fixing one tool renames no other.
-fn wire_names(declarations: &[Declaration], rule: &NameRule) -> HashMap<Text, Text> {
+fn wire_names(declarations: &[Declaration], rule: &NameRule, api: Api) -> HashMap<Text, Text> {
+    // Names must differ within each namespace or, where the API has none, among all tools.
+    let mut scopes: IndexMap<Option<&str>, (Vec<Text>, Vec<Text>), RandomState> =
+        IndexMap::default();
     let mut seen = HashSet::with_capacity(declarations.len());
-    let functions = declarations.iter().filter_map(Declaration::function);
-    let names: Vec<Text> =
-        functions.map(Function::full_name).filter(|name| seen.insert(name.clone())).collect();
+    for function in declarations.iter().filter_map(Declaration::function) {
+        let full_name = function.full_name();
+        if seen.insert(full_name.clone()) {
+            let scope =
+                function.namespace_name().filter(|_| api.requests().layout().has_namespaces());
+            let (full_names, wanted) = scopes.entry(scope).or_default();
+            wanted.push(if scope.is_some() { function.prefixed_name() } else { full_name.clone() });
+            full_names.push(full_name);
+        }
+    }
     let built_in = declarations.iter().filter_map(|declaration| match declaration {
         Declaration::BuiltIn(built_in) if built_in.declaration.has("name") => {
             Some(built_in.name.clone())
         }
         _ => None,
     });
-    let wire_names = rule.assign(&names, &built_in.collect::<Vec<_>>(), "tool");
-    names.into_iter().zip(wire_names).collect()
+    let built_in: Vec<Text> = built_in.collect();
+    let assign = |(full_names, wanted): (Vec<Text>, Vec<Text>)| {
+        full_names.into_iter().zip(rule.assign(&wanted, &built_in, "tool"))
+    };
+    let mut wire_names = HashMap::with_capacity(seen.len());
+    wire_names.extend(scopes.into_values().flat_map(assign));
+    wire_names
 }
 
 fn pass_through(tool: &BuiltIn, api: Api) -> Result<Entry, Error> {

@@ -1,7 +1,7 @@
 //! Checking and compiling a set of tools.
 
 use crate::api::Api;
-use crate::check::Finding;
+use crate::check::{Finding, check};
 use crate::facade::CompiledTools;
 use crate::options::Options;
 use crate::source::Tools;
@@ -11,7 +11,9 @@ impl Tools {
     /// Finds what each target would refuse or drop if it were sent the tools as they are written,
     /// and what hurts on any target. Of the options, only the client's prefix and the limits count.
     pub fn check(&self, targets: &[Target], options: &Options) -> Vec<Finding> {
-        crate::check::check(self.declarations(), targets, options)
+        let mut findings = Vec::new();
+        check(self.declarations(), targets, options, |_, finding| findings.push(finding));
+        findings
     }
 
     /// Compiles them for the target's usual API. It cannot fail as a whole: a tool that cannot be

@@ -69,7 +69,7 @@ impl Lowering<'_> {
             }
             _ if needs_no_schema => None,
             _ => {
-                let any = self.any(Types::ALL, span);
+                let any = self.any(Types::ALL, span, depth);
                 Some(self.nodes.add(any))
             }
         }

@@ -101,7 +101,7 @@ impl Lowering<'_> {
     /// Lowers `enum` or `const` to one enum for each type, since few targets take a mixed enum.
     /// Values that the target takes in no enum go with the strings, and get their aliases later.
     pub(super) fn choices(&mut self, values: &[Value], plain: &Plain, span: Span) -> Wire {
-        let mut groups: SmallVec<[Choice; 1]> = SmallVec::new();
+        let mut groups: SmallVec<[Box<Choice>; 1]> = SmallVec::new();
         for value in values {
             let types = match Types::of(value) {
                 Types::INTEGER | Types::FRACTION
@@ -126,16 +126,11 @@ impl Lowering<'_> {
                 None => {
                     let mut own = ThinVec::with_capacity(values.len());
                     own.push(value.clone());
-                    groups.push(Choice {
-                        types,
-                        values: own,
-                        aliases: None,
-                        is_const: plain.is_const,
-                    });
+                    groups.push(Choice::new(types, own, plain.is_const));
                 }
             }
         }
-        let form = |group: Choice| {
+        let form = |group: Box<Choice>| {
             if group.types == Types::NULL { Form::Typed(Types::NULL) } else { Form::Choice(group) }
         };
         let mut branches = groups.into_iter().map(|group| Wire::new(form(group), span));

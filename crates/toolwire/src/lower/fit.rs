@@ -8,6 +8,7 @@ use crate::json::Value;
 use crate::limits::{self, Limit};
 use crate::lower::plan::Plan;
 use crate::options::Refs;
+use crate::schema::Types;
 use crate::schema::shape::{ShapeId, Shapes};
 use crate::targets::{Capabilities, Quota, Structure};
 use crate::util::Text;
@@ -19,6 +20,8 @@ pub(crate) struct Lowered {
     /// A limit that the plan still exceeds. Set only if the target has a fallback, or if no attempt
     /// helped.
     pub(crate) exceeded: Option<Quota>,
+    /// Whether [`Job::saves_unions`] would give a plan with fewer unions.
+    pub(crate) can_save_unions: bool,
 }
 
 /// The settings for one attempt at lowering. Each retry moves a field towards a smaller plan, and
@@ -41,13 +44,15 @@ pub(super) struct Attempt {
     shares_everything: bool,
     /// Whether `not`, `if` and the like may stay as keywords.
     pub(super) keeps_subschemas: bool,
+    /// Whether a value of any type may become a union of the scalars and JSON text.
+    pub(super) spells_out_any: bool,
     /// The source's size by [`weight`]. The plan's allowance is relative to it.
     source_bytes: usize,
     inlined_bytes: usize,
 }
 
 impl Attempt {
-    pub(super) fn first(Job { graph, capabilities, options, .. }: Job<'_>) -> Self {
+    pub(super) fn first(Job { graph, capabilities, options, saves_unions, .. }: Job<'_>) -> Self {
         let nodes = graph.nodes.ids().map(|id| &graph[id]);
         Self {
             copies: 3,
@@ -58,10 +63,13 @@ impl Attempt {
             inlines_references: true,
             shares_everything: false,
             keeps_subschemas: true,
+            spells_out_any: !saves_unions
+                && capabilities.takes_keyword("anyOf")
+                && capabilities.limit(Quota::UnionBranches) >= Types::NAMED.len(),
             inlined_bytes: graph.limits.get(Limit::InlinedBytes),
             source_bytes: nodes
                 .map(|node| {
-                    weight(node.description.as_ref(), node.values.as_deref().map(Value::items))
+                    weight(node.description.as_ref(), node.values.as_ref().map(|all| all.items()))
                 })
                 .sum(),
         }
@@ -163,6 +171,11 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
                 attempt.containers = attempt.containers.min(progress.deepest);
                 decrease(&mut attempt.containers)
             }
+            Some(Quota::UnionParameters | Quota::Properties | Quota::Characters)
+                if progress.has_spelt_out_any =>
+            {
+                std::mem::take(&mut attempt.spells_out_any)
+            }
             Some(_)
                 if capabilities.fallback.is_some()
                     && !(progress.has_unrolled && attempt.copies > 1) =>
@@ -172,7 +185,13 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             Some(_) => attempt.shrink(progress, false),
         };
         if !tries_again {
-            return Lowered { plan, log, usage, exceeded };
+            return Lowered {
+                plan,
+                log,
+                usage,
+                exceeded,
+                can_save_unions: progress.has_spelt_out_any,
+            };
         }
     }
 }

@@ -40,6 +40,8 @@ pub(crate) struct Job<'a> {
     pub(crate) capabilities: &'a Capabilities,
     pub(crate) options: &'a Options,
     pub(crate) role: Role,
+    /// Whether the request has no unions to spare for values of any type.
+    pub(crate) saves_unions: bool,
 }
 
 /// How far inside the root, or inside a definition, a node is.
@@ -97,6 +99,8 @@ struct Progress {
     deepest: usize,
     has_inlined: bool,
     has_unrolled: bool,
+    /// Whether a value of any type has become a union of scalars and JSON text.
+    has_spelt_out_any: bool,
 }
 
 impl<'a> Lowering<'a> {
@@ -260,7 +264,7 @@ impl<'a> Lowering<'a> {
                 )
             }
             ShapeKind::Plain(plain) => self.plain(id, plain, depth),
-            ShapeKind::Never => self.any(Types::ALL, shape.span),
+            ShapeKind::Never => self.any(Types::ALL, shape.span, depth),
         };
         self.add_words(&mut wire, shape);
         wire
@@ -291,7 +295,7 @@ impl<'a> Lowering<'a> {
             _ => {
                 let mut branches: Vec<Wire> =
                     listed.each().map(|(_, one)| branch(self, one)).collect();
-                branches.extend((rest != Types::NONE).then(|| self.any(rest, *span)));
+                branches.extend((rest != Types::NONE).then(|| self.any(rest, *span, depth)));
                 let style = if rest == Types::NONE { Style::TypeList } else { Style::Untyped };
                 self.union(branches, style, *span)
             }
@@ -342,18 +346,37 @@ impl<'a> Lowering<'a> {
         })
     }
 
-    /// Any value of these types.
-    fn any(&mut self, types: Types, span: Span) -> Wire {
+    /// Any value of these types. Where the target needs a type on every node, scalars still travel as
+    /// themselves: inside JSON text, a model's "1001" would silently become a number.
+    fn any(&mut self, types: Types, span: Span, depth: Depth) -> Wire {
+        if let Some(wire) = self.any_as_it_is(types, span) {
+            return wire;
+        }
+        // The JSON text gets an object around it, to tell it from a string.
+        if !(self.attempt.spells_out_any && self.has_room_for_object(depth)) {
+            return self.text("any", span);
+        }
+        self.progress.has_spelt_out_any = true;
+        let containers = Types::ARRAY | Types::OBJECT;
+        let scalar = |(_, one)| Wire::new(Form::Typed(one), span);
+        let mut branches: Vec<Wire> = (types - containers).each().map(scalar).collect();
+        if types.overlaps(containers) {
+            branches.push(self.text("container", span));
+        }
+        self.union(branches, Style::TypeList, span)
+    }
+
+    /// Any value of these types, if the target can take it with no change.
+    fn any_as_it_is(&mut self, types: Types, span: Span) -> Option<Wire> {
         if self.capabilities.takes(Structure::UntypedNode) {
-            Wire::new(Form::Any(types), span)
-        } else if self.capabilities.takes(Structure::OpenObject)
-            && self.capabilities.takes(Structure::ArrayWithoutItems)
-        {
+            return Some(Wire::new(Form::Any(types), span));
+        }
+        let takes_containers = self.capabilities.takes(Structure::OpenObject)
+            && self.capabilities.takes(Structure::ArrayWithoutItems);
+        takes_containers.then(|| {
             let branches = types.each().map(|(_, one)| Wire::new(Form::Typed(one), span)).collect();
             self.union(branches, Style::TypeList, span)
-        } else {
-            self.text("any", span)
-        }
+        })
     }
 
     /// A string that holds JSON text, described by `notation`.
@@ -363,6 +386,7 @@ impl<'a> Lowering<'a> {
         let mut wire = Wire::new(Form::Text, span);
         wire.note(match notation {
             "any" => Text::from("Any value as JSON text, so a string in double quotes."),
+            "container" => "A list or an object as JSON text.".into(),
             "object" => "An object as JSON text.".into(),
             _ => format!("JSON text of {notation}.").into(),
         });

@@ -184,12 +184,7 @@ impl Lowering<'_> {
 
     fn placeholder(&mut self, span: Span) -> Field {
         self.log.note(ChangeCode::AddedPlaceholder, span, "");
-        let none = Choice {
-            types: Types::STRING,
-            values: thin_vec![PLACEHOLDER.into()],
-            aliases: None,
-            is_const: false,
-        };
+        let none = Choice::new(Types::STRING, thin_vec![PLACEHOLDER.into()], false);
         Field::required(self.nodes.add(Wire::new(Form::Choice(none), span)), Holds::Nothing)
     }
 

@@ -4,10 +4,11 @@
 //! declared. Each node holds a form on the wire and what that form stands for in the source.
 //! Emitting, encoding and decoding all read the plan, so they cannot disagree.
 
+use foldhash::HashSet;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
-use crate::json::{Dialect, Member, SyntaxError, Value, parse_within};
+use crate::json::{Dialect, Member, SyntaxError, Value, ValueIndex, parse_within};
 use crate::limits::Limits;
 use crate::schema::shape::{Sources, join_descriptions};
 use crate::schema::{Additional, Types};
@@ -64,7 +65,7 @@ pub(crate) enum Form {
     Any(Types),
     /// Any value of this one type, unchanged.
     Typed(Types),
-    Choice(Choice),
+    Choice(Box<Choice>),
     /// A string that holds the value's JSON.
     Text,
     List(List),
@@ -84,6 +85,8 @@ pub(crate) struct Choice {
     /// A spelling on the wire for each value, if any differs.
     pub(crate) aliases: Option<ThinVec<Value>>,
     pub(crate) is_const: bool,
+    /// For searching `values` and `aliases`, once lowering has settled them.
+    indexes: [ValueIndex; 2],
 }
 
 pub(crate) struct List {
@@ -194,7 +197,8 @@ impl Wire {
     pub(crate) fn types(&self) -> Types {
         match &self.form {
             Form::Absent => Types::NULL,
-            Form::Any(types) | Form::Typed(types) | Form::Choice(Choice { types, .. }) => *types,
+            Form::Any(types) | Form::Typed(types) => *types,
+            Form::Choice(choice) => choice.types,
             Form::Text => Types::STRING,
             Form::List(_) | Form::Entries(_) => Types::ARRAY,
             Form::Object(_) => Types::OBJECT,
@@ -244,13 +248,26 @@ impl Words {
 }
 
 impl Choice {
+    pub(crate) fn new(types: Types, values: ThinVec<Value>, is_const: bool) -> Box<Self> {
+        Box::new(Self { types, values, aliases: None, is_const, indexes: Default::default() })
+    }
+
+    /// Where a value of the source stands among the members.
+    pub(crate) fn position(&self, value: &Value) -> Option<usize> {
+        self.indexes[0].position(&self.values, value)
+    }
+
     pub(crate) fn on_wire(&self) -> &[Value] {
         self.aliases.as_ref().unwrap_or(&self.values)
     }
 
     /// The source's member for a value on the wire.
     pub(crate) fn restore(&self, wire: &Value) -> Option<&Value> {
-        self.on_wire().iter().position(|known| known == wire).map(|index| &self.values[index])
+        let position = match &self.aliases {
+            Some(aliases) => self.indexes[1].position(aliases, wire),
+            None => self.position(wire),
+        };
+        position.map(|position| &self.values[position])
     }
 }
 
@@ -343,6 +360,20 @@ impl Plan {
             Form::Union(union) => union.branches.iter().any(|&branch| self.takes_absence(branch)),
             form => matches!(form, Form::Absent),
         }
+    }
+
+    /// The nodes with a form of their own that a value of this node may have: the node itself, or
+    /// what its references and unions lead to.
+    pub(crate) fn alternatives(&self, id: WireId) -> Vec<WireId> {
+        let (mut found, mut pending, mut seen) = (Vec::new(), vec![id], HashSet::default());
+        while let Some(id) = pending.pop().map(|id| self.resolve(id)) {
+            match &self[id].form {
+                _ if !seen.insert(id) => {}
+                Form::Union(union) => pending.extend(union.branches.iter().rev()),
+                _ => found.push(id),
+            }
+        }
+        found
     }
 
     /// Follows references to a node that has a form of its own.

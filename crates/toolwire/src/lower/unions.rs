@@ -44,7 +44,8 @@ impl Lowering<'_> {
         }
         let mut flat = self.fold(flat, span);
         if flat.len() > self.capabilities.limit(Quota::UnionBranches) {
-            flat = vec![self.any(Types::ALL, span)];
+            let any = self.any_as_it_is(Types::ALL, span);
+            flat = vec![any.unwrap_or_else(|| self.text("any", span))];
         }
         match <[Wire; 1]>::try_from(flat) {
             Ok([mut only]) => {

@@ -91,6 +91,7 @@ impl<E: StdError> From<E> for ToolError {
 pub struct Invocation {
     pub(super) session_id: Option<Text>,
     pub(super) tool_name: Text,
+    pub(super) namespace: Option<Text>,
     pub(super) call: Call,
     pub(super) turn: Cancellation,
     pub(super) own: Cancellation,
@@ -110,6 +111,11 @@ impl Invocation {
     /// The tool's name, as its author gave it.
     pub fn tool_name(&self) -> &str {
         &self.tool_name
+    }
+
+    /// The namespace that the tool was declared in. Tools in two namespaces may share a name.
+    pub fn namespace(&self) -> Option<&str> {
+        self.namespace.as_deref()
     }
 
     /// The model's text, neither restored nor validated.

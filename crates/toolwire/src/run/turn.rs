@@ -89,7 +89,7 @@ impl Turn {
         while let Some(call) =
             self.calls.get(self.next).filter(|_| batch.len() < limits::CONCURRENT_CALLS)
         {
-            let compiled = self.toolbox.compiled().called(call.name()).ok();
+            let compiled = self.toolbox.compiled().tool_of(call).ok().map(|(tool, _)| tool);
             let tool = compiled.map(|tool| &self.toolbox.0.tools[tool.full_name()]);
             if batch.first().is_some_and(|first| {
                 !first.tool.may_overlap() || tool.is_some_and(|tool| !tool.may_overlap())
@@ -155,6 +155,7 @@ impl Turn {
         let invocation = Invocation {
             session_id: self.session_id.clone(),
             tool_name: tool.function.name.clone(),
+            namespace: compiled.namespace().map(Text::copy),
             call: call.clone(),
             turn: self.cancellation.clone(),
             own: Cancellation::default(),
@@ -191,6 +192,10 @@ impl PendingCall {
     /// Whether its tool says that it changes nothing.
     pub fn is_read_only(&self) -> bool {
         self.tool.is_read_only()
+    }
+
+    pub(crate) fn full_name(&self) -> Text {
+        self.tool.function.full_name()
     }
 
     /// How long it may take.

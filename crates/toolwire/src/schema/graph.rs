@@ -3,7 +3,7 @@
 use thin_vec::ThinVec;
 
 use super::{Constraint, Draft, Pattern, Types};
-use crate::json::{Member, Value};
+use crate::json::{Member, Value, ValueIndex};
 use crate::limits::Limits;
 use crate::util::{Arena, Edges, Id, NameMap, NameSet, Span, Text};
 
@@ -25,7 +25,7 @@ pub(crate) struct Node {
     pub(crate) types: Types,
     pub(crate) constraints: ThinVec<Constraint>,
     // Boxed, because most nodes are scalars and have none of these.
-    pub(crate) values: Option<Box<Value>>,
+    pub(crate) values: Option<Box<Enum>>,
     pub(crate) constant: Option<Box<Value>>,
     pub(crate) logic: Option<Box<Logic>>,
     pub(crate) object: Option<Box<ObjectKeywords>>,
@@ -163,5 +163,26 @@ impl std::ops::Index<NodeId> for Graph {
 
     fn index(&self, id: NodeId) -> &Node {
         &self.nodes[id]
+    }
+}
+
+/// The keyword `enum`.
+#[derive(Clone)]
+pub(crate) struct Enum {
+    pub(crate) list: Value,
+    index: ValueIndex,
+}
+
+impl Enum {
+    pub(super) fn new(list: Value) -> Self {
+        Self { list, index: ValueIndex::default() }
+    }
+
+    pub(crate) fn items(&self) -> &[Value] {
+        self.list.items()
+    }
+
+    pub(crate) fn contains(&self, value: &Value) -> bool {
+        self.index.position(self.items(), value).is_some()
     }
 }

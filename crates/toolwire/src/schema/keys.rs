@@ -20,7 +20,7 @@ pub(super) fn as_text(nodes: &Arena<Node>, names: NodeId) -> Option<Value> {
         return None;
     }
     let sign = if is_unsigned { "" } else { "-?" };
-    let rule = match (node.values.as_deref().map(Value::items), node.types) {
+    let rule = match (node.values.as_ref().map(|all| all.items()), node.types) {
         (Some(values), types) if !values.is_empty() && !is_unsigned => {
             let text = |value: &Value| {
                 (value.as_decimal().is_some() && types.admits(value))

@@ -2,6 +2,7 @@
 
 use foldhash::HashMap;
 
+use super::graph::Enum;
 use super::keyword::{KeywordKind, constrains, kind_of};
 use super::resolve::{Resolver, Scope};
 use super::{
@@ -208,7 +209,7 @@ impl<'a> GraphBuilder<'a> {
             }
             "required" => object(node).required = names(member)?.collect(),
             "enum" if value.as_array().is_none() => return Err(invalid("`enum`", "a list", value)),
-            "enum" => node.values = Some(value.clone().into()),
+            "enum" => node.values = Some(Enum::new(value.clone()).into()),
             "const" => node.constant = Some(value.clone().into()),
             _ => match ConstraintKind::from_name(keyword) {
                 Some(kind) => {

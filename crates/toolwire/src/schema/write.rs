@@ -29,7 +29,7 @@ impl<'a> Writer<'a> {
         let mut out: Vec<Member> = Vec::new();
         put(&mut out, "type", (node.types != Types::ALL).then(|| node.types.to_value()));
         put(&mut out, "description", node.description.clone().map(Value::from));
-        put(&mut out, "enum", node.values.as_deref().cloned());
+        put(&mut out, "enum", node.values.as_ref().map(|all| all.list.clone()));
         put(&mut out, "const", node.constant.as_deref().cloned());
         out.extend(node.constraints.iter().map(|c| (c.kind.as_str().into(), c.value.clone())));
         if let Some(object) = &node.object {

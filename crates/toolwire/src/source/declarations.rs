@@ -2,92 +2,15 @@
 
 use std::sync::Arc;
 
-use super::Source;
+use foldhash::HashSet;
+
+use super::function::separate_namespaces;
+use super::{BuiltIn, Declaration, Function, Schema, Source, configuration, parameters};
 use crate::api::Api;
-use crate::api::common::request::BuiltInForm;
 use crate::api::common::request::read::{self, Group};
 use crate::diagnostics::{Error, ErrorCode, Log};
 use crate::json::{Member, Value};
-use crate::schema::{is_keyword, upgrade};
-use crate::source::Schema;
-use crate::util::Text;
-
-#[derive(Clone, Debug)]
-pub(crate) enum Declaration {
-    Function(Arc<Function>),
-    BuiltIn(BuiltIn),
-    /// A tool that could not be read. It is kept, to be reported when the others are compiled.
-    Broken(Error),
-}
-
-impl Declaration {
-    pub(crate) fn function(&self) -> Option<&Function> {
-        if let Self::Function(function) = self { Some(function) } else { None }
-    }
-}
-
-#[derive(Clone, Debug)]
-pub(crate) struct Function {
-    pub(crate) name: Text,
-    pub(crate) prefix: Option<Text>,
-    pub(crate) description: Option<Text>,
-    pub(crate) parameters: Schema,
-    /// The declaration's other fields, such as `annotations` or `outputSchema`.
-    pub(crate) fields: Vec<Member>,
-    /// The API whose form it was written in, if the form tells.
-    pub(crate) origin: Option<Api>,
-    /// The Responses API's namespace that the tool was declared in.
-    pub(crate) namespace: Option<Value>,
-    pub(crate) source: Source,
-    /// An OpenAPI operation's output schema, which is costly and so is worked out only when needed.
-    pub(crate) output: Option<Lazy>,
-    /// What reading changed.
-    pub(crate) log: Log,
-}
-
-#[derive(Clone)]
-pub(crate) struct Lazy(pub(crate) Arc<dyn Fn() -> Option<Value> + Send + Sync>);
-
-impl std::fmt::Debug for Lazy {
-    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
-        f.write_str("Lazy")
-    }
-}
-
-impl Function {
-    /// The object in the source that has the tool's name, inside any envelope.
-    pub(crate) fn declared(&self) -> &Value {
-        read::function(&self.source.root).0
-    }
-
-    /// The tool's other fields for MCP. The output schema is upgraded to draft 2020-12, the only
-    /// draft that stricter clients take.
-    pub(crate) fn mcp_fields(&self) -> Vec<Member> {
-        let field = |(key, value): &Member| {
-            (key.clone(), if *key == "outputSchema" { upgrade(value) } else { value.clone() })
-        };
-        let output = self.output.as_ref().and_then(|Lazy(work_out)| work_out());
-        self.fields
-            .iter()
-            .map(field)
-            .chain(output.map(|schema| ("outputSchema".into(), schema)))
-            .collect()
-    }
-
-    pub(crate) fn full_name(&self) -> Text {
-        self.prefix
-            .as_ref()
-            .map_or(self.name.clone(), |prefix| format!("{prefix}__{}", self.name).into())
-    }
-}
-
-/// A tool that is not a function, such as a provider's own web search.
-#[derive(Clone, Debug)]
-pub(crate) struct BuiltIn {
-    pub(crate) name: Text,
-    pub(crate) form: BuiltInForm,
-    pub(crate) declaration: Value,
-}
+use crate::schema::is_keyword;
 
 fn has_schema(entry: &Value) -> bool {
     entry.members().iter().any(|(key, _)| read::is_schema_key(key))
@@ -117,6 +40,7 @@ pub(super) fn looks_like_tools(root: &Value) -> bool {
     !root.items().is_empty()
         || is_openapi(root)
         || (read::tool_list(root).is_some() && !root.has("properties"))
+        || read::tools_in_history(root).next().is_some()
         || is_tool(root)
 }
 
@@ -164,7 +88,9 @@ fn is_plainly_a_schema(root: &Value) -> bool {
 
 fn refuse_other_documents(source: &Source) -> Result<(), Error> {
     let root = &source.root;
-    let message = if let Some(error) = root.get("error").filter(|_| root.has("jsonrpc")) {
+    let message = if configuration::is_configuration(root) {
+        return Err(configuration::refusal());
+    } else if let Some(error) = root.get("error").filter(|_| root.has("jsonrpc")) {
         format!(
             "the source is a JSON-RPC error: {}",
             error.get("message").unwrap_or(error).excerpt()
@@ -188,18 +114,41 @@ pub(super) fn tools(source: &Source) -> Result<Vec<Declaration>, Error> {
     let mut found = Vec::new();
     for entry in root.as_array().unwrap_or(std::slice::from_ref(root)) {
         // Pages of an MCP list may follow one another.
-        let page = read::tool_list(entry).filter(|_| !entry.has("type") && !is_tool(entry));
-        for tool in page.unwrap_or(std::slice::from_ref(entry)) {
-            read_entry(source, tool, &mut found);
+        let is_document = !entry.has("type") && !is_tool(entry);
+        let later: Vec<&Value> = read::tools_in_history(entry).collect();
+        let page = read::tool_list(entry).filter(|_| is_document);
+        let page = page.unwrap_or(if later.is_empty() { std::slice::from_ref(entry) } else { &[] });
+        if page.is_empty() && later.is_empty() && configuration::is_configuration(entry) {
+            return Err(configuration::refusal());
+        }
+        page.iter().for_each(|tool| read_entry(source, tool, &mut found));
+        if !later.is_empty() {
+            later.into_iter().for_each(|tool| read_entry(source, tool, &mut found));
+            drop_repeats(&mut found);
         }
     }
+    separate_namespaces(&mut found);
     Ok(found)
+}
+
+/// A tool search gives a tool again each time that it finds it.
+fn drop_repeats(found: &mut Vec<Declaration>) {
+    let mut seen = HashSet::default();
+    found.retain(|declaration| {
+        declaration.function().is_none_or(|function| {
+            let namespace = function.namespace_name().map(str::to_owned);
+            seen.insert((namespace, function.name.clone(), function.parameters.written().clone()))
+        })
+    });
 }
 
 fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
     let mut function = |tool: &Value, origin, namespace| {
         let declaration = read_function(source.part(tool), origin, namespace).map(Arc::new);
-        let numbered = |error: Error| error.in_tool(&format!("#{}", found.len() + 1));
+        let numbered = |error: Error| match error.tool() {
+            Some(_) => error,
+            None => error.in_tool(&format!("#{}", found.len() + 1)),
+        };
         found.push(
             declaration
                 .map_or_else(|error| Declaration::Broken(numbered(error)), Declaration::Function),
@@ -220,6 +169,8 @@ fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
             functions.iter().for_each(|tool| function(tool, Some(api), Some(namespace.clone())));
             found.extend(built_in(entry).filter(|_| functions.is_empty()));
         }
+        // A built-in tool that the client runs has parameters, but no name.
+        None if is_nameless_kind(entry) => found.extend(built_in(entry)),
         None if is_tool(entry) || has_schema(entry) => function(entry, None, None),
         None if entry["type"].as_str().is_none() && entry.has("name") => {
             function(entry, None, None)
@@ -229,6 +180,11 @@ fn read_entry(source: &Source, entry: &Value, found: &mut Vec<Declaration>) {
             None => function(entry, None, None),
         },
     }
+}
+
+fn is_nameless_kind(entry: &Value) -> bool {
+    let is_kind = entry["type"].as_str().is_some_and(|kind| !matches!(kind, "function" | "object"));
+    is_kind && !read::function(entry).0.has("name")
 }
 
 fn built_in(entry: &Value) -> Option<Declaration> {
@@ -250,9 +206,11 @@ fn read_function(
             format!("a tool must be an object with a name, but this is {}", body.excerpt());
         return Err(source.locate(Error::new(ErrorCode::MissingName, message)));
     };
-    let written = read::schema(body, origin);
+    let written =
+        parameters::of(body, origin).map_err(|error| source.locate(error).in_tool(name))?;
     let is_other = |(key, value): &&Member| {
         !matches!(&**key, "name" | "description" | "type" | "strict")
+            && written.as_ref().is_none_or(|written| !written.keys.contains(key))
             && !(read::is_schema_key(key) || read::is_wrapper_key(key) || value.is_null())
     };
     let outer = if std::ptr::eq(body, entry) { &[] } else { entry.members() };
@@ -260,13 +218,14 @@ fn read_function(
         name: name.clone(),
         prefix: None,
         description: body.get("description").and_then(Value::as_text).cloned(),
-        parameters: match written {
-            Some(schema) => Schema::in_source(schema, &source),
+        parameters: match &written {
+            Some(written) => Schema::in_source(&written.schema, &source),
             None => Schema::in_source(&Value::object([("type", "object".into())]), &source),
         },
         fields: body.members().iter().chain(outer).filter(is_other).cloned().collect(),
         origin,
         namespace,
+        shares_name: false,
         source,
         output: None,
         log: Log::default(),

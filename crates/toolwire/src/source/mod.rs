@@ -1,12 +1,18 @@
 //! Reading a source: bytes to text, text to JSON, and JSON to a schema or to tools.
 
+mod configuration;
 mod declarations;
 mod encoding;
+mod function;
+mod lines;
 #[cfg(feature = "openapi")]
 pub(crate) mod openapi;
+mod parameters;
 mod schema;
 mod syntax;
 mod tools;
+
+use std::sync::Arc;
 
 use serde::Serialize;
 
@@ -15,12 +21,13 @@ use crate::json::{self, Value};
 use crate::limits::{Limit, Limits};
 use crate::options::Options;
 use crate::util::{Span, Text};
-#[cfg(feature = "openapi")]
-pub(crate) use declarations::Lazy;
-pub(crate) use declarations::{BuiltIn, Declaration, Function};
 use encoding::read_source;
 pub(crate) use encoding::read_text;
 pub use encoding::{decode_text, is_wide_text};
+#[cfg(feature = "openapi")]
+pub(crate) use function::Lazy;
+pub(crate) use function::{BuiltIn, Declaration, Function};
+use lines::Lines;
 pub use schema::Schema;
 pub use syntax::Syntax;
 pub use tools::Tools;
@@ -43,7 +50,7 @@ pub(crate) use tools::unknown_tool;
 pub struct Source {
     root: Value,
     /// The text that the spans index, if the author wrote it and we did not generate it.
-    text: Option<Text>,
+    text: Option<Arc<Lines>>,
     /// Set when the caller has said whether the document holds tools, which overrides detection.
     holds_tools: Option<bool>,
     /// The limits that it was read under.
@@ -83,7 +90,7 @@ impl Source {
         }
         let root = syntax.parse(&text, limits)?;
         // The spans of a shorthand's schema index the JSON that it was expanded to.
-        let text = (!syntax.expands(&text)).then_some(text);
+        let text = (!syntax.expands(&text)).then(|| Lines::of(text));
         Ok(Self { root, text, holds_tools: None, limits: *limits })
     }
 
@@ -152,7 +159,7 @@ impl Source {
     }
 
     pub(crate) fn text(&self) -> Option<&Text> {
-        self.text.as_ref()
+        self.text.as_ref().map(|lines| &lines.text)
     }
 
     /// A part of this source, such as one tool, as the root from which paths start.
@@ -174,12 +181,17 @@ impl Source {
         let span = if span.len() == 0 { self.root.span } else { span };
         let error = error.at_path(self.path_to(span));
         match &self.text {
-            Some(text) => error.at_offset(text, span.start as usize),
+            Some(lines) => error.at_position(lines.position(span.start as usize)),
             None => error,
         }
     }
 
+    /// The line and the column of an offset, if there is a text.
+    pub(crate) fn position(&self, offset: usize) -> Option<(usize, usize)> {
+        self.text.as_ref().map(|lines| lines.position(offset))
+    }
+
     pub(crate) fn with_text(root: Value, text: Text) -> Self {
-        Self { text: Some(text), ..Self::made(root) }
+        Self { text: Some(Lines::of(text)), ..Self::made(root) }
     }
 }

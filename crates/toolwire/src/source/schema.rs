@@ -103,6 +103,7 @@ impl Schema {
             fields: Vec::new(),
             origin: None,
             namespace: None,
+            shares_name: false,
             source: self.source.clone(),
             output: None,
             log: Log::default(),

@@ -5,11 +5,12 @@ use std::sync::Arc;
 
 use serde::Serialize;
 
+use super::function::separate_namespaces;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Json, Value};
 use crate::options::Options;
 use crate::source::{Declaration, Function, Schema, Source};
-use crate::util::{Text, did_you_mean};
+use crate::util::{Text, did_you_mean, listed};
 
 /// Tools as their authors declared them.
 ///
@@ -117,6 +118,7 @@ impl Tools {
     #[must_use]
     pub fn join(mut self, other: Self) -> Self {
         self.declarations.extend(other.declarations);
+        separate_namespaces(&mut self.declarations);
         self
     }
 
@@ -130,7 +132,10 @@ impl Tools {
             self.declarations.iter().filter_map(Declaration::function).collect();
         let found = match (name, &functions[..]) {
             (None, [only]) => Some(only),
-            _ => functions.iter().find(|function| Some(&*function.name) == name),
+            _ => functions.iter().find(|function| match function.shares_name {
+                true => Some(&*function.full_name()) == name,
+                false => Some(&*function.name) == name,
+            }),
         };
         found.map(|function| &function.parameters).ok_or_else(|| match name {
             Some(name) => unknown_tool(name, functions.iter().map(|function| &*function.name)),
@@ -167,6 +172,13 @@ pub(crate) fn unknown_tool<'a>(name: &str, known: impl Iterator<Item = &'a str>)
         let mut words = name.split(|c: char| !c.is_alphanumeric() && !"_-".contains(c)).take(8);
         words.find(|word| known.contains(word)).map(|word| format!("did you mean `{word}`?"))
     };
-    Error::new(ErrorCode::UnknownTool, format!("there is no tool {shown}"))
-        .suggest(did_you_mean(name, known.iter().copied()).or_else(inside))
+    let with_prefix = || {
+        let last = format!("__{}", name.rsplit(['.', ':', '/']).next().unwrap_or(name).trim());
+        let longer = known.iter().filter(|known| known.ends_with(&last)).take(5);
+        let longer: Vec<String> = longer.map(|known| format!("`{known}`")).collect();
+        (!longer.is_empty()).then(|| format!("did you mean {}?", listed(longer, "or")))
+    };
+    Error::new(ErrorCode::UnknownTool, format!("there is no tool {shown}")).suggest(
+        with_prefix().or_else(|| did_you_mean(name, known.iter().copied())).or_else(inside),
+    )
 }

@@ -15,6 +15,7 @@ pub(crate) use named::named_enum;
 pub(crate) use pointer::{Path, unescape_step};
 pub(crate) use row::row;
 pub(crate) use span::Span;
+pub use suggest::inert;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use text::{Text, word};
 

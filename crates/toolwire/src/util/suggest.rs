@@ -28,3 +28,19 @@ pub(crate) fn listed(items: impl IntoIterator<Item = impl Display>, conjunction:
         _ => items.concat(),
     }
 }
+
+/// The text with each control character escaped, so that it can neither command a terminal nor
+/// start a line of a log. The marks that reverse the direction of text count as such.
+pub fn inert(text: &str) -> String {
+    let mut escaped = String::with_capacity(text.len());
+    for character in text.chars() {
+        if character.is_control()
+            || matches!(character, '\u{2028}'..='\u{202E}' | '\u{2066}'..='\u{2069}')
+        {
+            escaped.extend(character.escape_default());
+        } else {
+            escaped.push(character);
+        }
+    }
+    escaped
+}

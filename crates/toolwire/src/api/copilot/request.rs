@@ -8,6 +8,7 @@ use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools", "params.tools"],
+    later_tools: None,
     is_listing: false,
     group: None,
     has_type: false,

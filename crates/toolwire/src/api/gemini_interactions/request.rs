@@ -10,6 +10,7 @@ use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools"],
+    later_tools: None,
     is_listing: false,
     group: None,
     has_type: true,

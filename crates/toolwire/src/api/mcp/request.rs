@@ -8,6 +8,7 @@ use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools", "result.tools"],
+    later_tools: None,
     is_listing: true,
     group: None,
     has_type: false,

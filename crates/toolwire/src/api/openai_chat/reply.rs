@@ -1,5 +1,6 @@
 //! Results as `tool` messages. They take only text, so media follows in a user message.
 
+use super::response::replayed_name;
 use crate::api::common::message;
 use crate::api::common::reply::{
     Answer, MEGABYTE, MediaContext, MediaSlot, Piece, ResultLayout, Results, text_part,
@@ -18,7 +19,7 @@ pub(super) fn messages(results: &Results<'_>) -> Vec<Value> {
 /// `name_key` is the key for the tool's name, on an API that wants it.
 pub(in crate::api) fn tool_message(answer: &Answer<'_>, name_key: Option<&'static str>) -> Value {
     let head = [("role", Some("tool".into())), ("tool_call_id", answer.id())];
-    let name = name_key.map(|key| (key, answer.name()));
+    let name = name_key.map(|key| (key, Some(replayed_name(answer.call))));
     Value::sparse(head.into_iter().chain(name).chain([("content", Some(answer.pieces.text()))]))
 }
 

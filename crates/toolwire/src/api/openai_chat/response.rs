@@ -114,9 +114,8 @@ pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message
         let call = response.add_call(call, &place);
         let mut item = item.with("id", call.id_value());
         if !call.is_custom() {
-            // Many servers behind this API take more in a name than OpenAI does.
             let function = function.with("arguments", call.replayed_arguments());
-            let function = function.with("name", call.replayed_name(".:/", 128));
+            let function = function.with("name", replayed_name(call));
             item = item.with("type", "function".into()).with("function", function);
         }
         replayed.push(item);
@@ -139,4 +138,10 @@ pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message
     } else {
         message.with("tool_calls", Value::array(replayed))
     });
+}
+
+/// Many servers behind this API take more in a name than OpenAI does, so only what none takes is
+/// replaced.
+pub(super) fn replayed_name(call: &Call) -> Value {
+    call.replayed_name(".:/", 128)
 }

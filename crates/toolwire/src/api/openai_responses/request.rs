@@ -3,13 +3,17 @@
 use super::OpenAiResponses;
 use crate::api::Api;
 use crate::api::common::request::{
-    BuiltInForm, GroupLayout, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag,
-    ToolChoice, tools_and_choice,
+    BuiltInForm, GroupLayout, LaterTools, Layout, OtherFields, OutputFormat, RequestFormat,
+    StrictFlag, ToolChoice, tools_and_choice,
 };
 use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools"],
+    later_tools: Some(LaterTools {
+        history: "input",
+        item_types: &["additional_tools", "tool_search_output"],
+    }),
     is_listing: false,
     group: Some(GroupLayout { namespace_type: Some("namespace"), lists: &["tools"] }),
     has_type: true,

@@ -70,7 +70,7 @@ impl<'a> Branches<'a> {
         wire.types().admits(value)
             && match &wire.form {
                 Form::Absent | Form::Any(_) | Form::Typed(_) | Form::Ref(_) => true,
-                Form::Choice(choice) => choice.on_wire().contains(value),
+                Form::Choice(choice) => choice.restore(value).is_some(),
                 Form::Text => value.as_text().is_some_and(|text| self.plan.parse(text).is_ok()),
                 Form::List(list) => {
                     value.items().iter().enumerate().all(|(index, item)| {

@@ -43,11 +43,7 @@ impl Encoder<'_> {
         match (&self.plan[id].form, value.as_array(), value.as_object()) {
             (Form::Any(types) | Form::Typed(types), ..) if types.admits(value) => Ok(value.clone()),
             (Form::Choice(choice), ..) => {
-                let index = choice
-                    .values
-                    .iter()
-                    .position(|known| known == value)
-                    .ok_or_else(|| shut_out(value, path))?;
+                let index = choice.position(value).ok_or_else(|| shut_out(value, path))?;
                 Ok(choice.aliases.as_ref().map_or(value, |aliases| &aliases[index]).clone())
             }
             (Form::Text, ..) => Ok(value.to_string().into()),

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use super::{Fit, Reading, Repairer, Within, scalars, spelling};
+use super::{Fit, Reading, Repairer, Within, names, placeholders, spelling};
 use crate::diagnostics::{ErrorCode, Problem, Repair, RepairCode};
 use crate::json::in_prose::{is_neutral, opens_json};
 use crate::json::{Member, Value, quoted};
@@ -19,11 +19,23 @@ enum Holder {
     /// It holds declared properties, but may change their meaning, as `exclude` does. This is an
     /// error.
     Unsure,
+    /// It holds the arguments of a whole call to this very tool. They are lifted out, and the rest
+    /// of the call is dropped.
+    OwnCall,
+}
+
+/// Which tool a key such as `name` names. Of several, the last counts.
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+enum Callee {
+    Own,
+    /// The key is a declared property too, so it may name no tool at all.
+    Perhaps,
+    Other,
 }
 
 impl Repairer<'_> {
-    /// Repairs an object's keys: drops placeholders, lifts wrapped properties, and corrects
-    /// spellings.
+    /// Repairs an object's keys: drops placeholders, lifts wrapped properties, nests keys that
+    /// spell paths, and corrects spellings.
     pub(super) fn settle_keys(
         &mut self,
         object: &Object,
@@ -34,19 +46,19 @@ impl Repairer<'_> {
         // Placeholders such as `""` go first, so that a misspelt or wrapped key can fill their
         // fields.
         members.retain(|(key, member)| {
-            let field = object
-                .fields
-                .get(key)
-                .filter(|field| !self.is_required(field) && scalars::is_placeholder(member));
-            let dropped = field
-                .filter(|field| self.read(field.node, member, Within::Other).fit != Fit::Whole);
-            reading
-                .repairs
-                .extend(dropped.map(|field| Repair::at(RepairCode::Placeholder, field.step())));
+            let field = object.fields.get(key).filter(|_| placeholders::is_placeholder(member));
+            let dropped = field.filter(|field| {
+                let child = self.read(field.node, member, Within::Other);
+                self.is_dropped(field, member, &child)
+            });
+            if let Some(field) = dropped {
+                reading.repairs.push(Repair::at(RepairCode::Placeholder, field.step()));
+            }
             dropped.is_none()
         });
         let keys = Keys::of(object);
         let members = self.hoist(&keys, members, reading);
+        let members = self.nest_paths(object, members, reading);
         self.respell(&keys, members, reading)
     }
 
@@ -78,7 +90,8 @@ impl Repairer<'_> {
         reading: &mut Reading,
     ) -> Vec<Member> {
         let given = self.given(keys.object, &members);
-        let (mut kept, mut lifted) = (Vec::new(), Vec::new());
+        let (mut kept, mut lifted, mut is_own_call) = (Vec::new(), Vec::new(), false);
+        let callee = self.callee(keys, &members);
         for member @ (key, value) in &members {
             let inner = match value.as_str() {
                 _ if !keys.is_undeclared(key) || !keys.matches(key).is_empty() => {
@@ -92,9 +105,10 @@ impl Repairer<'_> {
             if members.len() == 1 && keys.is_label(key) {
                 reading.faults.extend(inner.faults);
             }
-            match self.holder(keys, key, &inner.value, &members, &given) {
+            match self.holder(keys, key, &inner.value, members.len() == 1, callee, &given) {
                 Holder::Data => kept.push(member.clone()),
-                Holder::Wrapper => {
+                holder @ (Holder::Wrapper | Holder::OwnCall) => {
+                    is_own_call |= matches!(holder, Holder::OwnCall);
                     reading.repairs.push(Repair::here(RepairCode::NeedlessWrapper));
                     reading.repairs.extend(inner.repairs);
                     lifted.extend_from_slice(inner.value.members());
@@ -106,7 +120,25 @@ impl Repairer<'_> {
                 }
             }
         }
+        if is_own_call {
+            kept.retain(|(key, _)| !(keys.is_undeclared(key) && names::is_envelope_key(key)));
+        }
         [kept, lifted].concat()
+    }
+
+    /// The tool that these members name, if they are a whole call and not just its arguments.
+    fn callee(&self, keys: &Keys<'_>, members: &[Member]) -> Option<Callee> {
+        let callee = |(key, value): &Member| {
+            let name =
+                value.as_str().or(value["name"].as_str()).filter(|_| names::is_name_key(key))?;
+            let is_declared = !keys.is_undeclared(key) || !keys.matches(key).is_empty();
+            match (self.names.is_own(name), is_declared) {
+                (true, false) => Some(Callee::Own),
+                (false, _) if !is_declared || self.names.is_other(name) => Some(Callee::Other),
+                _ => Some(Callee::Perhaps),
+            }
+        };
+        members.iter().filter_map(callee).max()
     }
 
     fn holder(
@@ -114,18 +146,18 @@ impl Repairer<'_> {
         keys: &Keys<'_>,
         key: &str,
         inner: &Value,
-        siblings: &[Member],
+        is_alone: bool,
+        callee: Option<Callee>,
         given: &[bool],
     ) -> Holder {
-        let (object, is_alone) = (keys.object, siblings.len() == 1);
+        let object = keys.object;
         let found: Vec<&[usize]> =
             inner.members().iter().map(|(key, _)| keys.matches(key)).collect();
         let filled =
             || found.iter().copied().flatten().filter(|&&at| self.may_fill(object, at, given));
         let is_all_declared = found.iter().all(|positions| !positions.is_empty());
-        // `{"name", "arguments"}` is a whole call, which may be meant for another tool.
-        let is_envelope = matches!(key, "arguments" | "parameters" | "input")
-            && matches!(siblings, [(a, _), (b, _)] if *a == "name" || *b == "name");
+        let names_other_tool = self.names.is_other(key)
+            || callee.max(self.callee(keys, inner.members())) == Some(Callee::Other);
         let negates = key.starts_with(['$', '!'])
             || ["not", "exclude", "except", "without"]
                 .iter()
@@ -139,7 +171,9 @@ impl Repairer<'_> {
                 Holder::Wrapper
             }
             _ if filled().next().is_none() => Holder::Data,
-            _ if is_envelope => Holder::Unsure,
+            _ if names_other_tool && (keys.is_label(key) || is_all_declared) => Holder::Unsure,
+            _ if callee == Some(Callee::Own) && keys.is_label(key) => Holder::OwnCall,
+            _ if callee.is_some() && names::is_arguments_key(key) => Holder::Unsure,
             _ if keys.is_label(key) => Holder::Wrapper,
             _ if !is_all_declared => Holder::Data,
             _ if is_alone

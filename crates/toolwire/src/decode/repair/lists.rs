@@ -1,6 +1,6 @@
 //! Lists, and the maps and tuples that lowering made into something else.
 
-use super::{Fit, Reading, Repairer, Within, scalars, spelling};
+use super::{Fit, Reading, Repairer, Within, placeholders, spelling};
 use crate::diagnostics::RepairCode;
 use crate::json::{Member, Value, in_prose};
 use crate::lower::plan::{ENTRY_KEY, ENTRY_VALUE, Form, Holds, List, Object, WireId};
@@ -144,7 +144,7 @@ fn is_one_value(value: &Value) -> bool {
         text.contains([',', ';', '\n', '，', '、'])
             || text.trim_start().starts_with(['"', '(', '<'])
     };
-    !scalars::is_placeholder(value)
+    !placeholders::is_placeholder(value)
         && !value.as_str().is_some_and(may_be_several)
         && !value.as_object().is_some_and(<[_]>::is_empty)
 }

@@ -3,9 +3,13 @@
 //! It walks the plan, and changes a part only if that part does not fit as it stands. The result
 //! is restored and validated like any other input, so no fault here can make decoding unsound.
 
+mod choices;
 mod keys;
 mod lists;
+mod names;
 mod objects;
+mod paths;
+mod placeholders;
 mod scalars;
 mod spelling;
 mod unions;
@@ -20,17 +24,21 @@ use crate::limits;
 use crate::lower::plan::{Form, Plan, StandsFor, WireId};
 use crate::schema::validate::Validator;
 use crate::util::Path;
+use choices::Spellings;
+pub(crate) use names::{ToolNames, undecorated};
 
 /// Repairs a value on the wire by the node `start`. It has the same step limit as the validator.
 pub(crate) fn repair(
     plan: &Plan,
     start: WireId,
     validator: Validator<'_>,
+    names: ToolNames<'_>,
     value: &Value,
 ) -> Result<Reading, Error> {
     let budget = validator.step_limit();
+    let (known, spellings) = Default::default();
     let mut repairer =
-        Repairer { plan, validator, known: HashMap::default(), steps: 0, depth: 0, budget };
+        Repairer { plan, validator, names, known, spellings, steps: 0, depth: 0, budget };
     let reading = repairer.read(start, value, Within::Other);
     if repairer.steps > budget {
         let message =
@@ -71,9 +79,12 @@ enum Within {
 struct Repairer<'a> {
     plan: &'a Plan,
     validator: Validator<'a>,
+    names: ToolNames<'a>,
     /// Readings by union and value, so that no union is tried twice on one value. Each entry keeps
     /// its value alive, so that no other value can get the same identity.
     known: HashMap<(WireId, Identity, Within), (Value, Reading)>,
+    /// For each enum that a value has missed, its members by their plain spelling.
+    spellings: HashMap<WireId, Spellings>,
     steps: usize,
     depth: usize,
     budget: usize,
@@ -101,7 +112,7 @@ impl Repairer<'_> {
         let wire = &self.plan[id];
         match &wire.form {
             Form::Union(union) => self.union(id, union, value, within),
-            Form::Choice(choice) => scalars::choice(choice, value),
+            Form::Choice(choice) => self.choice(id, choice, value),
             Form::Text => self.json_text(id, value),
             Form::Object(object) if wire.is_wrapper() => self.wrapper(id, object, value, within),
             Form::List(list) => self.list(id, list, value, within),
@@ -115,7 +126,7 @@ impl Repairer<'_> {
                 self.tuple(object, value)
             }
             Form::Object(object) => self.object(object, value),
-            _ => scalars::typed(wire.types(), value),
+            _ => self.typed(id, value),
         }
     }
 
@@ -169,7 +180,10 @@ impl Repairer<'_> {
 
     /// Whether this node's source admits a value, which must be in the source's form.
     fn admits(&mut self, id: WireId, value: &Value) -> bool {
-        let mut validator = self.validator.fresh();
+        self.admits_by(self.validator.fresh(), id, value)
+    }
+
+    fn admits_by(&mut self, mut validator: Validator<'_>, id: WireId, value: &Value) -> bool {
         let verdict =
             self.plan[id].sources.iter().all(|&node| validator.verdict(node, value) == Some(true));
         self.steps = self.steps.saturating_add(validator.steps());
@@ -190,6 +204,10 @@ impl Reading {
         let [found, first, second] = [value, first, second].map(Value::excerpt);
         let message = format!("{found} could mean {first} or {second}; send exactly one of those");
         Self::refusal(value, Problem::new("", message).coded(ErrorCode::AmbiguousValue))
+    }
+
+    fn has_repair(&self, code: RepairCode) -> bool {
+        self.repairs.iter().any(|repair| repair.code == code)
     }
 
     /// The same reading, with this repair listed first.

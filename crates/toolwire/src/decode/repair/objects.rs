@@ -1,6 +1,6 @@
 //! Objects, and the wrappers that lowering made.
 
-use super::{Fit, Reading, Repairer, Within, scalars};
+use super::{Fit, Reading, Repairer, Within};
 use crate::diagnostics::{Repair, RepairCode};
 use crate::json::Value;
 use crate::json::in_prose::opens_json;
@@ -14,6 +14,11 @@ impl Repairer<'_> {
             && only.as_object().is_some()
         {
             return self.object(object, only).after(RepairCode::NeedlessWrapper);
+        }
+        if value.as_array().is_some_and(<[_]>::is_empty) {
+            return self
+                .object(object, &Value::empty_object())
+                .after(RepairCode::EmptyListAsObject);
         }
         let Some(members) = value.as_object() else { return Reading::of(value, Fit::None) };
         let mut reading = Reading::of(value, Fit::Whole);
@@ -66,8 +71,7 @@ impl Repairer<'_> {
             }
             _ => self.read(field.node, member, Within::Other),
         };
-        let is_optional = !self.is_required(field);
-        if is_optional && child.fit != Fit::Whole && scalars::is_placeholder(member) {
+        if self.is_dropped(field, member, &child) {
             reading.repairs.push(Repair::at(RepairCode::Placeholder, field.step()));
             return None;
         }

@@ -1,27 +1,14 @@
-//! Scalars, enums and JSON text.
+//! Scalars and JSON text.
 
-use super::{Fit, Reading, Repairer, spelling};
+use super::{Fit, Reading, Repairer};
 use crate::diagnostics::RepairCode;
 use crate::json::{Data, Value, in_prose, is_number};
-use crate::lower::plan::{Choice, WireId};
+use crate::lower::plan::WireId;
 use crate::schema::Types;
 use crate::util::Text;
 
-pub(super) fn typed(types: Types, value: &Value) -> Reading {
-    // In much of the world, "10.000" is ten thousand.
-    let may_be_thousands =
-        !types.overlaps(Types::FRACTION) && value.text().trim().ends_with(".000");
-    match unquoted(value).filter(|_| !may_be_thousands) {
-        _ if types.admits(value) => Reading::of(value, Fit::Whole),
-        Some(bare) if types.admits(&bare) => {
-            Reading::of(&bare, Fit::Whole).after(RepairCode::QuotedScalar)
-        }
-        _ => Reading::of(value, Fit::None),
-    }
-}
-
 /// The number, boolean or null that a string spells. A number keeps its text, and so every digit.
-fn unquoted(value: &Value) -> Option<Value> {
+pub(super) fn unquoted(value: &Value) -> Option<Value> {
     Some(match value.as_str()?.trim() {
         "true" | "True" | "TRUE" => true.into(),
         "false" | "False" | "FALSE" => false.into(),
@@ -31,44 +18,38 @@ fn unquoted(value: &Value) -> Option<Value> {
     })
 }
 
-/// Whether a value is what models write in place of leaving a property out: null, `""`, `"null"` or
-/// `"None"`.
-pub(super) fn is_placeholder(value: &Value) -> bool {
-    value.is_null()
-        || value.as_str() == Some("")
-        || unquoted(value).is_some_and(|bare| bare.is_null())
-}
-
-pub(super) fn choice(choice: &Choice, value: &Value) -> Reading {
-    let shown = choice.on_wire();
-    let member = |index: usize, code| Reading::of(&shown[index], Fit::Whole).after(code);
-    let position = |value: &Value| choice.values.iter().position(|known| known == value);
-    if shown.contains(value) {
-        return Reading::of(value, Fit::Whole);
-    }
-    if let Some(index) = position(value) {
-        return member(index, RepairCode::SourceForm);
-    }
-    if let Some(index) = unquoted(value).and_then(|bare| position(&bare)) {
-        return member(index, RepairCode::QuotedScalar);
-    }
-    let written = match &value.data {
-        Data::String(text) | Data::Number(text) => Some(spelling::plain(text)),
-        Data::Bool(flag) => Some(flag.to_string()),
-        _ => None,
-    };
-    let is_alike =
-        |known: &Value| written.is_some() && known.as_str().map(spelling::plain) == written;
-    let mut alike = (0..shown.len())
-        .filter(|&index| is_alike(&shown[index]) || is_alike(&choice.values[index]));
-    match (alike.next(), alike.next()) {
-        (Some(only), None) => member(only, RepairCode::RespelledEnum),
-        (Some(first), Some(second)) => Reading::ambiguous(value, &shown[first], &shown[second]),
-        _ => Reading::of(value, if choice.types.admits(value) { Fit::Partial } else { Fit::None }),
-    }
+/// The digits of an integer that has only one spelling. `1.10` or `12e3` may have been a version or
+/// a code, and a server that parsed it may have changed it already.
+fn digits(value: &Value) -> Option<Value> {
+    let Data::Number(text) = &value.data else { return None };
+    (!text.contains(['.', 'e', 'E']) && *text != "-0").then(|| text.clone().into())
 }
 
 impl Repairer<'_> {
+    pub(super) fn typed(&mut self, id: WireId, value: &Value) -> Reading {
+        let types = self.plan[id].types();
+        if types.admits(value) {
+            return Reading::of(value, Fit::Whole);
+        }
+        // In much of the world, "10.000" is ten thousand.
+        let may_be_thousands =
+            !types.overlaps(Types::FRACTION) && value.text().trim().ends_with(".000");
+        if let Some(bare) = unquoted(value).filter(|bare| !may_be_thousands && types.admits(bare)) {
+            return Reading::of(&bare, Fit::Whole).after(RepairCode::QuotedScalar);
+        }
+        if types.overlaps(Types::OBJECT) && value.as_array().is_some_and(<[_]>::is_empty) {
+            return Reading::of(&Value::empty_object(), Fit::Whole)
+                .after(RepairCode::EmptyListAsObject);
+        }
+        match digits(value).filter(|_| types.overlaps(Types::STRING)) {
+            // A timestamp's digits are no `date-time`, even where formats are not enforced.
+            Some(text) if self.admits_by(self.validator.checking_formats(), id, &text) => {
+                Reading::of(&text, Fit::Whole).after(RepairCode::IntegerAsString)
+            }
+            _ => Reading::of(value, Fit::None),
+        }
+    }
+
     /// Repairs only the syntax of JSON text. The value inside is repaired afterwards, by the source
     /// plan.
     pub(super) fn json_text(&mut self, id: WireId, value: &Value) -> Reading {

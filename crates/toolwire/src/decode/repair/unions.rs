@@ -40,6 +40,19 @@ impl Repairer<'_> {
                 None => invalid.push((branch, reading)),
             }
         }
+        if valid.iter().any(|(meaning, _)| meaning.is_none()) && self.may_be_member(id, value) {
+            valid.retain(|(meaning, _)| meaning.is_some());
+        }
+        // An integer that some branch takes as a number was meant as one, even if it is out of range.
+        let mut readings =
+            valid.iter().map(|(_, one)| one).chain(invalid.iter().map(|(_, one)| one));
+        let is_number = |one: &Reading| {
+            let least = if value.is_container() { Fit::Whole } else { Fit::Partial };
+            one.fit >= least && !one.has_repair(RepairCode::IntegerAsString)
+        };
+        if readings.any(is_number) {
+            valid.retain(|(_, one)| !one.has_repair(RepairCode::IntegerAsString));
+        }
         // If a branch takes the value itself, another branch does not get it as a list of one item.
         let meanings: Vec<Value> =
             valid.iter().filter_map(|(meaning, _)| meaning.clone()).collect();

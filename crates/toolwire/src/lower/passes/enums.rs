@@ -76,7 +76,8 @@ fn can_be_listed(choice: &Choice, capabilities: &Capabilities, most_values: usiz
 }
 
 fn describe(wire: &mut Wire, log: &mut Log) {
-    let Form::Choice(Choice { types, values, .. }) = std::mem::take(&mut wire.form) else { return };
+    let Form::Choice(choice) = std::mem::take(&mut wire.form) else { return };
+    let Choice { types, values, .. } = *choice;
     log.note(ChangeCode::Described, wire.span, "enum");
     if values.iter().all(|value| types.admits(value) && !value.is_container()) {
         wire.form = Form::Typed(types);

@@ -314,7 +314,7 @@ impl<'a> Builder<'a> {
         let listed = atoms.iter().map(|&atom| &graph[atom]).find_map(|node| {
             match (node.constant.as_deref(), node.values.as_deref()) {
                 (Some(constant), _) => Some(std::slice::from_ref(constant)),
-                (_, values) => values.map(Value::items),
+                (_, values) => values.map(|all| all.items()),
             }
         })?;
         let is_alone = |node: &Node| {

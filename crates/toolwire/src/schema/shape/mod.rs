@@ -6,6 +6,7 @@
 
 mod arrays;
 mod build;
+mod clash;
 mod merge;
 mod objects;
 mod prune;

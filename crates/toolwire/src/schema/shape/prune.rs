@@ -9,11 +9,15 @@ use crate::json::Value;
 use crate::schema::{Additional, Constraint, ConstraintKind, Types};
 use crate::util::{Arena, Span};
 
-/// Fails if the root admits nothing, with the span of the innermost shape that is the cause.
-pub(super) fn prune(shapes: &mut Arena<Shape>, root: ShapeId, log: &mut Log) -> Result<(), Span> {
+/// Fails if the root admits nothing, with the shapes from there to the innermost cause.
+pub(super) fn prune(
+    shapes: &mut Arena<Shape>,
+    root: ShapeId,
+    log: &mut Log,
+) -> Result<(), Vec<ShapeId>> {
     let inhabited = inhabited(shapes);
     if !inhabited[root.index()] {
-        return Err(culprit(shapes, root, &inhabited));
+        return Err(trail(shapes, root, &inhabited));
     }
     if inhabited.iter().all(|&is_inhabited| is_inhabited) {
         return Ok(());
@@ -87,7 +91,7 @@ fn needed(plain: &Plain) -> impl Iterator<Item = (Types, ShapeId)> {
         .chain(items.map(|item| (Types::ARRAY, *item)))
 }
 
-fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
+fn trail(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Vec<ShapeId> {
     let cause = |id: &ShapeId| match &shapes[*id].kind {
         ShapeKind::Alias(target) => Some(*target),
         ShapeKind::Plain(plain) => {
@@ -96,7 +100,7 @@ fn culprit(shapes: &Arena<Shape>, root: ShapeId, inhabited: &[bool]) -> Span {
         ShapeKind::Never | ShapeKind::Union { .. } => None,
     };
     // `take` stops the search in a recursion that never ends, which has no innermost shape.
-    shapes[std::iter::successors(Some(root), cause).take(shapes.len()).last().unwrap_or(root)].span
+    std::iter::successors(Some(root), cause).take(shapes.len() + 1).collect()
 }
 
 fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span, log: &mut Log) {

@@ -3,6 +3,7 @@
 use thin_vec::thin_vec;
 
 use super::build::{Builder, Conjunction};
+use super::clash::cause;
 use super::prune::prune;
 use super::{Applicator, ObjectShape, Plain, Property, Shape, ShapeId, ShapeKind, Shapes};
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
@@ -41,13 +42,12 @@ impl Shapes {
     fn within(graph: &Graph, types: Types, log: &mut Log) -> Result<Self, Error> {
         let (mut arena, root) =
             Builder::run(graph, Conjunction::of([graph.root]).within(types), log)?;
-        prune(&mut arena, root, log).map_err(|span| {
-            let advice =
-                "look for keywords that contradict each other, or a recursion that cannot end";
-            Error::new(ErrorCode::Unsatisfiable, "no value satisfies this schema")
-                .suggest(advice.to_owned())
-                .at(span)
-        })?;
+        if let Err(trail) = prune(&mut arena, root, log) {
+            let message =
+                format!("no value satisfies this schema: {}", cause(graph, &arena, &trail));
+            let span = arena[trail.last().copied().unwrap_or(root)].span;
+            return Err(Error::new(ErrorCode::Unsatisfiable, message).at(span));
+        }
         let mut shapes = Self { arena, root, cycles: Cycles::default() };
         shapes.merge_root_union(graph, log);
         if shapes.arena.ids().any(|id| shapes[id].name.is_some()) {

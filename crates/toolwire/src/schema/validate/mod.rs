@@ -64,6 +64,11 @@ impl<'a> Validator<'a> {
         Self { step_limit: self.step_limit, ..Self::new(self.graph, self.check_formats, 0) }
     }
 
+    /// Like [`fresh`](Self::fresh), but it checks `format` whatever the options say.
+    pub(crate) fn checking_formats(&self) -> Self {
+        Self { check_formats: true, ..self.fresh() }
+    }
+
     pub(crate) fn validate(&mut self, value: &Value) -> Result<(), Error> {
         if self.is_valid(value)? {
             return Ok(());

@@ -18,7 +18,7 @@ impl Validator<'_> {
             return self.refuse(path, || got(constant.excerpt()));
         }
         if let Some(values) = &node.values
-            && !(self.spend(values.items().len() / 16) && values.items().contains(value))
+            && !values.contains(value)
         {
             return self.refuse(path, || got(one_of(values.items())));
         }

@@ -59,6 +59,8 @@ fn has_document_keys(text: &str) -> bool {
                         || opens_block
                 }
                 "tools"
+                | "mcpServers"
+                | "mcp_servers"
                 | "inputSchema"
                 | "input_schema"
                 | "parameters"

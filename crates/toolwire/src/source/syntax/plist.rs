@@ -1,4 +1,5 @@
-//! gptel's form of a schema: `(:type object :properties (:name (:type string)) :required [name])`.
+//! gptel's forms: a schema such as `(:type object :properties (:name (:type string)))`, a tool's
+//! plist, or Lisp code with `gptel-make-tool` in it. Nothing is evaluated.
 
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Data, Value, is_number};
@@ -7,12 +8,21 @@ use crate::util::{Span, Text};
 
 pub(super) fn parse(text: &Text, limits: &Limits) -> Result<Value, Error> {
     let mut parser = PlistParser { text, at: 0, limits, values: 0 };
+    let tools = parser.tool_forms()?;
+    if !tools.is_empty() {
+        return Ok(Value::array(tools).at(Span::new(0, text.len())));
+    }
+    parser.at = 0;
     let value = parser.form(0)?;
     match parser.peek() {
         Some(_) => Err(parser.error("expected the end of the text", parser.at)),
         None => Ok(value),
     }
 }
+
+/// The functions that make a tool from keyword arguments: gptel's, and that of the package `llm`.
+const MAKERS: [&str; 2] = ["gptel-make-tool", "llm-make-tool"];
+const NOT_EVALUATED: &str = "this is code, which is not evaluated; write its value out";
 
 struct PlistParser<'a> {
     text: &'a Text,
@@ -22,6 +32,66 @@ struct PlistParser<'a> {
 }
 
 impl PlistParser<'_> {
+    /// Each call of a [maker](MAKERS), wherever in the code it stands.
+    fn tool_forms(&mut self) -> Result<Vec<Value>, Error> {
+        let mut tools = Vec::new();
+        let may_have_tools = MAKERS.iter().any(|maker| self.text.contains(maker));
+        while may_have_tools && let Some(next) = self.peek() {
+            if next == '(' && MAKERS.contains(&self.head()) {
+                tools.push(self.form(0)?);
+            } else {
+                self.skip_token()?;
+            }
+        }
+        Ok(tools)
+    }
+
+    /// The symbol after the opening parenthesis here.
+    fn head(&self) -> &str {
+        let rest = self.text[self.at + 1..].trim_start();
+        &rest[..symbol_length(rest)]
+    }
+
+    /// Passes over one bracket, string, character or symbol of code.
+    fn skip_token(&mut self) -> Result<(), Error> {
+        let rest = &self.text[self.at..];
+        let mut characters = rest.chars();
+        match characters.next() {
+            Some('"') => _ = self.string()?,
+            // A character such as `?\(` or `?"` opens nothing.
+            Some('?') => {
+                _ = characters.next().filter(|&c| c == '\\').map(|_| characters.next());
+                self.at += rest.len() - characters.as_str().len();
+            }
+            _ => self.at += symbol_length(rest).max(1),
+        }
+        Ok(())
+    }
+
+    /// Passes over one whole form of code, such as a tool's `lambda`.
+    fn skip_form(&mut self) -> Result<(), Error> {
+        let (start, mut depth) = (self.at, 0_usize);
+        loop {
+            match self.peek() {
+                None => return Err(self.error("this is never closed", start)),
+                Some('#' | ',') => {
+                    self.at += 1;
+                    continue;
+                }
+                Some('(' | '[') => depth += 1,
+                Some(')' | ']') if depth == 0 => {
+                    return Err(self.error("expected a value", self.at));
+                }
+                Some(')' | ']') => depth -= 1,
+                Some(_) => {}
+            }
+            self.skip_token()?;
+            if depth == 0 {
+                return Ok(());
+            }
+        }
+    }
+
     fn form(&mut self, depth: usize) -> Result<Value, Error> {
         let first = self.peek();
         let start = self.at;
@@ -41,6 +111,7 @@ impl PlistParser<'_> {
             }
             Some(')' | ']') => return Err(self.error("expected a value", start)),
             Some('"') => self.string()?,
+            Some(',') => return Err(self.error(NOT_EVALUATED, start)),
             Some(_) => atom(self.symbol()),
         };
         Ok(Value { data, span: Span::new(start, self.at) })
@@ -48,9 +119,20 @@ impl PlistParser<'_> {
 
     /// A list that starts with a keyword is an object, and any other an array.
     fn list(&mut self, depth: usize) -> Result<Data, Error> {
-        let start = self.at;
+        let (start, head) = (self.at, self.head().to_owned());
         self.at += 1;
-        if self.peek() != Some(':') {
+        let is_tool = MAKERS.contains(&head.as_str());
+        if is_tool || matches!(&*head, "list" | "vector" | "concat") {
+            self.peek();
+            self.symbol();
+        }
+        if head == "concat" {
+            let parts = Value::from(self.items(')', start, depth)?);
+            let texts: Option<String> = parts.items().iter().map(Value::as_str).collect();
+            let text = texts.ok_or_else(|| self.error(NOT_EVALUATED, start))?;
+            return Ok(Data::String(text.into()));
+        }
+        if self.peek() != Some(':') && !is_tool {
             return self.items(')', start, depth);
         }
         let mut members = Vec::new();
@@ -59,9 +141,30 @@ impl PlistParser<'_> {
                 return Err(self.error("expected a keyword such as `:type`", self.at));
             }
             self.at += 1;
-            members.push((self.symbol(), self.form(depth)?));
+            let key = self.symbol();
+            let is_code =
+                matches!(&*key, "function" | "confirm" | "include" | "async" | "category");
+            if is_code && (is_tool || (*key == *"function" && self.is_at_function())) {
+                self.skip_form()?;
+                continue;
+            }
+            let value = self.form(depth)?;
+            let is_computed = value
+                .as_array()
+                .is_some_and(|form| form.first().is_some_and(|head| head.as_str().is_some()));
+            if is_tool && is_computed {
+                return Err(self.error(NOT_EVALUATED, value.span.start as usize));
+            }
+            members.push((key, value));
         }
         Ok(Data::Object(members.into()))
+    }
+
+    fn is_at_function(&mut self) -> bool {
+        match self.peek() {
+            Some('(') => self.head() == "lambda",
+            next => next == Some('#'),
+        }
     }
 
     fn items(&mut self, close: char, start: usize, depth: usize) -> Result<Data, Error> {
@@ -112,9 +215,8 @@ impl PlistParser<'_> {
     }
 
     fn symbol(&mut self) -> Text {
-        let (start, rest) = (self.at, &self.text[self.at..]);
-        self.at +=
-            rest.find(|c: char| c.is_whitespace() || "()[]\";".contains(c)).unwrap_or(rest.len());
+        let start = self.at;
+        self.at += symbol_length(&self.text[start..]);
         self.text.slice(start..self.at)
     }
 
@@ -135,6 +237,10 @@ impl PlistParser<'_> {
     fn error(&self, message: &str, offset: usize) -> Error {
         Error::new(ErrorCode::InvalidPlist, message).at_offset(self.text, offset)
     }
+}
+
+fn symbol_length(text: &str) -> usize {
+    text.find(|c: char| c.is_whitespace() || "()[]\";".contains(c)).unwrap_or(text.len())
 }
 
 fn atom(symbol: Text) -> Data {

@@ -1,6 +1,6 @@
 //! The shorthand of gptel and llm. `docs/shorthand.md` has the grammar.
 //!
-//! Our additions (`?`, `[type]`, `{fields}`, `a|b`) use only input that both originals refuse,
+//! Our additions (`?`, `[type]`, `[fields]`, `{fields}`, `a|b`) use only input that both originals refuse,
 //! except that a trailing `?` is not part of a name here.
 
 use crate::diagnostics::{Error, ErrorCode};
@@ -30,8 +30,12 @@ pub(super) fn parse(text: &str, limits: &Limits) -> Result<Value, Error> {
         parser.text = parser.text.strip_suffix(']').ok_or_else(|| parser.unclosed(start))?;
         parser.at += 1;
     }
-    let object =
-        parser.fields(Group { by_lines: text.contains('\n'), opened_at: None, depth: 0 })?;
+    let object = parser.fields(Group {
+        by_lines: text.contains('\n'),
+        opened_at: None,
+        closer: '}',
+        depth: 0,
+    })?;
     Ok(if is_list { list_of(object) } else { object })
 }
 
@@ -39,12 +43,13 @@ fn is_comment(line: &str) -> bool {
     line.starts_with('#') || line.starts_with("//")
 }
 
-/// The whole input, or the fields between a pair of braces.
+/// The whole input, or the fields between a pair of braces or brackets.
 #[derive(Clone, Copy)]
 struct Group {
     /// Descriptions run to the end of their line, commas and all.
     by_lines: bool,
     opened_at: Option<usize>,
+    closer: char,
     depth: usize,
 }
 
@@ -73,7 +78,7 @@ impl<'a> Parser<'a> {
             match (self.peek(), group.opened_at) {
                 (None, None) => break,
                 (None, Some(opening)) => return Err(self.unclosed(opening)),
-                (Some('}'), Some(_)) => {
+                (Some(next), Some(_)) if next == group.closer => {
                     self.at += 1;
                     break;
                 }
@@ -150,14 +155,14 @@ impl<'a> Parser<'a> {
         self.skip_blanks();
         match self.peek() {
             None | Some(',' | '\n') => true,
-            Some(next) => next == '}' && group.opened_at.is_some(),
+            Some(next) => next == group.closer && group.opened_at.is_some(),
         }
     }
 
     fn description(&mut self, group: Group) -> &'a str {
-        let mut braces = 0;
+        let (mut braces, opener) = (0, if group.closer == '}' { '{' } else { '[' });
         let text = self.take_while(|c| {
-            braces += i32::from(c == '{') - i32::from(c == '}');
+            braces += i32::from(c == opener) - i32::from(c == group.closer);
             let ends_group = braces < 0 && group.opened_at.is_some();
             c != '\n' && (group.by_lines || (c != ',' && !ends_group))
         });
@@ -201,9 +206,7 @@ impl<'a> Parser<'a> {
         let mut inner = Group { depth: group.depth + 2, ..group };
         self.check_depth(inner.depth, start)?;
         let mut term = if self.takes("{") {
-            let line = self.rest().split('\n').next().unwrap_or_default();
-            let by_lines = group.by_lines && !line.contains('}');
-            Term::Schema(self.fields(Group { by_lines, opened_at: Some(start), ..inner })?)
+            Term::Schema(self.enclosed_fields(inner, start, '}')?)
         } else if self.takes("[") {
             Term::Schema(list_of(self.item_type(inner, start)?))
         } else if let Some(quote) = self.peek().filter(|c| matches!(c, '"' | '\'')) {
@@ -231,10 +234,44 @@ impl<'a> Parser<'a> {
         Ok(term)
     }
 
+    fn enclosed_fields(
+        &mut self,
+        group: Group,
+        opening: usize,
+        closer: char,
+    ) -> Result<Value, Error> {
+        let line = self.rest().split('\n').next().unwrap_or_default();
+        let by_lines = group.by_lines && !line.contains(closer);
+        self.fields(Group { by_lines, opened_at: Some(opening), closer, ..group })
+    }
+
+    /// Whether fields follow the opening bracket, and not a type. One word alone is a type, and so
+    /// is a type's name before a comma, as in a mistaken `[str, int]`.
+    fn has_fields(&self) -> bool {
+        let rest = self.rest();
+        let (word, after) = rest.split_at(
+            rest.find(|c: char| c.is_whitespace() || ",:[]{}|".contains(c)).unwrap_or(rest.len()),
+        );
+        let after = after.trim_start();
+        let is_type = word.is_empty()
+            || word.starts_with(['"', '\''])
+            || after.starts_with([']', '|'])
+            || after.starts_with("[]")
+            || after.is_empty();
+        let second = after.trim_start_matches(',').trim_start().split([',', ']', ' ']).next();
+        let lists_types =
+            after.starts_with(',') && spelt_out(word).and(second.and_then(spelt_out)).is_some();
+        !is_type && !lists_types
+    }
+
     fn item_type(&mut self, group: Group, opening: usize) -> Result<Value, Error> {
         self.take_while(char::is_whitespace);
         if self.takes("]") {
             return Ok(Value::empty_object());
+        }
+        if self.has_fields() {
+            let inner = Group { depth: group.depth + 1, ..group };
+            return self.enclosed_fields(inner, opening, ']');
         }
         let advice = || "a list of objects is `[{name, age int}]`".to_owned();
         let items = self.union(group).map_err(|error| match error.code() {

@@ -33,6 +33,7 @@ pub(crate) trait RequestFormat: Sync {
 pub(crate) struct Layout {
     /// The paths to the list of tools.
     pub(crate) tool_lists: &'static [&'static str],
+    pub(crate) later_tools: Option<LaterTools>,
     /// Whether the list is a document of its own, `{"tools": […]}`, and no field of a request.
     pub(crate) is_listing: bool,
     /// The entry of the list that holds several functions, if the API has one.
@@ -51,6 +52,12 @@ pub(crate) struct Layout {
     pub(crate) built_in: Option<BuiltInForm>,
     /// The paths to an output schema, or to the object that holds it under `schema`.
     pub(crate) outputs: &'static [&'static str],
+}
+
+/// Where the history of a request declares further tools, each time under `tools`.
+pub(crate) struct LaterTools {
+    pub(crate) history: &'static str,
+    pub(crate) item_types: &'static [&'static str],
 }
 
 pub(crate) struct GroupLayout {

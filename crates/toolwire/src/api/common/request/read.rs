@@ -59,7 +59,24 @@ pub(crate) fn group(entry: &Value) -> Option<Group<'_>> {
     layouts().find_map(|(api, layout)| layout.group_in(api, entry))
 }
 
+/// The tools that a request's history declares, as the Responses API's tool search does.
+pub(crate) fn tools_in_history(document: &Value) -> impl Iterator<Item = &Value> {
+    let places = layouts().filter_map(|(_, layout)| layout.later_tools.as_ref());
+    places.flat_map(|place| {
+        let declares = |item: &&Value| place.item_types.contains(&item["type"].text());
+        document[place.history]
+            .items()
+            .iter()
+            .filter(declares)
+            .flat_map(|item| item["tools"].items())
+    })
+}
+
 impl Layout {
+    pub(crate) fn has_namespaces(&self) -> bool {
+        self.group.as_ref().is_some_and(|group| group.namespace_type.is_some())
+    }
+
     pub(crate) fn group_in<'a>(&self, api: Api, entry: &'a Value) -> Option<Group<'a>> {
         let group = self.group.as_ref()?;
         let key = match group.namespace_type {

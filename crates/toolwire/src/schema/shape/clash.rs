@@ -1,0 +1,60 @@
+//! Says why a schema admits no value, by the keywords that clash.
+
+use super::merge::contradicted;
+use super::{Shape, ShapeId, ShapeKind};
+use crate::json::Member;
+use crate::schema::{Graph, Types, constrains};
+use crate::util::{Arena, listed};
+
+/// `trail` leads from the root to the innermost shape that admits nothing.
+pub(super) fn cause(graph: &Graph, shapes: &Arena<Shape>, trail: &[ShapeId]) -> String {
+    let [outer @ .., last] = trail else { return String::new() };
+    if outer.contains(last) {
+        return "`required` or `minItems` makes a recursion that cannot end".to_owned();
+    }
+    let keywords = clashing(graph, &shapes[*last]);
+    let parent = outer.iter().rev().find_map(|&id| shapes[id].plain());
+    let property = parent.and_then(|parent| {
+        parent.object().properties.iter().find(|(_, property)| trail.contains(&property.shape))
+    });
+    match (&keywords[..], property) {
+        ([], Some((name, _))) => {
+            format!(
+                "`required` has `{name}`, which `additionalProperties` or its own schema forbids"
+            )
+        }
+        ([], None) if parent.is_some() => {
+            "`minItems` asks for an item that `items` forbids".to_owned()
+        }
+        ([], None) => "it is `false`".to_owned(),
+        ([only], _) => format!("nothing fits {only}"),
+        (several, _) => format!("{} cannot hold together", listed(several, "and")),
+    }
+}
+
+/// Each keyword that takes part, with its value.
+fn clashing(graph: &Graph, shape: &Shape) -> Vec<String> {
+    const SHOWN: usize = 6;
+    let constraints = shape.plain().map_or(&[][..], |plain| &plain.constraints);
+    // A bound takes part if the others alone would leave some type alive.
+    let takes_part = |position: &usize| {
+        let mut others = constraints.to_vec();
+        others.remove(*position);
+        contradicted(&others) != contradicted(constraints)
+    };
+    let bounds: Vec<&str> = match contradicted(constraints) {
+        Types::NONE => Vec::new(),
+        _ => (0..constraints.len())
+            .filter(takes_part)
+            .map(|at| constraints[at].kind.as_str())
+            .collect(),
+    };
+    let is_involved = |(key, _): &&Member| match shape.kind {
+        _ if !bounds.is_empty() => bounds.contains(&key.as_str()),
+        ShapeKind::Never => matches!(&**key, "type" | "not"),
+        _ => constrains(key) && !matches!(&**key, "allOf" | "$ref"),
+    };
+    let members = shape.sources.iter().flat_map(|&node| graph[node].source.members());
+    let show = |(key, value): &Member| format!("`{key}` {}", value.excerpt());
+    members.filter(is_involved).take(SHOWN).map(show).collect()
+}
