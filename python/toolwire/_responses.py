@@ -1,5 +1,5 @@
 from collections.abc import AsyncIterable
-from dataclasses import KW_ONLY, dataclass
+from dataclasses import KW_ONLY, dataclass, field
 from typing import Any, Literal
 
 from . import _core
@@ -21,7 +21,7 @@ class Call:
     """Whether it calls one of OpenAI's custom tools, whose input is free text."""
     namespace: str | None = None
     """The namespace of its tool, on the Responses API."""
-    caller: str | None = None
+    caller: str | None = field(default=None, compare=False)
     """Who made the call, as JSON text. Its result repeats this where the API needs it."""
     toolset_name: str | None = None
     """The Anthropic toolset that its tool belongs to. Its result repeats this."""

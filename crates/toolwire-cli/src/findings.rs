@@ -103,35 +103,32 @@ impl<'a> Fold<'a> {
         };
         let title = level.primary_title(inert(first.message())).id(first.rule().as_str());
         let (title, label) = (Group::with_title(title), inert(&self.label()));
-        let group = match (first.excerpt(), self.position()) {
-            (Some(pieces), Some((line, column))) => {
-                let is_cut = pieces[0].chars().count() + 1 < column;
-                let [before, marked, after] = pieces.map(|piece| inert(&piece.replace('\t', " ")));
-                let span = before.len()..before.len() + marked.len();
-                let snippet = Snippet::source([before, marked, after].concat())
-                    .line_start(line)
-                    .annotation(AnnotationKind::Primary.span(span).label(label));
-                if is_cut {
-                    // The renderer would count the column from the start of the excerpt.
-                    title
-                        .element(Origin::path(file).line(line).char_column(column))
-                        .element(snippet)
-                } else {
-                    title.element(snippet.path(file))
-                }
-            }
-            _ => title.element(Origin::path(file)).element(Level::NOTE.message(label)),
-        };
         let notes = self.notes().into_iter().map(|note| Level::NOTE.message(inert(&note)));
-        Renderer::styled()
-            .render(&[group.elements(notes).element(Level::HELP.message(first.help()))])
+        let finish = |group: Group<'_>| {
+            Renderer::styled()
+                .render(&[group.elements(notes).element(Level::HELP.message(first.help()))])
+        };
+        let (Some(pieces), Some((line, column))) = (first.excerpt(), self.position()) else {
+            return finish(title.element(Origin::path(&file)).element(Level::NOTE.message(label)));
+        };
+        let [before, marked, after] = pieces.map(|piece| inert(&piece.replace('\t', " ")));
+        let (span, shown_column) =
+            (before.len()..before.len() + marked.len(), before.chars().count() + 1);
+        let snippet = Snippet::source([before, marked, after].concat())
+            .path(&file)
+            .line_start(line)
+            .annotation(AnnotationKind::Primary.span(span).label(label));
+        // The renderer counts the column from the start of the excerpt, which may lack the start
+        // of a long line.
+        let place = |column: usize| format!("{file}:{line}:{column}");
+        finish(title.element(snippet)).replacen(&place(shown_column), &place(column), 1)
     }
 
     fn label(&self) -> String {
         let first = self.first();
         let Some(tool) = first.tool() else { return "in a request with all tools".to_owned() };
         let path = match self.position() {
-            None if !first.path().is_empty() => format!(" at {}", first.path()),
+            None if !first.path().is_empty() => format!(" {}", first.path()),
             _ => String::new(),
         };
         let detail = first.detail().map(|detail| format!(": {detail}"));

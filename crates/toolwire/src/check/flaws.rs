@@ -6,7 +6,7 @@ use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
 use crate::lower::{Job, Usage, lower};
 use crate::options::Options;
-use crate::schema::shape::{Role, ShapeKind, Shapes};
+use crate::schema::shape::{Role, ShapeKind, Shapes, clash};
 use crate::schema::validate::Validator;
 use crate::schema::{Draft, Graph, mend};
 use crate::targets::{Capabilities, Fact, Structure};
@@ -171,19 +171,14 @@ impl Analysis {
                 && shape.sources.len() == 1
                 && !is_deliberate()
             {
-                self.flaw(
-                    Rule::Unsatisfiable,
-                    Severity::Warning,
-                    place(),
-                    if graph[shape.sources[0]].source["enum"]
-                        .as_array()
-                        .is_some_and(<[_]>::is_empty)
-                    {
-                        "an enum is empty"
-                    } else {
-                        "no value satisfies this schema"
-                    },
-                );
+                let is_empty_enum =
+                    graph[shape.sources[0]].source["enum"].as_array().is_some_and(<[_]>::is_empty);
+                let (message, detail) = match is_empty_enum {
+                    true => ("an enum is empty".to_owned(), None),
+                    false => ("no value satisfies this schema".to_owned(), clash(graph, shape)),
+                };
+                let (rule, severity) = (Rule::Unsatisfiable, Severity::Warning);
+                self.flaws.push(Flaw { rule, severity, place: place(), message, detail });
             }
             // Only for a shape with one source: with several, another may declare the property.
             if let ([only], Some(plain)) = (&shape.sources[..], shape.plain()) {

@@ -64,7 +64,6 @@ impl Attempt {
             shares_everything: false,
             keeps_subschemas: true,
             spells_out_any: !saves_unions
-                && capabilities.takes_keyword("anyOf")
                 && capabilities.limit(Quota::UnionBranches) >= Types::NAMED.len(),
             inlined_bytes: graph.limits.get(Limit::InlinedBytes),
             source_bytes: nodes

@@ -17,11 +17,12 @@ impl ToolResult {
         let own = block.without(&["type", "annotations", "_meta", "mimeType"]);
         let is_blank = |value: &Value| value.is_null() || value.as_str() == Some("");
         match own.members() {
-            _ if self.parts.len() > before || block.has("resource") && kind == "resource" => {}
+            _ if self.parts.len() > before
+                || (kind == "resource" && block["resource"].has("uri")) => {}
             _ if block.as_object().is_none() => self.read_text(block),
             [(key, text)] if matches!(&**key, "text" | "message") => self.read_text(text),
             members if members.iter().any(|(_, value)| !is_blank(value)) => self.read_text(block),
-            _ if matches!(kind, "text" | "image" | "audio") => {}
+            _ if matches!(kind, "text" | "image" | "audio" | "resource") => {}
             _ => self.leave_out(format!("a content block of type {}", block["type"].excerpt())),
         }
     }
@@ -42,7 +43,7 @@ impl ToolResult {
             self.parts.push(Part::Document { uri: uri.into(), text });
         } else if resource.as_object().is_none() {
             self.read_text(resource);
-        } else if !resource.has("text") && !resource.has("blob") {
+        } else if !uri.is_empty() && !resource.has("text") && !resource.has("blob") {
             self.parts.push(Part::Link(resource.with("type", "resource_link".into())));
         }
         self.read_media(blob, media_type(resource), uri);

@@ -6,6 +6,7 @@ use std::path::{Path, PathBuf};
 fn files(path: &Path) -> Vec<PathBuf> {
     match fs::read_dir(path) {
         Ok(entries) => entries.flat_map(|entry| files(&entry.unwrap().path())).collect(),
+        Err(_) if path.extension().is_some_and(|kind| kind != "rs") => Vec::new(),
         Err(_) => vec![path.with_extension("rs")],
     }
 }

@@ -79,7 +79,7 @@ fn quoted_scalars_keep_every_digit_and_are_never_cut() {
         &repairs,
     );
     let calls = json!([{"n": "1.5"}, {"n": 1.5}, {"n": "007"}, {"n": "1,000"}, {"n": "3 days"}, {"n": true},
-        {"on": "yes"}, {"on": 1}, {"text": 204}]);
+        {"on": "yes"}, {"on": 1}, {"text": 2.50}]);
     refused(&shorthand("n? int, on? bool, text?"), ErrorCode::InvalidArguments, calls);
 }
 

@@ -20,8 +20,8 @@ fn a_value_becomes_parts_only_under_the_strict_rule() {
             assert_eq!(output, &case["expect"]["parts"]);
         }
     }
-    let result = ToolResult::from_value(&json!({"type": "text", "text": "a", "source": "b"}));
-    assert_eq!(result.left_out(), ["the key `source` of a part"]);
+    let result = ToolResult::from_value(&json!({"type": "file", "file_id": "a", "file_url": "b"}));
+    assert_eq!(result.left_out(), ["the key `file_id` of a part"]);
 }
 
 #[test]

@@ -1,9 +1,9 @@
 //! Says why a schema admits no value, by the keywords that clash.
 
 use super::merge::contradicted;
-use super::{Shape, ShapeId, ShapeKind};
+use super::{Shape, ShapeId};
 use crate::json::Member;
-use crate::schema::{Graph, Types, constrains};
+use crate::schema::{Constraint, Graph, Types, constrains};
 use crate::util::{Arena, listed};
 
 /// `trail` leads from the root to the innermost shape that admits nothing.
@@ -12,30 +12,42 @@ pub(super) fn cause(graph: &Graph, shapes: &Arena<Shape>, trail: &[ShapeId]) -> 
     if outer.contains(last) {
         return "`required` or `minItems` makes a recursion that cannot end".to_owned();
     }
-    let keywords = clashing(graph, &shapes[*last]);
+    if let Some(clash) = clash(graph, &shapes[*last]) {
+        return clash;
+    }
     let parent = outer.iter().rev().find_map(|&id| shapes[id].plain());
     let property = parent.and_then(|parent| {
         parent.object().properties.iter().find(|(_, property)| trail.contains(&property.shape))
     });
-    match (&keywords[..], property) {
-        ([], Some((name, _))) => {
+    match property {
+        Some((name, _)) => {
             format!(
                 "`required` has `{name}`, which `additionalProperties` or its own schema forbids"
             )
         }
-        ([], None) if parent.is_some() => {
-            "`minItems` asks for an item that `items` forbids".to_owned()
-        }
-        ([], None) => "it is `false`".to_owned(),
-        ([only], _) => format!("nothing fits {only}"),
-        (several, _) => format!("{} cannot hold together", listed(several, "and")),
+        None if parent.is_some() => "`minItems` asks for an item that `items` forbids".to_owned(),
+        None => "it is `false`".to_owned(),
+    }
+}
+
+/// Why one shape admits nothing, if its own keywords tell.
+pub(crate) fn clash(graph: &Graph, shape: &Shape) -> Option<String> {
+    match &clashing(graph, shape)[..] {
+        [] => None,
+        [only] => Some(format!("nothing fits {only}")),
+        several => Some(format!("{} cannot hold together", listed(several, "and"))),
     }
 }
 
 /// Each keyword that takes part, with its value.
 fn clashing(graph: &Graph, shape: &Shape) -> Vec<String> {
     const SHOWN: usize = 6;
-    let constraints = shape.plain().map_or(&[][..], |plain| &plain.constraints);
+    /// Each bound is tried against all the others, so their number is capped.
+    const TRIED: usize = 64;
+    let nodes = || shape.sources.iter().map(|&node| &graph[node]);
+    let constraints: &[Constraint] =
+        &nodes().flat_map(|node| &node.constraints).take(TRIED).cloned().collect::<Vec<_>>();
+    let has_no_type = nodes().fold(Types::ALL, |types, node| types & node.types) == Types::NONE;
     // A bound takes part if the others alone would leave some type alive.
     let takes_part = |position: &usize| {
         let mut others = constraints.to_vec();
@@ -49,12 +61,12 @@ fn clashing(graph: &Graph, shape: &Shape) -> Vec<String> {
             .map(|at| constraints[at].kind.as_str())
             .collect(),
     };
-    let is_involved = |(key, _): &&Member| match shape.kind {
-        _ if !bounds.is_empty() => bounds.contains(&key.as_str()),
-        ShapeKind::Never => matches!(&**key, "type" | "not"),
-        _ => constrains(key) && !matches!(&**key, "allOf" | "$ref"),
+    let is_involved = |(key, _): &&Member| match &bounds[..] {
+        [] if has_no_type => *key == "type",
+        [] => constrains(key) && !matches!(&**key, "allOf" | "$ref"),
+        bounds => bounds.contains(&key.as_str()),
     };
-    let members = shape.sources.iter().flat_map(|&node| graph[node].source.members());
+    let members = nodes().flat_map(|node| node.source.members());
     let show = |(key, value): &Member| format!("`{key}` {}", value.excerpt());
     members.filter(is_involved).take(SHOWN).map(show).collect()
 }

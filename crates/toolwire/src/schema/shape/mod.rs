@@ -12,6 +12,7 @@ mod objects;
 mod prune;
 mod root;
 
+pub(crate) use clash::clash;
 use std::sync::LazyLock;
 
 use smallvec::SmallVec;

@@ -12,7 +12,7 @@ use crate::util::Text;
 /// assert!(call.is_complete());
 /// # Ok::<(), toolwire::Error>(())
 /// ```
-#[derive(Clone, Debug, PartialEq, Eq)]
+#[derive(Clone, Debug)]
 pub struct Call {
     id: Option<Text>,
     name: Text,
@@ -156,7 +156,7 @@ impl Call {
         self.id.clone().map_or(Value::NULL, Value::from)
     }
 
-    /// For APIs that take back only an object.
+    /// The arguments for the replayed turn, on APIs that take only an object.
     pub(in crate::api) fn arguments_object(&self) -> Value {
         let mended = |_| {
             in_prose::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT)
@@ -166,8 +166,8 @@ impl Call {
         parsed.filter(|value| value.as_object().is_some()).unwrap_or_else(Value::empty_object)
     }
 
-    /// For those that take back text. Servers that parse the history refuse every later request
-    /// for what is no object.
+    /// The arguments for the replayed turn, on APIs that take them as text. They must spell an
+    /// object, or a server that parses the history refuses every later request.
     pub(in crate::api) fn replayed_arguments(&self) -> Value {
         if !self.is_complete {
             return "{}".into();
@@ -178,6 +178,17 @@ impl Call {
         }
     }
 }
+
+/// The [`caller`](Call::caller) does not count: it says how a call came about, not what it asks for.
+impl PartialEq for Call {
+    fn eq(&self, other: &Self) -> bool {
+        (self.id(), self.name(), self.arguments()) == (other.id(), other.name(), other.arguments())
+            && (self.is_complete, self.is_custom) == (other.is_complete, other.is_custom)
+            && (self.namespace(), self.toolset_name()) == (other.namespace(), other.toolset_name())
+    }
+}
+
+impl Eq for Call {}
 
 fn unless_empty(text: &str) -> Option<Text> {
     (!text.is_empty()).then(|| Text::copy(text))
