@@ -3,11 +3,9 @@
 
 use toolwire::{Api, Response, ResponseStream};
 
-const APIS: &str = "openai-chat openai-responses anthropic gemini gemini-interactions bedrock ollama mistral cohere";
-
 libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [choice, body @ ..] = data else { return };
-    let api: Api = APIS.split(' ').cycle().nth(usize::from(*choice)).unwrap().parse().unwrap();
+    let api = Api::all().nth(usize::from(*choice) % Api::all().count()).unwrap();
     let mut stream = ResponseStream::new(api);
     let pushed = body.chunks(1 + body.len() % 7).try_for_each(|piece| stream.push(piece).map(drop));
     // Where the bytes are split makes no difference.

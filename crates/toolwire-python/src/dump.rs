@@ -6,12 +6,12 @@ use pyo3::sync::PyOnceLock;
 use pyo3::types::{PyBool, PyDict, PyFloat, PyInt, PyList, PyString, PyTuple};
 use serde_json::Number;
 use serde_json::value::RawValue;
+use toolwire::adapters::{INPUT_BYTES, SOURCE_NESTING};
 
 use crate::errors::Error;
 
 /// The deepest nesting. It is above the library's limits, so that the library reports the error.
-const DEEPEST: usize = 200;
-const MOST_BYTES: usize = 256 << 20;
+const DEEPEST: usize = SOURCE_NESTING + 8;
 /// The bytes that each value counts for on top of its text, so that lists which share their items
 /// cannot fill the memory.
 const VALUE_BYTES: usize = 16;
@@ -41,7 +41,7 @@ struct Dumper<'a, 'py> {
 impl<'py> Dumper<'_, 'py> {
     fn value(&mut self, value: &Bound<'py, PyAny>, depth: usize) -> PyResult<()> {
         self.values += 1;
-        if depth > DEEPEST || self.out.len() + self.values * VALUE_BYTES > MOST_BYTES {
+        if depth > DEEPEST || self.out.len() + self.values * VALUE_BYTES > INPUT_BYTES {
             return Err(endless());
         }
         if let Ok(text) = value.cast::<PyString>() {

@@ -8,9 +8,10 @@ pub use crate::api::framing::{Frame, SseDecoder};
 use crate::api::{Api, Call};
 use crate::check::Finding;
 pub use crate::diagnostics::ErrorRow;
-use crate::diagnostics::{Change, Error};
+use crate::diagnostics::{Change, Error, ErrorCode};
 use crate::facade::{CompiledTool, CompiledTools};
 use crate::json::{Json, Value};
+pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
 use crate::result::ToolResult;
 use crate::run::{PendingCall, Permission};
@@ -48,7 +49,7 @@ pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
 /// Like [`ToolResult::from_error`], for an error that comes back from another language as only its
 /// code and its feedback text.
 pub fn refusal(code: &str, feedback: &str) -> ToolResult {
-    ToolResult::refusal(code, feedback)
+    ToolResult::refusal(code, feedback, code == ErrorCode::InvalidArguments.as_str())
 }
 
 /// Whether a permission hook in another language must be asked about this call.

@@ -95,11 +95,11 @@ impl Limits {
         if count <= self.get(limit) {
             return Ok(());
         }
-        Err(Exceeded(self.passed(limit, subject)))
+        Err(Exceeded(self.message(limit, subject)))
     }
 
     /// The message for an exceeded limit.
-    pub(crate) fn passed(&self, limit: Limit, subject: &str) -> String {
+    pub(crate) fn message(&self, limit: Limit, subject: &str) -> String {
         format!("{subject} is past the limit `{limit}` of {}", self.get(limit))
     }
 }
@@ -107,8 +107,9 @@ impl Limits {
 // The remaining limits guard the stack or shape the output, and users cannot change them.
 
 /// The size of a provider's response, a tool's result, or any other text.
-pub(crate) const INPUT_BYTES: usize = 256 << 20;
-pub(crate) const SOURCE_NESTING: usize = 192;
+pub const INPUT_BYTES: usize = 256 << 20;
+/// Arrays and objects inside one another, in a source.
+pub const SOURCE_NESTING: usize = 192;
 pub(crate) const VALUE_NESTING: usize = 128;
 /// References and combinators that apply, one inside another, to a single value.
 pub(crate) const COMBINATOR_NESTING: usize = 64;
@@ -140,6 +141,11 @@ pub(crate) const NOTATION_NESTING: usize = 64;
 /// The most schemas that are followed through `$ref` and `allOf` from one OpenAPI schema.
 #[cfg(feature = "openapi")]
 pub(crate) const OPENAPI_PARTS: usize = 64;
+/// The size of the regex that one pattern is built into.
+pub(crate) const REGEX_BYTES: usize = 64 << 20;
+/// Up to this length, a list is searched in place. A longer one gets a hash table, so that the work
+/// stays linear.
+pub(crate) const SHORT_LIST: usize = 24;
 /// Calls that run at the same time. A model may repeat a call hundreds of times.
 pub(crate) const CONCURRENT_CALLS: usize = 16;
 /// Problems listed in one error.

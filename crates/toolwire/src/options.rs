@@ -94,8 +94,9 @@ impl Options {
     }
 }
 
-/// Reads `{"repair": false, "limits": {"values": 1000}}` and the like. The keys are the names of
-/// the methods, with `inline_refs` in place of [`refs`](Options::refs). Null keeps a default.
+/// Reads `{"repair": false, "limits": {"values": 1000}}` and the like. The keys are `repair`,
+/// `validate`, `check_formats`, `keep_default_null`, `inline_refs`, `client_prefix`, and `limits`
+/// with a count for each [`Limit`] by its name. Null keeps a default.
 impl TryFrom<&Json> for Options {
     type Error = Error;
 
@@ -129,11 +130,15 @@ impl Options {
             }
             "limits" => {
                 let limits = value.as_object().ok_or_else(|| expected(key, "an object", value))?;
-                limits.iter().try_fold(self, |options, (name, value)| {
-                    let count =
-                        value.as_count().ok_or_else(|| expected(name, "a whole number", value))?;
-                    Ok::<_, Error>(options.limit(name.parse()?, count))
-                })?
+                limits.iter().filter(|(_, value)| !value.is_null()).try_fold(
+                    self,
+                    |options, (name, value)| {
+                        let count = value
+                            .as_count()
+                            .ok_or_else(|| expected(name, "a whole number", value))?;
+                        Ok::<_, Error>(options.limit(name.parse()?, count))
+                    },
+                )?
             }
             _ => {
                 let error =

@@ -4,7 +4,7 @@ use super::features::{Feature, Mark, UNDECLARED, undeclared};
 use super::{Rule, Severity};
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
-use crate::lower::{Job, Usage, lower};
+use crate::lower::{Job, SchemaCounts, lower};
 use crate::options::Options;
 use crate::schema::shape::{Role, ShapeKind, Shapes, clash};
 use crate::schema::validate::Validator;
@@ -24,7 +24,7 @@ pub(super) struct Flaw {
 pub(super) struct Analysis {
     pub(super) features: Vec<Feature>,
     pub(super) flaws: Vec<Flaw>,
-    pub(super) usage: Usage,
+    pub(super) counts: SchemaCounts,
 }
 
 impl Analysis {
@@ -89,7 +89,7 @@ impl Analysis {
             role: Role::Tool,
             saves_unions: false,
         };
-        self.usage = lower(job).usage;
+        self.counts = lower(job).counts;
         Ok(())
     }
 

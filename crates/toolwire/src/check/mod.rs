@@ -12,7 +12,7 @@ use foldhash::HashSet;
 
 use crate::diagnostics::Error;
 use crate::json::Value;
-use crate::lower::{Budget, Usage};
+use crate::lower::{Budget, SchemaCounts};
 use crate::options::Options;
 use crate::schema::Draft;
 use crate::source::{Declaration, Function};
@@ -32,7 +32,7 @@ pub(crate) fn check(
     mut report: impl FnMut(Option<usize>, Finding),
 ) {
     let mut names = HashSet::default();
-    let mut usages: Vec<(&Function, Usage)> = Vec::new();
+    let mut all_counts: Vec<(&Function, SchemaCounts)> = Vec::new();
     for (position, declaration) in declarations.iter().enumerate() {
         match declaration {
             Declaration::Function(function) => {
@@ -40,13 +40,13 @@ pub(crate) fn check(
                 for finding in judge(function, &analysis, targets) {
                     report(Some(position), finding);
                 }
-                usages.push((function, analysis.usage));
+                all_counts.push((function, analysis.counts));
             }
             Declaration::Broken(error) => report(Some(position), broken(error)),
             Declaration::BuiltIn(_) => {}
         }
     }
-    let totals = targets.iter().flat_map(|target| budgets(&usages, target));
+    let totals = targets.iter().flat_map(|target| budgets(&all_counts, target));
     totals.for_each(|finding| report(None, finding));
 }
 
@@ -93,7 +93,7 @@ fn analyse(function: &Function, options: &Options, is_duplicate: bool) -> Analys
         ),
         None => {}
     }
-    for (limit, count) in analysis.usage.counts() {
+    for (limit, count) in analysis.counts.counts() {
         add(
             Fact::Limit(limit, count),
             Rule::OverLimit,
@@ -205,10 +205,10 @@ fn severity(objection: &Objection<'_>) -> Severity {
     }
 }
 
-fn budgets(tools: &[(&Function, Usage)], target: &Target) -> Vec<Finding> {
+fn budgets(tools: &[(&Function, SchemaCounts)], target: &Target) -> Vec<Finding> {
     let capabilities: &Capabilities = target.tool_capabilities();
     let strict = tools.iter().filter(|(function, _)| fallback(function, target).is_none());
-    let budget = strict.fold(Budget::default(), |budget, (_, usage)| budget.with(usage));
+    let budget = strict.fold(Budget::default(), |budget, (_, counts)| budget.with(counts));
     let totals = [(Quota::Tools, tools.len())].into_iter().chain(budget.totals());
     let finding = |(limit, total): (Quota, usize)| {
         let objection = capabilities.objection(&Fact::Limit(limit, total))?;

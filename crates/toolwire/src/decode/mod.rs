@@ -9,7 +9,7 @@ use std::sync::OnceLock;
 
 use crate::diagnostics::{Error, ErrorCode, Log, Problem, Repair, RepairCode};
 use crate::json::in_prose::{self, Prose};
-use crate::json::{Dialect, Fault, Value, parse_within};
+use crate::json::{Fault, Strictness, Value, parse_within};
 use crate::limits::Limit;
 use crate::lower::plan::{Plan, WireId};
 use crate::lower::{Job, lower};
@@ -106,7 +106,7 @@ impl Decoder {
                 && self.role == Role::Tool
                 && !self.plan[self.plan.root].is_wrapper()
         };
-        let parsed = match parse_within(&text, Dialect::Strict, limits) {
+        let parsed = match parse_within(&text, Strictness::Strict, limits) {
             _ if matches!(text.trim(), "" | "null" | "None" | "[]" | "\"\"") && may_be_empty() => {
                 Ok((Value::empty_object(), vec![Repair::here(RepairCode::EmptyArguments)]))
             }

@@ -11,7 +11,7 @@ use crate::facade::PartialDecoder;
 use crate::json::{Json, Value};
 use crate::limits::{Limit, Limits};
 use crate::lower::plan::Plan;
-use crate::lower::{Job, Lowered, Usage, emit, lower};
+use crate::lower::{Job, Lowered, SchemaCounts, emit, lower};
 use crate::options::Options;
 use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
@@ -69,16 +69,16 @@ impl<'a> Prepared<'a> {
     }
 
     /// Lowers for the target, or for its fallback if a limit is exceeded. `over_budget` returns the
-    /// limit on the whole request that this tool's usage would exceed, if any.
+    /// limit on the whole request that this tool's counts would exceed, if any.
     pub(super) fn compile(
         mut self,
         target: &Target,
-        mut over_budget: impl FnMut(&Usage) -> Option<Quota>,
+        mut over_budget: impl FnMut(&SchemaCounts) -> Option<Quota>,
     ) -> Result<Compiled, Error> {
         let capabilities = target.capabilities(self.role);
         let limit = loop {
             let lowered = lower(self.job(target));
-            match lowered.exceeded.or_else(|| over_budget(&lowered.usage)) {
+            match lowered.exceeded.or_else(|| over_budget(&lowered.counts)) {
                 None => return Ok(self.finish(lowered, target)),
                 Some(Quota::UnionParameters) if lowered.can_save_unions => self.saves_unions = true,
                 Some(limit) => break limit,

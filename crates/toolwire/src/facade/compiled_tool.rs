@@ -44,7 +44,7 @@ impl CompiledTool {
         api: Api,
     ) -> Self {
         let mut log = function.log.clone();
-        let mcp_fields = (api == Api::Mcp).then(|| function.mcp_fields());
+        let mcp_fields = api.requests().layout().is_listing.then(|| function.mcp_fields());
         let fields = mcp_fields.as_ref().unwrap_or(&function.fields);
         let full_name = function.full_name();
         let span_of = |key: &str| function.declared()[key].span;

@@ -74,7 +74,8 @@ impl CompiledTools {
                     Some(wire_name) => {
                         let schema = Prepared::new(&function.parameters, Role::Tool, options)
                             .and_then(|prepared| {
-                                prepared.compile(target, |usage| budget.spend(usage, capabilities))
+                                prepared
+                                    .compile(target, |counts| budget.spend(counts, capabilities))
                             });
                         compiled.entry(function, wire_name, schema, capabilities)
                     }

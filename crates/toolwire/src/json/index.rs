@@ -5,6 +5,7 @@ use std::sync::OnceLock;
 use foldhash::HashMap;
 
 use super::Value;
+use crate::limits;
 
 /// The positions of a list's values. It is built at the first search of a long list, and must
 /// always be given the same list.
@@ -12,12 +13,9 @@ use super::Value;
 pub(crate) struct ValueIndex(OnceLock<HashMap<Value, usize>>);
 
 impl ValueIndex {
-    /// Up to this length, comparing is faster than hashing.
-    const SHORT: usize = 16;
-
     /// The first position of `value` in `list`.
     pub(crate) fn position(&self, list: &[Value], value: &Value) -> Option<usize> {
-        if list.len() <= Self::SHORT {
+        if list.len() <= limits::SHORT_LIST {
             return list.iter().position(|known| known == value);
         }
         let build = || list.iter().cloned().zip(0..list.len()).rev().collect();

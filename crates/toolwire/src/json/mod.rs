@@ -19,7 +19,7 @@ pub(crate) use braces::Braces;
 pub(crate) use index::ValueIndex;
 pub(crate) use locate::pointer_to;
 pub(crate) use number::{Decimal, is_number};
-pub(crate) use parse::{Dialect, keys_surely_differ, parse, parse_slips, parse_within};
+pub(crate) use parse::{Strictness, keys_surely_differ, parse, parse_slips, parse_within};
 pub use public::Json;
 pub(crate) use public::serialise;
 pub(crate) use syntax_error::{Fault, SyntaxError};
@@ -28,5 +28,5 @@ pub(crate) use write::quoted;
 
 /// Reads a file of facts that is compiled into the library.
 pub(crate) fn data_file(text: &str) -> Value {
-    parse(&text.into(), Dialect::File).ok().expect("the built-in files parse, which tests check")
+    parse(&text.into(), Strictness::File).ok().expect("the built-in files parse, which tests check")
 }

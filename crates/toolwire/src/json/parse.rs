@@ -9,11 +9,11 @@ use super::number::number_length;
 use super::scan::blank_length;
 use super::{Data, Fault, Member, SyntaxError, Value};
 use crate::diagnostics::RepairCode;
-use crate::limits::{Limit, Limits};
+use crate::limits::{self, Limit, Limits};
 use crate::util::{Span, Text};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum Dialect {
+pub(crate) enum Strictness {
     /// What a model must write: RFC 8259, with one value for each key.
     Strict,
     /// What people save in files: comments, trailing commas, and several top-level values, which
@@ -23,20 +23,20 @@ pub(crate) enum Dialect {
     Model,
 }
 
-pub(crate) fn parse(text: &Text, dialect: Dialect) -> Result<Value, SyntaxError> {
-    parse_within(text, dialect, &Limits::DEFAULT)
+pub(crate) fn parse(text: &Text, strictness: Strictness) -> Result<Value, SyntaxError> {
+    parse_within(text, strictness, &Limits::DEFAULT)
 }
 
 pub(crate) fn parse_within(
     text: &Text,
-    dialect: Dialect,
+    strictness: Strictness,
     limits: &Limits,
 ) -> Result<Value, SyntaxError> {
-    let mut parser = Parser::new(text, dialect, limits);
+    let mut parser = Parser::new(text, strictness, limits);
     let first = parser.value(0)?;
     let mut others = Vec::new();
     while let Some(next) = parser.next_token() {
-        if dialect == Dialect::Strict || !matches!(next, b'{' | b'[') {
+        if strictness == Strictness::Strict || !matches!(next, b'{' | b'[') {
             return Err(parser.expected("the end of the text"));
         }
         others.push(parser.value(0)?);
@@ -54,7 +54,7 @@ pub(crate) fn parse_slips(
     start: usize,
     limits: &Limits,
 ) -> Parsed<(Value, Vec<RepairCode>)> {
-    let mut parser = Parser { at: start, ..Parser::new(text, Dialect::Model, limits) };
+    let mut parser = Parser { at: start, ..Parser::new(text, Strictness::Model, limits) };
     Ok((parser.value(0)?, parser.slips))
 }
 
@@ -62,7 +62,7 @@ pub(super) struct Parser<'a> {
     pub(super) text: &'a Text,
     pub(super) bytes: &'a [u8],
     pub(super) at: usize,
-    pub(super) dialect: Dialect,
+    pub(super) strictness: Strictness,
     pub(super) slips: Vec<RepairCode>,
     limits: &'a Limits,
     values: usize,
@@ -75,13 +75,13 @@ pub(super) struct Parser<'a> {
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a Text, dialect: Dialect, limits: &'a Limits) -> Self {
+    fn new(text: &'a Text, strictness: Strictness, limits: &'a Limits) -> Self {
         let (slips, items, members) = (Vec::new(), Vec::new(), Vec::with_capacity(16));
         Self {
             text,
             bytes: text.as_bytes(),
             at: 0,
-            dialect,
+            strictness,
             slips,
             limits,
             values: 0,
@@ -91,7 +91,7 @@ impl<'a> Parser<'a> {
     }
 
     fn value(&mut self, depth: usize) -> Parsed<Value> {
-        let nesting = if self.dialect == Dialect::File {
+        let nesting = if self.strictness == Strictness::File {
             Limit::SourceNesting
         } else {
             Limit::ArgumentNesting
@@ -152,7 +152,7 @@ impl<'a> Parser<'a> {
             }
             open = self.continues(b'}', "`,` or `}`")?;
         }
-        if self.dialect != Dialect::File {
+        if self.strictness != Strictness::File {
             self.drop_repeats(first)?;
         }
         Ok(Data::Object(self.members.drain(first..).collect()))
@@ -280,7 +280,7 @@ impl<'a> Parser<'a> {
 /// `true` only if no key is repeated. Large objects are checked by sorting the keys' hashes,
 /// because a hash table would miss the CPU cache; a collision then gives `false` too.
 pub(crate) fn keys_surely_differ(members: &[Member]) -> bool {
-    if members.len() <= 16 {
+    if members.len() <= limits::SHORT_LIST {
         let repeats = |at: usize| members[..at].iter().any(|(key, _)| *key == members[at].0);
         return !(1..members.len()).any(repeats);
     }

@@ -8,7 +8,7 @@ use serde::de::{Deserialize, DeserializeOwned, Deserializer};
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::value::RawValue;
 
-use super::{Data, Decimal, Dialect, Value, parse, parse_within};
+use super::{Data, Decimal, Strictness, Value, parse, parse_within};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::limits::{self, Limit, Limits};
 use crate::util::Text;
@@ -44,7 +44,7 @@ impl Json {
         limits::check_size(&text)?;
         parse_within(
             &Text::copy(&text),
-            Dialect::File,
+            Strictness::File,
             &Limits::DEFAULT.with(Limit::Values, usize::MAX),
         )
         .map(Self)
@@ -159,7 +159,7 @@ impl FromStr for Json {
 
     fn from_str(text: &str) -> Result<Self, Error> {
         limits::check_size(text)?;
-        let parsed = parse(&Text::copy(text), Dialect::Strict);
+        let parsed = parse(&Text::copy(text), Strictness::Strict);
         parsed.map(Self).map_err(|error| error.in_text(text))
     }
 }

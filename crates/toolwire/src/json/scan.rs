@@ -1,4 +1,5 @@
-//! Finds the ends of strings and of white space, eight bytes at a time.
+//! Finds the ends of strings and of white space, eight bytes at a time. Most of a request is
+//! strings, so this is the inner loop of both parsing and printing.
 
 /// Sets the top bit of the first byte that is `quote`, a backslash or a control character. Later
 /// bytes may be marked wrongly, so only the first mark counts.
@@ -52,4 +53,29 @@ pub(super) fn blank_length(bytes: &[u8]) -> usize {
         }
     }
     length
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn words_give_what_a_loop_over_the_bytes_gives() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let common = *random.choice(b"a ").unwrap();
+            let mut byte = || if random.u8(..8) == 0 { random.u8(..) } else { common };
+            let bytes: Vec<u8> = (0..byte() % 4 + byte() % 31).map(|_| byte()).collect();
+            for start in 0..bytes.len() {
+                let bytes = &bytes[start..];
+                let plain = bytes.iter().take_while(|&&byte| !is_special(byte, b'"')).count();
+                let blank = bytes.iter().take_while(|byte| b" \t\n\r".contains(byte)).count();
+                assert_eq!(
+                    (plain_length(bytes, b'"'), is_plain(bytes)),
+                    (plain, plain == bytes.len())
+                );
+                assert_eq!(blank_length(bytes), blank);
+            }
+        }
+    }
 }

@@ -1,17 +1,17 @@
-//! What only [`Dialect::Model`] reads: the habits of Python and JavaScript.
+//! What only [`Strictness::Model`] reads: the habits of Python and JavaScript.
 
 use super::parse::{Parsed, Parser};
-use super::{Data, Dialect, Fault};
+use super::{Data, Fault, Strictness};
 use crate::diagnostics::RepairCode;
 use crate::util::Text;
 
 impl Parser<'_> {
-    /// Tells whether the dialect forgives this syntax mistake, and records the mistake if so.
+    /// Tells whether the strictness forgives this syntax mistake, and records the mistake if so.
     pub(super) fn slip(&mut self, code: RepairCode) -> bool {
-        let is_forgiven = match self.dialect {
-            Dialect::Strict => false,
-            Dialect::File => matches!(code, RepairCode::Comment | RepairCode::TrailingComma),
-            Dialect::Model => true,
+        let is_forgiven = match self.strictness {
+            Strictness::Strict => false,
+            Strictness::File => matches!(code, RepairCode::Comment | RepairCode::TrailingComma),
+            Strictness::Model => true,
         };
         if is_forgiven && !self.slips.contains(&code) {
             self.slips.push(code);

@@ -1,7 +1,7 @@
 //! Reading a string.
 
 use super::Fault;
-use super::parse::{Dialect, Parsed, Parser};
+use super::parse::{Parsed, Parser, Strictness};
 use super::scan::plain_length;
 use crate::diagnostics::RepairCode;
 use crate::util::Text;
@@ -75,7 +75,7 @@ impl Parser<'_> {
         match char::from_u32(code) {
             Some(character) => Ok(character),
             // JavaScript leaves half a surrogate pair behind when it truncates a description.
-            None if self.dialect == Dialect::File => Ok(char::REPLACEMENT_CHARACTER),
+            None if self.strictness == Strictness::File => Ok(char::REPLACEMENT_CHARACTER),
             None if self.bytes[self.at..] == *b"\\" => Err(self.fault(Fault::Truncated)),
             None => Err(self.expected("both halves of a surrogate pair")),
         }

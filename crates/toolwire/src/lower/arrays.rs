@@ -101,7 +101,7 @@ impl Lowering<'_> {
                 "more_items".into(),
                 self.overflow_field(
                     Wire::new(Form::List(list), span),
-                    Holds::OtherItems(prefix.len()),
+                    Holds::AdditionalItems(prefix.len()),
                 ),
             );
         }

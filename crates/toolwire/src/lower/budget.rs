@@ -1,6 +1,6 @@
 //! The limits that a provider puts on all the strict tools of a request together.
 
-use super::Usage;
+use super::SchemaCounts;
 use crate::targets::{Capabilities, Quota};
 
 /// What the strict tools of one request have used so far.
@@ -12,7 +12,7 @@ pub(crate) struct Budget {
 }
 
 impl Budget {
-    pub(crate) fn with(self, tool: &Usage) -> Self {
+    pub(crate) fn with(self, tool: &SchemaCounts) -> Self {
         Self {
             tools: self.tools + 1,
             optional_parameters: self.optional_parameters + tool.optional_parameters,
@@ -28,8 +28,12 @@ impl Budget {
         ]
     }
 
-    /// Adds a tool's usage. If that would exceed a limit, it adds nothing and returns the limit.
-    pub(crate) fn spend(&mut self, tool: &Usage, capabilities: &Capabilities) -> Option<Quota> {
+    /// Adds a tool's counts. If that would exceed a limit, it adds nothing and returns the limit.
+    pub(crate) fn spend(
+        &mut self,
+        tool: &SchemaCounts,
+        capabilities: &Capabilities,
+    ) -> Option<Quota> {
         let spent = self.with(tool);
         let passed =
             spent.totals().into_iter().find(|&(limit, total)| total > capabilities.limit(limit));

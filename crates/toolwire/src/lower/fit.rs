@@ -1,7 +1,7 @@
 //! Fits a schema into the target's limits: lowers it, measures the plan, and if that is too large
 //! tries again with a little less structure.
 
-use super::passes::{self, Usage};
+use super::passes::{self, SchemaCounts};
 use super::{Depth, Job, Lowering, Progress};
 use crate::diagnostics::Log;
 use crate::json::Value;
@@ -16,7 +16,7 @@ use crate::util::Text;
 pub(crate) struct Lowered {
     pub(crate) plan: Plan,
     pub(crate) log: Log,
-    pub(crate) usage: Usage,
+    pub(crate) counts: SchemaCounts,
     /// A limit that the plan still exceeds. Set only if the target has a fallback, or if no attempt
     /// helped.
     pub(crate) exceeded: Option<Quota>,
@@ -159,10 +159,10 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             continue;
         };
         passes::run(&mut plan, capabilities, &mut log);
-        let usage = Usage::of(&plan);
-        let exceeded = usage.exceeded(capabilities);
+        let counts = SchemaCounts::of(&plan);
+        let exceeded = counts.exceeded(capabilities);
         let tries_again = match exceeded {
-            _ if usage.has_stale_subschemas => std::mem::take(&mut attempt.keeps_subschemas),
+            _ if counts.has_stale_subschemas => std::mem::take(&mut attempt.keeps_subschemas),
             None => false,
             // Tags and wrappers add levels that lowering could not foresee.
             Some(Quota::ObjectDepth) => decrease(&mut attempt.objects),
@@ -187,7 +187,7 @@ pub(crate) fn lower(job: Job<'_>) -> Lowered {
             return Lowered {
                 plan,
                 log,
-                usage,
+                counts,
                 exceeded,
                 can_save_unions: progress.has_spelt_out_any,
             };

@@ -30,7 +30,7 @@ pub(crate) use budget::Budget;
 pub(crate) use emit::emit;
 use fit::Attempt;
 pub(crate) use fit::{Lowered, lower};
-pub(crate) use passes::Usage;
+pub(crate) use passes::SchemaCounts;
 
 /// The inputs of lowering, which stay the same from one attempt to the next.
 #[derive(Clone, Copy)]

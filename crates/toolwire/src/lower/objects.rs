@@ -62,7 +62,7 @@ impl Lowering<'_> {
                 let notation = self.notation.of_other_keys(plain, &self.unrolling);
                 self.text(&notation, span)
             };
-            fields.insert(name.into(), self.overflow_field(entries, Holds::OtherProperties));
+            fields.insert(name.into(), self.overflow_field(entries, Holds::AdditionalProperties));
         } else if !can_be_open && object.additional == Additional::Unstated {
             self.log.note(ChangeCode::ClosedObject, span, "");
         } else if object.additional == Additional::Forbidden

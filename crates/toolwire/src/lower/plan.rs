@@ -8,7 +8,7 @@ use foldhash::HashSet;
 use smallvec::SmallVec;
 use thin_vec::ThinVec;
 
-use crate::json::{Dialect, Member, SyntaxError, Value, ValueIndex, parse_within};
+use crate::json::{Member, Strictness, SyntaxError, Value, ValueIndex, parse_within};
 use crate::limits::Limits;
 use crate::schema::shape::{Sources, join_descriptions};
 use crate::schema::{Additional, Types};
@@ -133,10 +133,10 @@ pub(crate) enum Holds {
     /// The property with this name in the source.
     Property(Text),
     /// The properties that no other field holds.
-    OtherProperties,
+    AdditionalProperties,
     Item(usize),
     /// The items from this index on.
-    OtherItems(usize),
+    AdditionalItems(usize),
     /// The whole value, inside a wrapper.
     Content,
     /// A placeholder, for a target that takes no root without properties.
@@ -332,7 +332,7 @@ impl Field {
 impl Plan {
     /// Reads the JSON inside a string.
     pub(crate) fn parse(&self, text: &Text) -> Result<Value, SyntaxError> {
-        parse_within(text, Dialect::Strict, &self.limits)
+        parse_within(text, Strictness::Strict, &self.limits)
     }
 
     /// The root and each definition.

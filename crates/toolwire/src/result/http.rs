@@ -1,7 +1,7 @@
 //! An HTTP response, as a result.
 
 use super::{Media, MediaKind, Part, Status, ToolResult};
-use crate::json::{Dialect, Value, parse};
+use crate::json::{Strictness, Value, parse};
 use crate::util::Text;
 
 impl ToolResult {
@@ -26,7 +26,7 @@ impl ToolResult {
             }
             None => return result.with(Part::Media(media)),
         };
-        match parse(&text, Dialect::Strict)
+        match parse(&text, Strictness::Strict)
             .ok()
             .filter(|_| is_success && media.media_type.ends_with("json"))
         {

@@ -9,8 +9,8 @@ mod value;
 
 use serde::Serialize;
 
-use crate::diagnostics::{Error, ErrorCode};
-use crate::json::{Dialect, Json, Member, Value, parse};
+use crate::diagnostics::Error;
+use crate::json::{Json, Member, Strictness, Value, parse};
 use crate::util::{Text, named_enum};
 pub(crate) use media::{Media, MediaKind, Origin};
 
@@ -101,19 +101,12 @@ impl ToolResult {
 
     /// Tells the model why its call was refused.
     pub fn from_error(error: &Error) -> Self {
-        Self::refusal(error.code().as_str(), &error.feedback())
+        Self::refusal(error.code().as_str(), &error.feedback(), !error.problems().is_empty())
     }
 
-    /// `code` is the name of an [`ErrorCode`], or empty for a reason of the tool's own.
-    pub(crate) fn refusal(code: &str, feedback: &str) -> Self {
-        let lists_problems =
-            code == ErrorCode::InvalidArguments.as_str() || feedback.starts_with('/');
-        let lead = if lists_problems {
-            ". Correct its arguments:
-"
-        } else {
-            ": "
-        };
+    /// `code` is the name of an error code, or empty for a reason of the tool's own.
+    pub(crate) fn refusal(code: &str, feedback: &str, lists_problems: bool) -> Self {
+        let lead = if lists_problems { ". Correct its arguments:\n" } else { ": " };
         let result = Self::failure(format!("The call was not run{lead}{feedback}"));
         if code.is_empty() { result } else { result.with_detail(code) }
     }
@@ -235,7 +228,7 @@ impl ToolResult {
         let texts: Vec<Text> = self.parts.iter().filter_map(text).collect();
         let says = |text: &Text, value: &Value| {
             value.as_text() == Some(text)
-                || parse(text, Dialect::Strict).is_ok_and(|parsed| parsed == *value)
+                || parse(text, Strictness::Strict).is_ok_and(|parsed| parsed == *value)
         };
         let is_said = |value: &Value| {
             let items = value.items();

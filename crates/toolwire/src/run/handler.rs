@@ -48,6 +48,18 @@ impl<T: Serialize> IntoToolResult for T {
 /// The model reads the text of [`ToolError::new`]. An error that `?` passes on was not written for
 /// the model and may hold secrets, so the model gets fixed text and the result's
 /// [`detail`](ToolResult::detail) has the error.
+///
+/// ```
+/// use toolwire::ToolError;
+///
+/// fn read(name: &str) -> Result<String, ToolError> {
+///     if name.contains('/') {
+///         return Err(ToolError::new("Give a name without a folder.")); // the model reads this
+///     }
+///     Ok(std::fs::read_to_string(name)?) // but not the cause of this
+/// }
+/// assert!(read("a/b").is_err());
+/// ```
 #[derive(Debug)]
 pub struct ToolError(Box<ToolResult>);
 
@@ -87,6 +99,14 @@ impl<E: StdError> From<E> for ToolError {
 }
 
 /// The circumstances of one call.
+///
+/// ```
+/// use toolwire::{Invocation, Tool};
+///
+/// let whoami = Tool::new("whoami", "Names the session.").handler(|_: serde_json::Value, call: Invocation| {
+///     Ok(call.session_id().unwrap_or("none").to_owned())
+/// });
+/// ```
 #[derive(Clone, Debug)]
 pub struct Invocation {
     pub(super) session_id: Option<Text>,

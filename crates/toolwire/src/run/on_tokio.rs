@@ -28,7 +28,7 @@ impl Turn {
             let is_done = batch.is_empty();
             let (mut running, mut left) = (Vec::new(), Vec::new());
             for call in batch {
-                match (refusal(&call).await, call.tool.handler.clone()) {
+                match (call.refusal_async().await, call.tool.handler.clone()) {
                     (Some(refusal), _) => self.answer(&call, refusal),
                     (None, Some(handler)) => running.push(Running::start(handler, call)),
                     (None, None) => left.push(call),
@@ -74,22 +74,25 @@ impl Drop for Running {
 }
 
 /// Like [`PendingCall::refusal`], without blocking the runtime.
-async fn refusal(call: &PendingCall) -> Option<ToolResult> {
-    let asking = call.clone();
-    let Some(Hook::Async(ask)) = call.hook() else {
-        let asked = spawn_blocking(move || asking.refusal()).await;
-        return asked.unwrap_or_else(|error| Some(failure(error).into_result()));
-    };
-    // On a task of its own, a hook's panic denies only its call. Dropping the set stops the task.
-    let mut tasks = JoinSet::new();
-    let answer = match guarded(|| ask(asking)) {
-        Ok(asked) => {
-            tasks.spawn(asked.instrument(call.span.clone()));
-            tasks.join_next().await?.map_err(failure)
-        }
-        Err(panic) => Err(panic),
-    };
-    call.refusal_after(answer)
+impl PendingCall {
+    /// Like [`refusal`](Self::refusal), on a tokio runtime.
+    pub async fn refusal_async(&self) -> Option<ToolResult> {
+        let asking = self.clone();
+        let Some(Hook::Async(ask)) = self.hook() else {
+            let asked = spawn_blocking(move || asking.refusal()).await;
+            return asked.unwrap_or_else(|error| Some(failure(error).into_result()));
+        };
+        // On a task of its own, a hook's panic denies only its call. Dropping the set stops the task.
+        let mut tasks = JoinSet::new();
+        let answer = match guarded(|| ask(asking)) {
+            Ok(asked) => {
+                tasks.spawn(asked.instrument(self.span.clone()));
+                tasks.join_next().await?.map_err(failure)
+            }
+            Err(panic) => Err(panic),
+        };
+        self.refusal_after(answer)
+    }
 }
 
 fn failure(error: JoinError) -> ToolError {

@@ -9,6 +9,19 @@ use super::{PendingCall, ToolError};
 use crate::result::{Status, ToolResult};
 
 /// What a permission hook says. The model reads the reason.
+///
+/// ```
+/// use toolwire::{Call, Permission, Tool, Toolbox};
+///
+/// let toolbox = Toolbox::builder(&"openai".parse()?)
+///     .tool(Tool::new("erase", "Erases the disk."))
+///     .async_permission(|_call| async { Permission::Reject("Not today.".into()) })
+///     .build()?;
+/// let mut turn = toolbox.turn(&[Call::new("erase", "{}").with_id("call_1")]);
+/// turn.run();
+/// assert!(turn.reply()[0].to_string().contains("Not today."));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Debug, PartialEq, Eq)]
 #[non_exhaustive]
 pub enum Permission {

@@ -110,7 +110,8 @@ impl Tool {
         Self { handler: Some(Handler::Plain(Arc::new(run))), ..self }
     }
 
-    /// Like [`handler`](Self::handler), for an async function.
+    /// Like [`handler`](Self::handler), for an async function. [`Turn::run`](crate::Turn::run) polls
+    /// it with no runtime, so a handler that uses tokio needs `Turn::run_async`.
     pub fn async_handler<A: DeserializeOwned, R: IntoToolResult, F>(
         self,
         handler: impl Fn(A, Invocation) -> F + Send + Sync + 'static,
@@ -136,7 +137,7 @@ impl Tool {
         let run = move |arguments: &Decoded| {
             let arguments = arguments.deserialize().map_err(ToolError::refused)?;
             check(arguments)
-                .map_err(|reason| ToolError::with_result(ToolResult::refusal("", &reason)))
+                .map_err(|reason| ToolError::with_result(ToolResult::refusal("", &reason, false)))
         };
         Self { check: Some(Arc::new(run)), ..self }
     }

@@ -51,6 +51,20 @@ pub(super) struct Settings {
 }
 
 /// Collects a [`Toolbox`]'s tools and settings.
+///
+/// ```
+/// use std::time::Duration;
+///
+/// use toolwire::{Api, Tool, Toolbox};
+///
+/// let toolbox = Toolbox::builder(&"openai".parse()?)
+///     .api(Api::OpenAiChat)
+///     .tool(Tool::new("clock", "Tells the time."))
+///     .timeout(Duration::from_secs(10))
+///     .build()?;
+/// assert_eq!(toolbox.compiled().iter().count(), 1);
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[must_use]
 pub struct ToolboxBuilder {
     target: Target,
@@ -149,7 +163,8 @@ impl ToolboxBuilder {
         self
     }
 
-    /// Like [`permission`](Self::permission), for an async function.
+    /// Like [`permission`](Self::permission), for an async function. [`Turn::run`] polls it with no
+    /// runtime, so a hook that uses tokio needs `Turn::run_async`.
     pub fn async_permission<F>(
         mut self,
         hook: impl Fn(PendingCall) -> F + Send + Sync + 'static,

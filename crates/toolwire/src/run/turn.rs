@@ -45,7 +45,7 @@ pub struct Turn {
     is_terminal: bool,
 }
 
-/// A call whose arguments are valid, and which waits for its result.
+/// A call whose arguments are valid, and which waits for its result. [`Turn`] has an example.
 #[derive(Clone, Debug)]
 pub struct PendingCall {
     index: usize,

@@ -7,6 +7,7 @@ use super::keyword::subschemas;
 use super::{Draft, Name};
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
+use crate::limits;
 use crate::util::{Span, Text, did_you_mean, unescape_step};
 
 /// The resources with dynamic anchors that were entered on the way to a node, outermost first.
@@ -190,7 +191,7 @@ impl<'a> Resolver<'a> {
         pointer.split('/').skip(1).map(unescape_step).try_fold(start, |value, step| {
             match (value.as_array(), value.members()) {
                 (Some(items), _) => items.get(step.parse::<usize>().ok()?),
-                (_, members) if members.len() > 24 => {
+                (_, members) if members.len() > limits::SHORT_LIST => {
                     let build =
                         || members.iter().map(|(key, child)| (key.as_str(), child)).collect();
                     self.indexes.entry(value.address()).or_insert_with(build).get(&*step).copied()

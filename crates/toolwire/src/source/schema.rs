@@ -5,7 +5,7 @@ use std::str::FromStr;
 use serde::Serialize;
 
 use crate::diagnostics::{Change, ChangeCode, Error, Log};
-use crate::json::{Dialect, Json, Value, parse_within};
+use crate::json::{Json, Strictness, Value, parse_within};
 use crate::limits::Limits;
 use crate::options::Options;
 use crate::schema::{Draft, Graph, mend};
@@ -120,7 +120,7 @@ impl Schema {
         let inner = self
             .written
             .as_text()
-            .and_then(|text| parse_within(text, Dialect::File, &self.source.limits).ok())
+            .and_then(|text| parse_within(text, Strictness::File, &self.source.limits).ok())
             .filter(Value::is_container);
         if inner.is_some() {
             log.note(ChangeCode::Mended, Span::default(), "the schema is JSON text");

@@ -11,7 +11,7 @@ macro_rules! files {
     };
 }
 
-const FILES: [(&str, &str); 16] = files![
+const FILES: &[(&str, &str)] = &files![
     "openai",
     "openai-strict",
     "azure-strict",
@@ -34,7 +34,7 @@ static PARSED: [OnceLock<Result<Target, Error>>; FILES.len()] =
     [const { OnceLock::new() }; FILES.len()];
 
 pub(super) fn names() -> impl Iterator<Item = &'static str> {
-    FILES.into_iter().map(|(name, _)| name)
+    FILES.iter().map(|(name, _)| *name)
 }
 
 pub(super) fn named(name: &str) -> Option<Result<Target, Error>> {

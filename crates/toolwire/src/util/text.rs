@@ -67,11 +67,7 @@ impl From<String> for Text {
 
 impl PartialEq for Text {
     fn eq(&self, other: &Self) -> bool {
-        // A clone has the same pointer, and most unequal strings differ in their first byte.
-        let (mine, theirs) = (self.as_bytes(), other.as_bytes());
-        mine.len() == theirs.len()
-            && (mine.as_ptr() == theirs.as_ptr()
-                || (mine.first() == theirs.first() && mine == theirs))
+        self.as_str() == other.as_str()
     }
 }
 

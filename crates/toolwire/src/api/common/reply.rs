@@ -24,7 +24,7 @@ pub(crate) enum ResultKey {
     Id,
     /// The tool's name, and the id only if the call had one.
     Name,
-    /// Only its place.
+    /// Only its position: the first result answers the first call.
     Order,
 }
 

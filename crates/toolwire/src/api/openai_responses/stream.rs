@@ -58,7 +58,8 @@ impl StreamReader for Stream {
     fn body(&self, calls: Vec<StreamedCall>, _: bool) -> Option<Body> {
         let end = self.end.as_ref()?;
         let (output, unfinished) = self.items.with_calls(&calls, |call| call.item("arguments"));
-        // The last event's copy of the output may be empty, or the only one that is whole.
+        // The last event repeats the output. Some servers leave that copy empty, and others leave
+        // items out of the stream, so the fuller of the two counts.
         let counts = |output: &Value| {
             (output.items().iter().filter(|item| is_call(item)).count(), output.items().len())
         };

@@ -118,7 +118,7 @@ impl Encoder<'_> {
         let mut carried = 0;
         for (position, (name, field)) in object.fields.iter().enumerate() {
             let encoded = match (&field.holds, &self.plan[field.node].form, items.get(position)) {
-                (Holds::OtherItems(_), Form::List(list), first)
+                (Holds::AdditionalItems(_), Form::List(list), first)
                     if first.is_some() || field.is_required =>
                 {
                     carried = items.len();
@@ -153,7 +153,7 @@ impl Encoder<'_> {
                 _ => None,
             });
         let renamed: HashMap<&str, usize> = renamed.collect();
-        let overflow = fields.iter().find(|(_, field)| field.holds == Holds::OtherProperties);
+        let overflow = fields.iter().find(|(_, field)| field.holds == Holds::AdditionalProperties);
         let mut is_given = vec![false; fields.len()];
         let mut encoded: Vec<(usize, Member)> = Vec::with_capacity(fields.len());
         let mut others: Vec<&Member> = Vec::new();
@@ -185,7 +185,7 @@ impl Encoder<'_> {
             fields.iter().enumerate().filter(|(position, _)| !is_given[*position])
         {
             let value = match &field.holds {
-                Holds::OtherProperties if field.is_required || !others.is_empty() => {
+                Holds::AdditionalProperties if field.is_required || !others.is_empty() => {
                     self.others(field.node, &others, path)?
                 }
                 _ if !field.is_required => continue,

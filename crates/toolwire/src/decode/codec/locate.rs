@@ -95,8 +95,8 @@ impl Cursor<'_> {
                 let holder = object.fields.iter().find(|(_, field)| match &field.holds {
                     Holds::Property(source) => *source == step,
                     Holds::Item(own) => Some(*own) == index,
-                    Holds::OtherProperties => !is_direct,
-                    Holds::OtherItems(_) => true,
+                    Holds::AdditionalProperties => !is_direct,
+                    Holds::AdditionalItems(_) => true,
                     Holds::Content | Holds::Nothing => false,
                 });
                 let Some((name, field)) = holder else {
@@ -104,10 +104,10 @@ impl Cursor<'_> {
                 };
                 self.enter(name, Some(field.node));
                 match (&field.holds, index) {
-                    (Holds::OtherItems(first), Some(index)) => {
+                    (Holds::AdditionalItems(first), Some(index)) => {
                         self.step(&index.saturating_sub(*first).to_string())
                     }
-                    (Holds::OtherProperties, _) => self.step(step),
+                    (Holds::AdditionalProperties, _) => self.step(step),
                     _ => {}
                 }
             }

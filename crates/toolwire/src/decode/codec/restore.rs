@@ -152,7 +152,7 @@ impl Restorer<'_> {
                             .map(|restored| (source.clone(), restored)),
                     );
                 }
-                Some((node, Holds::OtherProperties)) => {
+                Some((node, Holds::AdditionalProperties)) => {
                     let before = self.problems.len();
                     let others = self.present(node, member, path);
                     if others.as_object().is_none() && self.problems.len() == before {

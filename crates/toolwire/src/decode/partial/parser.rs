@@ -333,7 +333,7 @@ impl OpenContainer {
             (SlotRole::Entry | SlotRole::EntryKey | SlotRole::Hidden, _)
             | (_, Some(Holds::Nothing)) => Slot { role: SlotRole::Hidden, ..own },
             (_, Some(Holds::Content)) => own,
-            (_, Some(Holds::OtherProperties | Holds::OtherItems(_))) => {
+            (_, Some(Holds::AdditionalProperties | Holds::AdditionalItems(_))) => {
                 Slot { role: SlotRole::Overflow, ..own }
             }
             (_, Some(Holds::Property(source))) => {

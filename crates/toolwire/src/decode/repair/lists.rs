@@ -118,12 +118,13 @@ impl Repairer<'_> {
     pub(super) fn tuple(&mut self, object: &Object, value: &Value) -> Reading {
         let Some(items) = value.as_array() else { return self.object(object, value) };
         let fields = &object.fields;
-        let has_rest = fields.iter().any(|(_, field)| matches!(field.holds, Holds::OtherItems(_)));
+        let has_rest =
+            fields.iter().any(|(_, field)| matches!(field.holds, Holds::AdditionalItems(_)));
         if items.len() > fields.len() && !has_rest {
             return Reading::of(value, Fit::None);
         }
         let members = fields.iter().enumerate().take(items.len()).map(|(index, (name, field))| {
-            let is_rest = matches!(field.holds, Holds::OtherItems(_));
+            let is_rest = matches!(field.holds, Holds::AdditionalItems(_));
             (
                 name.clone(),
                 if is_rest { Value::array(items[index..].to_vec()) } else { items[index].clone() },

@@ -50,12 +50,12 @@ impl Repairer<'_> {
                     _ = read.insert(name.clone(), Value::NULL)
                 }
                 (
-                    Holds::OtherProperties | Holds::OtherItems(_),
+                    Holds::AdditionalProperties | Holds::AdditionalItems(_),
                     Form::Entries(_) | Form::List(_),
                 ) => {
                     read.insert(name.clone(), Value::array([]));
                 }
-                (Holds::OtherProperties | Holds::Nothing, _) => {}
+                (Holds::AdditionalProperties | Holds::Nothing, _) => {}
                 _ => reading.fit = Fit::Partial,
             }
         }
@@ -66,7 +66,7 @@ impl Repairer<'_> {
     fn field(&mut self, field: &Field, member: &Value, reading: &mut Reading) -> Option<Value> {
         let child = match (&field.holds, &self.plan[field.node].form, member.as_array()) {
             (Holds::Nothing, ..) => return Some(member.clone()),
-            (&Holds::OtherItems(first), Form::List(list), Some(items)) => {
+            (&Holds::AdditionalItems(first), Form::List(list), Some(items)) => {
                 self.items(list, items, first)
             }
             _ => self.read(field.node, member, Within::Other),

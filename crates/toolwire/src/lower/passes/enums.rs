@@ -5,6 +5,7 @@ use thin_vec::ThinVec;
 
 use crate::diagnostics::{ChangeCode, Log};
 use crate::json::Value;
+use crate::limits;
 use crate::lower::plan::{Choice, Form, Plan, Wire, WireId};
 use crate::schema::Types;
 use crate::targets::{Capabilities, Quota, Structure};
@@ -99,7 +100,8 @@ fn aliases(values: &[Value], capabilities: &Capabilities) -> Option<ThinVec<Valu
         let (text, earlier) = (values[at].text(), &values[..at]);
         !text.is_ascii() || earlier.iter().any(|one| one.text().eq_ignore_ascii_case(text))
     };
-    let may_collide = ignores_case && (values.len() > 24 || (0..values.len()).any(looks_alike));
+    let may_collide =
+        ignores_case && (values.len() > limits::SHORT_LIST || (0..values.len()).any(looks_alike));
     if !may_collide && values.iter().all(|value| value.as_str().filter(is_legal).is_some()) {
         return None;
     }

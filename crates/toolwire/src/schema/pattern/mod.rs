@@ -8,6 +8,7 @@ use std::sync::OnceLock;
 use fancy_regex::{Regex, RegexBuilder};
 use regex_syntax::ast::parse::Parser;
 
+use crate::limits;
 use crate::util::{Text, named_enum};
 use scan::Scanner;
 
@@ -69,10 +70,13 @@ impl Pattern {
     /// Checks that the regex can be built. Building costs more than compiling a whole tool, so
     /// where parsing alone proves success, building is left to the first match.
     pub(crate) fn check(&self) -> Result<(), String> {
-        let is_simple = self.size <= 20_000
+        // A pattern within these bounds stays far below the engine's limits on size and nesting.
+        const SMALL_SIZE: usize = 20_000;
+        const FEW_GROUPS: usize = 50;
+        let is_simple = self.size <= SMALL_SIZE
             && !self.features.contains(&PatternFeature::UnicodeProperty)
             && !self.features.contains(&PatternFeature::UncommonSyntax)
-            && self.source.matches('(').count() < 50;
+            && self.source.matches('(').count() < FEW_GROUPS;
         if is_simple && Parser::new().parse(&self.translated).is_ok() {
             return Ok(());
         }
@@ -83,7 +87,7 @@ impl Pattern {
         effort.regex.get_or_init(|| {
             RegexBuilder::new(&self.translated)
                 .backtrack_limit(effort.steps)
-                .delegate_size_limit(64 << 20)
+                .delegate_size_limit(limits::REGEX_BYTES)
                 .build()
                 .map_err(|error| cause(&self.translated).unwrap_or_else(|| error.to_string()))
         })

@@ -11,6 +11,7 @@ use super::merge::{annotate, contradicted, tighten};
 use super::{Applicator, Plain, Shape, ShapeId, ShapeKind, Sources};
 use crate::diagnostics::{ChangeCode, Error, Log};
 use crate::json::Value;
+use crate::limits;
 use crate::limits::Limit;
 use crate::schema::validate::Validator;
 use crate::schema::{Graph, Logic, Name, Node, NodeId, ObjectKeywords, Types};
@@ -324,7 +325,7 @@ impl<'a> Builder<'a> {
         };
         let admitted = listed.iter().filter(|value| types.admits(value));
         let mut values = Vec::with_capacity(listed.len());
-        if listed.len() <= 24 {
+        if listed.len() <= limits::SHORT_LIST {
             for value in admitted {
                 if !values.contains(value) {
                     values.push(value.clone());

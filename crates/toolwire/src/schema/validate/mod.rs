@@ -247,7 +247,7 @@ impl<'a> Validator<'a> {
         self.steps = self.steps.saturating_add(steps);
         self.exceeded.is_none()
             && (self.steps <= self.step_limit
-                || self.exceed(self.graph.limits.passed(Limit::ValidationSteps, "validation")))
+                || self.exceed(self.graph.limits.message(Limit::ValidationSteps, "validation")))
     }
 
     fn exceed(&mut self, limit: String) -> bool {

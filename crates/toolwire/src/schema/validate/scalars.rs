@@ -84,7 +84,7 @@ impl Validator<'_> {
             }
             _ => {
                 let subject = format!("matching the pattern {}", quoted(&pattern.source));
-                self.exceed(self.graph.limits.passed(Limit::PatternSteps, &subject))
+                self.exceed(self.graph.limits.message(Limit::PatternSteps, &subject))
             }
         }
     }

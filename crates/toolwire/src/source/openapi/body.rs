@@ -3,7 +3,7 @@
 use super::document::{Document, Version};
 use super::parameters::{described, swagger_schema};
 use super::schemas::{Conversion, as_file, is_file};
-use super::style::{Format, Style};
+use super::style::{Format, ParameterStyle};
 use crate::diagnostics::Error;
 use crate::json::{Member, Value};
 use crate::limits;
@@ -19,7 +19,7 @@ pub(super) struct Body {
     pub(super) kind: BodyFormat,
     pub(super) is_required: bool,
     /// For a form, how each field is encoded.
-    pub(super) fields: Vec<(Text, Field)>,
+    pub(super) fields: Vec<(Text, FormField)>,
 }
 
 /// The kinds of body, in order of preference when an operation offers several.
@@ -33,7 +33,7 @@ pub(super) enum BodyFormat {
 }
 
 #[derive(Debug, Default)]
-pub(super) struct Field {
+pub(super) struct FormField {
     pub(super) format: Option<Format>,
     pub(super) media_type: Option<Text>,
     pub(super) is_file: bool,
@@ -98,7 +98,7 @@ impl DeclaredBody {
         let format = |name: &str| {
             let encoding = &media["encoding"][name];
             (encoding.has("style") || encoding.has("explode"))
-                .then(|| Format::of(encoding, Style::Form))
+                .then(|| Format::of(encoding, ParameterStyle::Form))
         };
         let field = |(name, schema): &Member| {
             let media_type = media["encoding"][&**name]["contentType"]
@@ -107,7 +107,7 @@ impl DeclaredBody {
                 .cloned();
             (
                 name.clone(),
-                Field {
+                FormField {
                     format: format(name),
                     media_type,
                     is_file: holds_file(document, schema, 3),
@@ -161,8 +161,9 @@ impl DeclaredBody {
         let schema =
             Value::typed("object").with("properties", properties).with("required", required);
         let field = |field: &Value| {
-            let format = field.has("items").then(|| Format::of_swagger(field, Style::Form));
-            (name(field), Field { format, media_type: None, is_file: is_file(field) })
+            let format =
+                field.has("items").then(|| Format::of_swagger(field, ParameterStyle::Form));
+            (name(field), FormField { format, media_type: None, is_file: is_file(field) })
         };
         let offers = |wanted: &str| consumes.iter().any(|name| name.text() == wanted);
         let is_multipart = located("formData").any(is_file) || (offers(MULTIPART) && !offers(FORM));
@@ -175,7 +176,12 @@ impl DeclaredBody {
         ))
     }
 
-    fn new(media_type: &str, holder: &Value, schema: &Value, fields: Vec<(Text, Field)>) -> Self {
+    fn new(
+        media_type: &str,
+        holder: &Value,
+        schema: &Value,
+        fields: Vec<(Text, FormField)>,
+    ) -> Self {
         let kind = if is_file(schema) && media_type == "*/*" {
             BodyFormat::Binary
         } else {

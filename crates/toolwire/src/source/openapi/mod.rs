@@ -18,7 +18,7 @@ use crate::source::{Declaration, Source, Tools};
 use crate::util::Text;
 use document::Document;
 pub use operation::Operation;
-use operation::{Layout, Shared};
+use operation::{Blueprint, Shared};
 pub use request::{Endpoint, HttpRequest};
 use schemas::Schemas;
 
@@ -95,9 +95,9 @@ impl OpenApi {
                     id.into_iter().map(str::to_owned).chain([made_up_name(method, path)]),
                     &mut names,
                 );
-                let layout = Layout::new(document, &mut inputs, path, item, declared);
-                let layout =
-                    layout.map(Arc::new).map_err(|error| source.locate(error).in_tool(&name));
+                let blueprint = Blueprint::new(document, &mut inputs, path, item, declared);
+                let blueprint =
+                    blueprint.map(Arc::new).map_err(|error| source.locate(error).in_tool(&name));
                 let (shared, path, item, declared) =
                     (Arc::clone(&shared), path.clone(), item.clone(), declared.clone());
                 api.operations.push(Operation {
@@ -107,7 +107,7 @@ impl OpenApi {
                     path,
                     item,
                     declared,
-                    layout,
+                    blueprint,
                 });
             }
         }

@@ -23,7 +23,7 @@ pub struct Operation {
     pub(super) path: Text,
     pub(super) item: Value,
     pub(super) declared: Value,
-    pub(super) layout: Result<Arc<Layout>, Error>,
+    pub(super) blueprint: Result<Arc<Blueprint>, Error>,
 }
 
 pub(super) struct Shared {
@@ -32,7 +32,7 @@ pub(super) struct Shared {
 }
 
 /// An operation's schema of arguments, and where each argument goes in the request.
-pub(super) struct Layout {
+pub(super) struct Blueprint {
     /// The path, with each parameter as `{name}`.
     pub(super) template: String,
     schema: Value,
@@ -64,7 +64,7 @@ impl Operation {
 
     /// Whether it could be read. If not, its tool is set aside with the cause.
     pub fn is_imported(&self) -> bool {
-        self.layout.is_ok()
+        self.blueprint.is_ok()
     }
 
     /// Its tags.
@@ -109,7 +109,7 @@ impl Operation {
     }
 
     pub(super) fn function(&self, has_output: bool) -> Result<Function, Error> {
-        let (layout, source) = (self.layout.clone()?, &self.shared.document.source);
+        let (blueprint, source) = (self.blueprint.clone()?, &self.shared.document.source);
         let text = |key: &str| {
             self.declared.get(key).or(self.item.get(key)).map_or("", |text| text.text().trim())
         };
@@ -141,8 +141,8 @@ impl Operation {
             origin: Some(Api::Mcp),
             output: has_output
                 .then(|| Lazy(Arc::new(move || operation.output_schema().map(|schema| schema.0)))),
-            log: layout.log.clone(),
-            ..Schema::in_source(&layout.schema, source).into_function()
+            log: blueprint.log.clone(),
+            ..Schema::in_source(&blueprint.schema, source).into_function()
         })
     }
 }
@@ -153,7 +153,7 @@ impl fmt::Debug for Operation {
     }
 }
 
-impl Layout {
+impl Blueprint {
     pub(super) fn new(
         document: &Document,
         schemas: &mut Schemas,
@@ -161,7 +161,7 @@ impl Layout {
         item: &Value,
         operation: &Value,
     ) -> Result<Self, Error> {
-        let mut layout = Self {
+        let mut blueprint = Self {
             template: String::new(),
             schema: Value::NULL,
             log: Log::default(),
@@ -175,8 +175,8 @@ impl Layout {
                 .partition(|declared| parameters::is_hidden(document, declared));
         for parameter in hidden {
             let name = Text::copy(parameter["name"].text());
-            layout.log.note(ChangeCode::HiddenParameter, parameter.span, name.clone());
-            layout.hidden.push(name);
+            blueprint.log.note(ChangeCode::HiddenParameter, parameter.span, name.clone());
+            blueprint.hidden.push(name);
         }
         let mut arguments = Arguments {
             conversion: schemas.start(document),
@@ -184,18 +184,18 @@ impl Layout {
             required: Vec::new(),
         };
         let template = parameters::template(path, &shown);
-        layout.add_parameters(document, &mut arguments, &template, &shown);
-        layout.template = template;
+        blueprint.add_parameters(document, &mut arguments, &template, &shown);
+        blueprint.template = template;
         let rules = match DeclaredBody::find(document, operation, &shown)? {
-            Some(body) => layout.add_body(document, &mut arguments, body),
+            Some(body) => blueprint.add_body(document, &mut arguments, body),
             None => closed(),
         };
         let Arguments { conversion, properties, required } = arguments;
         let root = Value::typed("object")
             .with("properties", Value::object(properties))
             .with("required", Value::array(required));
-        layout.schema = conversion.finish(root.joined(&rules).at(operation.span))?;
-        Ok(layout)
+        blueprint.schema = conversion.finish(root.joined(&rules).at(operation.span))?;
+        Ok(blueprint)
     }
 
     fn add_parameters(

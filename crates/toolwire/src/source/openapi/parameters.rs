@@ -2,7 +2,7 @@
 
 use super::document::{Document, Version};
 use super::schemas::Conversion;
-use super::style::{Format, Style};
+use super::style::{Format, ParameterStyle};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 use crate::util::{NameMap, Text, named_enum};
@@ -129,9 +129,9 @@ pub(super) fn read(
         None => parameter["schema"].clone(),
     };
     let default = if matches!(location, Location::Path | Location::Header) {
-        Style::Simple
+        ParameterStyle::Simple
     } else {
-        Style::Form
+        ParameterStyle::Form
     };
     let format = match content {
         Some((media_type, _)) => {

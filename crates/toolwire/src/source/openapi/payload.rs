@@ -1,6 +1,6 @@
 //! A body's bytes.
 
-use super::body::{Body, BodyFormat, Field, MULTIPART};
+use super::body::{Body, BodyFormat, FormField, MULTIPART};
 use super::style::{Format, plain};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
@@ -35,7 +35,7 @@ impl Body {
     fn given<'a>(
         &'a self,
         form: &'a Value,
-    ) -> impl Iterator<Item = (&'a str, &'a Value, Option<&'a Field>)> {
+    ) -> impl Iterator<Item = (&'a str, &'a Value, Option<&'a FormField>)> {
         let field = |name: &Text| {
             self.fields.iter().find(|(known, _)| known == name).map(|(_, field)| field)
         };

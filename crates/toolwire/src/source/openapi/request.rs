@@ -4,7 +4,7 @@
 use std::fmt;
 
 use super::document::Version;
-use super::operation::{Layout, Operation};
+use super::operation::{Blueprint, Operation};
 use super::parameters::{Location, Parameter};
 use super::style::{Format, plain};
 use crate::diagnostics::{Error, ErrorCode, Problem};
@@ -12,6 +12,16 @@ use crate::json::{Json, Value, quoted};
 use crate::util::{Path, Text};
 
 /// Where requests go, and the credentials that they carry.
+///
+/// ```
+/// use toolwire::{Endpoint, OpenApi};
+///
+/// let api = OpenApi::parse(r#"{"openapi": "3.1.0", "paths": {"/notes": {"get": {"operationId": "list"}}}}"#)?;
+/// let endpoint = Endpoint::new().base_url("https://example.org").query("key", "k");
+/// let request = api.operation("list")?.request(&"{}".parse()?, &endpoint)?;
+/// assert_eq!((request.method(), request.url()), ("GET", "https://example.org/notes?key=k"));
+/// # Ok::<(), toolwire::Error>(())
+/// ```
 #[derive(Clone, Default)]
 #[must_use]
 pub struct Endpoint {
@@ -22,6 +32,7 @@ pub struct Endpoint {
 }
 
 /// A request for any HTTP client to send. It holds the credentials, so it does not print them.
+/// [`Endpoint`] has an example.
 #[derive(Clone)]
 pub struct HttpRequest {
     method: &'static str,
@@ -91,9 +102,9 @@ impl Operation {
     /// [`ErrorCode::InvalidArguments`] for a value that would not stay in its place, such as `..`
     /// in a path or a line break in a header, and as for [`base_url`](Self::base_url).
     pub fn request(&self, arguments: &Json, endpoint: &Endpoint) -> Result<HttpRequest, Error> {
-        let (layout, arguments) = (self.layout.clone()?, &arguments.0);
+        let (blueprint, arguments) = (self.blueprint.clone()?, &arguments.0);
         // Documents tell apart operations on one path by a fixed query or a fragment.
-        let template = layout.template.split('#').next().unwrap_or_default();
+        let template = blueprint.template.split('#').next().unwrap_or_default();
         let (template, fixed) = template.split_once('?').unwrap_or((template, ""));
         let mut query: Vec<String> = fixed
             .split('&')
@@ -101,7 +112,7 @@ impl Operation {
             .map(str::to_owned)
             .collect();
         let (mut headers, mut cookies) = (Vec::new(), Vec::new());
-        for (argument, parameter) in &layout.parameters {
+        for (argument, parameter) in &blueprint.parameters {
             let (Parameter { name, format, location, .. }, value) =
                 (parameter, &arguments[&**argument]);
             let is_taken = |list: &[(String, String)]| {
@@ -116,7 +127,7 @@ impl Operation {
                 }
                 Location::Query if is_taken(&endpoint.query) => {}
                 Location::Query | Location::Cookie => {
-                    self.check_keys(&layout, argument, value, endpoint)?;
+                    self.check_keys(&blueprint, argument, value, endpoint)?;
                     if *location == Location::Query { &mut query } else { &mut cookies }
                         .extend(format.pairs(name, value));
                 }
@@ -135,7 +146,7 @@ impl Operation {
             .partition(|(name, _)| name.eq_ignore_ascii_case("cookie"));
         cookies.extend(own_cookies.into_iter().map(|(_, value)| value));
         headers.extend((!cookies.is_empty()).then(|| ("Cookie".to_owned(), cookies.join("; "))));
-        let (content_type, body) = body(&layout, arguments)?.unzip();
+        let (content_type, body) = body(&blueprint, arguments)?.unzip();
         let has_type = own.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type"));
         headers.extend(
             content_type
@@ -145,7 +156,7 @@ impl Operation {
                 .chain(own),
         );
 
-        let mut url = self.base_url(endpoint)? + &path(&layout, template, arguments)?;
+        let mut url = self.base_url(endpoint)? + &path(&blueprint, template, arguments)?;
         url.extend((!query.is_empty()).then(|| format!("?{}", query.join("&"))));
         Ok(HttpRequest { method: self.method, url, headers, body })
     }
@@ -212,13 +223,13 @@ impl Operation {
     /// pose as another parameter or a credential.
     fn check_keys(
         &self,
-        layout: &Layout,
+        blueprint: &Blueprint,
         argument: &str,
         value: &Value,
         endpoint: &Endpoint,
     ) -> Result<(), Error> {
         let Some(parameter) =
-            layout.parameters.get(argument).filter(|parameter| parameter.format.spreads_keys())
+            blueprint.parameters.get(argument).filter(|parameter| parameter.format.spreads_keys())
         else {
             return Ok(());
         };
@@ -227,11 +238,11 @@ impl Operation {
                 ("name", key.clone().into()),
                 ("in", parameter.location.as_str().into()),
             ]);
-            layout.parameters.values().any(|other| {
+            blueprint.parameters.values().any(|other| {
                 other.name == *key
                     && other.location == parameter.location
                     && other.name != parameter.name
-            }) || layout.hidden.contains(key)
+            }) || blueprint.hidden.contains(key)
                 || endpoint.query.iter().any(|(own, _)| *key == &**own)
                 || super::parameters::is_hidden(&self.shared.document, &posing)
         };
@@ -247,7 +258,7 @@ impl Operation {
     }
 }
 
-fn path(layout: &Layout, template: &str, arguments: &Value) -> Result<String, Error> {
+fn path(blueprint: &Blueprint, template: &str, arguments: &Value) -> Result<String, Error> {
     let mut path = String::new();
     for segment in template.strip_prefix('/').unwrap_or(template).split('/') {
         let (mut filled, mut culprit) = (segment.to_owned(), None);
@@ -255,7 +266,9 @@ fn path(layout: &Layout, template: &str, arguments: &Value) -> Result<String, Er
             parameter.location == Location::Path
                 && segment.contains(&format!("{{{}}}", parameter.name))
         };
-        for (argument, Parameter { name, format, .. }) in layout.parameters.iter().filter(is_here) {
+        for (argument, Parameter { name, format, .. }) in
+            blueprint.parameters.iter().filter(is_here)
+        {
             filled = filled
                 .replace(&format!("{{{name}}}"), &format.segment(name, &arguments[&**argument]));
             culprit = Some(argument);
@@ -281,15 +294,15 @@ fn header(argument: &str, text: String) -> Result<String, Error> {
     }
 }
 
-fn body(layout: &Layout, arguments: &Value) -> Result<Option<(String, Vec<u8>)>, Error> {
-    let Some((body, holder)) = &layout.body else { return Ok(None) };
+fn body(blueprint: &Blueprint, arguments: &Value) -> Result<Option<(String, Vec<u8>)>, Error> {
+    let Some((body, holder)) = &blueprint.body else { return Ok(None) };
     let value = match holder {
         Some(holder) => arguments.get(holder).cloned(),
         None => {
             let members = arguments
                 .members()
                 .iter()
-                .filter(|(name, _)| !layout.parameters.contains_key(name));
+                .filter(|(name, _)| !blueprint.parameters.contains_key(name));
             Some(Value::object(members.cloned()))
                 .filter(|value| body.is_required || !value.members().is_empty())
         }

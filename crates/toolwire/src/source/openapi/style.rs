@@ -6,7 +6,7 @@ use crate::json::Value;
 use crate::util::{URI_COMPONENT, named_enum};
 
 named_enum! {
-    pub(super) enum Style {
+    pub(super) enum ParameterStyle {
         Simple = "simple",
         Label = "label",
         Matrix = "matrix",
@@ -34,7 +34,7 @@ const RESERVED_ALLOWED: &AsciiSet = &URI_COMPONENT
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
-    pub(super) style: Style,
+    pub(super) style: ParameterStyle,
     pub(super) explodes: bool,
     pub(super) allows_reserved: bool,
     /// The value goes as one piece of JSON text.
@@ -42,26 +42,30 @@ pub(super) struct Format {
 }
 
 impl Format {
-    pub(super) const FORM: Self =
-        Self { style: Style::Form, explodes: true, allows_reserved: false, is_json: false };
+    pub(super) const FORM: Self = Self {
+        style: ParameterStyle::Form,
+        explodes: true,
+        allows_reserved: false,
+        is_json: false,
+    };
 
-    pub(super) fn of(declared: &Value, default: Style) -> Self {
-        let style = Style::from_name(declared["style"].text()).unwrap_or(default);
+    pub(super) fn of(declared: &Value, default: ParameterStyle) -> Self {
+        let style = ParameterStyle::from_name(declared["style"].text()).unwrap_or(default);
         Self {
             style,
-            explodes: declared["explode"].as_bool().unwrap_or(style == Style::Form),
-            allows_reserved: default == Style::Form
+            explodes: declared["explode"].as_bool().unwrap_or(style == ParameterStyle::Form),
+            allows_reserved: default == ParameterStyle::Form
                 && declared["allowReserved"].as_bool() == Some(true),
             is_json: false,
         }
     }
 
-    pub(super) fn of_swagger(declared: &Value, default: Style) -> Self {
+    pub(super) fn of_swagger(declared: &Value, default: ParameterStyle) -> Self {
         let name = declared["collectionFormat"].text();
         let style = match name {
-            "ssv" => Style::SpaceDelimited,
-            "tsv" => Style::TabDelimited,
-            "pipes" => Style::PipeDelimited,
+            "ssv" => ParameterStyle::SpaceDelimited,
+            "tsv" => ParameterStyle::TabDelimited,
+            "pipes" => ParameterStyle::PipeDelimited,
             _ => default,
         };
         Self { style, explodes: name == "multi", ..Self::FORM }
@@ -69,7 +73,7 @@ impl Format {
 
     /// Whether an object's keys become parameters of their own.
     pub(super) fn spreads_keys(self) -> bool {
-        self.explodes && !self.is_json && self.style != Style::DeepObject
+        self.explodes && !self.is_json && self.style != ParameterStyle::DeepObject
     }
 
     /// `name=value` pairs, escaped: for a query, a cookie or a form.
@@ -80,12 +84,12 @@ impl Format {
         let escaped = |value: &Value| self.escape(&plain(value));
         match (value.as_array(), value.as_object()) {
             _ if self.is_json => vec![pair(name, self.escape(&value.to_string()))],
-            (Some(items), _) if self.style == Style::DeepObject => items
+            (Some(items), _) if self.style == ParameterStyle::DeepObject => items
                 .iter()
                 .enumerate()
                 .flat_map(|(index, item)| self.pairs(&format!("{name}[{index}]"), item))
                 .collect(),
-            (_, Some(members)) if self.style == Style::DeepObject => members
+            (_, Some(members)) if self.style == ParameterStyle::DeepObject => members
                 .iter()
                 .flat_map(|(key, member)| self.pairs(&format!("{name}[{key}]"), member))
                 .collect(),
@@ -110,11 +114,11 @@ impl Format {
     pub(super) fn segment(self, name: &str, value: &Value) -> String {
         let list = |delimiter| self.list(value, |text| self.escape(text), delimiter);
         match self.style {
-            Style::Matrix if plain(value).is_empty() => format!(";{}", self.escape(name)),
-            Style::Matrix => {
+            ParameterStyle::Matrix if plain(value).is_empty() => format!(";{}", self.escape(name)),
+            ParameterStyle::Matrix => {
                 self.pairs(name, value).iter().map(|pair| format!(";{pair}")).collect()
             }
-            Style::Label => format!(".{}", list(if self.explodes { "." } else { "," })),
+            ParameterStyle::Label => format!(".{}", list(if self.explodes { "." } else { "," })),
             _ => list(self.escaped_delimiter()),
         }
     }
@@ -144,9 +148,9 @@ impl Format {
 
     fn delimiter(self) -> &'static str {
         match self.style {
-            Style::SpaceDelimited => " ",
-            Style::PipeDelimited => "|",
-            Style::TabDelimited => "\t",
+            ParameterStyle::SpaceDelimited => " ",
+            ParameterStyle::PipeDelimited => "|",
+            ParameterStyle::TabDelimited => "\t",
             _ => ",",
         }
     }

@@ -7,7 +7,7 @@ mod shorthand;
 mod yaml;
 
 use crate::diagnostics::Error;
-use crate::json::{Dialect, Value, parse_within};
+use crate::json::{Strictness, Value, parse_within};
 use crate::limits::{Limit, Limits};
 use crate::util::{Text, named_enum};
 
@@ -62,5 +62,5 @@ pub(super) fn parse_generated(json: String, limits: &Limits) -> Result<Value, Er
 }
 
 fn parse_json(text: &Text, limits: &Limits) -> Result<Value, Error> {
-    parse_within(text, Dialect::File, limits).map_err(|error| error.in_text(text))
+    parse_within(text, Strictness::File, limits).map_err(|error| error.in_text(text))
 }

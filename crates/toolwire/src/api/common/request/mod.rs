@@ -34,7 +34,8 @@ pub(crate) struct Layout {
     /// The paths to the list of tools.
     pub(crate) tool_lists: &'static [&'static str],
     pub(crate) later_tools: Option<LaterTools>,
-    /// Whether the list is a document of its own, `{"tools": […]}`, and no field of a request.
+    /// Whether the list is a document of its own, `{"tools": […]}`, and no field of a request. A
+    /// client reads such a listing, so its tools also get their output schemas.
     pub(crate) is_listing: bool,
     /// The entry of the list that holds several functions, if the API has one.
     pub(crate) group: Option<GroupLayout>,

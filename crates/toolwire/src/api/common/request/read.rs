@@ -7,7 +7,7 @@ use crate::api::Api;
 use crate::json::Value;
 use crate::util::Text;
 
-/// The key that several APIs keep a schema under, so that it tells none of them.
+/// Several APIs keep a schema under this key, so it does not show which API a tool was written for.
 const COMMON_SCHEMA_KEY: &str = "parameters";
 
 static SCHEMA_KEYS: LazyLock<Vec<&str>> = LazyLock::new(|| {

@@ -1,7 +1,7 @@
 //! One call, as the model made it.
 
 use crate::json::in_prose::{self, Prose};
-use crate::json::{Dialect, Fault, Json, Value, parse};
+use crate::json::{Fault, Json, Strictness, Value, parse};
 use crate::limits::Limits;
 use crate::util::Text;
 
@@ -131,13 +131,13 @@ impl Call {
     pub(in crate::api) fn is_cut_off(&self) -> bool {
         !self.is_custom
             && !self.arguments.trim().is_empty()
-            && parse(&self.arguments, Dialect::Strict)
+            && parse(&self.arguments, Strictness::Strict)
                 .is_err_and(|error| matches!(error.fault, Fault::Truncated))
     }
 
     /// Whether both call one tool with the same arguments, however those are spaced.
     pub(super) fn asks_the_same(&self, other: &Self) -> bool {
-        let parsed = |call: &Self| parse(&call.arguments, Dialect::Strict).ok();
+        let parsed = |call: &Self| parse(&call.arguments, Strictness::Strict).ok();
         (&self.name, &self.namespace) == (&other.name, &other.namespace)
             && (self.arguments == other.arguments
                 || parsed(self).is_some_and(|value| Some(value) == parsed(other)))
@@ -162,7 +162,7 @@ impl Call {
             in_prose::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT)
                 .map(|(value, _)| value)
         };
-        let parsed = parse(&self.arguments, Dialect::Strict).or_else(mended).ok();
+        let parsed = parse(&self.arguments, Strictness::Strict).or_else(mended).ok();
         parsed.filter(|value| value.as_object().is_some()).unwrap_or_else(Value::empty_object)
     }
 
@@ -172,7 +172,7 @@ impl Call {
         if !self.is_complete {
             return "{}".into();
         }
-        match parse(&self.arguments, Dialect::Strict) {
+        match parse(&self.arguments, Strictness::Strict) {
             Ok(value) if value.as_object().is_some() => self.arguments.clone().into(),
             _ => self.arguments_object().to_string().into(),
         }

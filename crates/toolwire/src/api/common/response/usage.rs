@@ -1,5 +1,7 @@
 //! The tokens that a provider counted.
 
+use std::fmt;
+
 use crate::json::{Json, Member, Value};
 use crate::util::NameMap;
 
@@ -13,14 +15,13 @@ use crate::util::NameMap;
 /// assert_eq!(response.usage().map(|usage| usage.input_tokens()), Some(100));
 /// # Ok::<(), toolwire::Error>(())
 /// ```
-#[derive(Clone, Debug)]
+#[derive(Clone)]
 pub struct Usage {
     raw: Json,
     layout: &'static UsageLayout,
 }
 
 /// Where an API has its counts, as paths with dots.
-#[derive(Debug)]
 pub(crate) struct UsageLayout {
     /// The object of counts, in a body or in an event. With none, the counts stand at the top.
     pub(crate) places: &'static [&'static str],
@@ -67,5 +68,14 @@ impl Usage {
     fn sum(&self, paths: &[&str]) -> u64 {
         let counts = paths.iter().filter_map(|path| self.raw.0.find(path)?.as_count());
         counts.fold(0, |sum, count| sum.saturating_add(count as u64))
+    }
+}
+
+impl fmt::Debug for Usage {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Usage")
+            .field("input_tokens", &self.input_tokens())
+            .field("output_tokens", &self.output_tokens())
+            .finish_non_exhaustive()
     }
 }

@@ -6,7 +6,7 @@ use crate::api::common::response::{Body, ResponseFormat, refuse_error};
 use crate::api::framing::{Frame, Framing};
 use crate::api::{Response, Usage};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::{Dialect, Value, parse};
+use crate::json::{Strictness, Value, parse};
 use crate::util::Text;
 
 /// A response so far.
@@ -57,7 +57,7 @@ impl Assembly {
             return Ok(Vec::new());
         }
         let text = Text::copy(&rejoined(data, &mut self.half_pair));
-        let mut parsed = parse(&text, Dialect::File).map_err(|error| {
+        let mut parsed = parse(&text, Strictness::File).map_err(|error| {
             let message =
                 format!("an event is not JSON ({error}): `{:.QUOTED_BYTES$}`", text.as_str());
             Error::new(ErrorCode::InvalidResponse, message)

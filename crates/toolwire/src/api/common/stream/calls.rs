@@ -4,7 +4,7 @@
 use foldhash::HashMap;
 
 use super::{Accumulator, CallPiece, Delta};
-use crate::json::{Braces, Data, Dialect, Fault, Value, parse};
+use crate::json::{Braces, Data, Fault, Strictness, Value, parse};
 use crate::util::{NameMap, Text};
 
 /// A call at the end of its stream.
@@ -44,7 +44,8 @@ enum Arguments {
     Missing,
     Text {
         joined: String,
-        /// The last piece, for as long as each has begun with the one before.
+        /// The last piece, if every piece so far has repeated the one before and added to it. Such
+        /// a server may be sending all the arguments each time.
         snapshot: Option<Text>,
     },
     Parsed(Vec<Value>),
@@ -230,8 +231,9 @@ impl Arguments {
     /// The object that they make, if they make one.
     fn parsed(&self) -> Option<Value> {
         let value = self.to_value();
-        let parsed =
-            value.as_text().map_or(Some(value.clone()), |text| parse(text, Dialect::Strict).ok());
+        let parsed = value
+            .as_text()
+            .map_or(Some(value.clone()), |text| parse(text, Strictness::Strict).ok());
         parsed.filter(|value| value.as_object().is_some())
     }
 
@@ -271,7 +273,7 @@ pub(crate) fn is_blank(arguments: &Value) -> bool {
 
 /// Whether it is neither JSON nor the start of any.
 fn is_garbled(text: &str) -> bool {
-    parse(&Text::copy(text), Dialect::Strict)
+    parse(&Text::copy(text), Strictness::Strict)
         .is_err_and(|error| !matches!(error.fault, Fault::Truncated))
 }
 

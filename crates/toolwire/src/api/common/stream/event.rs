@@ -1,4 +1,6 @@
 //! The few things that happen in a stream, whichever API it is of.
+//!
+//! Events say what the server sent, with its mistakes. [`Calls`](super::Calls) puts those right.
 
 use super::StreamedCall;
 use crate::api::common::response::Body;

@@ -5,7 +5,7 @@ use crate::lower::plan::{Form, Plan, Style, WireId};
 use crate::targets::{Capabilities, Quota};
 
 #[derive(Clone, Copy, Default)]
-pub(crate) struct Usage {
+pub(crate) struct SchemaCounts {
     object_depth: usize,
     schema_depth: usize,
     properties: usize,
@@ -18,12 +18,12 @@ pub(crate) struct Usage {
     pub(in crate::lower) has_stale_subschemas: bool,
 }
 
-impl Usage {
+impl SchemaCounts {
     pub(in crate::lower) fn of(plan: &Plan) -> Self {
         let characters = plan.definitions.iter().map(|(name, _)| name.len()).sum();
-        let mut usage = Self { characters, ..Self::default() };
-        plan.tops().for_each(|top| usage.visit(plan, top, 0, 1));
-        usage
+        let mut counts = Self { characters, ..Self::default() };
+        plan.tops().for_each(|top| counts.visit(plan, top, 0, 1));
+        counts
     }
 
     fn visit(&mut self, plan: &Plan, id: WireId, mut objects: usize, depth: usize) {
