@@ -104,9 +104,9 @@ impl<'a> Fold<'a> {
         let title = level.primary_title(inert(first.message())).id(first.rule().as_str());
         let (title, label) = (Group::with_title(title), inert(&self.label()));
         let notes = self.notes().into_iter().map(|note| Level::NOTE.message(inert(&note)));
-        let finish = |group: Group<'_>| {
+        let finish = |group| {
             Renderer::styled()
-                .render(&[group.elements(notes).element(Level::HELP.message(first.help()))])
+                .render(&[Group::elements(group, notes).element(Level::HELP.message(first.help()))])
         };
         let (Some(pieces), Some((line, column))) = (first.excerpt(), self.position()) else {
             return finish(title.element(Origin::path(&file)).element(Level::NOTE.message(label)));

@@ -58,3 +58,42 @@ fn an_unknown_rule_gets_the_nearest_name() {
     let outcome = run(&["explain", "root-onion"], "");
     assert!(outcome.stderr.contains("root-union"), "{}", outcome.stderr);
 }
+
+#[test]
+fn joined_sources_are_judged_as_one_request() {
+    let rules = |first: &str| {
+        let rows = run(&["check", first, SERVER, "--format", "json"], "").json();
+        rows.as_array().unwrap().iter().filter(|row| row["rule"] == "duplicate-tool").count()
+    };
+    assert_eq!((rules(SERVER), rules(&format!("shop={SERVER}"))), (2, 0));
+}
+
+#[test]
+fn a_finding_gives_each_target_one_verdict() {
+    let tool =
+        |name: &str| format!(r#"{{"name": "{name}", "parameters": {{"properties": {{}}}}}}"#);
+    let tools = format!("[{}, {}]", tool("a.b"), tool(&"a".repeat(70)));
+    for finding in run(&["check", "-", "-t", "anthropic"], tools).stdout.split("\n\n") {
+        let verdicts =
+            finding.lines().filter(|line| line.contains("note:") && line.ends_with(" anthropic"));
+        assert!(verdicts.count() <= 1, "{finding}");
+    }
+}
+
+#[test]
+fn control_characters_never_reach_a_terminal_or_a_workflow_raw() {
+    let tools = r##"[{"name": "a\u001b[2J\n::error::b", "parameters": {"properties": {"\u009b": {"$ref": "#/\u0007"}}}}]"##;
+    let error = r#"{"error": {"message": "a\u001b[2J\n::error::b"}}"#;
+    for (args, input) in [
+        (&["check", "-"][..], tools),
+        (&["check", "-", "--format", "github"], tools),
+        (&["compile", "-", "-t", "openai"], tools),
+        (&["calls", "--api", "anthropic"], error),
+    ] {
+        let outcome = run(args, input);
+        let printed = outcome.stdout + &outcome.stderr;
+        assert!(printed.contains("[2J"), "{printed}");
+        assert!(!printed.contains(|c: char| c.is_control() && c != '\n'), "{printed:?}");
+        assert!(!printed.contains("\n::error::b"), "{printed}");
+    }
+}

@@ -71,3 +71,21 @@ fn extract_reads_a_whole_response() {
     assert_eq!(extract("end_turn").json(), json!({"a": "x"}));
     assert!(extract("refusal").stderr.starts_with("error[refused]"));
 }
+
+#[test]
+fn calls_names_what_waits_for_the_client_and_fails() {
+    let call = json!({"type": "function_call", "call_id": "a", "name": "f", "namespace": "n", "arguments": "{}"});
+    let body =
+        json!({"status": "completed", "output": [call, {"type": "shell_call", "call_id": "b"}]});
+    let outcome = run(&["calls", "--api", "openai-responses"], body.to_string());
+    assert_eq!(
+        outcome.json(),
+        json!({"id": "a", "name": "f", "arguments": "{}", "namespace": "n"})
+    );
+    assert_eq!(outcome.status, 1);
+    assert!(
+        outcome.stderr.starts_with("error[client-item]: the `shell_call`"),
+        "{}",
+        outcome.stderr
+    );
+}

@@ -96,7 +96,12 @@ fn a_free_form_value_becomes_json_text_only_where_it_must() {
         ChangeCode::JsonText,
         json!([[{"a": 1}, "{\"a\":1}"]]),
     );
-    check("gemini-openapi", json!({}), ChangeCode::JsonText, json!([["a", "\"a\""], [1, "1"]]));
+    check(
+        "gemini-openapi",
+        json!({}),
+        ChangeCode::JsonText,
+        json!([["a", "a"], [[1], {"json": "[1]"}]]),
+    );
     let open = compile(&parameter(json!({"type": "object"})), "gemini");
     assert_eq!(round_trip(&open, &json!({"v": {"a": 1}})), json!({"v": {"a": 1}}));
 }
@@ -291,4 +296,29 @@ fn a_default_that_the_author_has_stated_is_not_repeated() {
         assert_eq!(described(text, json!(default)), text);
     }
     assert_eq!(described("Defaults to off.", json!("on")), "Defaults to off. Default: \"on\".");
+}
+
+#[test]
+fn scalars_of_any_value_travel_as_themselves() {
+    for target in toolwire::Target::all() {
+        let compiled = compile(&parameter(json!({})), target.name());
+        for scalar in [json!("1001"), json!("1.10"), json!("[draft] plan"), json!(7), json!(true)] {
+            assert_eq!(round_trip(&compiled, &json!({"v": scalar}))["v"], scalar, "{target:?}");
+        }
+        for other in [json!(null), json!([1, "a"]), json!({"json": "[]"})] {
+            round_trip(&compiled, &json!({"v": other}));
+        }
+    }
+}
+
+#[test]
+fn any_value_is_json_text_where_strict_mode_has_no_union_to_spare() {
+    let properties: serde_json::Map<_, _> = (0..17).map(|n| (format!("p{n}"), json!({}))).collect();
+    let required: Vec<&String> = properties.keys().collect();
+    let compiled =
+        compile(&json!({"properties": properties, "required": required}), "anthropic-strict");
+    assert!(compiled.is_strict());
+    let all: serde_json::Map<_, _> =
+        properties.keys().map(|key| (key.clone(), json!("1"))).collect();
+    assert_eq!(round_trip(&compiled, &all.into())["p0"], "\"1\"");
 }

@@ -230,15 +230,16 @@ proptest! {
         let text = if is_indented { format!("{object:#}") } else { object.to_string() };
         let nested = ["anthropic", "openai-strict"].map(|target| compile(&parameter(json!({"type": "object"})), target));
         let others = [json!({}), json!({"type": "array", "items": {"type": "string"}})];
-        let others = others.map(|schema| compile(&parameter(schema), "openai-strict"));
+        let [any, list] = others.map(|schema| compile(&parameter(schema), "openai-strict"));
         let root = anything();
         for (end, _) in text.char_indices().skip(1) {
             let prefix = &text[..end];
             for call in [prefix.to_owned(), format!("```json\n{prefix}"), json!(prefix).to_string()] {
                 prop_assert_eq!(root.decode(&call).unwrap_err().code(), ErrorCode::Truncated, "{}", call);
             }
-            for compiled in nested.iter().chain(&others) {
-                let error = compiled.decode(&json!({"v": prefix}).to_string()).unwrap_err();
+            let as_strings = nested.iter().chain([&list]).map(|compiled| (compiled, json!(prefix)));
+            for (compiled, sent) in as_strings.chain([(&any, json!({"json": prefix}))]) {
+                let error = compiled.decode(&json!({"v": sent}).to_string()).unwrap_err();
                 prop_assert_eq!(error.code(), ErrorCode::Truncated, "{}", prefix);
             }
         }

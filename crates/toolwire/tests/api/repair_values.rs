@@ -244,7 +244,7 @@ fn the_source_s_own_form_is_understood() {
     own("openai-strict", lists, json!({"zip": ["12345"]}), "/v");
     own("openai-strict", json!({"type": "object"}), json!({"a": "1"}), "/v");
     own("openai-strict", json!({"type": ["string", "object"]}), json!({"a": 1}), "/v");
-    own("openai-strict", json!({}), json!("plain words"), "/v");
+    own("openai-strict", json!({}), json!(["plain", "words"]), "/v");
     own(
         "openai-strict",
         json!({"type": "array", "prefixItems": [{"type": "string"}, {"type": "integer"}]}),
@@ -343,5 +343,71 @@ fn neither_a_placeholder_nor_a_stranger_hides_a_flag() {
         &shorthand("n? int, zone? UTC-5|UTC+5"),
         ErrorCode::InvalidArguments,
         json!([{"n": "10.000"}, {"zone": "UTC 5"}]),
+    );
+}
+
+#[test]
+fn keys_that_spell_paths_are_nested_unless_an_item_is_missing() {
+    let schema = "stops [{town, nights? int}], car? {seats int}";
+    let sent = json!({"stops[0].town": "Oslo", "stops[1].town": "Bodø", "stops[1].nights": 2, "car.seats": 4});
+    let expected =
+        json!({"stops": [{"town": "Oslo"}, {"town": "Bodø", "nights": 2}], "car": {"seats": 4}});
+    repaired(schema, sent, expected, &["path-keys at /stops", "path-keys at /car"]);
+    refused(&shorthand(schema), ErrorCode::AmbiguousValue, json!([{"stops[1].town": "Oslo"}]));
+    let map = json!({"properties": {"a": {"type": "object"}}, "additionalProperties": true});
+    repaired_on("anthropic", &map, json!({"a.b": 1}), json!({"a.b": 1}), &[]);
+}
+
+#[test]
+fn a_blank_is_dropped_where_an_optional_string_refuses_it() {
+    let schema = |required: Value| json!({"properties": {"after": {"type": "string", "minLength": 1}, "note": {"type": "string"}}, "required": required});
+    let sent = json!({"after": "", "note": ""});
+    repaired_on(
+        "anthropic",
+        &schema(json!([])),
+        sent.clone(),
+        json!({"note": ""}),
+        &["placeholder at /after"],
+    );
+    refused(&schema(json!(["after"])), ErrorCode::InvalidArguments, json!([sent]));
+}
+
+#[test]
+fn an_enum_s_own_none_is_not_dropped() {
+    repaired(
+        "cache? none|all",
+        json!({"cache": "None"}),
+        json!({"cache": "none"}),
+        &["respelled-enum at /cache"],
+    );
+    repaired("cache? some|all", json!({"cache": "None"}), json!({}), &["placeholder at /cache"]);
+}
+
+#[test]
+fn only_a_plain_integer_becomes_a_string() {
+    repaired("id", json!({"id": 1001}), json!({"id": "1001"}), &["integer-as-string at /id"]);
+    repaired("id int|str", json!({"id": 1001}), json!({"id": 1001}), &[]);
+    refused(
+        &shorthand("id"),
+        ErrorCode::InvalidArguments,
+        json!([{"id": 1.1}, {"id": 1e30}, {"id": true}]),
+    );
+    let when = parameter(json!({"type": "string", "format": "date-time"}));
+    refused(&when, ErrorCode::InvalidArguments, json!([{"v": 1_700_000_000}]));
+}
+
+#[test]
+fn an_empty_list_is_an_object_where_only_an_object_fits() {
+    repaired(
+        "filter {a? int}",
+        json!({"filter": []}),
+        json!({"filter": {}}),
+        &["empty-list-as-object at /filter"],
+    );
+    repaired("filter {a? int}|[int]", json!({"filter": []}), json!({"filter": []}), &[]);
+    refused(
+        &shorthand("filter {a? int}"),
+        ErrorCode::InvalidArguments,
+        json!([{"filter": [1, 2]}]),
     );
 }

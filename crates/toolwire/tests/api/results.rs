@@ -100,3 +100,37 @@ fn a_plain_result_has_an_empty_list_and_an_odd_image_in_words() {
     let svg = json!({"type": "image", "mimeType": "image/svg+xml", "data": "PHN2Zy8+"});
     assert!(plain(json!({"content": [svg]}))[0]["text"].as_str().unwrap().ends_with("<svg/>"));
 }
+
+#[test]
+fn a_record_that_only_looks_like_a_part_is_sent_whole() {
+    let listing = json!([{"type": "file", "name": "a.txt", "file_id": "7"}, {"type": "text", "text": "b", "line": 3}]);
+    assert_eq!(
+        value(&ToolResult::from_value(&listing).to_mcp())["content"][0]["text"],
+        listing.to_string()
+    );
+}
+
+#[test]
+fn odd_mcp_results_keep_their_content() {
+    for odd in [
+        json!({"content": [{"type": "markdown", "text": "tide"}]}),
+        json!({"content": [{"type": "json", "json": {"level": "tide"}}]}),
+        json!({"content": [{"type": "text", "text": {"level": "tide"}}]}),
+        json!({"content": ["tide"]}),
+        json!({"content": [], "answer": "tide"}),
+        json!({"toolResult": "tide"}),
+    ] {
+        let shown = value(&ToolResult::from_mcp(&odd).unwrap().to_copilot());
+        assert!(shown["textResultForLlm"].as_str().unwrap().contains("tide"), "{odd}");
+    }
+}
+
+#[test]
+fn a_respelt_error_flag_is_a_failure() {
+    for key in ["is_error", "IsError", "is-error?"] {
+        let result = ToolResult::from_mcp(&json!({"content": [], key: true})).unwrap();
+        assert_eq!(result.status(), Status::Failure, "{key}");
+    }
+    let copilot = json!({"textResultForLlm": "No.", "resultType": "denied"});
+    assert_eq!(ToolResult::from_value(&copilot).status(), Status::Denied);
+}
