@@ -55,7 +55,8 @@ impl Stream {
             events.push(Event::CallStart(CallPiece::of(at, block, "id", "input")));
         } else {
             self.blocks.start(at, block);
-            events.push(Event::text(block["text"].text()).unwrap_or(Event::Other));
+            events.extend((block["type"].text() == "fallback").then_some(Event::Takeover));
+            events.extend([Event::BlockStart].into_iter().chain(Event::text(block["text"].text())));
         }
     }
 
@@ -84,6 +85,10 @@ impl Stream {
         if is_incomplete {
             self.blocks.remove(at);
         }
-        events.push(if is_call && !is_incomplete { Event::call_end(at) } else { Event::Other });
+        events.push(match (is_call, is_incomplete) {
+            (true, false) => Event::call_end(at),
+            (true, true) => Event::OfCall,
+            (false, _) => Event::Other,
+        });
     }
 }

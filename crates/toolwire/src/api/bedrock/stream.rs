@@ -28,7 +28,7 @@ impl StreamReader for Stream {
             }
             "contentBlockStart" => {
                 self.blocks.at(self.positions.start(index, false)).merge(start);
-                Event::Other
+                Event::BlockStart
             }
             "contentBlockDelta" => match self.positions.of(index) {
                 (at, true) => {

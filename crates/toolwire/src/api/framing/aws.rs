@@ -47,8 +47,12 @@ pub(super) fn take_frame(bytes: &mut &[u8]) -> Result<Option<Frame>, Error> {
 
 pub(super) fn write(name: &str, payload: &str) -> Vec<u8> {
     let mut headers = Vec::new();
+    let (kind, name_key) = match name.ends_with("Exception") {
+        true => ("exception", ":exception-type"),
+        false => ("event", ":event-type"),
+    };
     for (key, value) in
-        [(":event-type", name), (":content-type", "application/json"), (":message-type", "event")]
+        [(name_key, name), (":content-type", "application/json"), (":message-type", kind)]
     {
         headers.push(key.len() as u8);
         headers

@@ -8,7 +8,7 @@ use crate::json::Braces;
 #[derive(Default)]
 pub(super) struct JsonValues {
     /// The object that is not yet whole.
-    pending: Vec<u8>,
+    pub(super) pending: Vec<u8>,
     braces: Braces,
 }
 

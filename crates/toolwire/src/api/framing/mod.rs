@@ -62,6 +62,11 @@ impl FrameDecoder {
         self.framing
     }
 
+    /// The size of the frame that is not yet whole.
+    pub(crate) fn pending_bytes(&self) -> usize {
+        self.sse.pending_bytes() + self.values.pending.len() + self.binary.len()
+    }
+
     /// Adds the frames that these bytes complete. Those before a damaged one are still added.
     pub(crate) fn push(&mut self, mut bytes: &[u8], frames: &mut Vec<Frame>) -> Result<(), Error> {
         if self.framing.is_none() {

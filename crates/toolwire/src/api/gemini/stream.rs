@@ -70,7 +70,8 @@ impl Stream {
         }
         self.open_text = kind;
         let text = Event::text(part["text"].text()).filter(|_| !is_thought(part));
-        events.push(text.unwrap_or(Event::Other));
+        let is_only_text = text.is_some() && is_bare_text;
+        events.extend(text.into_iter().chain((!is_only_text).then_some(Event::Other)));
     }
 
     fn add_call(&mut self, part: &Value, events: &mut Vec<Event>) -> Result<(), Error> {

@@ -17,7 +17,7 @@ pub(super) struct Stream {
 impl StreamReader for Stream {
     fn events(&mut self, payload: &Value, events: &mut Vec<Event>) -> Result<(), Error> {
         let (index, step, delta) = (&payload["index"], &payload["step"], &payload["delta"]);
-        events.push(match payload["event_type"].text() {
+        let event = match payload["event_type"].text() {
             "step.start" if step["type"].text() == "function_call" => {
                 let at = self.positions.start(index, true);
                 Event::CallStart(CallPiece::of(at, step, "id", "arguments"))
@@ -26,6 +26,7 @@ impl StreamReader for Stream {
                 let at = self.positions.start(index, false);
                 self.steps.start(at, &step.without(&["content", "summary"]));
                 self.steps.at(at).merge(&step.only(&["content", "summary"]));
+                events.push(Event::BlockStart);
                 Event::text(&content_text(&step["content"])).unwrap_or(Event::Other)
             }
             "step.delta" => match self.positions.of(index) {
@@ -47,7 +48,8 @@ impl StreamReader for Stream {
                 Event::End
             }
             _ => return Ok(()),
-        });
+        };
+        events.push(event);
         Ok(())
     }
 

@@ -10,6 +10,9 @@ use crate::api::common::stream::{
 use crate::diagnostics::Error;
 use crate::json::{Member, Value};
 
+/// The index that stands for the one call in the old field `function_call`.
+pub(super) const OLD_CALL: usize = usize::MAX;
+
 #[derive(Default)]
 pub(super) struct Stream {
     id: Option<Value>,
@@ -28,15 +31,12 @@ impl StreamReader for Stream {
             self.id.get_or_insert_with(|| payload["id"].clone());
             let pieces = choice["delta"]["tool_calls"].one_or_many().iter();
             let pieces = pieces.map(|piece| call_event(piece["index"].as_count(), piece));
+            let pieces = pieces.chain(old_call(&choice["delta"]));
             match index(&choice["index"]) {
                 0 => self.add(choice, pieces, events),
                 later => {
                     let calls = self.later_calls.entry(later).or_default();
-                    for event in pieces {
-                        if let Event::CallStart(piece) | Event::Arguments(piece) = event {
-                            calls.add(&piece, &mut Vec::new());
-                        }
-                    }
+                    pieces.for_each(|event| calls.follow(&event, &mut Vec::new()));
                 }
             }
         }
@@ -63,7 +63,7 @@ impl Stream {
         events: &mut Vec<Event>,
     ) {
         let delta = &choice["delta"];
-        self.message.merge(&delta.without(&["tool_calls", "index"]));
+        self.message.merge(&delta.without(&["tool_calls", "function_call", "index"]));
         events.push(Event::text(&content_text(&delta["content"])).unwrap_or(Event::Other));
         events.extend(pieces);
         if choice["message"].is_container() {
@@ -85,7 +85,13 @@ impl Stream {
 
     /// What was streamed, with the summary filling in what was not.
     fn whole_message(&self, calls: &[StreamedCall]) -> Value {
-        let streamed = self.message.to_value().with("tool_calls", listed(calls));
+        let (old, calls): (Vec<_>, Vec<_>) = calls.iter().partition(|call| call.index == OLD_CALL);
+        let mut streamed =
+            self.message.to_value().with("tool_calls", listed(calls.iter().copied()));
+        if let Some(old) = old.first() {
+            streamed =
+                streamed.with("function_call", old.item("function.arguments")["function"].clone());
+        }
         let Some(summary) = &self.summary else { return streamed };
         let adds = |(key, value): &&Member| match key.as_str() {
             "tool_calls" => value.one_or_many().len() >= calls.len(),
@@ -97,8 +103,16 @@ impl Stream {
     }
 }
 
-fn listed(calls: &[StreamedCall]) -> Value {
-    Value::array(calls.iter().map(|call| call.item("function.arguments")))
+/// The event for a piece in the old field `function_call`, unless it stands beside the new one.
+fn old_call(delta: &Value) -> Option<Event> {
+    let piece = &delta["function_call"];
+    let says_something = ["name", "arguments"].iter().any(|key| !piece[*key].text().is_empty());
+    (says_something && delta["tool_calls"].one_or_many().is_empty())
+        .then(|| call_event(Some(OLD_CALL), &Value::nested("function", piece.clone())))
+}
+
+fn listed<'a>(calls: impl IntoIterator<Item = &'a StreamedCall>) -> Value {
+    Value::array(calls.into_iter().map(|call| call.item("function.arguments")))
 }
 
 /// The event for a piece of a call in OpenAI's shape, which Cohere and Ollama share.

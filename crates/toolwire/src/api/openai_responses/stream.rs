@@ -43,6 +43,10 @@ impl StreamReader for Stream {
                 events.push(Event::Arguments(CallPiece::arguments(at, &payload["delta"])));
             }
             "function_call_arguments.done" => self.end_arguments(at, payload, events),
+            "custom_tool_call_input.delta" | "custom_tool_call_input.done" => {
+                events.push(Event::OfCall)
+            }
+            "function_call_arguments.delta" => events.push(Event::OfCall),
             "output_text.delta" => events.extend(Event::text(payload["delta"].text())),
             "completed" | "incomplete" | "failed" => {
                 let end = &payload["response"];
@@ -89,7 +93,7 @@ impl Stream {
         self.by_id.extend(ids(item).map(|id| (id.clone(), at)));
         if !is_call(item) {
             self.items.start(at, item);
-            return events.push(Event::Other);
+            return events.push(if is_done { Event::Other } else { Event::BlockStart });
         }
         let piece = CallPiece::of(at, item, "call_id", "arguments");
         let was_open = matches!(self.calls.insert(at, (item.clone(), !is_done)), Some((_, true)));
@@ -111,6 +115,8 @@ impl Stream {
             let item = item.without(&["status"]).with("arguments", payload["arguments"].clone());
             let copy = Some(CallPiece::of(at, &item, "call_id", "arguments"));
             events.push(Event::CallEnd { index: at, copy });
+        } else {
+            events.push(Event::OfCall);
         }
     }
 }

@@ -128,7 +128,7 @@ impl Call {
     }
 
     /// Some routers report a call that ran out of tokens as finished.
-    pub(in crate::api) fn is_cut_off(&self) -> bool {
+    pub(crate) fn is_cut_off(&self) -> bool {
         !self.is_custom
             && !self.arguments.trim().is_empty()
             && parse(&self.arguments, Strictness::Strict)
@@ -157,7 +157,7 @@ impl Call {
     }
 
     /// The arguments for the replayed turn, on APIs that take only an object.
-    pub(in crate::api) fn arguments_object(&self) -> Value {
+    pub(crate) fn arguments_object(&self) -> Value {
         let mended = |_| {
             in_prose::read(&self.arguments, Prose::Allowed, &Limits::DEFAULT)
                 .map(|(value, _)| value)

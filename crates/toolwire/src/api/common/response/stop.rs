@@ -44,7 +44,7 @@ impl Stop {
     }
 
     /// Whether the reason says that the model stopped in order to call tools.
-    pub(in crate::api) fn is_for_calls(reason: &str) -> bool {
+    pub(crate) fn is_for_calls(reason: &str) -> bool {
         meaning(reason) == Some("called")
     }
 }

@@ -48,11 +48,7 @@ impl Usage {
     }
 
     /// Takes the counts in a body or an event. In a stream, later counts replace earlier ones.
-    pub(in crate::api) fn update(
-        usage: &mut Option<Self>,
-        payload: &Value,
-        layout: &'static UsageLayout,
-    ) {
+    pub(crate) fn update(usage: &mut Option<Self>, payload: &Value, layout: &'static UsageLayout) {
         let found = match layout.places {
             [] => Some(payload.only(&[layout.input, layout.output].concat())),
             places => places.iter().find_map(|path| payload.find(path)).cloned(),

@@ -3,7 +3,7 @@
 
 use foldhash::HashMap;
 
-use super::{Accumulator, CallPiece, Delta};
+use super::{Accumulator, CallPiece, Delta, Event};
 use crate::json::{Braces, Data, Fault, Strictness, Value, parse};
 use crate::util::{NameMap, Text};
 
@@ -52,7 +52,15 @@ enum Arguments {
 }
 
 impl Calls {
-    pub(crate) fn add(&mut self, piece: &CallPiece, deltas: &mut Vec<Delta>) {
+    pub(crate) fn follow(&mut self, event: &Event, deltas: &mut Vec<Delta>) {
+        match event {
+            Event::CallStart(piece) | Event::Arguments(piece) => self.add(piece, deltas),
+            Event::CallEnd { index, copy } => self.end(*index, copy.as_ref()),
+            _ => {}
+        }
+    }
+
+    fn add(&mut self, piece: &CallPiece, deltas: &mut Vec<Delta>) {
         let position = self.continued_by(piece).unwrap_or_else(|| {
             let (index, id) = (piece.index, piece.id.text().to_owned());
             self.by_id.extend(piece.id.as_text().map(|id| (id.clone(), self.calls.len())));
@@ -78,7 +86,7 @@ impl Calls {
 
     /// The provider's `copy` of a whole call counts for more than its pieces, unless it has lost
     /// their arguments.
-    pub(super) fn end(&mut self, index: usize, copy: Option<&CallPiece>) {
+    fn end(&mut self, index: usize, copy: Option<&CallPiece>) {
         let Some(&position) = self.by_index.get(&index) else { return };
         let call = &mut self.calls[position];
         call.is_ended = true;

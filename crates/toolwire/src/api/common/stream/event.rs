@@ -25,6 +25,12 @@ pub(crate) enum Event {
     Arguments(CallPiece),
     /// The call at this index is whole. An API that then repeats it gives that copy.
     CallEnd { index: usize, copy: Option<CallPiece> },
+    /// Something about a call that adds nothing to it.
+    OfCall,
+    /// A block of content that is no call begins.
+    BlockStart,
+    /// Another model takes over the answer, so the calls so far must not run.
+    Takeover,
     /// The provider has said why the answer ends.
     End,
     /// Content that is neither the answer's text nor a call, such as reasoning.
@@ -64,6 +70,13 @@ impl CallPiece {
 impl Event {
     pub(crate) fn text(text: &str) -> Option<Self> {
         (!text.is_empty()).then(|| Self::Text(text.to_owned()))
+    }
+
+    pub(crate) fn is_about_call(&self) -> bool {
+        matches!(
+            self,
+            Self::CallStart(_) | Self::Arguments(_) | Self::CallEnd { .. } | Self::OfCall
+        )
     }
 
     pub(crate) fn call_end(index: usize) -> Self {

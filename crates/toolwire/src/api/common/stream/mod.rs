@@ -1,13 +1,14 @@
 //! A response that arrives in pieces.
 //!
 //! ```text
-//! bytes ─framing─▶ frames ─assembly─▶ payloads ─the API's reader─▶ events ─calls─▶ a whole body
+//! bytes ─framing─▶ frames ─payloads─▶ JSON values ─the API's reader─▶ events ─calls─▶ a whole body
 //! ```
 
 mod accumulator;
 mod assembly;
 mod calls;
 mod event;
+mod payloads;
 mod positions;
 
 use std::fmt;
@@ -20,6 +21,7 @@ pub(crate) use accumulator::{Accumulator, Blocks};
 pub(crate) use assembly::Assembly;
 pub(crate) use calls::{Calls, StreamedCall, is_blank};
 pub(crate) use event::{CallPiece, Event, StreamReader, index};
+pub(crate) use payloads::Payloads;
 pub(crate) use positions::Positions;
 
 /// Reads a response from bytes that may be split anywhere: server-sent events, JSON lines,
@@ -38,6 +40,7 @@ pub(crate) use positions::Positions;
 pub struct ResponseStream {
     api: Api,
     frames: FrameDecoder,
+    payloads: Payloads,
     /// After an error, that error.
     assembly: Result<Assembly, Error>,
     size: usize,
@@ -77,7 +80,8 @@ impl ResponseStream {
     /// Starts to read a response of this API.
     pub fn new(api: Api) -> Self {
         let assembly = api.responses().map(Assembly::new);
-        Self { api, frames: FrameDecoder::default(), assembly, size: 0, tail: Vec::new() }
+        let (frames, payloads) = Default::default();
+        Self { api, frames, payloads, assembly, size: 0, tail: Vec::new() }
     }
 
     /// Takes the next bytes.
@@ -98,13 +102,11 @@ impl ResponseStream {
     pub fn finish(mut self) -> Result<Response, Error> {
         let mut assembly = self.assembly?;
         // A last event that is no JSON was cut off, which the lack of an end will tell.
-        if let Some(last) = self.frames.finish()
-            && let Err(error) = assembly.push(&last, self.frames.framing())
-            && error.code() != ErrorCode::InvalidResponse
-        {
-            return Err(error);
+        let last = self.frames.finish().unwrap_or_default();
+        for payload in self.payloads.of(&last, self.frames.framing()).unwrap_or_default() {
+            assembly.push(&payload, &mut Vec::new())?;
         }
-        assembly.response().unwrap_or_else(|| {
+        assembly.response(self.payloads.saw_done).unwrap_or_else(|| {
             let tail = String::from_utf8_lossy(&self.tail).replace(|c: char| c.is_control(), " ");
             let message =
                 format!("this is no whole {} response; it ends with `{}`", self.api, tail.trim());
@@ -118,12 +120,14 @@ impl ResponseStream {
         limits::check_length(self.size)?;
         self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(QUOTED_BYTES)..]);
         self.tail.drain(..self.tail.len().saturating_sub(QUOTED_BYTES));
-        let mut frames = Vec::new();
+        let (mut frames, mut deltas) = (Vec::new(), Vec::new());
         let framed = self.frames.push(bytes, &mut frames);
         for frame in &frames {
-            assembly.push(frame, self.frames.framing())?;
+            for payload in self.payloads.of(frame, self.frames.framing())? {
+                assembly.push(&payload, &mut deltas)?;
+            }
         }
-        framed.map(|()| assembly.take_deltas())
+        framed.map(|()| deltas)
     }
 }
 
