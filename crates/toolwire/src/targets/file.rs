@@ -1,10 +1,13 @@
 //! Reads a target file. `docs/targets.md` describes the format.
 
+use std::ops::RangeInclusive;
+
 use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use super::capabilities::Verdict;
 use super::facts::{Caution, Evidence};
+use super::history::{HistoryFacts, Ids, Signature};
 use super::names::Class;
 use super::{Capabilities, Facts, NameRule, OutputMode, Quota, Structure, Target, builtin};
 use crate::api::Api;
@@ -18,6 +21,7 @@ use crate::util::{Span, Text, did_you_mean, listed};
 const VERSION: usize = 1;
 const HEAD_KEYS: &[&str] = &[
     "version", "name", "extends", "summary", "date", "api", "models", "media", "sources", "output",
+    "history",
 ];
 const RULE_KEYS: &[&str] = &[
     "strict",
@@ -109,6 +113,7 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
             api: Api::OpenAiChat,
             models: Vec::new(),
             media: None,
+            history: HistoryFacts::default(),
             sources: Vec::new(),
             file: String::new(),
             tools: Capabilities::default(),
@@ -132,6 +137,9 @@ fn read_facts(file: &Value, text: &str) -> Read<Facts> {
     }
     let parser = CapabilityParser { sources: &facts.sources };
     parser.apply(&mut facts.tools, file)?;
+    if let Some(history) = file.get("history") {
+        parser.history(&mut facts.history, history)?;
+    }
     facts.output = facts.tools.clone();
     for table in &facts.output_tables {
         check_keys(table, &[&["extends", "mode"], RULE_KEYS])?;
@@ -271,6 +279,46 @@ impl CapabilityParser<'_> {
                 if value.as_str() == Some("none") { Some(usize::MAX) } else { value.as_count() };
             capabilities.limits[limit as usize] =
                 count.ok_or_else(|| expected("a whole number or \"none\"", value))?;
+        }
+        Ok(())
+    }
+
+    fn history(&self, history: &mut HistoryFacts, facts: &Value) -> Read<()> {
+        check_keys(facts, &[&["namespaces", "ids", "signature"]])?;
+        if let Some(fact) = facts.get("namespaces") {
+            history.namespaces = boolean(self.fact(fact, "value")?)?;
+        }
+        if let Some(fact) = facts.get("ids") {
+            self.evidence(fact, &["characters", "shortest", "longest", "api"])?;
+            let length = |key: &str, range: RangeInclusive<usize>| {
+                let wanted = format!("a length that leaves room for {}", HistoryFacts::ID_LENGTH);
+                let read = |value: &Value| {
+                    value
+                        .as_count()
+                        .filter(|length| range.contains(length))
+                        .ok_or_else(|| expected(&wanted, value))
+                };
+                fact.get(key).map(read).transpose()
+            };
+            history.ids = Ids {
+                characters: fact.get("characters").map(string).transpose()?.map(Class::parse),
+                shortest: length("shortest", 0..=HistoryFacts::ID_LENGTH)?.unwrap_or(0),
+                longest: length("longest", HistoryFacts::ID_LENGTH..=usize::MAX)?,
+                api: fact.get("api").map(|api| choice(api, Api::ALL, Api::as_str)).transpose()?,
+            };
+        }
+        if let Some(fact) = facts.get("signature") {
+            self.evidence(fact, &["placeholder", "models", "except"])?;
+            let patterns = |key: &str| fact.get(key).map_or(Ok(Vec::new()), strings);
+            let placeholder = fact
+                .get("placeholder")
+                .ok_or_else(|| invalid("this fact needs `placeholder`", fact));
+            let placeholder = string(placeholder?)?.to_owned();
+            history.signature = Some(Signature {
+                placeholder,
+                models: patterns("models")?,
+                except: patterns("except")?,
+            });
         }
         Ok(())
     }

@@ -4,7 +4,9 @@ mod builtin;
 mod capabilities;
 mod facts;
 mod file;
+mod history;
 mod names;
+mod provider;
 
 use std::fmt;
 use std::str::FromStr;
@@ -17,7 +19,9 @@ use crate::schema::shape::Role;
 use crate::util::did_you_mean;
 pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
 pub(crate) use facts::{Fact, NameKind, Objection};
+pub(crate) use history::HistoryFacts;
 pub(crate) use names::NameRule;
+pub(crate) use provider::Provider;
 
 /// The facts about one provider's mode, such as OpenAI's strict tools.
 ///
@@ -45,6 +49,7 @@ struct Facts {
     models: Vec<String>,
     /// Patterns for the media types that its models take. `None` when the file does not say.
     media: Option<Vec<String>>,
+    history: HistoryFacts,
     /// The ids that facts may cite.
     sources: Vec<String>,
     file: String,
@@ -137,6 +142,10 @@ impl Target {
             glob_matches(pattern, media_type) || (is_elsewhere && kind(pattern) == kind(media_type))
         };
         self.0.media.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
+    }
+
+    pub(crate) fn history(&self) -> &HistoryFacts {
+        &self.0.history
     }
 
     pub(crate) fn tool_capabilities(&self) -> &Capabilities {

@@ -41,7 +41,7 @@ impl Class {
     }
 
     /// Whether every character of `name` is in the class, or, if `inside` is `false`, none is.
-    fn has_all(&self, name: &str, inside: bool) -> bool {
+    pub(super) fn has_all(&self, name: &str, inside: bool) -> bool {
         name.bytes().all(|byte| self.ascii.get(usize::from(byte)) == Some(&inside))
             || name.chars().all(|character| self.contains(character) == inside)
     }
@@ -136,6 +136,16 @@ impl NameRule {
                 .unwrap_or_else(|| proposal.clone())
         };
         names.iter().zip(&proposals).map(&mut settle).collect()
+    }
+
+    /// A legal name for `name` that is not `taken`. Unlike [`assign`](Self::assign), it knows no
+    /// later names, so adding one never changes another.
+    pub(crate) fn first_free(&self, name: &str, taken: &HashSet<Text>, filler: &str) -> Text {
+        let proposal = if self.takes(name) { name.to_owned() } else { self.respell(name, filler) };
+        let suffixed = (0..).map(|salt| self.with_suffix(&proposal, name, salt));
+        let plain = self.takes(&proposal).then(|| proposal.clone());
+        let free = plain.into_iter().chain(suffixed).find(|name| !taken.contains(name.as_str()));
+        free.unwrap_or_default().into()
     }
 
     /// Transliterates, and puts one `_` for each run of illegal characters.
