@@ -35,6 +35,8 @@
 //! | tools with handlers | [`Toolbox::builder`] | [`Toolbox`] |
 //!
 //! [`Response`] reads a provider's calls, [`Turn`] runs them, and [`Reply`] writes their results.
+//! A [`Gateway`] does all of it for a whole request and its answer, for a client that knows nothing
+//! of toolwire, and [`History`] mends a conversation that moves to another provider.
 //!
 //! The library opens no file or socket, and never fetches a `$ref`.
 //!
@@ -85,6 +87,8 @@ mod facade;
 
 mod run;
 
+mod exchange;
+
 #[doc(hidden)]
 pub mod adapters;
 
@@ -92,6 +96,7 @@ pub use api::{Api, Call, Delta, Response, ResponseStream, Stop, ToolChoice, Usag
 pub use check::{Finding, Rule, Severity};
 pub use decode::Partial;
 pub use diagnostics::{Change, ChangeCode, Error, ErrorCode, Problem, Repair, RepairCode};
+pub use exchange::{Ending, Exchange, Fate, Gateway, History, Mended, Outcome, Report};
 pub use facade::{Compiled, CompiledTool, CompiledTools, Decoded, Output, PartialDecoder};
 pub use json::Json;
 pub use limits::Limit;

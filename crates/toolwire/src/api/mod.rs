@@ -28,6 +28,7 @@ use common::request::RequestFormat;
 pub use common::request::ToolChoice;
 use common::response::ResponseFormat;
 pub use common::response::{Call, Response, Stop, Usage};
+use common::rewrite::Rewriting;
 pub use common::stream::{Delta, ResponseStream};
 
 /// All that an API must do. No method here, or in the traits of its parts, has a default, so a new
@@ -44,6 +45,9 @@ pub(crate) trait Protocol: Sync {
 
     /// The messages or items that answer a turn's calls.
     fn reply(&self, results: &Results<'_>) -> Vec<Value>;
+
+    /// How its whole requests and answers are rewritten. `None` as for `responses`.
+    fn rewriting(&self) -> Option<&'static Rewriting>;
 }
 
 named_enum! {

@@ -68,6 +68,20 @@ named_enum! {
         PassedThrough = "passed-through",
         /// The tool is past a limit of strict mode, and was sent without it.
         NotStrict = "not-strict",
+        /// In a history, a call's arguments were written as the model would have sent them.
+        EncodedCall = "encoded-call",
+        /// In a history, a call and its result got an id that the provider takes.
+        ReplacedId = "replaced-id",
+        /// In a history, arguments that were no JSON object were mended, or became `{}`.
+        MendedArguments = "mended-arguments",
+        /// In a history, a call without a result got one that says so.
+        AddedResult = "added-result",
+        /// In a history, a result without a call became text.
+        ResultAsText = "result-as-text",
+        /// In a history, results were moved up to their calls.
+        MovedResults = "moved-results",
+        /// In a history, a call without a signature got the provider's placeholder.
+        AddedSignature = "added-signature",
         /// Narrows: an object that said nothing about other keys was closed to them.
         ClosedObject = "closed-object",
         /// Narrows: a node without `type` was taken as an object or an array.

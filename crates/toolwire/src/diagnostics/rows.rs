@@ -51,6 +51,8 @@ pub enum ErrorRow<'a> {
     Refusal(&'a Error),
     /// For a log, without the messages, which quote values: `{"code", "paths"}`.
     Logged(&'a Error),
+    /// For a log, about a tool or a request and not a value: `{"code", "tool", "path"}`.
+    Placed(&'a Error),
     /// For an exception in another language: `{"message", "code", "tool", "path", "feedback"}`.
     Exception(&'a Error),
 }
@@ -66,6 +68,11 @@ impl Serialize for ErrorRow<'_> {
             Self::Logged(error) => row!(serializer, {
                 "code": error.code().as_str(),
                 "paths": error.problems().iter().map(Problem::path).collect::<Vec<_>>(),
+            }),
+            Self::Placed(error) => row!(serializer, {
+                "code": error.code().as_str(),
+                "tool": error.tool(),
+                "path": error.path(),
             }),
             Self::Exception(error) => row!(serializer, {
                 "message": error.to_string(),

@@ -155,6 +155,17 @@ impl Compiled {
         Ok(Decoded { value: Json(value), repairs })
     }
 
+    /// For a text that `decode` refused with this error: its value, if that is only invalid.
+    pub(crate) fn restore_invalid(
+        &self,
+        text: &str,
+        error: &Error,
+        names: ToolNames<'_>,
+    ) -> Option<Value> {
+        let is_only_invalid = error.code() == ErrorCode::InvalidArguments;
+        is_only_invalid.then(|| self.decoder().restore_invalid(text, names))?
+    }
+
     /// Starts to follow a text that streams in.
     pub fn partial(&self) -> PartialDecoder {
         PartialDecoder::new(self.clone())
@@ -175,6 +186,11 @@ impl Compiled {
 
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
         self.decoder().encode(value, size)
+    }
+
+    /// Whether every value has the same form on the wire as in the source.
+    pub(crate) fn is_verbatim(&self) -> bool {
+        self.plan()[self.plan().root].is_verbatim
     }
 
     pub(crate) fn has_properties(&self) -> bool {

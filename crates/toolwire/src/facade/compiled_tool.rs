@@ -131,7 +131,7 @@ impl CompiledTool {
         arguments: &str,
         all: Option<&HashSet<Text>>,
     ) -> Result<Decoded, Error> {
-        let names = ToolNames { own: &[self.name(), self.full_name(), self.wire_name()], all };
+        let names = ToolNames { own: &self.names(), all };
         self.compiled.decode_among(arguments, names).map_err(|error| error.in_tool(&self.full_name))
     }
 
@@ -142,6 +142,10 @@ impl CompiledTool {
     /// As for [`Compiled::encode`].
     pub fn encode(&self, arguments: &str) -> Result<Json, Error> {
         self.compiled.encode(arguments).map_err(|error| error.in_tool(&self.full_name))
+    }
+
+    pub(super) fn names(&self) -> [&str; 3] {
+        [self.name(), self.full_name(), self.wire_name()]
     }
 
     pub(crate) fn full_name(&self) -> &str {

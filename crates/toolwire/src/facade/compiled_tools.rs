@@ -10,14 +10,15 @@ use super::compiled::Prepared;
 use super::directory::Directory;
 use crate::api::common::request::ToolDeclaration;
 use crate::api::{Api, Call, ToolChoice};
+use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-use crate::facade::{Compiled, CompiledTool, Decoded};
-use crate::json::{Json, quoted};
+use crate::facade::{CompiledTool, Decoded};
+use crate::json::{Json, Value, quoted};
 use crate::lower::Budget;
 use crate::options::Options;
 use crate::schema::shape::Role;
 use crate::source::{BuiltIn, Declaration, Function, unknown_tool};
-use crate::targets::{Capabilities, NameRule, Quota, Target};
+use crate::targets::{NameRule, Quota, Target};
 use crate::util::{Span, Text, listed};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
@@ -43,6 +44,7 @@ pub struct CompiledTools {
     errors: Vec<Error>,
     /// Why each tool was set aside, under both its full name and its wire name.
     set_aside: HashMap<Text, Error>,
+    budget: Budget,
 }
 
 #[derive(Clone, Debug)]
@@ -58,58 +60,61 @@ impl CompiledTools {
         api: Api,
         options: &Options,
     ) -> Self {
-        let capabilities = target.tool_capabilities();
-        let (directory, errors, set_aside) = Default::default();
-        let (entries, repairs_names) = (Vec::with_capacity(declarations.len()), options.repair);
-        let mut compiled = Self { api, entries, directory, repairs_names, errors, set_aside };
-        let mut budget = Budget::default();
-        let rule = capabilities.tool_names.after_prefix(options.client_prefix.chars().count());
+        let prefix_length = options.client_prefix.chars().count();
+        let rule = target.tool_capabilities().tool_names.after_prefix(prefix_length);
         let mut wire_names = wire_names(declarations, &rule, api);
+        let mut compiled = Self::empty(api, options);
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
-                Declaration::BuiltIn(built_in) => pass_through(built_in, api),
+                Declaration::BuiltIn(built_in) => {
+                    pass_through(built_in, api).map(|entry| compiled.entries.push(entry))
+                }
                 Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
-                    None => Err(duplicate(function).in_tool(&function.full_name())),
-                    Some(wire_name) => {
-                        let schema = Prepared::new(&function.parameters, Role::Tool, options)
-                            .and_then(|prepared| {
-                                prepared
-                                    .compile(target, |counts| budget.spend(counts, capabilities))
-                            });
-                        compiled.entry(function, wire_name, schema, capabilities)
-                    }
+                    None => Err(duplicate(function)),
+                    Some(wire_name) => compiled.add(function, wire_name, target, options).map(drop),
                 },
             };
-            match outcome {
-                Ok(entry) => compiled.entries.push(entry),
-                Err(error) => compiled.errors.push(error),
-            }
+            compiled.errors.extend(outcome.err());
         }
         compiled.errors.extend(too_many(compiled.entries.len(), target));
         compiled
     }
 
-    /// A function's entry. If it failed to compile, the cause is recorded under both its names.
-    fn entry(
+    pub(crate) fn empty(api: Api, options: &Options) -> Self {
+        let (entries, directory, errors, set_aside, budget) = Default::default();
+        Self { api, entries, directory, repairs_names: options.repair, errors, set_aside, budget }
+    }
+
+    /// Compiles one more function. If that fails, the cause is recorded under both its names.
+    pub(crate) fn add(
         &mut self,
         function: &Arc<Function>,
         wire_name: Text,
-        schema: Result<Compiled, Error>,
-        capabilities: &Capabilities,
-    ) -> Result<Entry, Error> {
-        let name = function.full_name();
+        target: &Target,
+        options: &Options,
+    ) -> Result<&CompiledTool, Error> {
+        let (name, capabilities) = (function.full_name(), target.tool_capabilities());
+        // A request may mix strict tools with others, which have no share in its limits.
+        let has_limits = Budget::default()
+            .totals()
+            .iter()
+            .any(|(quota, _)| capabilities.limit(*quota) < usize::MAX);
+        let spend = |counts: &_| has_limits.then(|| self.budget.spend(counts, capabilities))?;
+        let schema = Prepared::new(&function.parameters, Role::Tool, options)
+            .and_then(|prepared| prepared.compile(target, spend));
         let schema = schema.map_err(|error| error.in_tool(&name)).inspect_err(|error| {
             self.set_aside
                 .extend([wire_name.clone(), name.clone()].map(|name| (name, error.clone())));
         })?;
-        Ok(Entry::Function(Box::new(CompiledTool::new(
-            function,
-            wire_name,
-            schema,
-            capabilities,
-            self.api,
-        ))))
+        let tool = CompiledTool::new(function, wire_name, schema, capabilities, self.api);
+        self.entries.push(Entry::Function(Box::new(tool)));
+        Ok(self.entries.last().and_then(Entry::function).expect("it was just added"))
+    }
+
+    /// The function at this position among all entries.
+    fn at(&self, position: Option<usize>) -> Option<&CompiledTool> {
+        self.entries.get(position?)?.function()
     }
 
     /// The value of the request's `tools` field; for [`Api::Mcp`], the result of `tools/list`.
@@ -153,6 +158,14 @@ impl CompiledTools {
         let (tool, is_decorated) = self.tool_of(call)?;
         let decoded = tool.decode_among(call.arguments(), Some(self.directory().names()))?;
         Ok((tool, if is_decorated { decoded.after(RepairCode::DecoratedName) } else { decoded }))
+    }
+
+    /// For a call that [`decode`](Self::decode) refused with this error: its arguments, if they are
+    /// only invalid.
+    pub(crate) fn restore_invalid(&self, call: &Call, error: &Error) -> Option<Value> {
+        let (tool, _) = self.tool_of(call).ok()?;
+        let names = ToolNames { own: &tool.names(), all: Some(self.directory().names()) };
+        tool.compiled().restore_invalid(call.arguments(), error, names)
     }
 
     /// A call's tool, and whether the name had to be repaired to find it.
@@ -230,10 +243,6 @@ impl CompiledTools {
         self.directory.get_or_init(|| Directory::new(tools, self.set_aside.keys()))
     }
 
-    fn at(&self, position: Option<usize>) -> Option<&CompiledTool> {
-        self.entries[position?].function()
-    }
-
     fn not_called(&self, name: &str, namespace: Option<&str>) -> Error {
         let namesakes = self.iter().filter(|tool| tool.wire_name() == name);
         let homes: Vec<&str> = namesakes.map(|tool| tool.namespace().unwrap_or_default()).collect();
@@ -303,15 +312,16 @@ fn pass_through(tool: &BuiltIn, api: Api) -> Result<Entry, Error> {
     Err(Error::new(ErrorCode::ForeignTool, message).in_tool(&tool.name))
 }
 
-fn duplicate(function: &Function) -> Error {
+pub(crate) fn duplicate(function: &Function) -> Error {
     let error = Error::new(ErrorCode::DuplicateTool, "an earlier tool has the same name");
     function
         .source
         .locate_at(error, Span::default())
         .suggest("give each source its own prefix".to_owned())
+        .in_tool(&function.full_name())
 }
 
-fn too_many(count: usize, target: &Target) -> Option<Error> {
+pub(crate) fn too_many(count: usize, target: &Target) -> Option<Error> {
     let limit = target.tool_capabilities().limit(Quota::Tools);
     (count > limit).then(|| {
         let message =

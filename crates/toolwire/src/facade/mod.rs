@@ -13,5 +13,6 @@ mod tools;
 pub use compiled::{Compiled, Decoded};
 pub use compiled_tool::CompiledTool;
 pub use compiled_tools::CompiledTools;
+pub(crate) use compiled_tools::{duplicate, too_many};
 pub use output::Output;
 pub use partial::PartialDecoder;

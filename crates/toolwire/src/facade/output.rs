@@ -3,9 +3,10 @@
 use super::compiled::Prepared;
 use crate::api::common::request::OutputFormat;
 use crate::api::{Api, Response};
+use crate::decode::ToolNames;
 use crate::diagnostics::Error;
 use crate::facade::{Compiled, Decoded};
-use crate::json::Json;
+use crate::json::{Json, Value};
 use crate::options::Options;
 use crate::schema::shape::Role;
 use crate::source::Schema;
@@ -47,6 +48,16 @@ impl Output {
     /// The compiled schema, with its report.
     pub fn compiled(&self) -> &Compiled {
         &self.compiled
+    }
+
+    pub(crate) fn is_classic(&self) -> bool {
+        self.is_classic
+    }
+
+    /// For a text that [`decode`](Self::decode) refused with this error: its value, if that is only
+    /// invalid.
+    pub(crate) fn restore_invalid(&self, text: &str, error: &Error) -> Option<Value> {
+        self.compiled.restore_invalid(text, error, ToolNames::default())
     }
 
     /// An object of the fields to add to the request.

@@ -1,6 +1,7 @@
 //! The JSON tree that every stage shares. It keeps number text, key order and spans.
 
 mod braces;
+mod edit;
 pub(crate) mod in_prose;
 mod index;
 mod locate;
@@ -28,5 +29,6 @@ pub(crate) use write::quoted;
 
 /// Reads a file of facts that is compiled into the library.
 pub(crate) fn data_file(text: &str) -> Value {
-    parse(&text.into(), Strictness::File).ok().expect("the built-in files parse, which tests check")
+    let parsed = parse(&text.into(), Strictness::File).map_err(|error| error.to_string());
+    parsed.expect("the built-in files parse, which tests check")
 }

@@ -134,12 +134,12 @@ impl Value {
     }
 
     /// Nests `value` in objects, so that it stands at a path of keys with dots between them.
-    pub(crate) fn nested(path: &'static str, value: impl Into<Value>) -> Self {
+    pub(crate) fn nested(path: &str, value: impl Into<Value>) -> Self {
         path.rsplit('.').fold(value.into(), |inner, key| Self::object([(key, inner)]))
     }
 
     /// This object with one member replaced, or added at the end.
-    pub(crate) fn with(&self, key: &'static str, value: Value) -> Self {
+    pub(crate) fn with(&self, key: &str, value: Value) -> Self {
         let mut members = self.members().to_vec();
         match members.iter_mut().rfind(|(name, _)| *name == key) {
             Some(member) => member.1 = value,
@@ -149,7 +149,7 @@ impl Value {
     }
 
     /// Like [`with`](Self::with), for a path of keys with dots between them.
-    pub(crate) fn with_path(&self, path: &'static str, value: Value) -> Self {
+    pub(crate) fn with_path(&self, path: &str, value: Value) -> Self {
         match path.split_once('.') {
             Some((key, rest)) => self.with(key, self[key].with_path(rest, value)),
             None => self.with(path, value),

@@ -4,7 +4,7 @@ use super::SchemaCounts;
 use crate::targets::{Capabilities, Quota};
 
 /// What the strict tools of one request have used so far.
-#[derive(Clone, Copy, Default)]
+#[derive(Clone, Copy, Debug, Default)]
 pub(crate) struct Budget {
     tools: usize,
     optional_parameters: usize,

@@ -192,7 +192,7 @@ fn built_in(entry: &Value) -> Option<Declaration> {
     Some(Declaration::BuiltIn(BuiltIn { name: name.clone(), form, declaration: entry.clone() }))
 }
 
-fn read_function(
+pub(crate) fn read_function(
     source: Source,
     origin: Option<Api>,
     namespace: Option<Value>,

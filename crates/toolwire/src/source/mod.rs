@@ -21,6 +21,7 @@ use crate::json::{self, Value};
 use crate::limits::{Limit, Limits};
 use crate::options::Options;
 use crate::util::{Span, Text};
+pub(crate) use declarations::read_function;
 use encoding::read_source;
 pub(crate) use encoding::read_text;
 pub use encoding::{decode_text, is_wide_text};

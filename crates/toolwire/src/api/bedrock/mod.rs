@@ -3,12 +3,14 @@
 mod reply;
 mod request;
 mod response;
+mod rewrite;
 mod stream;
 
 use super::Protocol;
 use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
+use super::common::rewrite::Rewriting;
 use crate::json::Value;
 
 pub(super) struct Bedrock;
@@ -28,5 +30,9 @@ impl Protocol for Bedrock {
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {
         reply::messages(results)
+    }
+
+    fn rewriting(&self) -> Option<&'static Rewriting> {
+        Some(&rewrite::REWRITING)
     }
 }

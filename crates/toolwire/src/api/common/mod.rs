@@ -4,6 +4,7 @@
 pub(crate) mod reply;
 pub(crate) mod request;
 pub(crate) mod response;
+pub(crate) mod rewrite;
 pub(crate) mod stream;
 
 use crate::json::Value;

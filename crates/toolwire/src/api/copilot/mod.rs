@@ -7,6 +7,7 @@ use super::Protocol;
 use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
+use super::common::rewrite::Rewriting;
 use crate::json::Value;
 
 pub(super) struct Copilot;
@@ -26,5 +27,9 @@ impl Protocol for Copilot {
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {
         results.each().map(|(_, result)| result.to_copilot().0).collect()
+    }
+
+    fn rewriting(&self) -> Option<&'static Rewriting> {
+        None
     }
 }

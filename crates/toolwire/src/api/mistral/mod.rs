@@ -1,11 +1,13 @@
 //! Mistral's chat completions, which differ from OpenAI's only in how results are sent.
 
 mod reply;
+mod rewrite;
 
 use super::Protocol;
 use super::common::reply::{ResultKey, Results};
 use super::common::request::RequestFormat;
 use super::common::response::ResponseFormat;
+use super::common::rewrite::Rewriting;
 use super::openai_chat::OpenAiChat;
 use crate::json::Value;
 
@@ -26,5 +28,9 @@ impl Protocol for Mistral {
 
     fn reply(&self, results: &Results<'_>) -> Vec<Value> {
         reply::messages(results)
+    }
+
+    fn rewriting(&self) -> Option<&'static Rewriting> {
+        Some(&rewrite::REWRITING)
     }
 }

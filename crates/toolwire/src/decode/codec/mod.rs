@@ -9,4 +9,4 @@ mod restore;
 pub(crate) use branches::Branches;
 pub(crate) use encode::encode;
 pub(crate) use locate::{WireLocation, expectation, locate};
-pub(crate) use restore::restore;
+pub(crate) use restore::{restore, restore_misfits};

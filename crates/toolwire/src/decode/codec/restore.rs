@@ -20,9 +20,7 @@ pub(crate) struct Restored {
 /// Translates a value on the wire into the source's form. It reports only what it cannot translate,
 /// and leaves validity to the validator.
 pub(crate) fn restore(plan: &Plan, start: WireId, value: &Value) -> Restored {
-    let branches = Branches::new(plan);
-    let mut restorer =
-        Restorer { plan, branches, problems: Vec::new(), has_undeclared_keys: false };
+    let mut restorer = Restorer::new(plan, false);
     let value = restorer.node(start, value, &Path::Root);
     Restored {
         value,
@@ -31,14 +29,27 @@ pub(crate) fn restore(plan: &Plan, start: WireId, value: &Value) -> Restored {
     }
 }
 
+/// Like [`restore`], but a part of the wrong type, or outside its enum, stays as it is. `None` if
+/// anything else is wrong.
+pub(crate) fn restore_misfits(plan: &Plan, value: &Value) -> Option<Value> {
+    let mut restorer = Restorer::new(plan, true);
+    restorer.node(plan.root, value, &Path::Root).filter(|_| restorer.problems.is_empty())
+}
+
 struct Restorer<'a> {
     plan: &'a Plan,
     branches: Branches<'a>,
     problems: Vec<Problem>,
     has_undeclared_keys: bool,
+    keeps_misfits: bool,
 }
 
-impl Restorer<'_> {
+impl<'a> Restorer<'a> {
+    fn new(plan: &'a Plan, keeps_misfits: bool) -> Self {
+        let (branches, problems) = (Branches::new(plan), Vec::new());
+        Self { plan, branches, problems, has_undeclared_keys: false, keeps_misfits }
+    }
+
     fn present(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Value {
         self.node(id, value, path).unwrap_or(Value::NULL)
     }
@@ -59,12 +70,10 @@ impl Restorer<'_> {
             Form::Absent => return None,
             Form::Union(union) => return self.union(id, union, value, path),
             Form::Any(_) | Form::Typed(_) | Form::Ref(_) => value.clone(),
-            Form::Choice(choice) => choice.restore(value).cloned().unwrap_or_else(|| {
-                self.refuse(
-                    path,
-                    format!("expected {}, got {}", one_of(choice.on_wire()), value.excerpt()),
-                )
-            }),
+            Form::Choice(choice) => choice
+                .restore(value)
+                .cloned()
+                .unwrap_or_else(|| self.refuse_misfit(one_of(choice.on_wire()), value, path)),
             Form::Text => self.text(value, path),
             Form::List(list) => {
                 Value::array(value.items().iter().enumerate().map(|(index, item)| {
@@ -247,10 +256,14 @@ impl Restorer<'_> {
     }
 
     fn refuse_type(&mut self, id: WireId, value: &Value, path: &Path<'_>) -> Value {
-        self.refuse(
-            path,
-            format!("expected {}, got {}", expectation(self.plan, id), value.excerpt()),
-        )
+        self.refuse_misfit(expectation(self.plan, id), value, path)
+    }
+
+    fn refuse_misfit(&mut self, expected: String, value: &Value, path: &Path<'_>) -> Value {
+        if self.keeps_misfits {
+            return value.clone();
+        }
+        self.refuse(path, format!("expected {expected}, got {}", value.excerpt()))
     }
 
     fn refuse(&mut self, path: &Path<'_>, message: String) -> Value {

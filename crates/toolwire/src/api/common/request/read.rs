@@ -77,6 +77,13 @@ impl Layout {
         self.group.as_ref().is_some_and(|group| group.namespace_type.is_some())
     }
 
+    /// Whether an item of the history declares further tools.
+    pub(crate) fn declares_tools(&self, item: &Value) -> bool {
+        self.later_tools
+            .as_ref()
+            .is_some_and(|later| later.item_types.contains(&item["type"].text()))
+    }
+
     pub(crate) fn group_in<'a>(&self, api: Api, entry: &'a Value) -> Option<Group<'a>> {
         let group = self.group.as_ref()?;
         let key = match group.namespace_type {

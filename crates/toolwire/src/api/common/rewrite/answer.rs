@@ -1,0 +1,114 @@
+//! Where an answer has its calls and its text, and how a stream's events are written.
+
+use crate::api::common::stream::StreamedCall;
+use crate::json::Value;
+
+pub(crate) struct AnswerLayout {
+    /// The key under which a body or an event lists alternative answers, each with an `index`.
+    pub(crate) alternatives: Option<&'static str>,
+    /// The path from one answer to the entries that it adds to the history.
+    pub(crate) entries: &'static str,
+    /// The paths from one answer to its text.
+    pub(crate) texts: &'static [&'static str],
+    /// The paths from an event to a piece of the text, or to a copy of all of it.
+    pub(crate) event_texts: &'static [&'static str],
+    /// Whether an item on the way to some text holds reasoning, or else no part of the answer.
+    pub(crate) is_aside: fn(&Value) -> bool,
+    /// The path from an event to a copy of the whole body.
+    pub(crate) body_in_event: Option<&'static str>,
+    /// The fields of the request that a body repeats.
+    pub(crate) echoes: &'static [&'static str],
+    /// The paths from a body or an event to a reason that announces calls, and the reason to give
+    /// when no call is left.
+    pub(crate) stop_for_calls: (&'static [&'static str], &'static str),
+    pub(crate) order: CallOrder,
+    /// Whether an event opens a stream, and so must come only once.
+    pub(crate) is_opening: fn(&Value) -> bool,
+    /// Whether a hidden attempt would break the conversation. It is given the request with the
+    /// model's turn appended, and whether the answer is streamed.
+    pub(crate) forbids_retry: fn(&Value, bool) -> bool,
+    /// The paths from an event to the index of its block.
+    pub(crate) block_indexes: &'static [&'static str],
+    /// The paths from an event to what clients would join if a later attempt said it again.
+    pub(crate) said_once: &'static [&'static str],
+}
+
+/// Where a stream's calls stand among its other content.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallOrder {
+    /// In one sequence, which clients rebuild from the order of the events.
+    Interleaved,
+    /// In a list of their own.
+    Apart,
+    /// In a list of their own, which some servers add to even after they have named a reason to end.
+    UntilDone,
+}
+
+pub(crate) trait EventWriter: Sync {
+    /// A streamed call in the form that a whole answer has.
+    fn item(&self, call: &StreamedCall) -> Value;
+
+    /// What an event with a piece of a call says beside that.
+    fn split(&self, event: &Value) -> Split;
+
+    /// The events that send a whole call.
+    fn call(&self, call: &SentCall<'_>) -> Vec<Value>;
+
+    /// Text that stands in a call's place: its item for a whole answer, and its events. `None`
+    /// where arguments are text, and the call itself can carry the words. An item that is a string
+    /// is added to the message's `content`.
+    fn notice(&self, call: &SentCall<'_>, text: &str) -> Option<(Value, Vec<Value>)>;
+
+    /// An event that adds nothing to the stream that began with `first`.
+    fn keep_alive(&self, first: &Value) -> Option<Value>;
+
+    /// The body of an error with this HTTP status.
+    fn error_body(&self, status: u16, message: &str) -> Value;
+
+    /// The event that ends a stream with an error.
+    fn error_event(&self, status: u16, message: &str) -> Value;
+}
+
+/// An event without its calls, as two events.
+#[derive(Default)]
+pub(crate) struct Split {
+    /// Its other content, if it has any.
+    pub(crate) content: Option<Value>,
+    /// Its reason to end and its usage, if it ends the answer.
+    pub(crate) ending: Option<Value>,
+}
+
+/// A call that is ready to be sent.
+pub(crate) struct SentCall<'a> {
+    /// Its index as the API's reader gave it.
+    pub(crate) index: usize,
+    /// How many calls were sent before it.
+    pub(crate) number: usize,
+    pub(crate) item: &'a Value,
+    pub(crate) arguments: &'a str,
+    /// The first of each kind among the events that brought it. New events are made from these, so
+    /// that they keep unknown fields.
+    pub(crate) seen: &'a [Value],
+}
+
+impl SentCall<'_> {
+    /// The event that announced it.
+    pub(crate) fn start(&self) -> Value {
+        self.seen.first().cloned().unwrap_or_else(Value::empty_object)
+    }
+
+    /// Its event of this kind or, if none came, one with only the `shared` keys of its first event.
+    pub(crate) fn event(&self, key: &str, kind: &str, shared: &[&str]) -> Value {
+        let seen = self.seen.iter().find(|event| event[key].text() == kind).cloned();
+        seen.unwrap_or_else(|| Value::nested(key, kind).joined(&self.start().only(shared)))
+    }
+}
+
+/// The name of an event's kind, on an API whose events have kinds.
+pub(crate) fn event_name(event: &Value) -> Option<&str> {
+    let only_key = match event.members() {
+        [(key, _)] => Some(key.as_str()),
+        _ => None,
+    };
+    event["type"].as_str().or(event["event_type"].as_str()).or(only_key)
+}

@@ -1,0 +1,128 @@
+//! The settings and the cache that many exchanges share.
+
+use std::borrow::Cow;
+use std::fmt;
+
+use super::request::{Cache, Route};
+use super::{Exchange, request};
+use crate::api::Api;
+use crate::limits;
+use crate::options::Options;
+use crate::targets::{Provider, Target};
+
+/// Starts an [`Exchange`] for each request to a model. It is `Send + Sync`, and its clones share
+/// one cache of compiled tools.
+///
+/// ```
+/// use toolwire::Gateway;
+///
+/// let gateway = Gateway::new().target(&"openai".parse()?);
+/// let body = br#"{"messages": [], "tools": [{"type": "function", "function": {"name": "clock.now"}}]}"#;
+///
+/// let (mut exchange, request) = gateway.exchange("/v1/chat/completions", body);
+/// assert!(String::from_utf8_lossy(&request).contains("clock_now")); // send this to the provider
+///
+/// let answer = exchange.push(r#"{"choices": [{"finish_reason": "tool_calls", "message": {"tool_calls":
+///     [{"id": "call_1", "function": {"name": "clock_now", "arguments": "{}"}}]}}]}"#)?;
+/// assert!(String::from_utf8_lossy(&answer).contains("clock.now")); // and this to the client
+/// assert!(exchange.finish()?.retry().is_none());
+/// # Ok::<(), toolwire::Error>(())
+/// ```
+#[derive(Clone)]
+#[must_use]
+pub struct Gateway {
+    provider: Option<Provider>,
+    host: String,
+    pub(super) options: Options,
+    pub(super) retries: usize,
+    pub(super) max_held_bytes: usize,
+    pub(super) cache: Cache,
+}
+
+impl Gateway {
+    /// A gateway that chooses a target for each request, and never asks again.
+    pub fn new() -> Self {
+        Self {
+            provider: None,
+            host: String::new(),
+            options: Options::new(),
+            retries: 0,
+            max_held_bytes: limits::HELD_BYTES,
+            cache: Cache::default(),
+        }
+    }
+
+    /// Compiles for this target. A strict one asks for strict mode for every tool.
+    pub fn target(self, target: &Target) -> Self {
+        Self { provider: Some(Provider::of(target)), cache: Cache::default(), ..self }
+    }
+
+    /// Names the provider's host, such as `api.x.ai`. Without a [`target`](Self::target), the host,
+    /// the API and each request's model choose one.
+    pub fn host(self, host: &str) -> Self {
+        Self { host: host.to_lowercase(), ..self }
+    }
+
+    /// Compiles and decodes with these options.
+    pub fn options(self, options: &Options) -> Self {
+        Self { options: options.clone(), cache: Cache::default(), ..self }
+    }
+
+    /// Asks the model again with feedback, up to so many times, before the client gets a wrong call.
+    pub fn retries(self, retries: usize) -> Self {
+        Self { retries, ..self }
+    }
+
+    /// Bounds what one exchange holds back of an answer. It is 64 MiB unless set, and at most 256.
+    pub fn max_held_bytes(self, max_held_bytes: usize) -> Self {
+        Self { max_held_bytes: max_held_bytes.min(limits::INPUT_BYTES), ..self }
+    }
+
+    /// Whether a POST to this path asks a model. Any other request needs no exchange.
+    pub fn rewrites(&self, path: &str) -> bool {
+        Route::of(path).is_some()
+    }
+
+    /// Starts the exchange for a POST to this path, and gives the body to send to the provider. The
+    /// path may have a query, and its end tells the API.
+    ///
+    /// It cannot fail. A request that needs no change or cannot be read comes back borrowed, and the
+    /// exchange's [`report`](Exchange::report) says why.
+    pub fn exchange<'a>(&self, path: &str, body: &'a [u8]) -> (Exchange, Cow<'a, [u8]>) {
+        let Some(route) = Route::of(path) else { return (Exchange::passing(None), body.into()) };
+        match request::rewrite(self, &route, body) {
+            Ok(rewritten) => Exchange::start(self, rewritten, body),
+            Err(error) => {
+                let mut exchange = Exchange::passing(Some(route.api));
+                exchange.report.errors.push(error);
+                (exchange, body.into())
+            }
+        }
+    }
+
+    /// The body for an error with this HTTP status, in the form of the API that the path tells. For
+    /// any other path it has OpenAI's form.
+    pub fn error_body(&self, path: &str, status: u16, message: &str) -> Vec<u8> {
+        Exchange::passing(Route::of(path).map(|route| route.api)).fail(status, message)
+    }
+
+    pub(super) fn provider(&self, api: Api, model: &str) -> Provider {
+        self.provider.clone().unwrap_or_else(|| Provider::choose(&self.host, api, model))
+    }
+}
+
+impl Default for Gateway {
+    fn default() -> Self {
+        Self::new()
+    }
+}
+
+impl fmt::Debug for Gateway {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Gateway")
+            .field("target", &self.provider.as_ref().map(|provider| &provider.target))
+            .field("host", &self.host)
+            .field("retries", &self.retries)
+            .finish_non_exhaustive()
+    }
+}

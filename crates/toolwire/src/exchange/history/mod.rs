@@ -1,0 +1,126 @@
+//! Mends a conversation's earlier calls and results, so that a target takes them.
+//!
+//! It works turn by turn, and a turn never depends on a later one. So when a client appends to its
+//! history, the mended history is appended to as well.
+
+mod arrange;
+mod calls;
+mod ids;
+mod public;
+mod results;
+
+use foldhash::{HashMap, HashSet};
+
+use super::dialect::Dialect;
+use super::names::Names;
+use crate::api::Call;
+use crate::api::common::rewrite::Grouping;
+use crate::diagnostics::{Change, ChangeCode};
+use crate::json::Value;
+use crate::targets::Target;
+use ids::Ids;
+pub use public::{History, Mended};
+use results::Pairing;
+
+pub(super) struct Mender<'a> {
+    dialect: Dialect,
+    target: &'a Target,
+    names: &'a Names,
+    /// The placeholder for a signature, if the model demands one.
+    signature: Option<&'a str>,
+    ids: Ids,
+    /// Whether the provider has a part of the history, with calls and results that are not here.
+    is_held: bool,
+    /// The calls of earlier turns that may still get a result, by the ids that the client gave them.
+    lingering: HashMap<String, Call>,
+    /// The position of the entry that is being mended.
+    position: usize,
+    changes: &'a mut Vec<Change>,
+}
+
+/// A call of the turn that is being mended.
+struct PastCall {
+    /// As the client wrote it.
+    given: Call,
+    /// With the id and the name that are sent.
+    sent: Call,
+    /// The position of its entry.
+    position: usize,
+    /// Whether its result may come in a later turn.
+    stays_open: bool,
+}
+
+impl<'a> Mender<'a> {
+    pub(super) fn new(
+        dialect: Dialect,
+        target: &'a Target,
+        model: &str,
+        names: &'a Names,
+        changes: &'a mut Vec<Change>,
+    ) -> Self {
+        let (ids, lingering) = Default::default();
+        let signature = target.history().signature(model);
+        Self {
+            dialect,
+            target,
+            names,
+            signature,
+            ids,
+            is_held: false,
+            lingering,
+            position: 0,
+            changes,
+        }
+    }
+
+    /// The request with its history mended. If nothing had to be, the result is the request itself.
+    pub(super) fn mend(mut self, request: &Value) -> Value {
+        self.is_held = (self.dialect.history.is_held)(request);
+        request.mapped(self.dialect.history.key, |history| {
+            history.with_items(self.entries(history.one_or_many()))
+        })
+    }
+
+    fn entries(&mut self, entries: &[Value]) -> Vec<Value> {
+        let is_from_model = self.dialect.history.is_from_model;
+        let answered = self.answered_items(entries);
+        let (mut mended, mut start) = (Vec::with_capacity(entries.len()), 0);
+        // A turn is the model's entries, and then all others up to its next.
+        for turn in
+            entries.chunk_by(|earlier, later| is_from_model(earlier) || !is_from_model(later))
+        {
+            let (spoken, heard) =
+                turn.split_at(turn.iter().take_while(|entry| is_from_model(entry)).count());
+            let (spoken, mut calls) = self.spoken(spoken, start);
+            calls.iter_mut().for_each(|call| call.stays_open |= answered.contains(&call.position));
+            self.arrange(spoken, Pairing::new(calls), heard, start, &mut mended);
+            start += turn.len();
+        }
+        mended
+    }
+
+    /// Where a result may stand anywhere after its call: the positions of the calls that have one.
+    fn answered_items(&self, entries: &[Value]) -> HashSet<usize> {
+        let layout = &self.dialect.history;
+        let (mut answered, mut unclaimed) = (HashSet::default(), HashMap::<&str, usize>::default());
+        if !matches!(layout.grouping, Grouping::Items) {
+            return answered;
+        }
+        for (position, entry) in entries.iter().enumerate().rev() {
+            if let Some(id) = layout.result_shape(entry).and_then(|shape| shape.id) {
+                *unclaimed.entry(entry.at_path(id).text()).or_default() += 1;
+            } else if let Some(id) = layout.call_shape(entry).and_then(|shape| shape.id)
+                && let Some(count @ 1..) = unclaimed.get_mut(entry.at_path(id).text())
+            {
+                *count -= 1;
+                answered.insert(position);
+            }
+        }
+        answered
+    }
+
+    fn note(&mut self, code: ChangeCode) {
+        let path = format!("/{}/{}", self.dialect.history.key, self.position);
+        self.changes.push(Change { code, tool: None, path, detail: String::new() });
+    }
+}

@@ -1,0 +1,243 @@
+//! What an exchange did, as data and as one line.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::sync::Arc;
+
+use serde::ser::{Serialize, Serializer};
+
+use super::request::Toolset;
+use crate::api::Api;
+use crate::diagnostics::{Change, Error, ErrorRow, Repair};
+use crate::facade::Output;
+use crate::util::{inert, named_enum, row};
+
+/// What an [`Exchange`](crate::Exchange) changed, repaired and refused.
+///
+/// Printed or serialised, it has names, codes and paths, and never a prompt or a value. The errors
+/// that its methods give do quote values.
+#[derive(Clone)]
+pub struct Report {
+    api: Option<Api>,
+    pub(super) target: Option<String>,
+    pub(super) tools: Option<Arc<Toolset>>,
+    pub(super) output_schema: Option<Output>,
+    /// The changes to the history.
+    pub(super) changes: Vec<Change>,
+    pub(super) errors: Vec<Error>,
+    pub(super) outcomes: Vec<Outcome>,
+    pub(super) retries: usize,
+    /// The input and the output of all attempts.
+    pub(super) tokens: [u64; 2],
+}
+
+/// What became of one call, or of a structured output.
+#[derive(Clone, Debug)]
+pub struct Outcome {
+    pub(super) tool: Option<String>,
+    pub(super) is_output: bool,
+    pub(super) fate: Fate,
+    pub(super) repairs: Vec<Repair>,
+    pub(super) error: Option<Error>,
+}
+
+named_enum! {
+    /// How a call or an output reached the client. Programs may rely on these names.
+    #[non_exhaustive]
+    pub enum Fate {
+        /// Restored and valid, perhaps after repairs.
+        Valid = "valid",
+        /// Restored, for the client's own validation to refuse.
+        Invalid = "invalid",
+        /// In a form that cannot run, since it was cut off or could not be restored.
+        Withheld = "withheld",
+        /// As it came: no schema is known for it, or it is an output that could not be restored.
+        Unchanged = "unchanged",
+        /// Not at all, since the model was asked again.
+        Retried = "retried",
+    }
+}
+
+impl Report {
+    pub(super) fn new(api: Option<Api>) -> Self {
+        let (target, tools, output_schema, changes, errors, outcomes, retries, tokens) =
+            Default::default();
+        Self { api, target, tools, output_schema, changes, errors, outcomes, retries, tokens }
+    }
+
+    /// The API, unless the path told none.
+    pub fn api(&self) -> Option<Api> {
+        self.api
+    }
+
+    /// The name of the request's target. A tool that asks for strict mode may have had another.
+    pub fn target(&self) -> Option<&str> {
+        self.target.as_deref()
+    }
+
+    /// How many functions were compiled.
+    pub fn tool_count(&self) -> usize {
+        self.tools.as_ref().map_or(0, |tools| tools.compiled.iter().count())
+    }
+
+    /// Everything that was changed in the request: in its tools, its output schema and its history.
+    pub fn changes(&self) -> Vec<Change> {
+        let tools = self.tools.iter().flat_map(|tools| tools.compiled.report());
+        let output = self.output_schema.iter().flat_map(|output| output.compiled().report());
+        tools.chain(output).chain(self.changes.iter().cloned()).collect()
+    }
+
+    /// Each tool that was left out, and whatever else could not be read or compiled.
+    pub fn errors(&self) -> impl Iterator<Item = &Error> {
+        self.tools.iter().flat_map(|tools| &tools.errors).chain(&self.errors)
+    }
+
+    /// The calls of every attempt, in order.
+    pub fn calls(&self) -> impl Iterator<Item = &Outcome> {
+        self.outcomes.iter().filter(|outcome| !outcome.is_output)
+    }
+
+    /// The last structured output, if it was decoded. A stream that needs no restoring is not.
+    pub fn output(&self) -> Option<&Outcome> {
+        self.outcomes.iter().rfind(|outcome| outcome.is_output)
+    }
+
+    /// How many times the model was asked again.
+    pub fn retries(&self) -> usize {
+        self.retries
+    }
+
+    /// The input of all attempts together. The client is told only of the last one's.
+    pub fn input_tokens(&self) -> u64 {
+        self.tokens[0]
+    }
+
+    /// Likewise for the output.
+    pub fn output_tokens(&self) -> u64 {
+        self.tokens[1]
+    }
+
+    /// How often each kind of change was made to the history.
+    fn history_counts(&self) -> BTreeMap<&str, usize> {
+        let mut counts = BTreeMap::new();
+        self.changes
+            .iter()
+            .for_each(|change| *counts.entry(change.code.as_str()).or_default() += 1);
+        counts
+    }
+}
+
+impl Outcome {
+    /// The client's name for the tool, if the request declared it.
+    pub fn tool(&self) -> Option<&str> {
+        self.tool.as_deref()
+    }
+
+    /// How it reached the client.
+    pub fn fate(&self) -> Fate {
+        self.fate
+    }
+
+    /// What had to be repaired.
+    pub fn repairs(&self) -> &[Repair] {
+        &self.repairs
+    }
+
+    /// What was wrong with it.
+    pub fn error(&self) -> Option<&Error> {
+        self.error.as_ref()
+    }
+}
+
+/// One line, such as `openai-chat for openai-strict: 3 tools; call save: valid (trailing-comma)`.
+impl fmt::Display for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let mut parts = Vec::new();
+        parts.extend(self.tools.as_ref().map(|_| match self.tool_count() {
+            1 => "1 tool".to_owned(),
+            count => format!("{count} tools"),
+        }));
+        parts.extend(self.output_schema.as_ref().map(|_| "an output schema".to_owned()));
+        parts.extend(self.errors().map(|error| match error.tool() {
+            Some(tool) => format!("left out {tool} ({})", error.code()),
+            None => error.code().to_string(),
+        }));
+        let counts = self.history_counts();
+        let counts: Vec<String> =
+            counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
+        parts.extend((!counts.is_empty()).then(|| format!("history: {}", counts.join(", "))));
+        parts.extend(self.outcomes.iter().map(Outcome::to_string));
+        if self.retries > 0 {
+            let [input, output] = self.tokens;
+            parts.push(format!("{} attempts took {input} + {output} tokens", self.retries + 1));
+        }
+        match (self.api, self.target()) {
+            (Some(api), Some(target)) => write!(f, "{api} for {}: ", inert(target))?,
+            (Some(api), None) => write!(f, "{api}: passed on, since it cannot be read: ")?,
+            (None, _) => {}
+        }
+        f.write_str(&if parts.is_empty() {
+            "passed on".to_owned()
+        } else {
+            inert(&parts.join("; "))
+        })
+    }
+}
+
+impl fmt::Display for Outcome {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self.tool() {
+            Some(tool) => write!(f, "call {}: {}", inert(tool), self.fate)?,
+            None => write!(f, "{}: {}", if self.is_output { "output" } else { "call" }, self.fate)?,
+        }
+        let error = self.error.iter().map(|error| {
+            match error.problems().first().map(|problem| problem.path()) {
+                None | Some("") => error.code().to_string(),
+                Some(path) => format!("{} at {path}", error.code()),
+            }
+        });
+        let notes: Vec<String> = self.repairs.iter().map(Repair::to_string).chain(error).collect();
+        if notes.is_empty() {
+            Ok(())
+        } else {
+            write!(f, " ({})", inert(&format!("{:.300}", notes.join(", "))))
+        }
+    }
+}
+
+impl fmt::Debug for Report {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "Report({self})")
+    }
+}
+
+/// `{"api", "target", "tools", "errors", "history", "calls", "output", "retries", "input_tokens",
+/// "output_tokens"}`
+impl Serialize for Report {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        row!(serializer, {
+            "api": self.api.map(Api::as_str),
+            "target": self.target(),
+            "tools": self.tool_count(),
+            "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
+            "history": self.history_counts(),
+            "calls": self.calls().collect::<Vec<_>>(),
+            "output": self.output(),
+            "retries": self.retries,
+            "input_tokens": self.input_tokens(),
+            "output_tokens": self.output_tokens(),
+        })
+    }
+}
+
+/// `{"tool", "fate", "repairs", "error"}`
+impl Serialize for Outcome {
+    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
+        row!(serializer, {
+            "tool": self.tool(),
+            "fate": self.fate.as_str(),
+            "repairs": self.repairs,
+            "error": self.error().map(ErrorRow::Logged),
+        })
+    }
+}

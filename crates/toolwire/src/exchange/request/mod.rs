@@ -1,0 +1,133 @@
+//! The way out: a client's request, edited in place for the provider.
+
+mod cache;
+mod declaration;
+mod output;
+mod route;
+mod toolset;
+
+use std::sync::Arc;
+
+use super::dialect::Dialect;
+use super::history::Mender;
+use super::names::{Names, SourceName};
+use super::{Gateway, Report};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::facade::Output;
+use crate::json::{Strictness, Value, parse_within};
+use crate::limits::{self, Limit};
+use crate::options::Options;
+use crate::util::Text;
+pub(super) use cache::Cache;
+pub(super) use route::Route;
+pub(super) use toolset::Toolset;
+
+pub(super) struct Rewritten {
+    /// `None` if nothing had to change.
+    pub(super) body: Option<String>,
+    pub(super) asked: Asked,
+    pub(super) report: Report,
+}
+
+/// What the answer's rewriter must know of the request.
+pub(super) struct Asked {
+    pub(super) dialect: Dialect,
+    pub(super) is_streamed: bool,
+    pub(super) tools: Option<Arc<Toolset>>,
+    pub(super) output: Option<Output>,
+    /// The client's own value of each field that was changed and that the answer repeats.
+    pub(super) echoes: Vec<(&'static str, Value)>,
+}
+
+pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<Rewritten, Error> {
+    let text = decode(body)?;
+    let original = read(&text, &gateway.options)?;
+    let model = route.model(&original);
+    let provider = gateway.provider(route.api, model);
+    let dialect = route.dialect_for(&provider.target);
+    let mut report = Report::new(Some(dialect.api));
+    report.target = Some(provider.target.name().to_owned());
+
+    let lists = toolset::lists(&original, dialect);
+    let tools = (!lists.is_empty())
+        .then(|| gateway.cache.get(&lists, &text, dialect, &provider, &gateway.options));
+    let no_names = Names::new(toolset::keeps_namespaces(dialect, &provider.target));
+    let names = tools.as_ref().map_or(&no_names, |tools| &tools.names);
+    let mut request =
+        tools.as_ref().map_or_else(|| original.clone(), |tools| tools.put_into(&original));
+    request = with_wire_names(request, dialect, names);
+    request =
+        Mender::new(dialect, &provider.target, model, names, &mut report.changes).mend(&request);
+
+    let output = output::compile(&mut request, dialect, &provider, &gateway.options);
+    let output = output.map_err(|error| report.errors.push(error)).ok().flatten();
+    (report.tools, report.output_schema) = (tools.clone(), output.clone());
+
+    let echoes = echoes(&original, &request, dialect, tools.as_deref());
+    let body = (!request.is(&original)).then(|| {
+        let mut body = String::with_capacity(text.len() + text.len() / 4);
+        request.write_over(&original, &text, &mut body);
+        body
+    });
+    let asked = Asked { dialect, is_streamed: route.is_streamed(&original), tools, output, echoes };
+    Ok(Rewritten { body, asked, report })
+}
+
+pub(super) fn decode(body: &[u8]) -> Result<Text, Error> {
+    limits::check_size(body)?;
+    let text = str::from_utf8(body)
+        .map_err(|error| Error::new(ErrorCode::InvalidEncoding, error.to_string()))?;
+    Ok(Text::copy(text.trim_start_matches('\u{FEFF}')))
+}
+
+/// A key may be repeated, since providers take that.
+pub(super) fn read(text: &Text, options: &Options) -> Result<Value, Error> {
+    let limits = options.limits.with(Limit::Values, usize::MAX);
+    let request =
+        parse_within(text, Strictness::File, &limits).map_err(|error| error.in_text(text))?;
+    let is_object = request.as_object().is_some();
+    is_object
+        .then_some(request)
+        .ok_or_else(|| Error::new(ErrorCode::UnsupportedSource, "the request is no JSON object"))
+}
+
+/// A copy of a part of the request that does not keep the whole request in memory.
+fn detached(value: &Value) -> Value {
+    let text = Text::from(value.to_string());
+    let limits = Options::for_own_values().limits;
+    parse_within(&text, Strictness::File, &limits).unwrap_or_else(|_| value.clone())
+}
+
+/// Renames the tools that `tool_choice` and its kin name.
+fn with_wire_names(request: Value, dialect: Dialect, names: &Names) -> Value {
+    dialect.request.tool_names.iter().fold(request, |request, (path, key)| {
+        request.mapped(path, |holder| {
+            let source = holder
+                .at_path(key)
+                .as_str()
+                .map(|name| SourceName::new(holder["namespace"].as_str(), name));
+            match source.as_ref().and_then(|source| names.meant(source)) {
+                Some(offer) if !key.is_empty() => names.put(holder, key, offer.wire_name.clone()),
+                Some(offer) if offer.wire_name != holder.text() => offer.wire_name.clone().into(),
+                _ => holder.clone(),
+            }
+        })
+    })
+}
+
+fn echoes(
+    original: &Value,
+    request: &Value,
+    dialect: Dialect,
+    tools: Option<&Toolset>,
+) -> Vec<(&'static str, Value)> {
+    let changed = dialect
+        .answer
+        .echoes
+        .iter()
+        .filter(|path| !request.at_path(path).is(original.at_path(path)));
+    let own = |path: &'static str| tools.and_then(|tools| tools.source_at(path));
+    changed
+        .map(|&path| (path, own(path).unwrap_or_else(|| detached(original.at_path(path)))))
+        .collect()
+}
