@@ -56,6 +56,7 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Check(args) => commands::check(&args),
         Command::Explain(args) => commands::explain(&args),
         Command::Mcp(args) => commands::mcp(&args),
+        Command::Serve(args) => commands::serve(args),
         Command::Targets(args) => commands::targets(&args),
     }
 }

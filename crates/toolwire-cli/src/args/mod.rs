@@ -43,6 +43,8 @@ pub(crate) enum Command {
     Explain(ExplainArgs),
     /// Stand between an MCP client and a server, so that any model can call its tools
     Mcp(McpArgs),
+    /// Stand between any client and its provider, so that only its base URL has to change
+    Serve(ServeArgs),
     /// List the targets, or print one's file
     Targets(TargetsArgs),
 }
@@ -204,6 +206,44 @@ pub(crate) struct McpArgs {
     /// Refuse a message that is larger
     #[arg(long, value_name = "BYTES", default_value_t = toolwire_mcp::MAX_MESSAGE_BYTES)]
     pub(crate) max_message_bytes: usize,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
+}
+
+#[derive(Args)]
+pub(crate) struct ServeArgs {
+    /// The provider, such as https://api.openai.com. Each request's path and query are appended
+    #[arg(long, value_name = "URL")]
+    #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
+    pub(crate) upstream: String,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    /// The address to listen on; port 0 picks a free one
+    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8642")]
+    pub(crate) listen: String,
+    /// Ask the model again with feedback, up to so many times, before the client gets a wrong call
+    #[arg(long, value_name = "N", default_value_t = 0)]
+    pub(crate) retries: usize,
+    #[command(flatten)]
+    pub(crate) checks: DecodingArgs,
+    /// Append a line of JSON for each request to this file, without any values
+    #[arg(long, value_name = "FILE")]
+    pub(crate) log: Option<PathBuf>,
+    /// Take requests for this host name too, or for any with *; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) allow_host: Vec<String>,
+    /// Take requests from web pages of this origin, or of any with *; may be repeated
+    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
+    pub(crate) allow_origin: Vec<String>,
+    /// Refuse a request to a model that is larger
+    #[arg(long, value_name = "BYTES", default_value_t = 64 << 20)]
+    pub(crate) max_body_bytes: usize,
+    /// Refuse an answer of which more would have to be held back
+    #[arg(long, value_name = "BYTES", default_value_t = 64 << 20)]
+    pub(crate) max_held_bytes: usize,
+    /// Send an empty event when a stream has been silent for so long
+    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) keep_alive: u32,
     #[command(flatten)]
     pub(crate) limits: LimitArgs,
 }

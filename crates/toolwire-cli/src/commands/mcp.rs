@@ -1,6 +1,5 @@
 //! `toolwire mcp`.
 
-use std::fs::File;
 use std::path::Path;
 
 use toolwire::{Endpoint, OpenApi, Target};
@@ -17,20 +16,13 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
         (_, Some(file)) => api(args, file)?,
         _ => return Err(Failure::usage("give a command after --, or --url, or --openapi")),
     };
-    let open = |file: &Path| {
-        File::options()
-            .create(true)
-            .append(true)
-            .open(file)
-            .map_err(|error| Failure::io(file.display(), &error))
-    };
     let selection = args.selection.clone();
     let settings = Settings {
         target: args.wire.target.optional()?.map_or_else(|| Target::named("portable"), Ok)?,
         options: args.checks.apply(args.wire.options(&args.limits)),
         keeps: Box::new(move |name| selection.keeps(name)),
         plain_results: args.plain_results,
-        log: args.log.as_deref().map(open).transpose()?,
+        log: args.log.as_deref().map(super::open_log).transpose()?,
         max_message_bytes: args.max_message_bytes,
     };
     match settings.serve(server) {

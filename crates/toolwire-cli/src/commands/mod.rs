@@ -7,10 +7,13 @@ mod decode;
 mod mcp;
 mod reply;
 mod schema;
+mod serve;
 mod targets;
 
 use std::fmt::Display;
+use std::fs::File;
 use std::io::{self, IsTerminal, Write};
+use std::path::Path;
 
 use crate::failure::Failure;
 pub(crate) use calls::calls;
@@ -20,6 +23,7 @@ pub(crate) use decode::{decode, encode};
 pub(crate) use mcp::mcp;
 pub(crate) use reply::reply;
 pub(crate) use schema::{extract, schema};
+pub(crate) use serve::serve;
 pub(crate) use targets::targets;
 
 /// Writes a line and flushes it, so that a program at the other end of a pipe need not wait.
@@ -39,4 +43,9 @@ fn print(data: impl Display) -> Result<(), Failure> {
 
 fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
     print(serde_json::to_string(value).map_err(io::Error::from)?)
+}
+
+fn open_log(file: &Path) -> Result<File, Failure> {
+    let opened = File::options().create(true).append(true).open(file);
+    opened.map_err(|error| Failure::io(file.display(), &error))
 }

@@ -1,0 +1,30 @@
+//! `toolwire serve`.
+
+use std::time::Duration;
+
+use toolwire::Gateway;
+use toolwire_gateway::Settings;
+
+use crate::args::ServeArgs;
+use crate::failure::{Failure, Status};
+
+pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
+    let options = args.checks.apply(args.wire.options(&args.limits));
+    let mut gateway =
+        Gateway::new().options(&options).retries(args.retries).max_held_bytes(args.max_held_bytes);
+    if let Some(target) = args.wire.target.optional()? {
+        gateway = gateway.target(&target);
+    }
+    let settings = Settings {
+        upstream: args.upstream,
+        listen: args.listen,
+        gateway,
+        allowed_hosts: args.allow_host,
+        allowed_origins: args.allow_origin,
+        max_body_bytes: args.max_body_bytes,
+        keep_alive: Duration::from_secs(args.keep_alive.into()),
+        log: args.log.as_deref().map(super::open_log).transpose()?,
+    };
+    settings.serve().map_err(|error| Failure::new(error.code, error))?;
+    Ok(Status::Done)
+}

@@ -1,0 +1,48 @@
+//! Compressed bodies.
+
+use std::pin::Pin;
+
+use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
+use hyper::header::{self, HeaderMap, HeaderValue};
+use tokio::io::{AsyncBufRead, BufReader};
+
+const KNOWN: [&str; 5] = ["identity", "gzip", "deflate", "br", "zstd"];
+
+pub(crate) type Reader<'a> = Pin<Box<dyn AsyncBufRead + Send + 'a>>;
+
+/// A body without the coding that its headers name. `None` for a coding that is not known.
+pub(crate) fn decoded<'a>(
+    headers: &HeaderMap,
+    body: impl AsyncBufRead + Send + 'a,
+) -> Option<Reader<'a>> {
+    let coding = headers.get(header::CONTENT_ENCODING).map_or(Ok(""), HeaderValue::to_str).ok()?;
+    Some(match coding.trim().to_lowercase().as_str() {
+        "" | "identity" => Box::pin(body),
+        "gzip" | "x-gzip" => {
+            let mut decoder = GzipDecoder::new(body);
+            decoder.multiple_members(true);
+            Box::pin(BufReader::new(decoder))
+        }
+        "zstd" => {
+            let mut decoder = ZstdDecoder::new(body);
+            decoder.multiple_members(true);
+            Box::pin(BufReader::new(decoder))
+        }
+        "deflate" => Box::pin(BufReader::new(ZlibDecoder::new(body))),
+        "br" => Box::pin(BufReader::new(BrotliDecoder::new(body))),
+        _ => return None,
+    })
+}
+
+/// Narrows what the client accepts to what can be read here. An error passes as it is, so the
+/// client must be able to read it too.
+pub(crate) fn accept_only_known(headers: &mut HeaderMap) {
+    let Some(accepted) = headers.remove(header::ACCEPT_ENCODING) else { return };
+    let is_known =
+        |coding: &&str| KNOWN.contains(&coding.split(';').next().unwrap_or_default().trim());
+    let known: Vec<&str> =
+        accepted.to_str().unwrap_or_default().split(',').filter(is_known).collect();
+    let known =
+        HeaderValue::from_str(known.join(",").trim()).ok().filter(|known| !known.is_empty());
+    headers.insert(header::ACCEPT_ENCODING, known.unwrap_or(HeaderValue::from_static("identity")));
+}

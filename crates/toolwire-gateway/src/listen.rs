@@ -1,0 +1,130 @@
+//! Takes connections until a signal comes, and then lets the running answers finish.
+
+use std::convert::Infallible;
+use std::io;
+use std::net::{SocketAddr, ToSocketAddrs};
+use std::sync::Arc;
+use std::time::Duration;
+
+use hyper::server::conn::http1;
+use hyper::service::service_fn;
+use hyper_util::rt::{TokioIo, TokioTimer};
+use hyper_util::server::graceful::GracefulShutdown;
+use tokio::net::{TcpListener, TcpSocket};
+
+use crate::log::say;
+use crate::relay::Relay;
+use crate::{Error, Settings};
+
+/// Longer than clients and load balancers keep an idle connection, so that it is they who close it.
+const IDLE: Duration = Duration::from_secs(620);
+/// A connection's buffer, which is also the limit on a request's headers.
+const BUFFER_BYTES: usize = 64 << 10;
+/// The main thread's, for which the library's limits on nesting are made.
+const STACK_BYTES: usize = 8 << 20;
+const BACKLOG: u32 = 4096;
+
+impl Settings {
+    /// Serves until SIGTERM or Ctrl-C.
+    ///
+    /// # Errors
+    ///
+    /// When the upstream's URL is unusable, or the address cannot be listened on.
+    pub fn serve(self) -> Result<(), Error> {
+        // Each stream takes two descriptors, and the usual allowance is 1,024.
+        _ = rlimit::increase_nofile_limit(u64::MAX);
+        let address = self.listen.clone();
+        let failure = |error: io::Error| {
+            Error::new("io", format_args!("cannot listen on {address}: {error}"))
+        };
+        let relay = Arc::new(Relay::new(self)?);
+        let mut runtime = tokio::runtime::Builder::new_multi_thread();
+        let runtime =
+            runtime.thread_stack_size(STACK_BYTES).enable_all().build().map_err(failure)?;
+        let outcome = runtime.block_on(async {
+            let (signals, listener) =
+                (Signals::new().map_err(failure)?, bind(&address).map_err(failure)?);
+            let own = listener.local_addr().map_err(failure)?;
+            relay.upstream.refuse_to_be(own)?;
+            say(format_args!("listening on http://{own}"));
+            accept(listener, relay, signals).await;
+            Ok(())
+        });
+        runtime.shutdown_timeout(Duration::from_secs(1));
+        outcome
+    }
+}
+
+fn bind(address: &str) -> io::Result<TcpListener> {
+    let address: SocketAddr =
+        address.to_socket_addrs()?.min().ok_or(io::ErrorKind::AddrNotAvailable)?;
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(cfg!(unix))?;
+    socket.bind(address)?;
+    socket.listen(BACKLOG)
+}
+
+async fn accept(listener: TcpListener, relay: Arc<Relay>, mut signals: Signals) {
+    let (mut http, running) = (http1::Builder::new(), GracefulShutdown::new());
+    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(BUFFER_BYTES);
+    loop {
+        let accepted = tokio::select! {
+            accepted = listener.accept() => accepted,
+            () = signals.next() => break,
+        };
+        let Ok((stream, _)) =
+            accepted.inspect_err(|error| say(format_args!("cannot take a connection: {error}")))
+        else {
+            // Most likely there is no descriptor left, until some connection ends.
+            tokio::time::sleep(Duration::from_millis(100)).await;
+            continue;
+        };
+        _ = stream.set_nodelay(true);
+        let (relay, own) = (Arc::clone(&relay), stream.local_addr().ok().map(|own| own.ip()));
+        let service = service_fn(move |request| {
+            let relay = Arc::clone(&relay);
+            async move { Ok::<_, Infallible>(relay.respond(request, own).await) }
+        });
+        tokio::spawn(running.watch(http.serve_connection(TokioIo::new(stream), service)));
+    }
+    drop(listener);
+    say("stopping when the running answers have ended; a second signal stops at once");
+    tokio::select! {
+        () = running.shutdown() => {}
+        () = signals.next() => {}
+    }
+}
+
+/// The signals that ask the server to stop.
+#[cfg(unix)]
+struct Signals([tokio::signal::unix::Signal; 2]);
+
+#[cfg(unix)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        use tokio::signal::unix::{SignalKind, signal};
+        Ok(Self([signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?]))
+    }
+
+    async fn next(&mut self) {
+        let [terminate, interrupt] = &mut self.0;
+        tokio::select! {
+            _ = terminate.recv() => {}
+            _ = interrupt.recv() => {}
+        }
+    }
+}
+
+#[cfg(windows)]
+struct Signals(tokio::signal::windows::CtrlC);
+
+#[cfg(windows)]
+impl Signals {
+    fn new() -> io::Result<Self> {
+        tokio::signal::windows::ctrl_c().map(Self)
+    }
+
+    async fn next(&mut self) {
+        self.0.recv().await;
+    }
+}

@@ -1,0 +1,99 @@
+//! One line for each request. It has no header, query, prompt or argument.
+
+use std::fmt::Display;
+use std::fs::File;
+use std::io::{self, Write};
+use std::sync::Arc;
+use std::time::{Instant, SystemTime};
+
+use hyper::http::request::Parts;
+use serde::Serialize;
+use toolwire::adapters::inert;
+use toolwire::{Exchange, Report};
+
+use crate::Refusal;
+
+/// What is known of a request. It is logged when it is dropped, so also when the client hangs up.
+pub(crate) struct Record {
+    file: Option<Arc<File>>,
+    began: Instant,
+    method: String,
+    path: String,
+    pub(crate) status: Option<u16>,
+    /// What went wrong. Until the answer has ended, that is that the client hung up.
+    pub(crate) error: Option<&'static str>,
+    cause: Option<String>,
+    pub(crate) exchange: Option<Exchange>,
+}
+
+#[derive(Serialize)]
+struct Row<'a> {
+    time: String,
+    method: &'a str,
+    path: &'a str,
+    status: Option<u16>,
+    millis: u128,
+    error: Option<&'a str>,
+    #[serde(flatten)]
+    report: Option<&'a Report>,
+}
+
+impl Record {
+    pub(crate) fn new(request: &Parts, file: Option<Arc<File>>) -> Self {
+        let (method, path) = (request.method.to_string(), format!("{:.300}", request.uri.path()));
+        Self {
+            file,
+            began: Instant::now(),
+            method,
+            path,
+            status: None,
+            error: Some("client-hung-up"),
+            cause: None,
+            exchange: None,
+        }
+    }
+
+    pub(crate) fn note(&mut self, refusal: &Refusal) {
+        self.status.get_or_insert(refusal.status.as_u16());
+        (self.error, self.cause) = (Some(refusal.code), refusal.cause.clone());
+    }
+}
+
+impl Drop for Record {
+    fn drop(&mut self) {
+        let Self { method, path, status, error, .. } = &*self;
+        let (millis, report) =
+            (self.began.elapsed().as_millis(), self.exchange.as_ref().map(Exchange::report));
+        let notes =
+            [report.as_ref().map(Report::to_string), error.map(str::to_owned), self.cause.clone()];
+        let notes: String = notes.into_iter().flatten().map(|note| format!(" | {note}")).collect();
+        say(format_args!(
+            "{method} {path} {} {millis} ms{notes}",
+            status.map_or("-".to_owned(), |status| status.to_string())
+        ));
+
+        let Some(mut file) = self.file.as_deref() else { return };
+        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let row = Row {
+            time,
+            method,
+            path,
+            status: *status,
+            millis,
+            error: *error,
+            report: report.as_ref(),
+        };
+        // One write for the whole line, so that the lines of requests and of replicas do not mix.
+        let written = serde_json::to_string(&row)
+            .map_err(io::Error::from)
+            .and_then(|line| file.write_all((line + "\n").as_bytes()));
+        if let Err(error) = written {
+            say(format_args!("cannot write the log: {error}"));
+        }
+    }
+}
+
+/// Prints one line to standard error, with control characters escaped.
+pub(crate) fn say(message: impl Display) {
+    _ = io::stderr().write_all((inert(&message.to_string()) + "\n").as_bytes());
+}
