@@ -127,8 +127,9 @@ impl Exchange {
         self.answer.as_mut().map(|answer| answer.keep_alive()).unwrap_or_default()
     }
 
-    /// Ends the answer with an error in the API's own form: an event if the client has had a part of
-    /// a stream, and otherwise a body to send with this HTTP status.
+    /// Ends the answer with an error in the API's own form. If it [rewrites a
+    /// stream](Self::rewrites_stream), that is the last event. Otherwise it is a body to send with
+    /// this HTTP status, in place of any bytes so far.
     pub fn fail(&mut self, status: u16, message: &str) -> Vec<u8> {
         let dialect = Dialect::of(self.report.api().unwrap_or(Api::OpenAiChat));
         let body = || Some(dialect?.events.error_body(status, message).to_string().into_bytes());

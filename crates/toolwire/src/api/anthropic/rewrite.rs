@@ -7,6 +7,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::json::Value;
 
 pub(super) const REWRITING: Rewriting = Rewriting {
@@ -60,6 +61,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: Some("message"),
         echoes: &[],
         stop_for_calls: (&["stop_reason", "delta.stop_reason"], "end_turn"),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
         is_opening: |event| event["type"].text() == "message_start",
         forbids_retry: thinks,

@@ -7,6 +7,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::json::Value;
 
 pub(super) const REWRITING: Rewriting = Rewriting {
@@ -56,6 +57,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: None,
         echoes: &[],
         stop_for_calls: (&["stopReason", "messageStop.stopReason"], "end_turn"),
+        framing: Framing::Aws,
         order: CallOrder::Interleaved,
         is_opening: |event| event.has("messageStart"),
         forbids_retry: thinks,

@@ -5,6 +5,7 @@ use crate::api::common::rewrite::{
     SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::api::openai_chat::rewrite as chat;
 use crate::json::Value;
 
@@ -36,6 +37,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: None,
         echoes: &[],
         stop_for_calls: (&[], ""),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::Apart,
         is_opening: |event| event["type"].text() == "message-start",
         forbids_retry: |_, _| false,

@@ -7,6 +7,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::json::Value;
 
 pub(super) const REWRITING: Rewriting = Rewriting {
@@ -75,6 +76,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: None,
         echoes: &[],
         stop_for_calls: (&[], ""),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
         is_opening: never,
         forbids_retry: |_, _| false,

@@ -6,6 +6,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::api::gemini::rewrite::error_body;
 use crate::json::Value;
 
@@ -68,6 +69,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: Some("interaction"),
         echoes: &["tools", "response_format", "generation_config.tool_choice"],
         stop_for_calls: (&["status", "interaction.status"], "completed"),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
         is_opening: |event| event["event_type"].text() == "interaction.created",
         // A stream has announced its id.

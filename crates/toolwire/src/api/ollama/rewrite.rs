@@ -6,6 +6,7 @@ use crate::api::common::rewrite::{
     Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::api::openai_chat::rewrite as chat;
 use crate::json::Value;
 
@@ -34,6 +35,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: None,
         echoes: &[],
         stop_for_calls: (&[], ""),
+        framing: Framing::JsonLines,
         order: CallOrder::Apart,
         is_opening: never,
         forbids_retry: |_, _| false,

@@ -8,6 +8,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::json::Value;
 
 pub(in crate::api) const REWRITING: Rewriting = Rewriting {
@@ -41,6 +42,7 @@ pub(in crate::api) const REWRITING: Rewriting = Rewriting {
         body_in_event: Some(""),
         echoes: &[],
         stop_for_calls: (&[], ""),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::UntilDone,
         is_opening: never,
         forbids_retry: has_claudes_thinking,

@@ -6,6 +6,7 @@ use crate::api::common::rewrite::{
     RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming,
 };
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::api::openai_chat::rewrite::error_body;
 use crate::json::Value;
 
@@ -61,6 +62,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         body_in_event: Some("response"),
         echoes: &["tools", "tool_choice", "text.format"],
         stop_for_calls: (&[], ""),
+        framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
         is_opening: |event| event["type"].text() == "response.created",
         // A stream has announced its id, and a conversation has stored the attempt.

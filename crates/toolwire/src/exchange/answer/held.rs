@@ -62,7 +62,7 @@ impl HeldCalls {
                 self.starts += 1;
             }
             let is_new = |seen: &&mut Vec<Value>| {
-                seen.len() < KINDS && seen.iter().all(|old| event_name(old) != event_name(payload))
+                seen.len() < KINDS && seen.iter().all(|old| kind(old) != kind(payload))
             };
             self.seen
                 .get_mut(&self.latest)
@@ -112,4 +112,9 @@ impl HeldCalls {
         }
         calls
     }
+}
+
+/// Where events have no name, as on Bedrock, their first key tells them apart.
+fn kind(event: &Value) -> Option<&str> {
+    event_name(event).or_else(|| Some(&event.members().first()?.0))
 }

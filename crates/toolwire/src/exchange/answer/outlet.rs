@@ -226,10 +226,11 @@ impl Outlet {
         self.take_bytes()
     }
 
-    /// The error as a stream's last event, if the client has had a part of a stream.
+    /// The error as the last event, if the client asked for a stream.
     pub(super) fn fail(&mut self, status: u16, message: &str) -> Option<Vec<u8>> {
-        let writer = Some(&mut self.client.writer)
-            .filter(|writer| self.asked.is_streamed && writer.framing.is_some())?;
+        let writer = Some(&mut self.client.writer).filter(|_| self.asked.is_streamed)?;
+        writer.framing.get_or_insert(self.asked.dialect.answer.framing);
+        writer.has_names |= writer.count == 0;
         writer.event(&self.asked.dialect.events.error_event(status, message), None);
         writer.close();
         Some(self.take_bytes())

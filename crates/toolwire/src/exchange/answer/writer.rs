@@ -49,12 +49,16 @@ impl Writer {
     }
 
     fn framed(&self, payload: &Value, id: Option<&str>) -> Vec<u8> {
-        let (framing, name) = (self.framing.unwrap_or(Framing::JsonLines), event_name(payload));
-        match framing {
-            Framing::Aws => {
-                framing.write(name, None, &payload[name.unwrap_or_default()].to_string())
+        let framing = self.framing.unwrap_or(Framing::JsonLines);
+        match (framing, payload.members()) {
+            (Framing::Aws, [(name, content)]) => {
+                framing.write(Some(name), None, &content.to_string())
             }
-            _ => framing.write(name.filter(|_| self.has_names), id, &payload.to_string()),
+            _ => framing.write(
+                event_name(payload).filter(|_| self.has_names),
+                id,
+                &payload.to_string(),
+            ),
         }
     }
 }

@@ -1,7 +1,7 @@
 //! Mends a conversation's earlier calls and results, so that a target takes them.
 //!
-//! It works turn by turn, and a turn never depends on a later one. So when a client appends to its
-//! history, the mended history is appended to as well.
+//! It works turn by turn. A turn depends on a later one only where the API itself takes a late
+//! result, so when a client appends to its history, the mended history is appended to as well.
 
 mod arrange;
 mod calls;
@@ -32,7 +32,7 @@ pub(super) struct Mender<'a> {
     /// Whether the provider has a part of the history, with calls and results that are not here.
     is_held: bool,
     /// The calls of earlier turns that may still get a result, by the ids that the client gave them.
-    lingering: HashMap<String, Call>,
+    lingering: HashMap<String, Vec<Call>>,
     /// The position of the entry that is being mended.
     position: usize,
     changes: &'a mut Vec<Change>,
@@ -83,12 +83,12 @@ impl<'a> Mender<'a> {
 
     fn entries(&mut self, entries: &[Value]) -> Vec<Value> {
         let is_from_model = self.dialect.history.is_from_model;
-        let answered = self.answered_items(entries);
-        let (mut mended, mut start) = (Vec::with_capacity(entries.len()), 0);
         // A turn is the model's entries, and then all others up to its next.
-        for turn in
-            entries.chunk_by(|earlier, later| is_from_model(earlier) || !is_from_model(later))
-        {
+        let turns =
+            entries.chunk_by(|earlier, later| is_from_model(earlier) || !is_from_model(later));
+        let answered = self.answered_items(turns.clone(), entries.len());
+        let (mut mended, mut start) = (Vec::with_capacity(entries.len()), 0);
+        for turn in turns {
             let (spoken, heard) =
                 turn.split_at(turn.iter().take_while(|entry| is_from_model(entry)).count());
             let (spoken, mut calls) = self.spoken(spoken, start);
@@ -100,20 +100,27 @@ impl<'a> Mender<'a> {
     }
 
     /// Where a result may stand anywhere after its call: the positions of the calls that have one.
-    fn answered_items(&self, entries: &[Value]) -> HashSet<usize> {
+    /// The turns have `end` entries together.
+    fn answered_items<'v>(
+        &self,
+        turns: impl DoubleEndedIterator<Item = &'v [Value]>,
+        mut end: usize,
+    ) -> HashSet<usize> {
         let layout = &self.dialect.history;
         let (mut answered, mut unclaimed) = (HashSet::default(), HashMap::<&str, usize>::default());
-        if !matches!(layout.grouping, Grouping::Items) {
-            return answered;
-        }
-        for (position, entry) in entries.iter().enumerate().rev() {
-            if let Some(id) = layout.result_shape(entry).and_then(|shape| shape.id) {
-                *unclaimed.entry(entry.at_path(id).text()).or_default() += 1;
-            } else if let Some(id) = layout.call_shape(entry).and_then(|shape| shape.id)
-                && let Some(count @ 1..) = unclaimed.get_mut(entry.at_path(id).text())
-            {
-                *count -= 1;
-                answered.insert(position);
+        for turn in turns.rev().take_while(|_| matches!(layout.grouping, Grouping::Items)) {
+            end -= turn.len();
+            let ids = turn
+                .iter()
+                .filter_map(|entry| entry.at_path(layout.result_shape(entry)?.id?).as_str());
+            ids.filter(|id| !id.is_empty()).for_each(|id| *unclaimed.entry(id).or_default() += 1);
+            for (position, entry) in (end..).zip(turn) {
+                if let Some(id) = layout.call_shape(entry).and_then(|shape| shape.id)
+                    && let Some(count @ 1..) = unclaimed.get_mut(entry.at_path(id).text())
+                {
+                    *count -= 1;
+                    answered.insert(position);
+                }
             }
         }
         answered

@@ -79,12 +79,15 @@ impl Mender<'_> {
         if let Some(position) = position {
             let PastCall { given, sent, .. } = &pairing.calls[position];
             let result = self.tied(shape, item, sent, given.id() != sent.id());
-            self.lingering.extend(stays_open.then(|| (id.to_owned(), sent.clone())));
+            if stays_open {
+                self.lingering.entry(id.to_owned()).or_default().push(sent.clone());
+            }
             pairing.results[position] = Some(result.clone());
             return Heard::Result(result);
         }
+        let waiting = self.lingering.get_mut(id);
         let earlier =
-            if stays_open { self.lingering.get(id).cloned() } else { self.lingering.remove(id) };
+            waiting.and_then(|calls| if stays_open { calls.last().cloned() } else { calls.pop() });
         match earlier {
             Some(sent) => Heard::Other(self.tied(shape, item, &sent, true)),
             None if self.is_held => Heard::Other(self.renamed(shape, item)),
@@ -95,7 +98,10 @@ impl Mender<'_> {
     /// The entry with a result for a call that has none, unless one may still come.
     pub(super) fn missing_result(&mut self, call: &PastCall) -> Option<Value> {
         if call.stays_open || self.is_held {
-            self.lingering.extend(call.given.id().map(|id| (id.to_owned(), call.sent.clone())));
+            self.lingering
+                .entry(call.given.id().unwrap_or_default().to_owned())
+                .or_default()
+                .push(call.sent.clone());
             return None;
         }
         self.position = call.position;

@@ -1,3 +1,4 @@
+pub(crate) mod conversation;
 pub(crate) mod generate;
 pub(crate) mod oracle;
 pub(crate) mod sample;

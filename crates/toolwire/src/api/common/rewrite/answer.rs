@@ -1,6 +1,7 @@
 //! Where an answer has its calls and its text, and how a stream's events are written.
 
 use crate::api::common::stream::StreamedCall;
+use crate::api::framing::Framing;
 use crate::json::Value;
 
 pub(crate) struct AnswerLayout {
@@ -21,6 +22,8 @@ pub(crate) struct AnswerLayout {
     /// The paths from a body or an event to a reason that announces calls, and the reason to give
     /// when no call is left.
     pub(crate) stop_for_calls: (&'static [&'static str], &'static str),
+    /// The framing of an error that comes before the provider's first byte.
+    pub(crate) framing: Framing,
     pub(crate) order: CallOrder,
     /// Whether an event opens a stream, and so must come only once.
     pub(crate) is_opening: fn(&Value) -> bool,
@@ -104,11 +107,7 @@ impl SentCall<'_> {
     }
 }
 
-/// The name of an event's kind, on an API whose events have kinds.
+/// The name of a server-sent event with this payload, on an API that names them.
 pub(crate) fn event_name(event: &Value) -> Option<&str> {
-    let only_key = match event.members() {
-        [(key, _)] => Some(key.as_str()),
-        _ => None,
-    };
-    event["type"].as_str().or(event["event_type"].as_str()).or(only_key)
+    event["type"].as_str().or(event["event_type"].as_str())
 }
