@@ -5,7 +5,7 @@
 
 use crate::api::common::reply::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};
-use crate::api::{Api, Call};
+use crate::api::{Api, Call, Response, Stop};
 use crate::check::Finding;
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, Error, ErrorCode};
@@ -35,6 +35,11 @@ pub fn call_row(api: Api, call: &Call) -> Json {
         ("caller", call.caller().map(|caller| caller.0.clone())),
         ("toolset_name", call.toolset_name().map(Value::from)),
     ]))
+}
+
+/// Whether a response says that it ended in order to call tools, and has no call.
+pub fn lacks_announced_call(response: &Response) -> bool {
+    response.calls().is_empty() && Stop::is_for_calls(response.stop_reason())
 }
 
 /// The call's field (`id` or `name`) that a result in this API must repeat, if the call lacks it.

@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::Path;
 
-use toolwire::adapters::call_row;
+use toolwire::adapters::{call_row, lacks_announced_call};
 use toolwire::{Api, Call, Json, Response, Stop};
 
 use super::{print, print_json};
@@ -46,7 +46,15 @@ fn failures(response: &Response) -> Vec<Failure> {
                 format!("the answer ended with `{reason}`, which is not known to mean success");
             failures.push(Failure::new("provider-error", message));
         }
+        Stop::Finished if failures.is_empty() && lacks_announced_call(response) => {
+            let message =
+                format!("the answer ended with `{reason}`, but has no call in a known form");
+            failures.push(Failure::new("invalid-response", message));
+        }
         Stop::Finished => {}
+        Stop::Refused => {
+            say(format_args!("note: the answer is a refusal; it ended with `{reason}`"))
+        }
         _ => say(format_args!("note: the answer is not a finished one; it ended with `{reason}`")),
     }
     failures

@@ -22,7 +22,7 @@ enum Refusal {
 }
 
 pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
-    serve(args, |tools, call, answer| {
+    answer_lines(args, |tools, call, answer| {
         let name = call.name.as_deref();
         set(answer, "name", &name);
         set(answer, "called_as", &name);
@@ -50,7 +50,7 @@ pub(crate) fn decode(args: &DecodeArgs) -> Result<Status, Failure> {
 }
 
 pub(crate) fn encode(args: &DecodeArgs) -> Result<Status, Failure> {
-    serve(args, |tools, call, answer| {
+    answer_lines(args, |tools, call, answer| {
         set(answer, "name", &call.name);
         let tool = match (&call.prefix, &call.name) {
             (Some(prefix), Some(name)) => tools.get(&format!("{prefix}__{name}"))?,
@@ -105,7 +105,7 @@ impl Call {
     }
 }
 
-fn serve(
+fn answer_lines(
     args: &DecodeArgs,
     respond: impl Fn(&CompiledTools, &Call, &mut Line) -> Result<(), Refusal>,
 ) -> Result<Status, Failure> {

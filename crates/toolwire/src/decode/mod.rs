@@ -22,7 +22,7 @@ use crate::util::Text;
 pub use partial::Partial;
 pub(crate) use partial::PartialText;
 use repair::repair;
-pub(crate) use repair::{ToolNames, undecorated};
+pub(crate) use repair::{ToolNames, plain_spelling, undecorated};
 
 pub(crate) struct Decoder {
     graph: Graph,

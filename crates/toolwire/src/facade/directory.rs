@@ -3,7 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::CompiledTool;
-use crate::decode::undecorated;
+use crate::decode::{plain_spelling, undecorated};
 use crate::util::Text;
 
 /// The positions of a request's tools, by each name that a call may use.
@@ -38,7 +38,7 @@ impl Directory {
                 members.entry(own).or_insert(position);
                 members.insert(wire.clone(), position);
             }
-            directory.names.extend([wire.clone(), full.clone()]);
+            directory.names.extend([wire.clone(), full.clone(), plain_spelling(&full).into()]);
             directory.by_wire_name.entry(wire).or_default().push(listing);
             directory.by_full_name.insert(full, listing);
         }
@@ -67,6 +67,11 @@ impl Directory {
         (namespace.is_none() || !listing.is_in_namespace).then_some(listing.position)
     }
 
+    fn is_in_namespace(&self, name: &str, position: usize) -> bool {
+        let mut listings = self.by_wire_name.get(name).into_iter().flatten();
+        listings.any(|listing| listing.position == position && listing.is_in_namespace)
+    }
+
     /// The one tool that fits a name once what stands around it is taken off.
     pub(super) fn undecorated(&self, name: &str, namespace: Option<&str>) -> Option<usize> {
         let undecorated = undecorated(name);
@@ -74,11 +79,16 @@ impl Directory {
         for candidate in &undecorated.candidates {
             let (qualifier, name) = (candidate.namespace, candidate.name);
             let is_declared = self.by_namespace.contains_key(qualifier);
+            let is_generic = matches!(qualifier, "" | "functions" | "default_api" | "tools");
             let found = self.exact(name, namespace.or(is_declared.then_some(qualifier)));
             let found = found.or_else(|| self.by_full_name(&format!("{qualifier}__{name}")));
             // The call may be meant for a tool that was set aside, or that its qualifier names.
             let is_doubtful = match found {
-                Some(_) => self.names.contains(qualifier) && !is_declared,
+                Some(_) if is_declared => namespace.is_some_and(|namespace| namespace != qualifier),
+                Some(position) => {
+                    self.names.contains(qualifier)
+                        || (!is_generic && self.is_in_namespace(name, position))
+                }
                 None => self.names.contains(name) && !is_declared && !qualifier.is_empty(),
             };
             if is_doubtful {
@@ -88,7 +98,7 @@ impl Directory {
         }
         if !fitting.is_empty() {
             fitting
-                .extend(undecorated.trailing.iter().filter_map(|word| self.exact(word, namespace)));
+                .extend(undecorated.around.iter().filter_map(|word| self.exact(word, namespace)));
         }
         fitting.iter().next().copied().filter(|_| fitting.len() == 1)
     }

@@ -16,7 +16,7 @@ pub(super) fn answer_start(text: &Text, limits: &Limits) -> Option<usize> {
     let lower = text.to_ascii_lowercase();
     let pairs = || TAGS.items().iter().map(|pair| (pair[0].text(), pair[1].text()));
     let (mut start, mut at, mut has_value) = (0, 0, false);
-    while let Some((offset, mark)) = lower[at..].match_indices(['<', '[', '◁', '{']).next() {
+    while let Some((offset, mark)) = lower[at..].match_indices(['<', '[', '◁', '{', '`']).next() {
         at += offset;
         let rest = &lower[at..];
         if let Some((_, close)) = pairs().find(|(open, _)| rest.starts_with(open)) {

@@ -12,7 +12,12 @@ impl ToolResult {
             "resource_link" => self.parts.push(Part::Link(block.clone())),
             "resource" => self.read_resource(block.get("resource").unwrap_or(block)),
             "text" if block.has("text") => self.read_text(&block["text"]),
-            _ => self.read_any_media(block),
+            _ => {
+                self.read_any_media(block);
+                if self.parts.len() > before && !block["text"].text().is_empty() {
+                    self.read_text(&block["text"]);
+                }
+            }
         }
         let own = block.without(&["type", "annotations", "_meta", "mimeType"]);
         let is_blank = |value: &Value| value.is_null() || value.as_str() == Some("");
@@ -36,8 +41,11 @@ impl ToolResult {
     }
 
     fn read_resource(&mut self, resource: &Value) {
-        let (uri, text, blob) =
-            (resource["uri"].text(), &resource["text"], resource["blob"].text());
+        let (uri, text, blob) = (
+            resource["uri"].text(),
+            resource.get("text").unwrap_or(&resource["content"]),
+            resource["blob"].text(),
+        );
         if !text.is_null() && text.as_str() != Some("") {
             let text = text.as_text().cloned().unwrap_or_else(|| text.to_string().into());
             self.parts.push(Part::Document { uri: uri.into(), text });
@@ -49,13 +57,18 @@ impl ToolResult {
         self.read_media(blob, media_type(resource), uri);
     }
 
-    /// Reads media in MCP's form, in Anthropic's with `source`, or in OpenAI's with `image_url`.
+    /// Reads media in MCP's form, in Anthropic's with `source`, or in OpenAI's with `image_url` or
+    /// `input_audio`.
     fn read_any_media(&mut self, block: &Value) {
-        let holder = ["source", "image_url"].iter().find_map(|key| block.get(key)).unwrap_or(block);
+        let holder = ["source", "image_url", "input_audio"]
+            .iter()
+            .find_map(|key| block.get(key))
+            .unwrap_or(block);
         let kind = block["type"].text();
         let is_image = kind.contains("image");
         let media_type = Some(media_type(holder)).filter(|declared| !declared.is_empty());
-        if holder["type"].text() == "text" || !(is_image || kind == "audio" || media_type.is_some())
+        if holder["type"].text() == "text"
+            || !(is_image || kind.ends_with("audio") || media_type.is_some())
         {
             return;
         }
@@ -65,6 +78,10 @@ impl ToolResult {
             Some(url) if url.starts_with("http://") || url.starts_with("https://") => {
                 self.parts.push(Part::Media(Media::at(Origin::Url(url.clone()), media_type)));
             }
+            // It is plain text, and the whole block is kept.
+            Some(data)
+                if media_type.starts_with("text/")
+                    && Media::from_base64(data, media_type).is_none() => {}
             Some(data) => self.read_media(data, media_type, ""),
             None => {}
         }

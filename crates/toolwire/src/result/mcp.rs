@@ -25,14 +25,27 @@ fn has_failed(result: &Value) -> bool {
     let is_set = |flag: &Value| {
         flag.as_bool() == Some(true)
             || flag.text().eq_ignore_ascii_case("true")
+            || flag.text() == "1"
             || flag.as_count() == Some(1)
     };
     let is_flag =
         |(key, flag): &Member| matches!(&*plain(key), "iserror" | "error") && is_set(flag);
-    let is_error_block = |block: &Value| block["type"].text() == "error";
+    let is_error_block = |block: &Value| {
+        block["type"].text() == "error" || field(block, "iserror").is_some_and(is_set)
+    };
+    let says_so_otherwise = error_message(result).is_some()
+        || result["success"].as_bool() == Some(false)
+        || result["content"].items().iter().any(is_error_block);
     result.members().iter().any(is_flag)
-        || (field(result, "iserror").is_none()
-            && result["content"].items().iter().any(is_error_block))
+        || (field(result, "iserror").is_none() && says_so_otherwise)
+}
+
+/// The words under a key `error`, which MCP's results do not have.
+fn error_message(result: &Value) -> Option<&str> {
+    let message = result["error"].as_str().or(result["error"]["message"].as_str());
+    message.filter(|message| {
+        !matches!(message.trim().to_lowercase().as_str(), "" | "false" | "true" | "none" | "null")
+    })
 }
 
 fn status_of(result: &Value) -> Status {
@@ -78,8 +91,11 @@ impl ToolResult {
         // A server may leave the content empty, and put its answer under keys of its own.
         let is_own = |(key, _): &&Member| !MCP_KEYS.contains(&plain(key).as_str());
         let own: Vec<Member> = value.members().iter().filter(is_own).cloned().collect();
-        if is_empty && !own.is_empty() {
+        let is_blank = |part: &Part| matches!(part, Part::Text(text) if text.trim().is_empty());
+        if result.data.is_none() && result.parts.iter().all(is_blank) && !own.is_empty() {
             result.parts.push(Part::Text(Value::object(own).to_string().into()));
+        } else {
+            result.parts.extend(error_message(value).map(|message| Part::Text(message.into())));
         }
         Ok(result)
     }

@@ -4,8 +4,8 @@ use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 
 /// The keys under which clients list their servers.
-const SERVER_LISTS: [&str; 6] =
-    ["mcpServers", "mcp_servers", "servers", "mcp", "mcp.servers", "context_servers"];
+const SERVER_LISTS: [&str; 7] =
+    ["mcpServers", "mcp_servers", "servers", "mcp", "mcp.servers", "context_servers", "extensions"];
 /// The keys that say how to reach a server.
 const ADDRESSES: [&str; 5] = ["command", "url", "httpUrl", "serverUrl", "cmd"];
 
@@ -13,7 +13,8 @@ pub(super) fn is_configuration(root: &Value) -> bool {
     // A plugin's file may be the list of servers alone.
     let is_bare_list =
         !root.members().is_empty() && root.members().iter().all(|(_, one)| is_server(one));
-    !root.has("properties") && (is_bare_list || lists_servers(root, 3))
+    let is_one_server = is_server(root) && root["args"].as_array().is_some() && !root.has("name");
+    !root.has("properties") && (is_bare_list || is_one_server || lists_servers(root, 3))
 }
 
 pub(super) fn refusal() -> Error {
@@ -26,10 +27,11 @@ pub(super) fn refusal() -> Error {
 fn lists_servers(value: &Value, depth: usize) -> bool {
     value.members().iter().any(|(key, list)| {
         let servers = list.members().iter().map(|(_, server)| server).chain(list.items());
-        let is_empty_list =
-            *key == SERVER_LISTS[0] && list.is_container() && servers.clone().count() == 0;
-        let is_list = SERVER_LISTS.contains(&key.as_str())
-            && (is_empty_list || servers.clone().any(is_server));
+        // No schema has this word for a key, whatever stands before it or under it.
+        let is_surely_list =
+            key.ends_with(SERVER_LISTS[0]) && list.is_container() && !list.has("type");
+        let is_list = is_surely_list
+            || (SERVER_LISTS.contains(&key.as_str()) && servers.clone().any(is_server));
         is_list || (depth > 1 && *key != "properties" && lists_servers(list, depth - 1))
     })
 }

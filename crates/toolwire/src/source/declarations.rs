@@ -42,6 +42,19 @@ pub(super) fn looks_like_tools(root: &Value) -> bool {
         || (read::tool_list(root).is_some() && !root.has("properties"))
         || read::tools_in_history(root).next().is_some()
         || is_tool(root)
+        || tools_by_name(root).is_some()
+}
+
+/// The tools of a map from each one's name to the rest of it, as the AI SDK has them.
+fn tools_by_name(root: &Value) -> Option<Vec<Value>> {
+    let named = |(name, tool): &Member| {
+        let is_unnamed_tool =
+            has_schema(tool) && !tool.has("type") && !tool.has("name") && !is_keyword(name);
+        let has_own_key = read::is_schema_key(name) || read::is_wrapper_key(name);
+        (is_unnamed_tool && !has_own_key)
+            .then(|| tool.with("name", Value::from(name.clone()).at(tool.span)))
+    };
+    root.members().iter().map(named).collect::<Option<Vec<_>>>().filter(|tools| !tools.is_empty())
 }
 
 pub(super) fn schema(source: &Source) -> Result<Schema, Error> {
@@ -111,8 +124,8 @@ pub(super) fn tools(source: &Source) -> Result<Vec<Declaration>, Error> {
     if root.as_array().is_none() && !source.holds_tools() {
         return Ok(vec![Declaration::Function(schema(source)?.into_function().into())]);
     }
-    let mut found = Vec::new();
-    for entry in root.as_array().unwrap_or(std::slice::from_ref(root)) {
+    let (mut found, mut has_later_tools, by_name) = (Vec::new(), false, tools_by_name(root));
+    for entry in by_name.as_deref().or(root.as_array()).unwrap_or(std::slice::from_ref(root)) {
         // Pages of an MCP list may follow one another.
         let is_document = !entry.has("type") && !is_tool(entry);
         let later: Vec<&Value> = read::tools_in_history(entry).collect();
@@ -122,10 +135,11 @@ pub(super) fn tools(source: &Source) -> Result<Vec<Declaration>, Error> {
             return Err(configuration::refusal());
         }
         page.iter().for_each(|tool| read_entry(source, tool, &mut found));
-        if !later.is_empty() {
-            later.into_iter().for_each(|tool| read_entry(source, tool, &mut found));
-            drop_repeats(&mut found);
-        }
+        has_later_tools |= !later.is_empty();
+        later.into_iter().for_each(|tool| read_entry(source, tool, &mut found));
+    }
+    if has_later_tools {
+        drop_repeats(&mut found);
     }
     separate_namespaces(&mut found);
     Ok(found)

@@ -5,7 +5,7 @@ use crate::api::Api;
 use crate::api::common::request::read;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Member, Value};
-use crate::schema::{is_keyword, is_root_in_disguise};
+use crate::schema::{Types, is_keyword, is_root_in_disguise};
 use crate::util::Text;
 
 /// The keys under which frameworks keep parameters, beside those of the APIs: as a schema, as a map
@@ -38,7 +38,10 @@ pub(super) struct Written {
 
 /// The parameters of the object that has a tool's name. `None` if it has none.
 pub(super) fn of(tool: &Value, origin: Option<Api>) -> Result<Option<Written>, Error> {
-    let (found, keys) = match read::schema(tool, origin) {
+    let has_other = || OTHER_KEYS.iter().any(|key| !tool[*key].one_or_many().is_empty());
+    let is_left_empty =
+        |found: &&Value| found.is_container() && found.one_or_many().is_empty() && has_other();
+    let (found, keys) = match read::schema(tool, origin).filter(|found| !is_left_empty(found)) {
         Some(found) => (found, Vec::new()),
         None => {
             let is_other =
@@ -82,17 +85,29 @@ fn beside_name(tool: &Value) -> Result<Option<Written>, Error> {
     }
     let holds_schema = |(key, value): &&Member| {
         let is_output = OUTPUT_WORDS.iter().any(|word| key.to_lowercase().contains(word));
-        !value["properties"].members().is_empty() && !is_output
+        let is_extension = key.starts_with('_') || key.starts_with("x-");
+        let holds =
+            !value["properties"].members().is_empty() || (!is_extension && has_parameters(value));
+        holds && !is_output
     };
     match tool.members().iter().find(holds_schema) {
         Some((key, value)) => {
             let message =
-                format!("`{key}` holds a schema, but no API keeps parameters under that key");
+                format!("`{key}` seems to hold parameters, but no API keeps them under that key");
             let error = Error::new(ErrorCode::InvalidSchema, message).at(value.span);
             Err(error.suggest("rename it to `parameters`".to_owned()))
         }
         None => Ok(None),
     }
+}
+
+/// Whether a value is a reference to a schema, or a map or a list of parameters with types.
+fn has_parameters(value: &Value) -> bool {
+    let has_type = |one: &Value| Types::named(&one["type"].text().to_lowercase()).is_some();
+    let parts: Vec<&Value> =
+        value.members().iter().map(|(_, one)| one).chain(value.items()).collect();
+    let are_named = value.items().iter().all(|one| one.has("name"));
+    value.has("$ref") || (!parts.is_empty() && are_named && parts.into_iter().all(has_type))
 }
 
 /// A list of parameters that each have a `name`. In gptel's, one is required unless it is

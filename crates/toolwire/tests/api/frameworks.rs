@@ -119,3 +119,58 @@ fn patterns_match_as_in_javascript() {
     assert!(matches(r"caf\b", "café") && !matches(r"caf\B", "café"));
     assert!(matches(r"^(a)?\1b$", "b") && !matches(r"^(a)?\1b$", "ab"));
 }
+
+#[test]
+fn parameters_that_look_like_keywords_or_stand_oddly_are_not_lost() {
+    let city = json!({"city": {"type": "string"}});
+    for (fields, expected) in [
+        (json!({"parameters": {"pattern": "string", "path": "string"}}), "pattern path"),
+        (json!({"parameters": {"id": "string"}}), "id"),
+        (json!({"parameters": {"type": "object", "city": {"type": "string"}}}), "city"),
+        (json!({"parameters": {}, "args_schema": {"type": "object", "properties": city}}), "city"),
+    ] {
+        let mut tool = fields;
+        tool["name"] = json!("w");
+        let names: Vec<String> = parameters(&tool.to_string())["properties"]
+            .as_object()
+            .unwrap()
+            .keys()
+            .cloned()
+            .collect();
+        assert_eq!(names.join(" "), expected);
+    }
+    for odd in [city.clone(), json!([{"name": "city", "type": "string"}]), json!({"$ref": "#/a"})] {
+        let tools = Tools::from_value(&json!([{"name": "w", "fields": odd}]))
+            .unwrap()
+            .compile(&target("openai"));
+        assert_eq!(tools.errors()[0].code(), ErrorCode::InvalidSchema);
+    }
+    let tool = json!({"description": "d", "inputSchema": {"type": "object", "properties": city}});
+    let tools = Tools::from_value(&json!({"weather": tool, "time": tool}))
+        .unwrap()
+        .compile(&target("openai"));
+    assert_eq!(tools.iter().map(|tool| tool.name()).collect::<Vec<_>>(), ["weather", "time"]);
+}
+
+#[test]
+fn more_configurations_and_type_names() {
+    for configuration in [
+        r#"{"amp.mcpServers": {"a": {"type": "sdk"}}}"#,
+        r#"{"extensions": {"a": {"cmd": "x"}}}"#,
+        r#"{"command": "x", "args": []}"#,
+    ] {
+        assert_eq!(Tools::parse(configuration).unwrap_err().code(), ErrorCode::UnsupportedSource);
+    }
+    assert_eq!(mended(json!({"type": "Option<i32>"}))["type"], json!(["integer", "null"]));
+    assert_eq!(mended(json!({"type": "Union[str, int]"}))["type"].as_array().unwrap().len(), 2);
+}
+
+#[test]
+fn a_clash_under_all_of_is_named() {
+    let error = try_compile(
+        &parameter(json!({"allOf": [{"type": "string"}, {"type": "integer"}]})),
+        "openai",
+    )
+    .unwrap_err();
+    assert!(error.message().contains(r#"`type` "string" and `type` "integer""#), "{error}");
+}

@@ -118,3 +118,72 @@ fn namespaces_separate_names() {
         ["files__read", "mail__read"]
     );
 }
+
+#[test]
+fn another_tool_s_name_counts_however_it_is_written_before_the_arguments() {
+    let tools = offered(&["read_file", "erase", "search"]);
+    for arguments in [
+        format!("Action: read_file\nAction Input: {PATH}"),
+        format!("I will call read_file:\n\n```json\n{PATH}\n```"),
+        format!("<tool_name>read_file</tool_name>\n<arguments>\n{PATH}"),
+        format!(r#"{{"readFile": {PATH}}}"#),
+        format!(r#"{{"mcp__fs__read_file": {PATH}}}"#),
+        format!(r#"{{"type": "read_file", "arguments": {PATH}}}"#),
+        format!(r#"{{"keep": {PATH}}}"#),
+        format!(r#"{{"doNotErase": {PATH}}}"#),
+        format!("```thinking\n{PATH}\n```"),
+    ] {
+        assert!(decoded(&tools, "erase", &arguments).is_err(), "{arguments}");
+    }
+    assert_eq!(decoded(&tools, "<read_file>erase", PATH), Err(ErrorCode::UnknownTool));
+    for arguments in
+        [format!("After the search I will erase {PATH}"), format!(r#"{{"notification": {PATH}}}"#)]
+    {
+        assert!(decoded(&tools, "erase", &arguments).is_ok(), "{arguments}");
+    }
+}
+
+#[test]
+fn a_call_to_another_tool_does_not_run_one_that_needs_no_arguments() {
+    let purge = json!({"name": "purge", "inputSchema": {"type": "object", "properties": {"days": {"type": "integer"}}}});
+    let tools =
+        Tools::from_value(&json!([purge, {"name": "read"}])).unwrap().compile(&target("openai"));
+    for arguments in
+        [r#"{"name": "read", "arguments": {"path": "a"}}"#, r#"{"read": {"path": "a"}}"#]
+    {
+        assert_eq!(
+            tools.decode(&Call::new("purge", arguments)).unwrap_err().code(),
+            ErrorCode::InvalidArguments
+        );
+    }
+}
+
+#[test]
+fn a_qualifier_must_agree_with_a_tool_s_namespace() {
+    let space = |name, tool| json!({"type": "namespace", "name": name, "tools": [{"type": "function", "name": tool}]});
+    let tools = Tools::from_value(&json!([space("db", "drop"), space("fs", "rm")]))
+        .unwrap()
+        .compile(&target("openai"));
+    assert!(
+        ["db.drop", "functions.drop"]
+            .iter()
+            .all(|name| tools.decode(&Call::new(name, "{}")).is_ok())
+    );
+    for call in [Call::new("mail.drop", "{}"), Call::new("db.rm", "{}").with_namespace("fs")] {
+        assert_eq!(tools.decode(&call).unwrap_err().code(), ErrorCode::UnknownTool);
+    }
+}
+
+#[test]
+fn dots_in_a_map_s_key_are_not_taken_for_a_path() {
+    let labels = crate::support::parameter(json!({"type": "object", "additionalProperties": true}));
+    let compiled = crate::support::compile(&labels, "openai");
+    assert_eq!(
+        compiled.decode(r#"{"v.app.kubernetes.io/name": "x"}"#).unwrap_err().code(),
+        ErrorCode::AmbiguousValue
+    );
+    assert_eq!(
+        compiled.decode(r#"{"v.app": "x"}"#).unwrap().value().to_string(),
+        r#"{"v":{"app":"x"}}"#
+    );
+}

@@ -171,3 +171,74 @@ fn of_a_repeated_key_the_last_value_counts() {
     );
     assert_eq!(Response::parse(Api::Gemini, body).unwrap().calls(), [Call::new("b", r#"{"n":1}"#)]);
 }
+
+fn function_call(name: &str) -> Value {
+    json!({"type": "function_call", "id": name, "call_id": name, "name": name, "arguments": "{\"a\":1}", "input": null})
+}
+
+#[test]
+fn a_null_input_does_not_make_a_call_a_custom_one() {
+    let response = whole(Api::OpenAiResponses, json!({"output": [function_call("a")]}));
+    assert_eq!(response.calls(), [Call::new("a", r#"{"a":1}"#).with_id("a")]);
+}
+
+#[test]
+fn every_reason_and_refusal_counts_wherever_it_stands() {
+    let later = choice(1, json!({"tool_calls": [chat_call("a")]}), "content_filter");
+    assert_eq!(
+        names(&whole(
+            Api::OpenAiChat,
+            json!({"choices": [choice(0, json!({"content": "Hi"}), "tool_calls"), later]})
+        )),
+        "a?"
+    );
+    let odd =
+        json!({"message": {"tool_calls": [chat_call("a")]}, "finish_reason": {"type": "length"}});
+    assert_eq!(names(&whole(Api::OpenAiChat, json!({"choices": [odd]}))), "a?");
+    let chunks = json!([
+        {"choices": [{"delta": {"tool_calls": [chat_call("a")]}, "finish_reason": "tool_calls"}]},
+        {"choices": [{"delta": {}, "finish_reason": "tool_calls", "native_finish_reason": "MALFORMED_FUNCTION_CALL"}]},
+    ]);
+    assert_eq!(names(&streamed(Api::OpenAiChat, chunks).unwrap()), "a?");
+    let refusal = json!({"type": "message", "content": [{"type": "refusal", "refusal": "No."}]});
+    assert_eq!(
+        names(&whole(Api::OpenAiResponses, json!({"output": [function_call("a"), refusal]}))),
+        "a?"
+    );
+}
+
+#[test]
+fn a_call_that_the_server_has_answered_is_not_offered() {
+    for (api, key, kind) in [
+        (Api::OpenAiResponses, "output", "function_call_output"),
+        (Api::GeminiInteractions, "steps", "function_result"),
+    ] {
+        let items = json!([function_call("a"), {"type": kind, "call_id": "a"}, function_call("b")]);
+        assert_eq!(names(&whole(api, json!({"status": "completed", key: items}))), "b");
+    }
+}
+
+#[test]
+fn calls_that_come_only_in_last_events_stay_apart() {
+    let done = |name: &str| json!({"type": "response.function_call_arguments.done", "item_id": name, "call_id": name, "name": name, "arguments": "{}"});
+    let end = |kind: &str, output: Value| json!({"type": format!("response.{kind}"), "response": {"output": output}});
+    assert_eq!(
+        names(
+            &streamed(
+                Api::OpenAiResponses,
+                json!([done("a"), done("b"), end("completed", json!([]))])
+            )
+            .unwrap()
+        ),
+        "a b"
+    );
+    let cut_off = end("incomplete", json!([function_call("a"), function_call("b")]));
+    assert_eq!(names(&streamed(Api::OpenAiResponses, json!([cut_off])).unwrap()), "a b?");
+    let shell = json!({"type": "response.output_item.done", "item": {"type": "shell_call", "call_id": "s"}});
+    let response = streamed(
+        Api::OpenAiResponses,
+        json!([shell, end("completed", json!([{"type": "message"}]))]),
+    )
+    .unwrap();
+    assert_eq!(response.client_items().len(), 1);
+}

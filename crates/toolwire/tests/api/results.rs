@@ -134,3 +134,32 @@ fn a_respelt_error_flag_is_a_failure() {
     let copilot = json!({"textResultForLlm": "No.", "resultType": "denied"});
     assert_eq!(ToolResult::from_value(&copilot).status(), Status::Denied);
 }
+
+#[test]
+fn odd_results_keep_their_words_and_their_failure() {
+    let text = |text: &str| json!([{"type": "text", "text": text}]);
+    for (result, words, has_failed) in [
+        (
+            json!({"content": [{"type": "resource", "resource": {"uri": "x://a", "content": "hello"}}]}),
+            "hello",
+            false,
+        ),
+        (json!({"content": text(""), "result": {"rows": 1}}), "rows", false),
+        (
+            json!({"content": [{"type": "file", "name": "a.txt", "mimeType": "text/plain", "data": "plain, words"}]}),
+            "plain, words",
+            false,
+        ),
+        (json!({"content": text("x"), "error": "disk full"}), "disk full", true),
+        (json!({"error": {"code": -32602, "message": "bad"}}), "bad", true),
+        (json!({"content": text("x"), "success": false}), "x", true),
+        (json!({"content": text("x"), "error": null}), "x", false),
+    ] {
+        let read = ToolResult::from_mcp(&result).unwrap();
+        assert!(
+            read.to_copilot().get("textResultForLlm").unwrap().to_string().contains(words),
+            "{result}"
+        );
+        assert_eq!(read.status() == toolwire::Status::Failure, has_failed, "{result}");
+    }
+}

@@ -253,6 +253,9 @@ fn spans_hold_argument_values_only_if_asked() {
         });
         log.0.lock().unwrap().clone()
     };
+    // While there is only one subscriber, `tracing` lets another test's thread, which has none,
+    // decide for all that a span is of no interest.
+    let _second = tracing::Dispatch::new(tracing_subscriber::fmt().finish());
     assert!(trace(builder()).contains(r#"tool_call{tool="echo" repairs=0 status="success"}"#));
     assert!(trace(builder().trace_arguments(true)).contains(r#"arguments={"n":7}"#));
 }

@@ -33,6 +33,9 @@ impl ResponseFormat for Anthropic {
             let mut block = item.value.clone();
             match block["type"].text() {
                 _ if declined.covers(position, &block) => continue,
+                kind if kind != "tool_use" && block["incomplete"].as_bool() == Some(true) => {
+                    continue;
+                }
                 // The API refuses blank text, and thinking that was cut off before its signature.
                 "text" if block["text"].text().trim().is_empty() => continue,
                 "thinking"

@@ -33,7 +33,10 @@ impl ResponseFormat for Gemini {
                 if response.is_repeat(&call) {
                     continue;
                 }
-                response.add_call(call, &item);
+                let call = response.add_call(call, &item);
+                let part = item.value.having("functionCall.name", call.replayed_name(".:", 128));
+                replayed.push(part.mapped("functionCall.args", |_| call.arguments_object()));
+                continue;
             } else if !is_thought(item.value) {
                 response.text += item.value["text"].text();
             }

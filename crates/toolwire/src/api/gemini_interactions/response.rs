@@ -29,10 +29,13 @@ impl ResponseFormat for GeminiInteractions {
                 provider_error(cause.unwrap_or(&format!("the interaction is {status}").into()))
             })?;
         let mut response = Response::new(stop, status);
+        let steps = body.value["steps"].items().iter();
+        response.note_answered(steps.filter(|step| step["type"].text() == "function_result"));
         for item in body.items(&body.value["steps"]) {
             let mut step = item.value.clone();
             match step["type"].text() {
                 "user_input" | "function_result" => continue,
+                "function_call" if response.is_answered(step["id"].text()) => continue,
                 "model_output" => response.text += &content_text(&step["content"]),
                 "function_call" => {
                     let call = Call::read(&step["id"], &step["name"], &step["arguments"]);

@@ -24,7 +24,9 @@ impl ResponseFormat for OpenAiChat {
         let choices = body.value["choices"].items();
         let choice = &body.value["choices"][0];
         let (message, reason) = (&with_all_calls(choices), &choice["finish_reason"]);
-        let stop = stop_of(choice)?;
+        // Each choice that adds calls has its own say in whether they may run.
+        let stops = parts_of(choices).map(stop_of).collect::<Result<Vec<Stop>, Error>>()?;
+        let stop = stops.into_iter().find(|stop| *stop != Stop::Finished).unwrap_or(Stop::Finished);
         let mut response = Response::new(stop, reason.text());
         if stop == Stop::Finished && !message["refusal"].text().is_empty() {
             response.refuse(message["refusal"].text());
@@ -50,7 +52,10 @@ impl ResponseFormat for OpenAiChat {
     }
 }
 
-fn stop_of(choice: &Value) -> Result<Stop, Error> {
+pub(super) fn stop_of(choice: &Value) -> Result<Stop, Error> {
+    if choice["finish_reason"].is_container() {
+        return Ok(Stop::Unknown);
+    }
     let native = choice["native_finish_reason"].text();
     // A router may report as finished what its provider did not.
     match (Stop::of(choice["finish_reason"].text())?, Stop::of(native)?) {
@@ -62,19 +67,30 @@ fn stop_of(choice: &Value) -> Result<Stop, Error> {
     }
 }
 
-/// The first choice's message, with every call of the answer in its `tool_calls`.
+/// The choices that make up the first answer.
 ///
 /// Some servers spread one answer over several choices. But the alternatives that `n` asks for are
 /// choices too, and their calls must not run. An alternative has an index of its own, and follows
 /// an answer that is whole.
+fn parts_of(choices: &[Value]) -> impl Iterator<Item = &Value> {
+    let first = choices.first();
+    let announces_calls =
+        first.is_some_and(|first| Stop::is_for_calls(first["finish_reason"].text()));
+    let lacks_calls = first.is_some_and(|first| calls_in(&first["message"]).is_empty());
+    let is_part = move |choice: &&Value| {
+        let has_first_index = first.is_some_and(|first| choice["index"] == first["index"]);
+        announces_calls
+            && (lacks_calls || has_first_index)
+            && !calls_in(&choice["message"]).is_empty()
+    };
+    first.into_iter().chain(choices.iter().skip(1).filter(is_part))
+}
+
+/// The first choice's message, with every call of the answer in its `tool_calls`.
 fn with_all_calls(choices: &[Value]) -> Value {
-    let Some((first, later)) = choices.split_first() else { return Value::NULL };
-    let mut calls = calls_in(&first["message"]);
-    if Stop::is_for_calls(first["finish_reason"].text()) {
-        let lacks_calls = calls.is_empty();
-        let is_part = |choice: &&Value| lacks_calls || choice["index"] == first["index"];
-        calls.extend(later.iter().filter(is_part).flat_map(|choice| calls_in(&choice["message"])));
-    }
+    let Some(first) = choices.first() else { return Value::NULL };
+    let calls: Vec<Value> =
+        parts_of(choices).flat_map(|choice| calls_in(&choice["message"])).collect();
     match calls[..] {
         [] => first["message"].clone(),
         _ => first["message"].blanked("function_call").with("tool_calls", Value::array(calls)),

@@ -1,6 +1,6 @@
 //! Rewriting a whole chat request and its answer.
 
-use super::stream::OLD_CALL;
+use super::stream::{OLD_CALL, has_reason};
 use crate::api::common::message;
 use crate::api::common::reply::text_part;
 use crate::api::common::rewrite::{
@@ -142,7 +142,7 @@ impl EventWriter for Events {
             .members()
             .iter()
             .any(|(_, value)| value.is_container() || !value.text().is_empty());
-        let has_reason = !choice["finish_reason"].text().is_empty();
+        let has_reason = has_reason(choice);
         let ending =
             has_reason.then(|| with_choice(event, choice.with("delta", Value::empty_object())));
         let content = match event.get("usage").filter(|usage| usage.is_container() && !has_reason) {

@@ -2,6 +2,7 @@
 
 use std::collections::BTreeMap;
 
+use super::response::stop_of;
 use crate::api::Stop;
 use crate::api::common::response::{Body, content_text};
 use crate::api::common::stream::{
@@ -22,6 +23,7 @@ pub(super) struct Stream {
     /// The calls of the choices after the first, by their index. They are no events, since most
     /// belong to alternative answers.
     later_calls: BTreeMap<usize, Calls>,
+    later_reasons: BTreeMap<usize, Value>,
     end: Option<Value>,
 }
 
@@ -37,6 +39,9 @@ impl StreamReader for Stream {
                 later => {
                     let calls = self.later_calls.entry(later).or_default();
                     pieces.for_each(|event| calls.follow(&event, &mut Vec::new()));
+                    self.later_reasons.extend(
+                        has_reason(choice).then(|| (later, choice["finish_reason"].clone())),
+                    );
                 }
             }
         }
@@ -49,6 +54,10 @@ impl StreamReader for Stream {
         let later = self.later_calls.iter().map(|(&index, calls)| {
             Value::nested("message.tool_calls", listed(&calls.settled()))
                 .with("index", Value::integer(index as u64))
+                .with(
+                    "finish_reason",
+                    self.later_reasons.get(&index).cloned().unwrap_or(Value::NULL),
+                )
         });
         let choices = Value::array([first].into_iter().chain(later));
         Some(Body::whole(Value::object([("id", self.id.clone()?), ("choices", choices)])))
@@ -69,11 +78,11 @@ impl Stream {
         if choice["message"].is_container() {
             self.summary = Some(choice["message"].clone());
         }
-        if !choice["finish_reason"].text().is_empty() {
+        if has_reason(choice) {
             // Of several reasons, one that tells of a failure counts most, and then one for calls.
             let weight = |end: &Value| {
                 let reason = end["finish_reason"].text();
-                (!matches!(Stop::of(reason), Ok(Stop::Finished)), Stop::is_for_calls(reason))
+                (!matches!(stop_of(end), Ok(Stop::Finished)), Stop::is_for_calls(reason))
             };
             let end = choice.only(&["finish_reason", "native_finish_reason"]);
             if self.end.as_ref().is_none_or(|earlier| weight(&end) > weight(earlier)) {
@@ -101,6 +110,10 @@ impl Stream {
         let replaced: Vec<&str> = added.iter().map(|(key, _)| key.as_str()).collect();
         streamed.without(&replaced).joined(&Value::object(added.iter().cloned()))
     }
+}
+
+pub(super) fn has_reason(choice: &Value) -> bool {
+    !choice["finish_reason"].text().is_empty() || choice["finish_reason"].is_container()
 }
 
 /// The event for a piece in the old field `function_call`, unless it stands beside the new one.

@@ -1,7 +1,5 @@
 //! A whole response.
 
-use foldhash::HashSet;
-
 use super::OpenAiResponses;
 use super::stream::Stream;
 use crate::api::common::response::{
@@ -50,15 +48,19 @@ impl ResponseFormat for OpenAiResponses {
             .rev()
             .take_while(|item| item["type"].text() == "reasoning")
             .count();
+        // A refusal counts for the calls before it too.
+        output.items().iter().for_each(|item| read_text(&mut response, item));
+        response.note_answered(
+            output.items().iter().filter(|item| item["type"].text().ends_with("_output")),
+        );
         for item in body.items(output).take(output.items().len() - trailing) {
-            if is_call(item.value) {
+            if is_call(item.value) && !response.is_answered(item.value["call_id"].text()) {
                 read_call(&mut response, item, body.value["id"].text());
             } else {
-                read_text(&mut response, item.value);
                 response.replay(replayable(item.value));
             }
         }
-        response.client_items = waiting_for_client(output.items());
+        response.client_items = waiting_for_client(output.items(), &response);
         Ok(response)
     }
 
@@ -81,9 +83,11 @@ pub(super) fn is_call(item: &Value) -> bool {
 
 fn read_call(response: &mut Response, mut item: Item<'_>, response_id: &str) {
     let value = item.value;
-    let call = match value.get("input") {
-        Some(input) => Call::read(&value["call_id"], &value["name"], input).custom(),
-        None => Call::read(&value["call_id"], &value["name"], &value["arguments"]),
+    let call = match value["type"].text() {
+        "custom_tool_call" => {
+            Call::read(&value["call_id"], &value["name"], &value["input"]).custom()
+        }
+        _ => Call::read(&value["call_id"], &value["name"], &value["arguments"]),
     };
     item.is_unfinished |= match value["status"].text() {
         "" | "completed" => false,
@@ -95,7 +99,7 @@ fn read_call(response: &mut Response, mut item: Item<'_>, response_id: &str) {
     let call = response.add_call(call, &item);
     let mut replayed = replayable(value).with("call_id", call.id_value());
     replayed = replayed.with("name", call.replayed_name("", 128));
-    if value.has("arguments") {
+    if value.has("arguments") && !call.is_custom() {
         replayed = replayed.with("arguments", call.replayed_arguments());
     }
     response.replay(replayed);
@@ -107,15 +111,13 @@ fn replayable(item: &Value) -> Value {
 }
 
 /// The items that are no function calls, and that the server has not answered itself.
-fn waiting_for_client(output: &[Value]) -> Vec<Json> {
-    let results = output.iter().filter(|item| item["type"].text().ends_with("_output"));
-    let answered: HashSet<&str> = results.filter_map(|item| item["call_id"].as_str()).collect();
+fn waiting_for_client(output: &[Value], response: &Response) -> Vec<Json> {
     let waits = |item: &&Value| {
         let is_for_client = match item["type"].text() {
             "shell_call" => !item["environment"]["type"].text().starts_with("container"),
             kind => CLIENT_ITEMS.contains(&kind) || item["execution"].text() == "client",
         };
-        is_for_client && !is_call(item) && !answered.contains(item["call_id"].text())
+        is_for_client && !is_call(item) && !response.is_answered(item["call_id"].text())
     };
     output.iter().filter(waits).map(|item| Json(item.clone())).collect()
 }

@@ -32,8 +32,12 @@ impl StreamReader for Stream {
             Some(at) => index(at),
             None if kind == "output_item.added" => self.count,
             None => {
-                let mut ids = ids(item).chain(payload["item_id"].as_text());
-                ids.find_map(|id| self.by_id.get(id)).copied().unwrap_or(self.latest)
+                let mut ids = ids(item).chain(ids(payload)).chain(payload["item_id"].as_text());
+                // A whole call under ids that are new is not the latest one.
+                let is_whole_call =
+                    (is_call(item) || payload.has("call_id")) && !self.by_id.is_empty();
+                let unknown = if is_whole_call { self.count } else { self.latest };
+                ids.find_map(|id| self.by_id.get(id)).copied().unwrap_or(unknown)
             }
         };
         match kind {
@@ -65,9 +69,19 @@ impl StreamReader for Stream {
         // The last event repeats the output. Some servers leave that copy empty, and others leave
         // items out of the stream, so the fuller of the two counts.
         let counts = |output: &Value| {
-            (output.items().iter().filter(|item| is_call(item)).count(), output.items().len())
+            let asks = |item: &&Value| {
+                item["type"].text().ends_with("_call") || item["type"].text().ends_with("_request")
+            };
+            let items = || output.items().iter();
+            (
+                items().filter(|item| is_call(item)).count(),
+                items().filter(asks).count(),
+                items().len(),
+            )
         };
-        if counts(&end["output"]) >= counts(&output) && end["status"].text() == "completed" {
+        let (repeated, streamed) = (counts(&end["output"]), counts(&output));
+        if repeated >= streamed && (end["status"].text() == "completed" || repeated.0 > streamed.0)
+        {
             return Some(Body::whole(end.with("output", with_arguments(&end["output"], &output))));
         }
         Some(Body { value: end.with("output", output), unfinished })
@@ -108,7 +122,12 @@ impl Stream {
     /// Some servers give the arguments in this event alone, and some even the whole call.
     fn end_arguments(&mut self, at: usize, payload: &Value, events: &mut Vec<Event>) {
         if !self.calls.contains_key(&at) && payload.has("name") {
-            let item = Value::typed("function_call").joined(&payload.only(&["call_id", "name"]));
+            let item = Value::typed("function_call").joined(&payload.only(&[
+                "call_id",
+                "name",
+                "namespace",
+                "caller",
+            ]));
             self.add_item(at, &item.with("id", payload["item_id"].clone()), false, events);
         }
         if let Some((item, true)) = self.calls.get(&at) {

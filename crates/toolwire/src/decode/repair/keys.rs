@@ -24,7 +24,7 @@ enum Holder {
     OwnCall,
 }
 
-/// Which tool a key such as `name` names. Of several, the last counts.
+/// Which tool a key such as `name` names. Where keys disagree, the variant that comes last here counts.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Callee {
     Own,
@@ -91,6 +91,13 @@ impl Repairer<'_> {
     ) -> Vec<Member> {
         let given = self.given(keys.object, &members);
         let (mut kept, mut lifted, mut is_own_call) = (Vec::new(), Vec::new(), false);
+        if self.is_call_to_other(keys, &members) {
+            reading.faults.push(Problem::new(
+                Path::Root,
+                "this is a call to another tool; give only this tool's own arguments",
+            ));
+            return members;
+        }
         let callee = self.callee(keys, &members);
         for member @ (key, value) in &members {
             let inner = match value.as_str() {
@@ -126,11 +133,33 @@ impl Repairer<'_> {
         [kept, lifted].concat()
     }
 
+    /// Whether the members are nothing but a whole call to another offered tool. Where no property
+    /// is required they would pass for undeclared keys, and this tool would run with no arguments.
+    fn is_call_to_other(&self, keys: &Keys<'_>, members: &[Member]) -> bool {
+        let is_foreign =
+            |(key, _): &Member| keys.is_undeclared(key) && keys.matches(key).is_empty();
+        let names_other = |(key, value): &Member| {
+            names::is_envelope_key(key) && self.names.is_other(value.text())
+        };
+        let is_call = match members {
+            [(key, value)] => value.as_object().is_some() && self.names.is_other(key),
+            _ => {
+                members.iter().any(names_other)
+                    && members.iter().any(|(key, _)| names::is_arguments_key(key))
+            }
+        };
+        let takes_any =
+            keys.object.fields.is_empty() || keys.object.source_additional == Additional::Allowed;
+        is_call && !takes_any && members.iter().all(is_foreign)
+    }
+
     /// The tool that these members name, if they are a whole call and not just its arguments.
     fn callee(&self, keys: &Keys<'_>, members: &[Member]) -> Option<Callee> {
         let callee = |(key, value): &Member| {
-            let name =
-                value.as_str().or(value["name"].as_str()).filter(|_| names::is_name_key(key))?;
+            let names_tool = |name: &&str| {
+                names::is_name_key(key) || (*key == "type" && self.names.is_other(name))
+            };
+            let name = value.as_str().or(value["name"].as_str()).filter(names_tool)?;
             let is_declared = !keys.is_undeclared(key) || !keys.matches(key).is_empty();
             match (self.names.is_own(name), is_declared) {
                 (true, false) => Some(Callee::Own),
@@ -156,12 +185,10 @@ impl Repairer<'_> {
         let filled =
             || found.iter().copied().flatten().filter(|&&at| self.may_fill(object, at, given));
         let is_all_declared = found.iter().all(|positions| !positions.is_empty());
-        let names_other_tool = self.names.is_other(key)
-            || callee.max(self.callee(keys, inner.members())) == Some(Callee::Other);
-        let negates = key.starts_with(['$', '!'])
-            || ["not", "exclude", "except", "without"]
-                .iter()
-                .any(|word| key.to_lowercase().starts_with(word));
+        let names_other_tool = || {
+            self.names.may_be_other(key)
+                || callee.max(self.callee(keys, inner.members())) == Some(Callee::Other)
+        };
         match inner.as_object() {
             Some([])
                 if object.source_additional == Additional::Forbidden
@@ -171,13 +198,13 @@ impl Repairer<'_> {
                 Holder::Wrapper
             }
             _ if filled().next().is_none() => Holder::Data,
-            _ if names_other_tool && (keys.is_label(key) || is_all_declared) => Holder::Unsure,
+            _ if names_other_tool() && (keys.is_label(key) || is_all_declared) => Holder::Unsure,
             _ if callee == Some(Callee::Own) && keys.is_label(key) => Holder::OwnCall,
             _ if callee.is_some() && names::is_arguments_key(key) => Holder::Unsure,
             _ if keys.is_label(key) => Holder::Wrapper,
             _ if !is_all_declared => Holder::Data,
             _ if is_alone
-                && !negates
+                && !names::is_negating_key(key)
                 && filled().any(|&at| self.is_required(&object.fields[at])) =>
             {
                 Holder::Wrapper

@@ -26,6 +26,7 @@ use crate::schema::validate::Validator;
 use crate::util::Path;
 use choices::Spellings;
 pub(crate) use names::{ToolNames, undecorated};
+pub(crate) use spelling::plain as plain_spelling;
 
 /// Repairs a value on the wire by the node `start`. It has the same step limit as the validator.
 pub(crate) fn repair(

@@ -40,8 +40,7 @@ impl Repairer<'_> {
                 reading.repairs.push(Repair::at(RepairCode::PathKeys, field.step()));
                 nested.push((name, value));
             } else {
-                let message =
-                    "the keys that spell paths into this skip an item, or clash; nest its parts";
+                let message = "the keys that spell paths into this skip an item, clash or have two readings; nest its parts";
                 let problem = Problem::new(field.step(), message);
                 reading.faults.push(problem.coded(ErrorCode::AmbiguousValue));
             }
@@ -84,6 +83,12 @@ impl Repairer<'_> {
             (BTreeMap::<usize, Vec<Leaf<'_>>>::new(), NameMap::default());
         for &(path, value) in leaves {
             let (step, rest, is_bare) = first_step(object.map(|object| &**object), path)?;
+            // In a map, `a.b` may be one key as well as two.
+            let is_map = forms().any(|form| matches!(form, Form::Object(_) | Form::Entries(_)));
+            let is_declared = object.is_some_and(|object| object.fields.contains_key(step));
+            if is_map && !is_declared && path.starts_with('.') && rest.starts_with('.') {
+                return None;
+            }
             match step.parse().ok().filter(|_| is_bare || list.is_some()) {
                 Some(index) => items.entry(index).or_default().push((rest, value)),
                 None => members.entry(step.into()).or_insert_with(Vec::new).push((rest, value)),

@@ -3,7 +3,7 @@
 /// A name in lower case and without separators between words, for comparing spellings. A sign or a
 /// separator between digits means something, so `-name` is not `name`, `UTC-5` is not `UTC5`, and
 /// `1-2` is not `12`.
-pub(super) fn plain(name: &str) -> String {
+pub(crate) fn plain(name: &str) -> String {
     let name = name.trim();
     let is_separator = |c: char| matches!(c, '_' | '-' | ' ');
     let mut plain = String::with_capacity(name.len());

@@ -109,6 +109,7 @@ impl Verdict {
 pub(super) enum Trust<'a> {
     /// Those that the API's reader takes for complete. It may have given a call a new id.
     Read {
+        response: &'a Response,
         by_content: HashMap<(&'a str, &'a str), bool>,
         by_id: HashMap<&'a str, &'a Call>,
     },
@@ -119,17 +120,18 @@ pub(super) enum Trust<'a> {
 
 impl<'a> Trust<'a> {
     pub(super) fn of(response: Option<&'a Result<Response, Error>>) -> Self {
-        let calls = match response {
-            Some(Ok(response)) => response.calls(),
+        let response = match response {
+            Some(Ok(response)) => response,
             Some(Err(_)) => return Self::Nothing,
             None => return Self::Ended,
         };
-        let mut by_content = HashMap::default();
+        let (calls, mut by_content) = (response.calls(), HashMap::default());
         for call in calls {
             *by_content.entry((call.name(), call.arguments())).or_insert(true) &=
                 call.is_complete();
         }
         Self::Read {
+            response,
             by_content,
             by_id: calls.iter().filter_map(|call| Some((call.id()?, call))).collect(),
         }
@@ -140,7 +142,7 @@ impl<'a> Trust<'a> {
         let is_complete = match self {
             Self::Nothing => false,
             Self::Ended => is_ended && !call.is_cut_off(),
-            Self::Read { by_content, by_id } => {
+            Self::Read { response, by_content, by_id } => {
                 let namesake = call
                     .id()
                     .and_then(|id| by_id.get(id))
@@ -149,7 +151,7 @@ impl<'a> Trust<'a> {
                     (Some(is_complete), _) => *is_complete,
                     // The answer's last event had a fuller copy.
                     (None, Some(&read)) => return read.clone(),
-                    (None, None) => false,
+                    (None, None) => call.id().is_some_and(|id| response.is_answered(id)),
                 }
             }
         };

@@ -24,8 +24,10 @@ pub(super) fn undisguised(root: &Value, log: &mut Log) -> Option<Value> {
         return None;
     }
     log.note(ChangeCode::ReadAsMeant, root.span, "properties without `properties` around them");
+    let members =
+        root.members().iter().filter(|(key, value)| *key != "type" || value.is_container());
     let (properties, keywords): (Vec<Member>, Vec<Member>) =
-        root.members().iter().cloned().partition(|(key, value)| is_property(key, value));
+        members.cloned().partition(|(key, value)| is_property(key, value));
     let own = [("type", Value::from("object")), ("properties", Value::object(properties))];
     let own = Value::object(own.map(|(key, value)| (key, value.at(root.span))));
     Some(own.joined(&Value::object(keywords)).at(root.span))
@@ -47,6 +49,10 @@ fn is_property_map(root: &Value) -> bool {
     let may_stand_beside = |key: &str| {
         matches!(key, "required" | "additionalProperties" | "description" | "title" | "$schema")
     };
+    // Beside `"type": "object"`, an unknown key may be a vendor's, unless it has a type of its own.
+    let is_typed = |(key, value): &Member| is_keyword(key) || value["type"].as_str().is_some();
+    let may_say_object = root["type"].text() == "object" && root.members().iter().all(is_typed);
+    let may_stand_beside = |key: &str| may_stand_beside(key) || (key == "type" && may_say_object);
     let is_no_keyword = |(key, value): &Member| {
         let takes_object =
             matches!(&**key, "default" | "const" | "example" | "discriminator" | "xml")
@@ -72,6 +78,13 @@ fn is_property(key: &str, value: &Value) -> bool {
         // A real `properties` holds schemas, where a schema holds a `type`.
         Some(_) if key == "properties" => value["type"].as_str().is_some(),
         Some(members) => members.is_empty() || members.iter().any(|(key, _)| is_keyword(key)),
+        // No such keyword has a type's name for its value.
+        None if matches!(key, "id" | "pattern" | "format" | "title" | "description") => {
+            matches!(
+                value.text(),
+                "string" | "str" | "integer" | "int" | "number" | "boolean" | "bool"
+            )
+        }
         None => {
             !is_keyword(key)
                 && ForeignType::named(value.text()).is_some()

@@ -26,9 +26,13 @@ impl<'a> ForeignType<'a> {
         }
         let generic = name.strip_suffix([']', '>']).and_then(|open| open.split_once(['[', '<']));
         let Some((outer, inner)) = generic else { return Self::simple(name) };
-        if outer.eq_ignore_ascii_case("optional") {
+        if ["optional", "option", "nullable"].iter().any(|word| outer.eq_ignore_ascii_case(word)) {
             return Self::named(inner)
                 .map(|inner| Self { types: inner.types | Types::NULL, ..inner });
+        }
+        if outer.eq_ignore_ascii_case("union") {
+            let types = inner.split(',').map(|one| Self::simple(one.trim()).map(|one| one.types));
+            return types.collect::<Option<Types>>().map(Self::of);
         }
         let outer = Self::simple(outer)?;
         match outer.types {

@@ -39,12 +39,22 @@ pub(crate) fn clash(graph: &Graph, shape: &Shape) -> Option<String> {
     }
 }
 
-/// Each keyword that takes part, with its value.
+/// Each keyword that takes part, with its value, also from `allOf` and references.
 fn clashing(graph: &Graph, shape: &Shape) -> Vec<String> {
     const SHOWN: usize = 6;
     /// Each bound is tried against all the others, so their number is capped.
     const TRIED: usize = 64;
-    let nodes = || shape.sources.iter().map(|&node| &graph[node]);
+    let (mut applying, mut next) = (shape.sources.to_vec(), 0);
+    while let Some(&node) = applying.get(next).filter(|_| next < TRIED) {
+        let logic = graph[node].logic.iter();
+        for &member in
+            logic.flat_map(|logic| logic.all_of.iter().chain(&logic.references)).take(TRIED)
+        {
+            applying.extend((!applying.contains(&member)).then_some(member));
+        }
+        next += 1;
+    }
+    let nodes = || applying.iter().map(|&node| &graph[node]);
     let constraints: &[Constraint] =
         &nodes().flat_map(|node| &node.constraints).take(TRIED).cloned().collect::<Vec<_>>();
     let has_no_type = nodes().fold(Types::ALL, |types, node| types & node.types) == Types::NONE;

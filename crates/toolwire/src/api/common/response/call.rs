@@ -138,7 +138,10 @@ impl Call {
     /// Whether both call one tool with the same arguments, however those are spaced.
     pub(super) fn asks_the_same(&self, other: &Self) -> bool {
         let parsed = |call: &Self| parse(&call.arguments, Strictness::Strict).ok();
-        (&self.name, &self.namespace) == (&other.name, &other.namespace)
+        // Spacing does not make a text a hundred times as long. Without this bound, each of many
+        // short calls with a long call's id would have the long one parsed again.
+        self.arguments.len() / 100 <= other.arguments.len()
+            && (&self.name, &self.namespace) == (&other.name, &other.namespace)
             && (self.arguments == other.arguments
                 || parsed(self).is_some_and(|value| Some(value) == parsed(other)))
     }

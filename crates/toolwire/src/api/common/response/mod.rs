@@ -8,7 +8,7 @@ mod errors;
 mod stop;
 mod usage;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashSet};
 
 use super::stream::StreamReader;
 use crate::diagnostics::{Error, ErrorCode};
@@ -81,6 +81,8 @@ impl Body {
 pub struct Response {
     calls: Vec<Call>,
     by_id: HashMap<String, usize>,
+    /// The ids of the calls whose results are in the response too.
+    answered: HashSet<String>,
     pub(in crate::api) client_items: Vec<Json>,
     pub(in crate::api) text: String,
     turn: Vec<Json>,
@@ -151,6 +153,7 @@ impl Response {
         Self {
             calls: Vec::new(),
             by_id: HashMap::default(),
+            answered: HashSet::default(),
             client_items: Vec::new(),
             text: String::new(),
             turn: Vec::new(),
@@ -163,6 +166,16 @@ impl Response {
 
     pub(in crate::api) fn refuse(&mut self, refusal: &str) {
         (self.stop, self.refusal) = (Stop::Refused, Some(refusal.to_owned()));
+    }
+
+    pub(in crate::api) fn note_answered<'a>(&mut self, results: impl Iterator<Item = &'a Value>) {
+        let ids = results.map(|result| result["call_id"].text()).filter(|id| !id.is_empty());
+        self.answered.extend(ids.map(str::to_owned));
+    }
+
+    /// Whether the server has run the call with this id itself.
+    pub(crate) fn is_answered(&self, id: &str) -> bool {
+        self.answered.contains(id)
     }
 
     /// Whether a call only repeats an earlier one, id and all.
