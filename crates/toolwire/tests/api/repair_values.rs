@@ -144,6 +144,12 @@ fn a_needless_wrapper_comes_off() {
         json!({"tags": ["a"]}),
         &["needless-wrapper at /tags"],
     );
+    // This may as well mean `{"heat": "C"}`.
+    refused(
+        &parameter(json!({"type": "object"})),
+        ErrorCode::InvalidArguments,
+        json!([{"v": [{"key": "heat", "value": "C"}]}]),
+    );
     refused(
         &shorthand("a?, b?"),
         ErrorCode::RepeatedKey,

@@ -12,6 +12,7 @@ impl Repairer<'_> {
     pub(super) fn object(&mut self, object: &Object, value: &Value) -> Reading {
         if let [only] = value.items()
             && only.as_object().is_some()
+            && !may_be_entry(object, only)
         {
             return self.object(object, only).after(RepairCode::NeedlessWrapper);
         }
@@ -119,4 +120,10 @@ impl Repairer<'_> {
             content => wrap(content).after(RepairCode::SourceForm),
         }
     }
+}
+
+/// A list of one `{"key", "value"}` may as well mean the map with that one entry.
+fn may_be_entry(object: &Object, item: &Value) -> bool {
+    item.members().len() == 2
+        && ["key", "value"].iter().all(|key| item.has(key) && !object.fields.contains_key(*key))
 }
