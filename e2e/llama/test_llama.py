@@ -1,4 +1,4 @@
-"""The example's tool loop, and the `llama-cpp` target, against a real server. See `run`."""
+"""The example's tool loop, the `llama-cpp` target and the gateway against a real server. See `run`."""
 
 import json
 import os
@@ -10,6 +10,7 @@ import urllib.request
 from pathlib import Path
 
 import pytest
+from serving import gateway
 
 HOME = Path(os.environ["LLAMA_HOME"])
 
@@ -109,3 +110,34 @@ def test_the_server_builds_a_grammar_for_every_tool(url):
     print(f"\n{len(tools)} tools were sent")
     assert tools
     assert {name: text for name, text in refusals.items() if text} == {}
+
+
+@pytest.mark.parametrize("stream", [False, True])
+@pytest.mark.parametrize("api", ["openai-chat", "openai-responses", "anthropic"])
+def test_the_gateway_restores_a_real_call(url, api, stream):
+    """The tool's name is illegal, and its pattern would break the server's grammar."""
+    name, city = "weather now", {"type": "string", "pattern": "[A-Z]"}
+    schema = {"type": "object", "properties": {"city": city}, "required": ["city"]}
+    function = {"name": name, "parameters": schema}
+    path, key, tool = {
+        "openai-chat": ("chat/completions", "messages", {"type": "function", "function": function}),
+        "openai-responses": ("responses", "input", {"type": "function", **function}),
+        "anthropic": ("messages", "messages", {"name": name, "input_schema": schema}),
+    }[api]
+    earlier = json.dumps(earlier_round(api, "Rome") + earlier_round(api, "Lima"))
+    history = json.loads(earlier.replace('"weather"', f'"{name}"'))
+    history.append({"role": "user", "content": "What is the weather in Paris?"})
+    asked = {
+        "model": "model.gguf",
+        key: history,
+        "tools": [tool],
+        "stream": stream,
+        "max_tokens": 80,
+    }
+    with gateway(url, "-t", "llama-cpp") as served:
+        answer = served.request(f"/v1/{path}", asked).read()
+        assert f"history: 2 renamed-tool; call {name}: valid" in served.next_line()
+    command = ["target/debug/toolwire", "calls", "--api", api]
+    call = json.loads(subprocess.run(command, input=answer, capture_output=True, check=True).stdout)
+    assert call["name"] == name
+    assert "Paris" in str(call["arguments"])

@@ -12,11 +12,16 @@ def halves(text):
     return [text[: len(text) // 2], text[len(text) // 2 :]]
 
 
-def chat(arguments, text):
+def parsed(arguments):
+    """Where arguments are an object, the provider has parsed them, and no comma is left over."""
+    return json.loads(arguments.replace(",}", "}"))
+
+
+def chat(arguments, text, name="weather"):
     call = {
         "id": "call_1",
         "type": "function",
-        "function": {"name": "weather", "arguments": arguments},
+        "function": {"name": name, "arguments": arguments},
     }
     message = {"content": None, "tool_calls": [call]} if arguments else {"content": text}
     reason = "tool_calls" if arguments else "stop"
@@ -24,7 +29,7 @@ def chat(arguments, text):
     choice = {"index": 0, "message": {"role": "assistant", **message}, "finish_reason": reason}
     deltas = [{"role": "assistant", "content": text}]
     if arguments:
-        pieces = [{**call, "function": {"name": "weather"}}]
+        pieces = [{**call, "function": {"name": name}}]
         pieces += [{"function": {"arguments": half}} for half in halves(arguments)]
         deltas = [{"role": "assistant"}, *({"tool_calls": [{"index": 0, **one}]} for one in pieces)]
     choices = [
@@ -35,13 +40,13 @@ def chat(arguments, text):
     return {**head, "object": "chat.completion", "choices": [choice]}, events
 
 
-def responses(arguments, text):
+def responses(arguments, text, name="weather"):
     thought = {"type": "reasoning", "id": "rs_1", "summary": [], "encrypted_content": SIGNATURE}
     call = {
         "type": "function_call",
         "id": "fc_1",
         "call_id": "call_1",
-        "name": "weather",
+        "name": name,
         "arguments": arguments,
     }
     said = {
@@ -51,7 +56,9 @@ def responses(arguments, text):
         "content": [{"type": "output_text", "text": text, "annotations": []}],
     }
     output = [thought, {**(call if arguments else said), "status": "completed"}]
-    body = {"id": "r", "object": "response", "status": "completed", "output": output}
+    usage = {"input_tokens": 1, "output_tokens": 1, "total_tokens": 2}
+    head = {"id": "r", "object": "response", "created_at": 1, "model": "m", "usage": usage}
+    body = {**head, "status": "completed", "output": output}
     events = [
         {"type": "response.created", "response": {**body, "status": "in_progress", "output": []}}
     ]
@@ -63,11 +70,11 @@ def responses(arguments, text):
     return body, [*events, {"type": "response.completed", "response": body}]
 
 
-def messages(arguments, text):
+def messages(arguments, text, name="weather"):
     thought = {"type": "thinking", "thinking": "Hm.", "signature": SIGNATURE}
     if arguments:
-        start = {"type": "tool_use", "id": "toolu_1", "name": "weather", "input": {}}
-        block = {**start, "input": json.loads(arguments)}
+        start = {"type": "tool_use", "id": "toolu_1", "name": name, "input": {}}
+        block = {**start, "input": parsed(arguments)}
         deltas = [{"type": "input_json_delta", "partial_json": half} for half in halves(arguments)]
     else:
         start, block = {"type": "text", "text": ""}, {"type": "text", "text": text}
@@ -89,18 +96,26 @@ def messages(arguments, text):
     ]
 
 
-def gemini(arguments, text):
+def gemini(arguments, text, name="weather"):
     part = (
-        {"functionCall": {"name": "weather", "args": json.loads(arguments)}}
-        if arguments
-        else {"text": text}
+        {"functionCall": {"name": name, "args": parsed(arguments)}} if arguments else {"text": text}
     )
     content = {"role": "model", "parts": [{**part, "thoughtSignature": SIGNATURE}]}
     body = {"candidates": [{"content": content, "finishReason": "STOP"}]}
     return body, [
         {"candidates": [{"content": content}]},
-        {"candidates": [{"finishReason": "STOP"}]},
+        {"candidates": [{"content": {**content, "parts": [{"text": ""}]}, "finishReason": "STOP"}]},
     ]
+
+
+def api_of(path):
+    paths = {"/chat/": chat, "/responses": responses, "/messages": messages, "/models/": gemini}
+    return next(api for part, api in paths.items() if part in path)
+
+
+def framed(event):
+    name = f"event: {event['type']}\n" if "type" in event else ""
+    return f"{name}data: {json.dumps(event)}\n\n".encode()
 
 
 class Provider(BaseHTTPRequestHandler):
@@ -113,16 +128,13 @@ class Provider(BaseHTTPRequestHandler):
         units = [{"key": "heat", "value": "C"}] if b'"key"' in raw else {"heat": "C"}
         calls = "tools" in request and len(history) == 1
         arguments = json.dumps({"city": "Oslo", "units": units}) if calls else None
-        paths = {"/chat/": chat, "/responses": responses, "/messages": messages, "/models/": gemini}
-        api = next(api for path, api in paths.items() if path in self.path)
-        body, events = api(arguments, ANSWER if "tools" in request else FILM)
+        body, events = api_of(self.path)(arguments, ANSWER if "tools" in request else FILM)
         streams = request.get("stream") or "stream" in self.path
         self.send_response(200)
         self.send_header("Content-Type", "text/event-stream" if streams else "application/json")
         self.end_headers()
         for event in events if streams else []:
-            name = f"event: {event['type']}\n" if "type" in event else ""
-            self.wfile.write(f"{name}data: {json.dumps(event)}\n\n".encode())
+            self.wfile.write(framed(event))
         self.wfile.write(b"" if streams else json.dumps(body).encode())
 
     def log_message(self, *_):
