@@ -119,4 +119,5 @@ pub use targets::Target;
 #[doc = include_str!("../../../docs/running.md")]
 #[doc = include_str!("../../../docs/openapi.md")]
 #[doc = include_str!("../../../docs/check.md")]
+#[doc = include_str!("../../../docs/gateway.md")]
 struct Manual;
