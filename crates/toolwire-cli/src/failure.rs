@@ -67,6 +67,14 @@ impl From<toolwire::Error> for Failure {
     }
 }
 
+impl From<clap::Error> for Failure {
+    fn from(error: clap::Error) -> Self {
+        let lines: Vec<String> =
+            error.to_string().trim_start_matches("error: ").trim_end().lines().map(inert).collect();
+        Self::Message { code: "usage", message: lines.join("\n"), excerpt: String::new() }
+    }
+}
+
 impl From<toolwire_mcp::Error> for Failure {
     fn from(error: toolwire_mcp::Error) -> Self {
         // The lines after the first quote a server's standard error.

@@ -30,9 +30,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
         {
             error.exit()
         }
-        Err(error) => {
-            Err(Failure::usage(error.to_string().trim_start_matches("error: ").trim_end()))
-        }
+        Err(error) => Err(Failure::from(error)),
     };
     match outcome {
         Ok(Status::Done) | Err(Failure::ClosedPipe) => 0,

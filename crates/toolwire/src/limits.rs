@@ -111,7 +111,7 @@ pub const INPUT_BYTES: usize = 256 << 20;
 /// What an exchange holds back of one answer, unless its gateway says otherwise.
 pub(crate) const HELD_BYTES: usize = 64 << 20;
 /// The tools that a gateway keeps compiled, by the size of their JSON text.
-pub(crate) const CACHED_BYTES: usize = 4 << 20;
+pub(crate) const CACHED_BYTES: usize = 2 << 20;
 /// Arrays and objects inside one another, in a source.
 pub const SOURCE_NESTING: usize = 192;
 pub(crate) const VALUE_NESTING: usize = 128;

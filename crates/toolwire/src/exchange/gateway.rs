@@ -86,8 +86,8 @@ impl Gateway {
     /// Starts the exchange for a POST to this path, and gives the body to send to the provider. The
     /// path may have a query, and its end tells the API.
     ///
-    /// It cannot fail. A request that needs no change or cannot be read comes back borrowed, and the
-    /// exchange's [`report`](Exchange::report) says why.
+    /// It cannot fail. A request that needs no change or cannot be rewritten comes back borrowed,
+    /// and the exchange's [`report`](Exchange::report) says why.
     pub fn exchange<'a>(&self, path: &str, body: &'a [u8]) -> (Exchange, Cow<'a, [u8]>) {
         let Some(route) = Route::of(path) else { return (Exchange::passing(None), body.into()) };
         match request::rewrite(self, &route, body) {

@@ -79,11 +79,13 @@ impl Names {
         self.offers.get(source)
     }
 
-    /// The tool that the client means, though it may have left out or added a namespace.
+    /// The tool that the client means, though it may have left out its namespace, or named the
+    /// default one.
     pub(super) fn meant(&self, source: &SourceName) -> Option<&Offer> {
-        self.declared(source).or_else(|| match source.namespace {
+        self.declared(source).or_else(|| match source.namespace.as_deref() {
             None => self.in_namespaces.get(&source.name),
-            Some(_) => self.declared(&SourceName::new(None, &source.name)),
+            Some("functions") => self.declared(&SourceName::new(None, &source.name)),
+            Some(_) => None,
         })
     }
 

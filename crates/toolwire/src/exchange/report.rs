@@ -51,7 +51,7 @@ named_enum! {
         Invalid = "invalid",
         /// In a form that cannot run, since it was cut off or could not be restored.
         Withheld = "withheld",
-        /// As it came: no schema is known for it, or it is an output that could not be restored.
+        /// As it came: no schema is known for it, or it is an output that no client can parse.
         Unchanged = "unchanged",
         /// Not at all, since the model was asked again.
         Retried = "retried",
@@ -128,6 +128,10 @@ impl Report {
 }
 
 impl Outcome {
+    pub(super) fn new(fate: Fate) -> Self {
+        Self { tool: None, is_output: false, fate, repairs: Vec::new(), error: None }
+    }
+
     /// The client's name for the tool, if the request declared it.
     pub fn tool(&self) -> Option<&str> {
         self.tool.as_deref()
@@ -159,7 +163,8 @@ impl fmt::Display for Report {
         }));
         parts.extend(self.output_schema.as_ref().map(|_| "an output schema".to_owned()));
         parts.extend(self.errors().map(|error| match error.tool() {
-            Some(tool) => format!("left out {tool} ({})", error.code()),
+            Some(tool) if self.tools.is_some() => format!("left out {tool} ({})", error.code()),
+            Some(tool) => format!("{} in {tool}", error.code()),
             None => error.code().to_string(),
         }));
         let counts = self.history_counts();
@@ -173,7 +178,7 @@ impl fmt::Display for Report {
         }
         match (self.api, self.target()) {
             (Some(api), Some(target)) => write!(f, "{api} for {}: ", inert(target))?,
-            (Some(api), None) => write!(f, "{api}: passed on, since it cannot be read: ")?,
+            (Some(api), None) => write!(f, "{api}: passed on as it is: ")?,
             (None, _) => {}
         }
         f.write_str(&if parts.is_empty() {

@@ -41,6 +41,15 @@ pub(crate) fn read(
     Ok((value, finder.codes.into_iter().map(Repair::here).collect()))
 }
 
+/// Whether the value that [`read`] finds has words on both sides, without a line break between.
+pub(crate) fn is_inside_sentence(text: &str) -> bool {
+    read(&Text::copy(text), Prose::Allowed, &Limits::DEFAULT).is_ok_and(|(value, _)| {
+        let before = text[..value.span.start as usize].rsplit(['\n', '>', '`']).next();
+        let after = text[value.span.end as usize..].split(['\n', '<', '`']).next();
+        [before, after].into_iter().flatten().all(|side| side.contains(char::is_alphabetic))
+    })
+}
+
 /// Whether a string was evidently meant to hold an object or an array.
 pub(crate) fn opens_json(text: &str) -> bool {
     let text = text.trim_start();

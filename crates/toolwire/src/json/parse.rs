@@ -215,7 +215,9 @@ impl<'a> Parser<'a> {
                 self.at += length;
                 Ok(Data::Number(self.text.slice(start..self.at)))
             }
-            None if number_length(&[rest, b"0"].concat()) == Some(rest.len() + 1) => {
+            None if rest.iter().all(|byte| b"0123456789+-.eE".contains(byte))
+                && number_length(&[rest, b"0"].concat()) == Some(rest.len() + 1) =>
+            {
                 Err(self.fault(Fault::Truncated))
             }
             None => Err(self.expected("a number")),

@@ -8,6 +8,7 @@ mod apis;
 mod bounded;
 mod check;
 mod exchange_answers;
+mod exchange_edges;
 mod exchange_requests;
 mod exchange_retries;
 mod exchange_streams;

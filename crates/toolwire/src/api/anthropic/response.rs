@@ -5,7 +5,7 @@ use foldhash::HashSet;
 use super::Anthropic;
 use super::stream::Stream;
 use crate::api::common::message;
-use crate::api::common::response::{Body, ResponseFormat, UsageLayout, content_text};
+use crate::api::common::response::{Body, ResponseFormat, UsageLayout};
 use crate::api::common::stream::StreamReader;
 use crate::api::{Call, Response, Stop};
 use crate::diagnostics::Error;
@@ -26,7 +26,8 @@ impl ResponseFormat for Anthropic {
         let (content, reason) = (&body.value["content"], body.value["stop_reason"].text());
         let stop = Stop::of(reason)?;
         let mut response = Response::new(stop, reason);
-        response.text = content_text(content);
+        let texts = content.items().iter().filter(|block| block["type"].text() == "text");
+        texts.for_each(|block| response.add_text(block["text"].text()));
         let mut replayed = Vec::new();
         let declined = Declined::of(content.items());
         for (position, mut item) in body.items(content).enumerate() {

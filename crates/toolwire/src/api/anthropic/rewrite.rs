@@ -3,8 +3,8 @@
 use crate::api::common::message;
 use crate::api::common::reply::text_part;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -22,6 +22,13 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("output_config.format", "schema"),
             OutputPlace::at("output_format", "schema"),
         ],
+        choice: ChoicePlaces {
+            modes: &["tool_choice.type"],
+            names: &["tool_choice.name"],
+            one_call: Some(("tool_choice.disable_parallel_tool_use", true)),
+        },
+        background: None,
+        stored_tools: None,
     },
     history: HistoryLayout {
         key: "messages",
@@ -43,7 +50,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         }],
         ids: IdRule { punctuation: Some("_-"), longest: usize::MAX, is_unique: true },
         is_from_model: |message| message["role"].text() == "assistant",
-        is_held: never,
+        is_stored: never,
         stays_open: |result| result["status"].text() == "running",
         signatures: &[],
         media: &["image", "document"],

@@ -26,7 +26,7 @@ impl ResponseFormat for Bedrock {
         for item in body.items(&message["content"]) {
             let (block, tool) = (item.value, &item.value["toolUse"]);
             let cited = block["citationsContent"]["content"].items();
-            response.text.extend(cited.iter().chain([block]).map(|part| part["text"].text()));
+            cited.iter().chain([block]).for_each(|part| response.add_text(part["text"].text()));
             let is_blank = block.members().is_empty()
                 || block["text"].as_str().is_some_and(|text| text.trim().is_empty());
             if tool.is_container() {

@@ -3,8 +3,8 @@
 use super::response::is_for_client;
 use crate::api::common::message;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -18,6 +18,13 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         tool_names: &[("toolConfig.toolChoice.tool", "name")],
         beside_tools: &["toolConfig"],
         outputs: &[OutputPlace::at("outputConfig.textFormat.structure.jsonSchema", "schema")],
+        choice: ChoicePlaces {
+            modes: &["toolConfig.toolChoice.any"],
+            names: &["toolConfig.toolChoice.tool.name"],
+            one_call: None,
+        },
+        background: None,
+        stored_tools: None,
     },
     history: HistoryLayout {
         key: "messages",
@@ -39,7 +46,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         }],
         ids: IdRule { punctuation: Some("_.:-"), longest: 64, is_unique: true },
         is_from_model: |message| message["role"].text() == "assistant",
-        is_held: never,
+        is_stored: never,
         stays_open: never,
         signatures: &[],
         media: &["image", "document", "video"],

@@ -1,8 +1,8 @@
 //! Rewriting a whole Chat v2 request and its answer.
 
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, EventWriter, HistoryLayout, OutputPlace, RequestPlaces, Rewriting,
-    SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, ChoicePlaces, EventWriter, HistoryLayout, OutputPlace, RequestPlaces,
+    Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -20,6 +20,9 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("response_format", "json_schema"),
             OutputPlace::at("response_format", "schema"),
         ],
+        choice: ChoicePlaces { modes: &["tool_choice"], names: &[], one_call: None },
+        background: None,
+        stored_tools: None,
     },
     history: HistoryLayout {
         calls: &[chat::FUNCTION_CALL],

@@ -38,7 +38,7 @@ impl ResponseFormat for Gemini {
                 replayed.push(part.mapped("functionCall.args", |_| call.arguments_object()));
                 continue;
             } else if !is_thought(item.value) {
-                response.text += item.value["text"].text();
+                response.add_text(item.value["text"].text());
             }
             replayed.push(item.value.clone());
         }

@@ -3,8 +3,8 @@
 
 use super::response::is_thought;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -18,6 +18,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         tool_names: &[
             ("toolConfig.functionCallingConfig.allowedFunctionNames.*", ""),
             ("tool_config.function_calling_config.allowed_function_names.*", ""),
+            ("toolConfig.function_calling_config.allowed_function_names.*", ""),
         ],
         beside_tools: &["toolConfig", "tool_config"],
         outputs: &[
@@ -26,6 +27,21 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace { holder: "generationConfig", ..SNAKE_OUTPUT },
             OutputPlace { holder: "generation_config", ..CAMEL_OUTPUT },
         ],
+        choice: ChoicePlaces {
+            modes: &[
+                "toolConfig.functionCallingConfig.mode",
+                "tool_config.function_calling_config.mode",
+                "toolConfig.function_calling_config.mode",
+            ],
+            names: &[
+                "toolConfig.functionCallingConfig.allowedFunctionNames.*",
+                "tool_config.function_calling_config.allowed_function_names.*",
+                "toolConfig.function_calling_config.allowed_function_names.*",
+            ],
+            one_call: None,
+        },
+        background: None,
+        stored_tools: None,
     },
     history: HistoryLayout {
         key: "contents",
@@ -56,7 +72,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         ],
         ids: IdRule::ANY,
         is_from_model,
-        is_held: |request| {
+        is_stored: |request| {
             ["cachedContent", "cached_content"].iter().any(|key| !request[*key].is_null())
         },
         stays_open: never,

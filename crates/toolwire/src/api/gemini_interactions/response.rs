@@ -36,7 +36,7 @@ impl ResponseFormat for GeminiInteractions {
             match step["type"].text() {
                 "user_input" | "function_result" => continue,
                 "function_call" if response.is_answered(step["id"].text()) => continue,
-                "model_output" => response.text += &content_text(&step["content"]),
+                "model_output" => response.add_text(&content_text(&step["content"])),
                 "function_call" => {
                     let call = Call::read(&step["id"], &step["name"], &step["arguments"]);
                     let Some(call) = response.identify(call, body.value["id"].text()) else {

@@ -2,8 +2,8 @@
 
 use crate::api::common::reply::text_part;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -25,6 +25,16 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             media_type_key: Some("mime_type"),
             ..OutputPlace::at("response_format", "schema")
         }],
+        choice: ChoicePlaces {
+            modes: &[
+                "generation_config.tool_choice",
+                "generation_config.tool_choice.allowed_tools.mode",
+            ],
+            names: &["generation_config.tool_choice.allowed_tools.tools.*"],
+            one_call: None,
+        },
+        background: Some("background"),
+        stored_tools: None,
     },
     history: HistoryLayout {
         key: "input",
@@ -47,7 +57,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         ids: IdRule::ANY,
         is_from_model: |step| !matches!(step["type"].text(), "user_input" | "function_result"),
         // Results inside the user's steps are not paired, so such a history is taken on trust too.
-        is_held: |request| {
+        is_stored: |request| {
             !request["previous_interaction_id"].is_null()
                 || !request.all_at("input.*.content.*.call_id").is_empty()
         },

@@ -20,7 +20,7 @@ impl ResponseFormat for Ollama {
     fn read(&self, body: &Body) -> Result<Response, Error> {
         let (message, reason) = (&body.value["message"], body.value["done_reason"].text());
         let mut response = Response::new(Stop::of(reason)?, reason);
-        response.text = message["content"].text().to_owned();
+        response.add_text(message["content"].text());
         let mut replayed = Vec::new();
         for item in body.items(&message["tool_calls"]) {
             let (id, function) = (&item.value["id"], &item.value["function"]);

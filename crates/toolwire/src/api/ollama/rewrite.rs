@@ -2,8 +2,8 @@
 
 use crate::api::common::message;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, EventWriter, HistoryLayout, OutputPlace, RequestPlaces, ResultShape,
-    Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, ChoicePlaces, EventWriter, HistoryLayout, OutputPlace, RequestPlaces,
+    ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -18,10 +18,20 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         tool_names: &[],
         beside_tools: &[],
         outputs: &[OutputPlace::at("", "format")],
+        choice: ChoicePlaces::NONE,
+        background: None,
+        stored_tools: None,
     },
     history: HistoryLayout {
         calls: &[chat::FUNCTION_CALL],
-        results: &[ResultShape { name: "tool_name", ..chat::TOOL_MESSAGE }],
+        results: &[
+            ResultShape {
+                fits: |message| message["role"].text() == "tool" && message.has("tool_name"),
+                name: "tool_name",
+                ..chat::TOOL_MESSAGE
+            },
+            chat::TOOL_MESSAGE,
+        ],
         signatures: &[],
         media: &[],
         ..chat::HISTORY

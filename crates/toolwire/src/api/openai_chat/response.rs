@@ -111,7 +111,7 @@ fn calls_in(message: &Value) -> Vec<Value> {
 
 /// Reads an assistant message in OpenAI's shape, which is a part of `body`.
 pub(in crate::api) fn read_message(response: &mut Response, body: &Body, message: &Value) {
-    response.text = content_text(&message["content"]);
+    response.add_text(&content_text(&message["content"]));
     let mut replayed = Vec::new();
     for place in body.items(&message["tool_calls"]) {
         let item = place.value;

@@ -4,8 +4,8 @@ use super::stream::{OLD_CALL, has_reason};
 use crate::api::common::message;
 use crate::api::common::reply::text_part;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming, never,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -31,6 +31,19 @@ pub(in crate::api) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("response_format", "schema"),
             OutputPlace::at("", "json_schema"),
         ],
+        choice: ChoicePlaces {
+            modes: &["tool_choice", "tool_choice.allowed_tools.mode", "function_call"],
+            names: &[
+                "tool_choice.function.name",
+                "tool_choice.custom.name",
+                "tool_choice.allowed_tools.tools.*.function.name",
+                "tool_choice.allowed_tools.tools.*.custom.name",
+                "function_call.name",
+            ],
+            one_call: Some(("parallel_tool_calls", false)),
+        },
+        background: None,
+        stored_tools: None,
     },
     history: HISTORY,
     answer: AnswerLayout {
@@ -83,7 +96,7 @@ pub(in crate::api) const HISTORY: HistoryLayout = HistoryLayout {
     ],
     ids: IdRule::ANY,
     is_from_model: |message| message["role"].text() == "assistant",
-    is_held: never,
+    is_stored: never,
     stays_open: never,
     signatures: &[
         "extra_content.google.thought_signature",

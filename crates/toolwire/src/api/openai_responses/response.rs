@@ -124,7 +124,7 @@ fn waiting_for_client(output: &[Value], response: &Response) -> Vec<Json> {
 
 fn read_text(response: &mut Response, item: &Value) {
     if item["type"].text() == "message" && item["phase"].text() != "commentary" {
-        response.text += &content_text(&item["content"]);
+        response.add_text(&content_text(&item["content"]));
         if let Some(refusal) =
             item["content"].items().iter().find_map(|part| part["refusal"].as_str())
         {

@@ -2,8 +2,8 @@
 
 use crate::api::common::message;
 use crate::api::common::rewrite::{
-    AnswerLayout, CallOrder, CallShape, EventWriter, Grouping, HistoryLayout, IdRule, OutputPlace,
-    RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming,
+    AnswerLayout, CallOrder, CallShape, ChoicePlaces, EventWriter, Grouping, HistoryLayout, IdRule,
+    OutputPlace, RequestPlaces, ResultShape, Rewriting, SentCall, Split, Streaming,
 };
 use crate::api::common::stream::StreamedCall;
 use crate::api::framing::Framing;
@@ -21,6 +21,13 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             has_strict_flag: true,
             ..OutputPlace::at("text.format", "schema")
         }],
+        choice: ChoicePlaces {
+            modes: &["tool_choice", "tool_choice.mode"],
+            names: &["tool_choice.name", "tool_choice.tools.*.name"],
+            one_call: Some(("parallel_tool_calls", false)),
+        },
+        background: Some("background"),
+        stored_tools: Some("prompt"),
     },
     history: HistoryLayout {
         key: "input",
@@ -42,7 +49,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         }],
         ids: IdRule { longest: 64, ..IdRule::ANY },
         is_from_model: |item| !is_result(item) && matches!(item["role"].text(), "" | "assistant"),
-        is_held,
+        is_stored,
         stays_open: |call| call["async"].as_bool() == Some(true),
         signatures: &[],
         media: &["input_image", "input_file", "input_audio"],
@@ -87,7 +94,7 @@ fn is_result(item: &Value) -> bool {
     matches!(item["type"].text(), "function_call_output" | "custom_tool_call_output")
 }
 
-fn is_held(request: &Value) -> bool {
+fn is_stored(request: &Value) -> bool {
     let is_reference = |item: &Value| {
         item["type"].text() == "item_reference"
             || matches!(item.members(), [(key, _)] if *key == "id")

@@ -78,6 +78,9 @@ impl Attempt {
             ));
         }
         self.end_lanes(outlet);
+        if outlet.can_give_up() {
+            return Err(Error::new(ErrorCode::InvalidResponse, "the retry got an empty answer"));
+        }
         match cut_off.raw.is_empty() {
             true => outlet.writer().close(),
             false => outlet.writer().bytes.extend(cut_off.raw),
@@ -96,6 +99,7 @@ impl Attempt {
         Err(Error::new(ErrorCode::LimitExceeded, message))
     }
 
+    /// A frame holds one payload, several, the stream's last word, or no JSON at all.
     fn frame(&mut self, frame: Frame, outlet: &mut Outlet) -> Result<(), Error> {
         let (framing, saw_done) = (self.decoder.framing(), self.payloads.saw_done);
         outlet.writer().has_names |= frame.name.is_some();
@@ -143,13 +147,16 @@ impl Attempt {
         Ok(())
     }
 
+    /// Sends a payload on one of three ways: a whole response is restored at once, an event goes to
+    /// its alternative's lane, and an event with several alternatives is split if a lane must hold it.
     fn payload(&mut self, mut piece: Piece, outlet: &mut Outlet) -> Result<(), Error> {
         let dialect = outlet.asked.dialect;
         Usage::update(&mut self.usage, &piece.payload, dialect.responses.usage());
         piece.change(|payload| outlet.continued(payload));
         let mut parts = Vec::new();
         for (number, part, as_first) in by_alternative(&piece.payload, &outlet.asked) {
-            let events = self.with_lane(number, outlet, |lane, _| lane.read(&as_first))?;
+            let events =
+                self.with_lane(number, outlet, |lane, outlet| lane.read(&as_first, outlet))?;
             parts.push((number, part, events));
         }
         outlet.has_alternatives = self.lanes.len() > 1 || parts.len() > 1;

@@ -102,13 +102,11 @@ impl HeldCalls {
             };
             let notice =
                 verdict.notice().and_then(|text| dialect.events.notice(&call_to_send, text));
-            let mut events =
-                notice.map_or_else(|| dialect.events.call(&call_to_send), |(_, events)| events);
-            // Free text has no form that cannot run, so it must not be given an end that it lacked.
-            if call.is_custom() && !call.is_complete() && !streamed.is_ended {
-                events.truncate(1);
-            }
-            calls.push(events);
+            calls.push(match notice {
+                Some((_, events)) => events,
+                None if verdict.is_left_out(shape) => Vec::new(),
+                None => dialect.events.call(&call_to_send),
+            });
         }
         calls
     }

@@ -41,18 +41,15 @@ struct Waiting {
 
 impl Lane {
     pub(super) fn new(asked: &Asked) -> Self {
-        let (failure, calls, sent_calls, waiting, waiting_bytes, holds_text, wants_release) =
-            Default::default();
-        let assembly = Assembly::new(asked.dialect.responses);
         Self {
-            assembly,
-            failure,
-            calls,
-            sent_calls,
-            waiting,
-            waiting_bytes,
-            holds_text,
-            wants_release,
+            assembly: Assembly::new(asked.dialect.responses),
+            failure: None,
+            calls: HeldCalls::default(),
+            sent_calls: 0,
+            waiting: Vec::new(),
+            waiting_bytes: 0,
+            holds_text: false,
+            wants_release: false,
         }
     }
 
@@ -68,10 +65,11 @@ impl Lane {
         self.calls.is_empty() && self.waiting.is_empty()
     }
 
-    /// What happens in a payload. The provider's own error ends the answer, and goes to the client.
-    pub(super) fn read(&mut self, payload: &Value) -> Result<Vec<Event>, Error> {
+    /// What happens in a payload. The provider's own error ends the answer and goes to the client,
+    /// unless an earlier attempt can go in its place.
+    pub(super) fn read(&mut self, payload: &Value, outlet: &Outlet) -> Result<Vec<Event>, Error> {
         self.assembly.push(payload, &mut Vec::new()).or_else(|error| match error.code() {
-            ErrorCode::ProviderError => {
+            ErrorCode::ProviderError if !outlet.can_give_up() => {
                 self.failure = Some(error);
                 Ok(vec![Event::End])
             }
@@ -191,15 +189,15 @@ impl Lane {
     /// Puts the whole restored output into the first event that had a piece of it.
     fn restore_text(&mut self, response: &Response, outlet: &mut Outlet) {
         let Outlet { restorer, asked, .. } = outlet;
-        let Some(mut restored) = restorer.judge_output(response, asked).map(str::to_owned) else {
+        let Some((given, mut restored)) = restorer.judge_output(response, asked).cloned() else {
             return;
         };
         let (layout, paths) = (&asked.dialect.answer, asked.dialect.answer.event_texts);
         let length = |waiting: &Waiting| joined_text(&waiting.piece.payload, paths, layout).len();
         let streamed: usize =
             self.waiting.iter().filter(|waiting| waiting.has_text).map(length).sum();
-        // A commentary may have come before the output, in the same kind of event.
-        let mut before = streamed.saturating_sub(response.text().len());
+        // Other text may have come before the output, in the same kind of event.
+        let mut before = streamed.saturating_sub(given.len());
         self.waiting.retain_mut(|waiting| {
             if !waiting.has_text {
                 waiting.piece.change(|payload| restorer.with_output(payload, paths, asked));

@@ -9,6 +9,7 @@ mod attempt;
 mod held;
 mod lane;
 mod outlet;
+mod output;
 mod restorer;
 mod text;
 mod verdict;

@@ -75,9 +75,16 @@ struct Reserve {
 
 impl Outlet {
     pub(super) fn new(asked: Asked, retry: Retry) -> Self {
-        let (restorer, has_alternatives, client, reserve, retried, continues_at) =
-            Default::default();
-        Self { asked, restorer, retry, has_alternatives, client, reserve, retried, continues_at }
+        Self {
+            asked,
+            restorer: Restorer::default(),
+            retry,
+            has_alternatives: false,
+            client: Client::default(),
+            reserve: None,
+            retried: Vec::new(),
+            continues_at: None,
+        }
     }
 
     /// Whether a structured output must be whole before the client can have any of it.
@@ -206,6 +213,11 @@ impl Outlet {
         self.continues_at = (self.client.writer.count > 0).then_some(self.client.next_block);
     }
 
+    /// Whether this is a retry of which the client has had nothing yet.
+    pub(super) fn can_give_up(&self) -> bool {
+        self.reserve.as_ref().is_some_and(|reserve| !reserve.is_filling)
+    }
+
     pub(super) fn give_up(&mut self) -> Option<Vec<u8>> {
         let Reserve { mut writer, outcomes, is_filling } = self.reserve.take()?;
         if is_filling {
@@ -219,7 +231,7 @@ impl Outlet {
 
     pub(super) fn keep_alive(&mut self) -> Vec<u8> {
         let Client { writer, first, has_ended, .. } = &mut self.client;
-        let first = first.as_ref().filter(|_| writer.count > 0 && !*has_ended);
+        let first = first.as_ref().filter(|_| !*has_ended);
         if let Some(event) = first.and_then(|first| self.asked.dialect.events.keep_alive(first)) {
             writer.event(&self.restorer.event(&event, &self.asked), None);
         }

@@ -2,7 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::text::{joined_text, with_text};
+use super::output::OutputVerdict;
+use super::text::with_last_text;
 use super::verdict::{Trust, Verdict};
 use crate::api::common::rewrite::SentCall;
 use crate::api::common::stream::{Assembly, is_blank};
@@ -10,7 +11,7 @@ use crate::api::{Call, Response, Stop};
 use crate::diagnostics::Error;
 use crate::exchange::report::{Fate, Outcome};
 use crate::exchange::request::Asked;
-use crate::json::{Json, Value};
+use crate::json::Value;
 
 #[derive(Default)]
 pub(super) struct Restorer {
@@ -27,8 +28,9 @@ impl Restorer {
     pub(super) fn judge(&mut self, call: &Call, asked: &Asked) -> Verdict {
         self.by_id.extend(call.id().map(|id| (id.to_owned(), call.clone())));
         let key = [call.id().unwrap_or_default(), call.name(), call.arguments()].map(str::to_owned);
-        let known =
-            self.verdicts.get(&key).filter(|known| call.is_complete() || known.notice().is_some());
+        // Without an id, an equal call is another call and no copy.
+        let known = self.verdicts.get(&key).filter(|_| call.id().is_some());
+        let known = known.filter(|known| call.is_complete() || known.notice().is_some());
         known.cloned().unwrap_or_else(|| {
             let verdict = Verdict::of(call, asked);
             self.outcomes.push(verdict.outcome.clone());
@@ -37,30 +39,17 @@ impl Restorer {
         })
     }
 
-    /// Decodes a response's text as the output that was asked for. It gives the text for the client,
-    /// if that is another.
-    pub(super) fn judge_output(&mut self, response: &Response, asked: &Asked) -> Option<&str> {
-        let (output, text) = (asked.output.as_ref()?, response.text());
-        if text.trim().is_empty()
-            || !response.calls().is_empty()
-            || !response.client_items().is_empty()
-        {
-            return None;
-        }
-        let (value, fate, repairs, error) = match output.decode_response(response) {
-            Ok(decoded) => {
-                (Some(decoded.value().0.clone()), Fate::Valid, decoded.repairs().to_vec(), None)
-            }
-            Err(error) => {
-                let value = output.restore_invalid(text, &error);
-                let fate = if value.is_some() { Fate::Invalid } else { Fate::Unchanged };
-                (value, fate, Vec::new(), Some(error))
-            }
-        };
-        self.outcomes.push(Outcome { tool: None, is_output: true, fate, repairs, error });
-        let restored =
-            value.filter(|value| !text.parse::<Json>().is_ok_and(|given| given.0 == *value))?;
-        Some(&self.output.insert((text.to_owned(), restored.to_string())).1)
+    /// Decodes a response's text as the output that was asked for. If the client is to get another
+    /// text, it gives the model's and the client's.
+    pub(super) fn judge_output(
+        &mut self,
+        response: &Response,
+        asked: &Asked,
+    ) -> Option<&(String, String)> {
+        let OutputVerdict { given, for_client, outcome } =
+            OutputVerdict::of(response, asked.output.as_ref()?)?;
+        self.outcomes.push(outcome);
+        Some(self.output.insert((given.to_owned(), for_client?)))
     }
 
     /// A whole response for the client.
@@ -83,15 +72,11 @@ impl Restorer {
         self.with_true_reason(event, asked)
     }
 
-    /// Something with the restored output, if its text at these paths is a copy of the model's.
+    /// Something with the restored output, if its text at these paths ends with a copy of the model's.
     pub(super) fn with_output(&self, holder: &Value, paths: &[&str], asked: &Asked) -> Value {
         let layout = &asked.dialect.answer;
-        match &self.output {
-            Some((given, restored)) if joined_text(holder, paths, layout) == *given => {
-                with_text(holder, paths, layout, restored)
-            }
-            _ => holder.clone(),
-        }
+        let Some((given, restored)) = &self.output else { return holder.clone() };
+        with_last_text(holder, paths, layout, given, restored)
     }
 
     fn body_or_copy(&mut self, body: &Value, asked: &Asked, is_copy: bool) -> Value {
@@ -126,13 +111,20 @@ impl Restorer {
         }
         let trust = Trust::of(response.as_ref());
         let answer = self.with_output(answer, layout.texts, asked);
-        answer.mapped(layout.entries, |entry| match &asked.tools {
-            Some(tools) => tools.with_source_tools(&self.entry(entry, &trust, asked, is_copy)),
-            None => entry.clone(),
-        })
+        let Some(tools) = &asked.tools else { return answer };
+        let mut restore = |entry: &Value| {
+            Some(tools.with_source_tools(&self.entry(entry, &trust, asked, is_copy)?))
+        };
+        answer.edited(layout.entries, &mut restore).unwrap_or(answer)
     }
 
-    fn entry(&mut self, entry: &Value, trust: &Trust<'_>, asked: &Asked, is_copy: bool) -> Value {
+    fn entry(
+        &mut self,
+        entry: &Value,
+        trust: &Trust<'_>,
+        asked: &Asked,
+        is_copy: bool,
+    ) -> Option<Value> {
         let (dialect, mut words) = (asked.dialect, Vec::new());
         let restored = dialect.history.edit_calls(entry, |shape, item| {
             let call = shape.read(item);
@@ -148,15 +140,16 @@ impl Restorer {
                     None
                 }
                 Some((notice, _)) => Some(notice),
+                None if verdict.is_left_out(shape) => None,
                 None => Some(verdict.apply(item, shape, dialect)),
             }
         });
-        words.iter().fold(restored.unwrap_or(Value::NULL), |entry, text| {
+        Some(words.iter().fold(restored?, |entry, text| {
             entry.with(
                 "content",
                 format!("{}\n{}", entry["content"].text(), text.text()).trim_start().into(),
             )
-        })
+        }))
     }
 
     /// A client that is told of calls and finds none may loop or fail.

@@ -33,6 +33,27 @@ pub(super) fn with_text(
     })
 }
 
+/// The holder with `new` in place of its last pieces of text, if those add up to `old`.
+pub(super) fn with_last_text(
+    holder: &Value,
+    paths: &[&str],
+    layout: &AnswerLayout,
+    old: &str,
+    mut new: &str,
+) -> Value {
+    let joined = joined_text(holder, paths, layout);
+    let Some(mut before) = joined.strip_suffix(old).map(str::len) else { return holder.clone() };
+    paths.iter().fold(holder.clone(), |holder, path| {
+        map_texts(&holder, path, layout, &mut |piece| {
+            if before > 0 || piece.text().is_empty() {
+                before = before.saturating_sub(piece.text().len());
+                return piece.clone();
+            }
+            std::mem::take(&mut new).into()
+        })
+    })
+}
+
 fn map_texts(
     value: &Value,
     path: &str,

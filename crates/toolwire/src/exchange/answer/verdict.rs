@@ -24,13 +24,7 @@ pub(in crate::exchange) struct Verdict {
 
 impl Verdict {
     pub(in crate::exchange) fn of(call: &Call, asked: &Asked) -> Self {
-        let outcome = Outcome {
-            tool: None,
-            is_output: false,
-            fate: Fate::Unchanged,
-            repairs: Vec::new(),
-            error: None,
-        };
+        let outcome = Outcome::new(Fate::Unchanged);
         let value = parse(&call.arguments().into(), Strictness::Strict).ok();
         let mut verdict =
             Self { source: None, arguments: call.arguments().to_owned(), value, outcome };
@@ -42,8 +36,8 @@ impl Verdict {
             verdict.source = Some(SourceName::new(tool.namespace(), tool.name()));
         }
         verdict.outcome.tool = verdict.source.as_ref().map(|source| source.flattened().to_string());
-        // Whatever its tool, a call that was cut off must not run. Free text cannot be made safe.
-        if !is_function && (call.is_complete() || call.is_custom()) {
+        // Whatever its tool, a call that was cut off must not run.
+        if !is_function && call.is_complete() {
             return verdict;
         }
         match tools.compiled.decode(call) {
@@ -55,6 +49,7 @@ impl Verdict {
                 let is_unknown = verdict.source.is_none() && error.code() != ErrorCode::Truncated;
                 match tools.compiled.restore_invalid(call, &error) {
                     Some(value) => verdict.restore(value, Fate::Invalid),
+                    None if is_unknown && asked.has_unseen_tools => return verdict,
                     // The client has an answer of its own for a name that it does not know.
                     None if is_unknown => {}
                     None => verdict.withhold(&error),
@@ -72,9 +67,8 @@ impl Verdict {
         self.outcome.fate = fate;
     }
 
-    /// The words have no brackets, so that not even a lenient parser finds arguments in them.
     fn withhold(&mut self, error: &Error) {
-        let reason = error.feedback().replace(['{', '['], "(").replace(['}', ']'], ")");
+        let reason = without_brackets(error);
         let tool = self.source.as_ref().map_or("a tool", |source| &source.name);
         self.arguments = format!("A call to {tool} was not passed on: {reason}");
         (self.value, self.outcome.fate) = (None, Fate::Withheld);
@@ -83,6 +77,12 @@ impl Verdict {
     /// The words that tell why the call cannot run, if it cannot.
     pub(super) fn notice(&self) -> Option<&str> {
         (self.outcome.fate == Fate::Withheld).then_some(&self.arguments)
+    }
+
+    /// Free text has no form that cannot run, so the client gets nothing of such a call. The answer's
+    /// reason to end tells why.
+    pub(super) fn is_left_out(&self, shape: &CallShape) -> bool {
+        shape.is_custom && self.notice().is_some()
     }
 
     /// The provider's item for the call, with the client's name and these arguments.
@@ -103,6 +103,11 @@ impl Verdict {
             None => item,
         }
     }
+}
+
+/// An error's feedback, in which not even a lenient parser finds a value.
+pub(super) fn without_brackets(error: &Error) -> String {
+    error.feedback().replace(['{', '['], "(").replace(['}', ']'], ")")
 }
 
 /// Which of an answer's calls may run, as far as the answer's end tells.

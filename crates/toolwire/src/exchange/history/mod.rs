@@ -2,6 +2,9 @@
 //!
 //! It works turn by turn. A turn depends on a later one only where the API itself takes a late
 //! result, so when a client appends to its history, the mended history is appended to as well.
+//!
+//! A turn has two halves: what the model has *spoken* ([`calls`]), and what it has *heard* since
+//! ([`results`]). Then [`arrange`] writes both in the order that the API wants.
 
 mod arrange;
 mod calls;
@@ -30,7 +33,7 @@ pub(super) struct Mender<'a> {
     signature: Option<&'a str>,
     ids: Ids,
     /// Whether the provider has a part of the history, with calls and results that are not here.
-    is_held: bool,
+    is_stored: bool,
     /// The calls of earlier turns that may still get a result, by the ids that the client gave them.
     lingering: HashMap<String, Vec<Call>>,
     /// The position of the entry that is being mended.
@@ -66,7 +69,7 @@ impl<'a> Mender<'a> {
             names,
             signature,
             ids,
-            is_held: false,
+            is_stored: false,
             lingering,
             position: 0,
             changes,
@@ -75,7 +78,7 @@ impl<'a> Mender<'a> {
 
     /// The request with its history mended. If nothing had to be, the result is the request itself.
     pub(super) fn mend(mut self, request: &Value) -> Value {
-        self.is_held = (self.dialect.history.is_held)(request);
+        self.is_stored = (self.dialect.history.is_stored)(request);
         request.mapped(self.dialect.history.key, |history| {
             history.with_items(self.entries(history.one_or_many()))
         })

@@ -90,14 +90,14 @@ impl Mender<'_> {
             waiting.and_then(|calls| if stays_open { calls.last().cloned() } else { calls.pop() });
         match earlier {
             Some(sent) => Heard::Other(self.tied(shape, item, &sent, true)),
-            None if self.is_held => Heard::Other(self.renamed(shape, item)),
+            None if self.is_stored => Heard::Other(self.renamed(shape, item)),
             None => Heard::Stray(self.stray_entry(shape, item)),
         }
     }
 
     /// The entry with a result for a call that has none, unless one may still come.
     pub(super) fn missing_result(&mut self, call: &PastCall) -> Option<Value> {
-        if call.stays_open || self.is_held {
+        if call.stays_open || self.is_stored {
             self.lingering
                 .entry(call.given.id().unwrap_or_default().to_owned())
                 .or_default()

@@ -1,6 +1,7 @@
 //! The way out: a client's request, edited in place for the provider.
 
 mod cache;
+mod choice;
 mod declaration;
 mod output;
 mod route;
@@ -19,6 +20,7 @@ use crate::limits::{self, Limit};
 use crate::options::Options;
 use crate::util::Text;
 pub(super) use cache::Cache;
+use choice::{Choice, Mode};
 pub(super) use route::Route;
 pub(super) use toolset::Toolset;
 
@@ -34,6 +36,8 @@ pub(super) struct Asked {
     pub(super) dialect: Dialect,
     pub(super) is_streamed: bool,
     pub(super) tools: Option<Arc<Toolset>>,
+    /// Whether the model may have tools whose names the request does not tell.
+    pub(super) has_unseen_tools: bool,
     pub(super) output: Option<Output>,
     /// The client's own value of each field that was changed and that the answer repeats.
     pub(super) echoes: Vec<(&'static str, Value)>,
@@ -45,12 +49,19 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
     let model = route.model(&original);
     let provider = gateway.provider(route.api, model);
     let dialect = route.dialect_for(&provider.target);
+    if dialect.request.background.is_some_and(|key| original[key].as_bool() == Some(true)) {
+        let message = "a background answer is fetched without its tools, so it cannot be restored";
+        return Err(Error::new(ErrorCode::Unsupported, message));
+    }
     let mut report = Report::new(Some(dialect.api));
     report.target = Some(provider.target.name().to_owned());
 
     let lists = toolset::lists(&original, dialect);
     let tools = (!lists.is_empty())
         .then(|| gateway.cache.get(&lists, &text, dialect, &provider, &gateway.options));
+    if let Some(tools) = &tools {
+        tools.check_choice(&Choice::of(&original, &dialect.request.choice))?;
+    }
     let no_names = Names::new(toolset::keeps_namespaces(dialect, &provider.target));
     let names = tools.as_ref().map_or(&no_names, |tools| &tools.names);
     let mut request =
@@ -69,7 +80,10 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
         request.write_over(&original, &text, &mut body);
         body
     });
-    let asked = Asked { dialect, is_streamed: route.is_streamed(&original), tools, output, echoes };
+    let has_unseen_tools = tools.as_ref().is_some_and(|tools| tools.has_nameless)
+        || dialect.request.stored_tools.is_some_and(|key| !original[key].is_null());
+    let is_streamed = route.is_streamed(&original);
+    let asked = Asked { dialect, is_streamed, tools, has_unseen_tools, output, echoes };
     Ok(Rewritten { body, asked, report })
 }
 

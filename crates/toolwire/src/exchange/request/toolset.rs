@@ -1,13 +1,13 @@
 //! All the tools of one request, wherever it declares them.
 //!
-//! They are compiled in the order in which they come, and none looks ahead. So a tool that is added
-//! at the end changes no other, which prompt caches and signed reasoning depend on.
+//! Functions are compiled in the order in which they come, and none looks at later ones. So one that
+//! is added at the end changes no other, which prompt caches and signed reasoning depend on.
 
 use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{declaration, detached};
+use super::{Choice, Mode, declaration, detached};
 use crate::api::Call;
 use crate::api::common::request::{Layout, read};
 use crate::diagnostics::Error;
@@ -32,6 +32,8 @@ pub(in crate::exchange) struct Toolset {
     pub(in crate::exchange) names: Names,
     /// Each tool that was left out, and then what is wrong with the tools as a whole.
     pub(in crate::exchange) errors: Vec<Error>,
+    /// Whether a built-in tool has no name, and so may bring functions of any name.
+    pub(super) has_nameless: bool,
     dialect: Dialect,
     lists: Vec<CompiledList>,
     functions: HashMap<SourceName, Declared>,
@@ -83,6 +85,7 @@ impl Toolset {
             compiled: CompiledTools::empty(dialect.api, options),
             names: Names::new(keeps_namespaces(dialect, &provider.target)),
             errors: Vec::new(),
+            has_nameless: false,
             dialect,
             lists: Vec::new(),
             functions: HashMap::default(),
@@ -92,15 +95,29 @@ impl Toolset {
             Compiler { toolset, layout, provider, options, taken: HashMap::default() };
         sources.iter().flat_map(Value::one_or_many).for_each(|entry| compiler.reserve(entry));
         for (list, source) in lists.iter().zip(sources) {
-            let entries: Vec<Value> =
-                source.one_or_many().iter().flat_map(|entry| compiler.entry(entry)).collect();
-            let (is_emptied, sent) = (entries.is_empty(), source.with_items(entries));
+            let entries = compiler.list(&source);
+            let is_emptied = entries.iter().all(|entry| entry.has("cachePoint"));
+            let sent = source.with_items(entries);
             let sent = (!sent.is(&source)).then(|| Value::printed(sent.to_string()));
             compiler.toolset.lists.push(CompiledList { path: list.path, source, sent, is_emptied });
         }
         let mut toolset = compiler.toolset;
         toolset.errors.extend(too_many(toolset.functions.len(), &provider.target));
         toolset
+    }
+
+    /// Fails with its cause if a tool that the model must call was left out. Without that tool the
+    /// request would ask for something else.
+    pub(super) fn check_choice(&self, choice: &Choice) -> Result<(), Error> {
+        let has_none = self.lists.iter().all(|list| list.is_emptied);
+        let is_needed = |error: &&Error| {
+            let is_named = |name: &Text| {
+                error.tool() == Some(name)
+                    && self.names.meant(&SourceName::new(None, name)).is_none()
+            };
+            (has_none && choice.mode == Mode::Required) || choice.names.iter().any(is_named)
+        };
+        self.errors.iter().find(is_needed).cloned().map_or(Ok(()), Err)
     }
 
     /// The request that these tools came from, with their compiled form in each place.
@@ -176,14 +193,33 @@ impl Compiler<'_> {
         let is_group = self.layout.group_in(self.toolset.dialect.api, entry).is_some();
         if !is_group
             && !declaration::is_function(entry)
-            && let Some((name, _)) = read::built_in(entry)
+            && let Some((kind, _)) = read::built_in(entry)
         {
+            let own = ["name", "custom.name", "function.name"].map(|path| entry.at_path(path));
+            let own = own.into_iter().find_map(Value::as_text);
+            self.toolset.has_nameless |= own.is_none() && *kind != "cachePoint";
+            let name = own.unwrap_or(kind);
             self.taken.entry(None).or_default().insert(name.clone());
             self.toolset.names.add(
                 SourceName::new(None, name),
                 Offer { wire_name: name.clone(), compiled: None },
             );
         }
+    }
+
+    fn list(&mut self, source: &Value) -> Vec<Value> {
+        let mut entries: Vec<Value> = Vec::new();
+        for entry in source.one_or_many() {
+            let sent = self.entry(entry);
+            // The mark caches all tools up to its own, so it must outlive that tool.
+            if let (Some(mark), [], Some(last)) =
+                (entry.get("cache_control"), &sent[..], entries.last_mut())
+            {
+                *last = last.with("cache_control", mark.clone());
+            }
+            entries.extend(sent);
+        }
+        entries
     }
 
     /// What is sent for one entry of a list: nothing for a tool that is left out, and several for a

@@ -84,7 +84,9 @@ pub struct Response {
     /// The ids of the calls whose results are in the response too.
     answered: HashSet<String>,
     pub(in crate::api) client_items: Vec<Json>,
-    pub(in crate::api) text: String,
+    text: String,
+    /// Where the last block of the text starts.
+    last_text: usize,
     turn: Vec<Json>,
     stop: Stop,
     stop_reason: String,
@@ -156,12 +158,24 @@ impl Response {
             answered: HashSet::default(),
             client_items: Vec::new(),
             text: String::new(),
+            last_text: 0,
             turn: Vec::new(),
             stop,
             stop_reason: reason.to_owned(),
             refusal: None,
             usage: None,
         }
+    }
+
+    pub(in crate::api) fn add_text(&mut self, block: &str) {
+        if !block.trim().is_empty() {
+            self.last_text = self.text.len();
+        }
+        self.text.push_str(block);
+    }
+
+    pub(crate) fn last_text(&self) -> &str {
+        &self.text[self.last_text..]
     }
 
     pub(in crate::api) fn refuse(&mut self, refusal: &str) {

@@ -12,7 +12,7 @@ pub(crate) struct HistoryLayout {
     pub(crate) ids: IdRule,
     pub(crate) is_from_model: fn(&Value) -> bool,
     /// Whether a request leaves a part of its history with the provider.
-    pub(crate) is_held: fn(&Value) -> bool,
+    pub(crate) is_stored: fn(&Value) -> bool,
     /// Whether a call or a result says that a result may still come in a later turn.
     pub(crate) stays_open: fn(&Value) -> bool,
     /// The paths from a call to its signature. The first is the one that is written.

@@ -28,6 +28,25 @@ pub(crate) struct RequestPlaces {
     /// The fields that are refused in a request without tools.
     pub(crate) beside_tools: &'static [&'static str],
     pub(crate) outputs: &'static [OutputPlace],
+    pub(crate) choice: ChoicePlaces,
+    /// The flag that has the client fetch the answer later, with a request that has no tools.
+    pub(crate) background: Option<&'static str>,
+    /// The field that names tools which the provider has stored.
+    pub(crate) stored_tools: Option<&'static str>,
+}
+
+/// Where a request says which tools the model must or may call.
+pub(crate) struct ChoicePlaces {
+    /// The paths to a word such as `auto` or `none`. An empty object stands for its own key.
+    pub(crate) modes: &'static [&'static str],
+    /// The paths to the names of the only tools that may be called.
+    pub(crate) names: &'static [&'static str],
+    /// The path to a flag, with the value of it that forbids parallel calls.
+    pub(crate) one_call: Option<(&'static str, bool)>,
+}
+
+impl ChoicePlaces {
+    pub(crate) const NONE: Self = Self { modes: &[], names: &[], one_call: None };
 }
 
 /// How a request asks for a stream.
