@@ -8,7 +8,7 @@ use std::time::Duration;
 use toolwire::adapters::is_wide_text;
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 
-use crate::args::{SourceArgs, SourceKind, TargetArgs};
+use crate::args::{SelectionArgs, SourceArgs, SourceKind, TargetArgs};
 use crate::failure::Failure;
 
 pub(crate) struct Input {
@@ -32,14 +32,8 @@ impl SourceArgs {
     /// Each source's name and tools.
     pub(crate) fn each(&self) -> Result<Vec<(String, Tools)>, Failure> {
         let read = |input: Input| {
-            let tools = self
-                .selection
-                .tools(&input.parse(self.from, &self.limits.options())?)
-                .map_err(|error| input.failure(&error))?;
-            Ok((
-                input.name,
-                input.prefix.iter().fold(tools, |tools, prefix| tools.with_prefix(prefix)),
-            ))
+            let tools = input.tools(self.from, &self.selection, &self.limits.options())?;
+            Ok((input.name, tools))
         };
         self.inputs()?.into_iter().map(read).collect()
     }
@@ -144,6 +138,17 @@ impl Input {
             Some(SourceKind::Tools) => Ok(source.holding_tools(true)),
             _ => Ok(source),
         }
+    }
+
+    pub(crate) fn tools(
+        &self,
+        from: Option<SourceKind>,
+        selection: &SelectionArgs,
+        options: &Options,
+    ) -> Result<Tools, Failure> {
+        let tools =
+            selection.tools(&self.parse(from, options)?).map_err(|error| self.failure(&error))?;
+        Ok(self.prefix.iter().fold(tools, |tools, prefix| tools.with_prefix(prefix)))
     }
 
     pub(crate) fn failure(&self, error: &toolwire::Error) -> Failure {

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::Arc;
+use std::sync::{Arc, Once};
 use std::time::{Instant, SystemTime};
 
 use hyper::http::request::Parts;
@@ -71,6 +71,12 @@ impl Drop for Record {
             "{method} {path} {} {millis} ms{notes}",
             status.map_or("-".to_owned(), |status| status.to_string())
         ));
+        if report.as_ref().is_some_and(Report::has_unread_call) {
+            static HINT: Once = Once::new();
+            HINT.call_once(|| {
+                say("note: the model wrote a call as text, which --text-calls would read")
+            });
+        }
 
         let Some(mut file) = self.file.as_deref() else { return };
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();

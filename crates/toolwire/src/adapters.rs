@@ -42,6 +42,11 @@ pub fn lacks_announced_call(response: &Response) -> bool {
     response.calls().is_empty() && Stop::is_for_calls(response.stop_reason())
 }
 
+/// Whether a finished response has no call, but the markers of one in its text.
+pub fn has_unread_call(response: &Response) -> bool {
+    crate::text_calls::has_unread_call(response, Default::default())
+}
+
 /// The call's field (`id` or `name`) that a result in this API must repeat, if the call lacks it.
 pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
     match api.protocol().result_key() {

@@ -87,6 +87,8 @@ mod facade;
 
 mod run;
 
+mod text_calls;
+
 mod exchange;
 
 #[doc(hidden)]

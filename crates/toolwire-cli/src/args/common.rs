@@ -69,7 +69,7 @@ impl LimitArgs {
     }
 }
 
-#[derive(Args, Clone)]
+#[derive(Args, Clone, Default)]
 pub(crate) struct SelectionArgs {
     /// Only tools whose names match; * stands for anything. May be repeated, like the next three
     #[arg(long, value_name = "PATTERN", value_delimiter = ',')]

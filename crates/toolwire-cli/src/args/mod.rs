@@ -111,6 +111,13 @@ pub(crate) struct CallsArgs {
     /// Print the model's turn to replay, as one JSON array, in place of its calls
     #[arg(long)]
     pub(crate) turn: bool,
+    /// Also read calls that the model wrote as text, to the tools in this file; may be repeated
+    #[arg(long, value_name = "SOURCE")]
+    pub(crate) text_calls: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) wire: WireArgs,
+    #[command(flatten)]
+    pub(crate) limits: LimitArgs,
 }
 
 #[derive(Args)]
@@ -224,6 +231,12 @@ pub(crate) struct ServeArgs {
     /// Ask the model again with feedback, up to so many times, before the client gets a wrong call
     #[arg(long, value_name = "N", default_value_t = 0)]
     pub(crate) retries: usize,
+    /// Turn calls that the model wrote as text into ordinary calls
+    #[arg(long)]
+    pub(crate) text_calls: bool,
+    /// Offer tools in the system text, for a model or server with no tool API; implies --text-calls
+    #[arg(long)]
+    pub(crate) prompt_tools: bool,
     #[command(flatten)]
     pub(crate) checks: DecodingArgs,
     /// Append a line of JSON for each request to this file, without any values

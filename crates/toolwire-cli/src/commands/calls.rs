@@ -3,21 +3,32 @@
 use std::fs;
 use std::path::Path;
 
-use toolwire::adapters::{call_row, lacks_announced_call};
-use toolwire::{Api, Call, Json, Response, Stop};
+use toolwire::adapters::{call_row, has_unread_call, lacks_announced_call};
+use toolwire::{Api, Call, CompiledTools, Json, Response, Stop, Target, Tools};
 
 use super::{print, print_json};
-use crate::args::CallsArgs;
+use crate::args::{CallsArgs, SelectionArgs};
 use crate::failure::{Failure, Status, say};
-use crate::input::{narrowed, read_stdin};
+use crate::input::{Input, narrowed, read_stdin};
 
 pub(crate) fn calls(args: &CallsArgs) -> Result<Status, Failure> {
     let api: Api = args.api.parse()?;
-    let bytes = match args.file.as_deref().filter(|file| *file != Path::new("-")) {
+    let file = args.file.as_deref().filter(|file| *file != Path::new("-"));
+    if file.is_none() && args.text_calls.iter().any(|source| source == Path::new("-")) {
+        return Err(Failure::usage("standard input holds the response, so SOURCE must be a file"));
+    }
+    let tools = (!args.text_calls.is_empty()).then(|| offered_tools(args, api)).transpose()?;
+    let bytes = match file {
         Some(file) => fs::read(file).map_err(|error| Failure::io(file.display(), &error))?,
         None => read_stdin()?,
     };
-    let response = Response::parse(api, narrowed(bytes)?)?;
+    let response = match &tools {
+        Some(tools) => Response::parse_with_text_calls(api, narrowed(bytes)?, tools)?,
+        None => Response::parse(api, narrowed(bytes)?)?,
+    };
+    if tools.is_none() && has_unread_call(&response) {
+        say("note: the answer has a call written as text, which --text-calls SOURCE would read");
+    }
     if args.turn {
         print_json(&response.turn())?;
     } else {
@@ -26,6 +37,18 @@ pub(crate) fn calls(args: &CallsArgs) -> Result<Status, Failure> {
     let failures = failures(&response);
     failures.iter().for_each(Failure::print);
     Ok(Status::unless(!failures.is_empty() || !response.calls().iter().all(Call::is_complete)))
+}
+
+/// The tools as the model was shown them.
+fn offered_tools(args: &CallsArgs, api: Api) -> Result<CompiledTools, Failure> {
+    let (options, mut tools) = (args.wire.options(&args.limits), Tools::new());
+    for source in &args.text_calls {
+        tools =
+            tools.join(Input::read(source)?.tools(None, &SelectionArgs::default(), &options)?);
+    }
+    // This target changes little, so it also suits tools that were not compiled.
+    let target = args.wire.target.optional()?.map_or_else(|| Target::named("openai"), Ok)?;
+    Ok(tools.compile_with(&target, api, &options))
 }
 
 /// What the printed calls do not show, but a loop must not overlook.

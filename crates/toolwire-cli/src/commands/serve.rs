@@ -10,8 +10,12 @@ use crate::failure::{Failure, Status};
 
 pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
     let options = args.checks.apply(args.wire.options(&args.limits));
-    let mut gateway =
-        Gateway::new().options(&options).retries(args.retries).max_held_bytes(args.max_held_bytes);
+    let mut gateway = Gateway::new()
+        .options(&options)
+        .retries(args.retries)
+        .text_calls(args.text_calls)
+        .prompt_tools(args.prompt_tools)
+        .max_held_bytes(args.max_held_bytes);
     if let Some(target) = args.wire.target.optional()? {
         gateway = gateway.target(&target);
     }

@@ -100,6 +100,8 @@ named_enum! {
         TypeMismatch = "type-mismatch",
         /// The conversion would round a number.
         InexactNumber = "inexact-number",
+        /// The model had to call a tool, and did not.
+        MissingCall = "missing-call",
     }
 }
 

@@ -35,6 +35,8 @@ pub struct Gateway {
     host: String,
     pub(super) options: Options,
     pub(super) retries: usize,
+    pub(super) reads_text_calls: bool,
+    pub(super) prompts_tools: bool,
     pub(super) max_held_bytes: usize,
     pub(super) cache: Cache,
 }
@@ -47,6 +49,8 @@ impl Gateway {
             host: String::new(),
             options: Options::new(),
             retries: 0,
+            reads_text_calls: false,
+            prompts_tools: false,
             max_held_bytes: limits::HELD_BYTES,
             cache: Cache::default(),
         }
@@ -71,6 +75,18 @@ impl Gateway {
     /// Asks the model again with feedback, up to so many times, before the client gets a wrong call.
     pub fn retries(self, retries: usize) -> Self {
         Self { retries, ..self }
+    }
+
+    /// Turns calls that the model wrote as text into ordinary calls. Text that a model merely
+    /// repeats can look like a call, so it is off unless set.
+    pub fn text_calls(self, reads_text_calls: bool) -> Self {
+        Self { reads_text_calls, ..self }
+    }
+
+    /// Offers the tools in the system text, for a model or a server without a tool API. It implies
+    /// [`text_calls`](Self::text_calls).
+    pub fn prompt_tools(self, prompts_tools: bool) -> Self {
+        Self { prompts_tools, cache: Cache::default(), ..self }
     }
 
     /// Bounds what one exchange holds back of an answer. It is 64 MiB unless set, and at most 256.

@@ -2,9 +2,9 @@
 //! terms and the provider wholly in the target's. No I/O happens here: the caller moves the bytes.
 //!
 //! ```text
-//! client ──▶ request ─ history ──▶ provider
-//! client ◀────────── answer ◀───── provider
-//!                      └─ retry ──▶
+//! client ──▶ request ─ history ─ prompt ──▶ provider
+//! client ◀────────── answer ◀────────────── provider
+//!                      └─ retry ──────────▶
 //! ```
 
 mod answer;
@@ -12,6 +12,7 @@ mod dialect;
 mod gateway;
 mod history;
 mod names;
+mod prompt;
 mod report;
 mod request;
 mod retry;

@@ -26,6 +26,7 @@ pub struct Report {
     pub(super) changes: Vec<Change>,
     pub(super) errors: Vec<Error>,
     pub(super) outcomes: Vec<Outcome>,
+    pub(super) has_unread_call: bool,
     pub(super) retries: usize,
     /// The input and the output of all attempts.
     pub(super) tokens: [u64; 2],
@@ -60,9 +61,18 @@ named_enum! {
 
 impl Report {
     pub(super) fn new(api: Option<Api>) -> Self {
-        let (target, tools, output_schema, changes, errors, outcomes, retries, tokens) =
-            Default::default();
-        Self { api, target, tools, output_schema, changes, errors, outcomes, retries, tokens }
+        Self {
+            api,
+            target: None,
+            tools: None,
+            output_schema: None,
+            changes: Vec::new(),
+            errors: Vec::new(),
+            outcomes: Vec::new(),
+            has_unread_call: false,
+            retries: 0,
+            tokens: [0; 2],
+        }
     }
 
     /// The API, unless the path told none.
@@ -100,6 +110,12 @@ impl Report {
     /// The last structured output, if it was decoded. A stream that needs no restoring is not.
     pub fn output(&self) -> Option<&Outcome> {
         self.outcomes.iter().rfind(|outcome| outcome.is_output)
+    }
+
+    /// Whether the answer has no call, but one that [`Gateway::text_calls`](crate::Gateway::text_calls)
+    /// would have read in its text.
+    pub fn has_unread_call(&self) -> bool {
+        self.has_unread_call
     }
 
     /// How many times the model was asked again.
@@ -216,8 +232,8 @@ impl fmt::Debug for Report {
     }
 }
 
-/// `{"api", "target", "tools", "errors", "history", "calls", "output", "retries", "input_tokens",
-/// "output_tokens"}`
+/// `{"api", "target", "tools", "errors", "history", "calls", "unread_call", "output", "retries",
+/// "input_tokens", "output_tokens"}`
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         row!(serializer, {
@@ -227,6 +243,7 @@ impl Serialize for Report {
             "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
             "history": self.history_counts(),
             "calls": self.calls().collect::<Vec<_>>(),
+            "unread_call": self.has_unread_call,
             "output": self.output(),
             "retries": self.retries,
             "input_tokens": self.input_tokens(),

@@ -1,6 +1,7 @@
 //! The request that asks the model again, with feedback on what it got wrong.
 
 use super::answer::Verdict;
+use super::prompt::as_text;
 use super::request::{self, Asked};
 use crate::api::{Response, Stop};
 use crate::diagnostics::Error;
@@ -28,17 +29,17 @@ impl Retry {
     }
 
     /// Makes a retry due for a response that went wrong, unless that would break the conversation.
-    /// `output_error` is for a response without calls.
+    /// `answer_error` is for a response without calls.
     pub(super) fn plan(
         &mut self,
         asked: &Asked,
         response: &Response,
-        output_error: Option<&Error>,
+        answer_error: Option<&Error>,
     ) -> bool {
         let may_help = matches!(response.stop(), Stop::Finished | Stop::Length | Stop::Malformed);
         let is_open = self.is_possible() && may_help && response.client_items().is_empty();
         let Some(next) =
-            is_open.then(|| self.next_request(asked, response, output_error)).flatten()
+            is_open.then(|| self.next_request(asked, response, answer_error)).flatten()
         else {
             return false;
         };
@@ -54,16 +55,19 @@ impl Retry {
         &self,
         asked: &Asked,
         response: &Response,
-        output_error: Option<&Error>,
+        answer_error: Option<&Error>,
     ) -> Option<String> {
         let (dialect, text) = (asked.dialect, request::decode(&self.request).ok()?);
         let (layout, original) = (&dialect.history, request::read(&text, &Options::new()).ok()?);
         let earlier = &original[layout.key];
         let prompt = earlier.as_str().map(|text| (layout.user_entry)(text, Vec::new()));
         let turn = response.turn().iter().map(|entry| entry.0.clone());
-        let entries = prompt.into_iter().chain(earlier.one_or_many().iter().cloned()).chain(turn);
-        let request = original
-            .with(layout.key, Value::array(entries.chain(feedback(asked, response, output_error))));
+        let mut added: Vec<Value> = turn.chain(feedback(asked, response, answer_error)).collect();
+        if asked.is_prompted {
+            added = as_text(&added, dialect);
+        }
+        let entries = prompt.into_iter().chain(earlier.one_or_many().iter().cloned()).chain(added);
+        let request = original.with(layout.key, Value::array(entries));
         (!(dialect.answer.forbids_retry)(&request, asked.is_streamed)).then(|| {
             let mut next = String::new();
             request.write_over(&original, &text, &mut next);
@@ -72,8 +76,8 @@ impl Retry {
     }
 }
 
-fn feedback(asked: &Asked, response: &Response, output_error: Option<&Error>) -> Vec<Value> {
-    if let Some(error) = output_error {
+fn feedback(asked: &Asked, response: &Response, answer_error: Option<&Error>) -> Vec<Value> {
+    if let Some(error) = answer_error {
         let text = format!(
             "That answer cannot be used:\n{}\nSend all of it again, corrected.",
             error.feedback()

@@ -181,6 +181,11 @@ impl CompiledTools {
         }
     }
 
+    /// Whether a tool has this very name, on the wire or in its source.
+    pub(crate) fn has(&self, name: &str) -> bool {
+        self.directory().exact(name, None).is_some()
+    }
+
     /// The functions that were compiled, in the order of the source.
     pub fn iter(&self) -> impl Iterator<Item = &CompiledTool> {
         self.entries.iter().filter_map(Entry::function)

@@ -79,17 +79,24 @@ impl Output {
 
     /// Text that states the schema, on a target where the model would otherwise never see it.
     pub fn prompt(&self) -> Option<String> {
-        let schema = self.compiled.schema();
+        (self.mode != OutputMode::Schema).then(|| self.demand())
+    }
+
+    pub(crate) fn demand(&self) -> String {
         let demand =
             "Answer with one JSON object and nothing else. It must satisfy this JSON Schema:";
-        (self.mode != OutputMode::Schema).then(|| format!("{demand}\n{schema}"))
+        format!("{demand}\n{}", self.compiled.schema())
+    }
+
+    pub(crate) fn has_only_json_mode(&self) -> bool {
+        self.mode == OutputMode::Json
     }
 
     /// Like [`fields`](Self::fields), but in a plain JSON mode also with the prompt, as the
     /// request's system text.
     pub fn fields_with_prompt(&self, api: Api) -> Json {
         let fields = self.fields(api);
-        match self.prompt().filter(|_| self.mode == OutputMode::Json) {
+        match self.prompt().filter(|_| self.has_only_json_mode()) {
             Some(prompt) => Json(fields.0.joined(&api.requests().system_fields(prompt.into()))),
             None => fields,
         }

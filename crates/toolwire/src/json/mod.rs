@@ -23,6 +23,7 @@ pub(crate) use number::{Decimal, is_number};
 pub(crate) use parse::{Strictness, keys_surely_differ, parse, parse_slips, parse_within};
 pub use public::Json;
 pub(crate) use public::serialise;
+pub(crate) use reasoning::reasoning_tags;
 pub(crate) use syntax_error::{Fault, SyntaxError};
 pub(crate) use value::{Data, Identity, Member, Value};
 pub(crate) use write::quoted;

@@ -8,24 +8,29 @@ use crate::util::Text;
 
 static TAGS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("reasoning_tags.jsonc")));
 
+/// Each opening tag with its closing tag, in lower case.
+pub(crate) fn reasoning_tags() -> impl Iterator<Item = (&'static str, &'static str)> {
+    TAGS.items().iter().map(|pair| (pair[0].text(), pair[1].text()))
+}
+
 /// The offset at which the answer starts, or `None` if the reasoning was cut off.
 ///
 /// A chat template may write the opening tag itself, so all before a closing tag is reasoning too.
 /// A tag inside a JSON value is data.
 pub(super) fn answer_start(text: &Text, limits: &Limits) -> Option<usize> {
     let lower = text.to_ascii_lowercase();
-    let pairs = || TAGS.items().iter().map(|pair| (pair[0].text(), pair[1].text()));
     let (mut start, mut at, mut has_value) = (0, 0, false);
     while let Some((offset, mark)) = lower[at..].match_indices(['<', '[', '◁', '{', '`']).next() {
         at += offset;
         let rest = &lower[at..];
-        if let Some((_, close)) = pairs().find(|(open, _)| rest.starts_with(open)) {
+        if let Some((_, close)) = reasoning_tags().find(|(open, _)| rest.starts_with(open)) {
             if has_value {
                 break;
             }
             at += rest.find(close)? + close.len();
             start = at;
-        } else if let Some((_, close)) = pairs().find(|(_, close)| rest.starts_with(close)) {
+        } else if let Some((_, close)) = reasoning_tags().find(|(_, close)| rest.starts_with(close))
+        {
             at += close.len();
             (start, has_value) = (at, false);
         } else if matches!(mark, "{" | "[") {

@@ -75,6 +75,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         block_indexes: &["index"],
         said_once: &[],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 

@@ -99,6 +99,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         block_indexes: &[],
         said_once: &[],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 
@@ -175,7 +176,7 @@ impl EventWriter for Events {
 }
 
 /// A chunk like `event`, with these parts and nothing that ends the answer.
-fn chunk(event: &Value, parts: Vec<Value>) -> Value {
+pub(super) fn chunk(event: &Value, parts: Vec<Value>) -> Value {
     with_parts(event, &event["candidates"][0].without(&["finishReason", "finishMessage"]), parts)
 }
 
@@ -186,7 +187,7 @@ fn with_parts(event: &Value, candidate: &Value, parts: Vec<Value>) -> Value {
     )
 }
 
-fn content(role: &'static str, parts: impl IntoIterator<Item = Value>) -> Value {
+pub(super) fn content(role: &'static str, parts: impl IntoIterator<Item = Value>) -> Value {
     Value::object([("role", role.into()), ("parts", Value::array(parts))])
 }
 

@@ -77,7 +77,12 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         event_texts: &["step.content.*.text", "delta.text"],
         is_aside: |step| matches!(step["type"].text(), "user_input" | "thought"),
         body_in_event: Some("interaction"),
-        echoes: &["tools", "response_format", "generation_config.tool_choice"],
+        echoes: &[
+            "tools",
+            "system_instruction",
+            "response_format",
+            "generation_config.tool_choice",
+        ],
         stop_for_calls: (&["status", "interaction.status"], "completed"),
         framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
@@ -87,6 +92,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         block_indexes: &["index"],
         said_once: &[],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 

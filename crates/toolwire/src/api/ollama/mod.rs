@@ -5,6 +5,7 @@ mod request;
 mod response;
 mod rewrite;
 mod stream;
+mod text;
 
 use super::Protocol;
 use super::common::reply::{ResultKey, Results};

@@ -34,6 +34,10 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         ],
         signatures: &[],
         media: &[],
+        user_entry: |text, images| match images[..] {
+            [] => message("user", text),
+            _ => message("user", text).with("images", Value::array(images)),
+        },
         ..chat::HISTORY
     },
     answer: AnswerLayout {
@@ -52,6 +56,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         block_indexes: &[],
         said_once: &[],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 
@@ -95,7 +100,7 @@ impl EventWriter for Events {
 }
 
 /// A line like `event`, with this message and nothing that ends the answer.
-fn line(event: &Value, message: Value) -> Value {
+pub(super) fn line(event: &Value, message: Value) -> Value {
     let is_done = event["done"].as_bool() == Some(true);
     let head = if is_done { event.only(&["model", "created_at"]) } else { event.clone() };
     head.with("message", message).with("done", false.into())

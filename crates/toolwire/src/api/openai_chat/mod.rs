@@ -5,6 +5,7 @@ mod request;
 pub(super) mod response;
 pub(super) mod rewrite;
 pub(super) mod stream;
+pub(super) mod text;
 
 use super::Protocol;
 use super::common::reply::{ResultKey, Results};

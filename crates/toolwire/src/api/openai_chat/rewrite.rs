@@ -62,6 +62,7 @@ pub(in crate::api) const REWRITING: Rewriting = Rewriting {
         block_indexes: &[],
         said_once: &["choices.*.delta.role"],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 
@@ -196,7 +197,7 @@ impl EventWriter for Events {
 }
 
 /// A chunk like `event`, with this delta and nothing that ends the answer.
-fn chunk(event: &Value, delta: Value) -> Value {
+pub(super) fn chunk(event: &Value, delta: Value) -> Value {
     let choice = event["choices"][0].without(&["message", "native_finish_reason"]);
     with_choice(
         &event.without(&["usage"]),

@@ -67,7 +67,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         event_texts: &["delta", "text", "part.text", "item.content.*.text"],
         is_aside: |item| item["type"].text() == "reasoning" || item["phase"].text() == "commentary",
         body_in_event: Some("response"),
-        echoes: &["tools", "tool_choice", "text.format"],
+        echoes: &["tools", "tool_choice", "parallel_tool_calls", "instructions", "text.format"],
         stop_for_calls: (&[], ""),
         framing: Framing::ServerSentEvents,
         order: CallOrder::Interleaved,
@@ -77,6 +77,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         block_indexes: &["output_index"],
         said_once: &[],
     },
+    text: super::text::LAYOUT,
     events: &Events,
 };
 

@@ -8,12 +8,13 @@ use memchr::memmem;
 use super::lane::Lane;
 use super::outlet::{Outlet, Piece};
 use crate::api::Usage;
-use crate::api::common::stream::{Event, Payloads, index};
+use crate::api::common::stream::{Event, Filter, Payloads};
 use crate::api::framing::{Frame, FrameDecoder, Framing};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::request::Asked;
 use crate::json::Value;
 use crate::limits;
+use crate::text_calls::{Promoter, has_unread_call};
 
 #[derive(Default)]
 pub(super) struct Attempt {
@@ -21,6 +22,8 @@ pub(super) struct Attempt {
     /// The blank space that came before the framing could be told.
     padding: Vec<Frame>,
     payloads: Payloads,
+    /// `None` unless calls in text are read.
+    promoter: Option<Promoter>,
     lanes: BTreeMap<usize, Lane>,
     /// Whether an event of a stream has come.
     is_stream: bool,
@@ -29,11 +32,12 @@ pub(super) struct Attempt {
     max_held_bytes: usize,
     size: usize,
     pub(super) usage: Option<Usage>,
+    pub(super) has_unread_call: bool,
 }
 
 impl Attempt {
-    pub(super) fn new(max_held_bytes: usize) -> Self {
-        Self { max_held_bytes, ..Self::default() }
+    pub(super) fn new(promoter: Option<Promoter>, max_held_bytes: usize) -> Self {
+        Self { promoter, max_held_bytes, ..Self::default() }
     }
 
     pub(super) fn push(&mut self, bytes: &[u8], outlet: &mut Outlet) -> Result<(), Error> {
@@ -63,7 +67,7 @@ impl Attempt {
         match self.decoder.finish() {
             Some(mut last) if is_sse && Payloads::default().of(&last, None).is_ok() => {
                 // It lacks its blank line, which the events that are still held need before them.
-                if !self.lanes.values().all(Lane::is_idle) {
+                if self.held_text() > 0 || !self.lanes.values().all(Lane::is_idle) {
                     last.raw.extend(b"\n\n");
                 }
                 self.frame(last, outlet)?;
@@ -77,10 +81,11 @@ impl Attempt {
                 "the answer stops in the middle of a call",
             ));
         }
-        self.end_lanes(outlet);
+        self.end_lanes(outlet)?;
         if outlet.can_give_up() {
             return Err(Error::new(ErrorCode::InvalidResponse, "the retry got an empty answer"));
         }
+        self.note_lack_of_calls(outlet);
         match cut_off.raw.is_empty() {
             true => outlet.writer().close(),
             false => outlet.writer().bytes.extend(cut_off.raw),
@@ -88,8 +93,26 @@ impl Attempt {
         Ok(())
     }
 
+    /// For an answer without calls, notes whether one was demanded, or stands unread in its text.
+    fn note_lack_of_calls(&mut self, outlet: &mut Outlet) {
+        let Outlet { asked, restorer, .. } = outlet;
+        let Some(offered) = asked.offered.clone().filter(|_| restorer.outcomes.is_empty()) else {
+            return;
+        };
+        if let Some(Ok(response)) =
+            self.lanes.get(&0).and_then(|lane| lane.response(self.payloads.saw_done))
+        {
+            restorer.note_missing_call(&response, asked);
+            self.has_unread_call = !asked.reads_text_calls && has_unread_call(&response, offered);
+        }
+    }
+
+    fn held_text(&self) -> usize {
+        self.promoter.as_ref().map_or(0, Promoter::held_bytes)
+    }
+
     fn check_held(&self, more: usize) -> Result<(), Error> {
-        if self.held_bytes + more <= self.max_held_bytes {
+        if self.held_bytes + self.held_text() + more <= self.max_held_bytes {
             return Ok(());
         }
         let message = format!(
@@ -141,27 +164,38 @@ impl Attempt {
             }
         }
         if is_done {
-            self.end_lanes(outlet);
+            self.end_lanes(outlet)?;
             outlet.send(piece, true);
         }
         Ok(())
     }
 
+    fn payload(&mut self, piece: Piece, outlet: &mut Outlet) -> Result<(), Error> {
+        let is_alone = self.is_alone(&outlet.asked);
+        let Some(promoter) = &mut self.promoter else { return self.route(piece, outlet) };
+        let payloads = promoter.promote(&piece.payload, is_alone);
+        let size = piece.size / payloads.len().max(1);
+        payloads.into_iter().try_for_each(|payload| {
+            let raw = piece.raw.clone().filter(|_| payload.is(&piece.payload));
+            self.route(Piece { raw, size, ..piece.part(payload) }, outlet)
+        })
+    }
+
     /// Sends a payload on one of three ways: a whole response is restored at once, an event goes to
     /// its alternative's lane, and an event with several alternatives is split if a lane must hold it.
-    fn payload(&mut self, mut piece: Piece, outlet: &mut Outlet) -> Result<(), Error> {
+    fn route(&mut self, mut piece: Piece, outlet: &mut Outlet) -> Result<(), Error> {
         let dialect = outlet.asked.dialect;
         Usage::update(&mut self.usage, &piece.payload, dialect.responses.usage());
         piece.change(|payload| outlet.continued(payload));
         let mut parts = Vec::new();
-        for (number, part, as_first) in by_alternative(&piece.payload, &outlet.asked) {
+        for (number, part, as_first) in dialect.answer.by_alternative(&piece.payload) {
             let events =
                 self.with_lane(number, outlet, |lane, outlet| lane.read(&as_first, outlet))?;
             parts.push((number, part, events));
         }
         outlet.has_alternatives = self.lanes.len() > 1 || parts.len() > 1;
         let events = || parts.iter().flat_map(|(.., events)| events);
-        let ends = events().any(|event| matches!(event, Event::End));
+        let ends = events().any(Event::is_end);
         if !self.is_stream && self.is_whole(&piece.payload, ends, &outlet.asked) {
             outlet.send_body(piece, || self.lanes.get(&0)?.response(true)?.ok());
             return Ok(());
@@ -195,18 +229,9 @@ impl Attempt {
         Ok(())
     }
 
-    /// On some APIs a whole response looks like a stream's only event.
     fn is_whole(&self, payload: &Value, ends: bool, asked: &Asked) -> bool {
-        let layout = &asked.dialect.answer;
-        let has_content = || {
-            let answers = layout
-                .alternatives
-                .map_or(std::slice::from_ref(payload), |key| payload[key].items());
-            layout.body_in_event.is_none()
-                && answers.iter().any(|answer| answer.at_path(layout.entries).is_container())
-        };
         asked.dialect.responses.is_body(payload)
-            || ((ends || self.is_alone(asked)) && has_content())
+            || ((ends || self.is_alone(asked)) && asked.dialect.answer.may_be_body(payload))
     }
 
     /// Whether plain JSON has come for a client that asked for no stream.
@@ -214,9 +239,14 @@ impl Attempt {
         self.decoder.framing() == Some(Framing::JsonLines) && !asked.is_streamed
     }
 
-    fn end_lanes(&mut self, outlet: &mut Outlet) {
+    fn end_lanes(&mut self, outlet: &mut Outlet) -> Result<(), Error> {
+        let due = self.promoter.as_mut().map(|promoter| promoter.end(self.payloads.saw_done));
+        for payload in due.unwrap_or_default() {
+            self.route(Piece { payload, raw: None, id: None, size: 0 }, outlet)?;
+        }
         self.lanes.values_mut().for_each(|lane| lane.end(self.payloads.saw_done, outlet));
         self.held_bytes = 0;
+        Ok(())
     }
 
     fn with_lane<T>(
@@ -231,25 +261,6 @@ impl Attempt {
         self.held_bytes += lane.held_bytes();
         result
     }
-}
-
-/// For each alternative answer in a payload: its index, the payload with only that answer, and the
-/// same as if it were the first answer, which is the one that the API's reader follows.
-fn by_alternative(payload: &Value, asked: &Asked) -> Vec<(usize, Value, Value)> {
-    let key = asked.dialect.answer.alternatives.unwrap_or_default();
-    let answers = payload[key].items();
-    if answers.len() <= 1 && index(&payload[key][0]["index"]) == 0 {
-        return vec![(0, payload.clone(), payload.clone())];
-    }
-    let alone = |answer: Value| payload.with(key, Value::array([answer]));
-    let part = |answer: &Value| {
-        (
-            index(&answer["index"]),
-            alone(answer.clone()),
-            alone(answer.with("index", Value::integer(0))),
-        )
-    };
-    answers.iter().map(part).collect()
 }
 
 /// Whether bytes that cannot be read have the key for a call's arguments. A client with a more

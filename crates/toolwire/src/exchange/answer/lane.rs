@@ -7,7 +7,6 @@ use std::mem;
 
 use super::held::HeldCalls;
 use super::outlet::{Outlet, Piece};
-use super::text::{joined_text, texts, with_text};
 use super::verdict::Trust;
 use crate::api::Response;
 use crate::api::common::rewrite::CallOrder;
@@ -85,7 +84,7 @@ impl Lane {
     /// Takes a piece, with the events that [`read`](Self::read) found in it.
     pub(super) fn take(&mut self, piece: Piece, events: &[Event], outlet: &mut Outlet) {
         let dialect = outlet.asked.dialect;
-        let ends = events.iter().any(|event| matches!(event, Event::End));
+        let ends = events.iter().any(Event::is_end);
         if events.iter().any(|event| matches!(event, Event::Takeover)) {
             self.release(&Trust::Nothing, outlet);
         }
@@ -96,9 +95,7 @@ impl Lane {
             self.pass(piece, events, outlet);
         } else {
             let split = dialect.events.split(&piece.payload);
-            let others = events
-                .iter()
-                .filter(|event| !event.is_about_call() && !matches!(event, Event::End));
+            let others = events.iter().filter(|event| !event.is_about_call() && !event.is_end());
             let others: Vec<Event> = others.cloned().collect();
             split
                 .content
@@ -123,9 +120,8 @@ impl Lane {
         let has = |kind: fn(&Event) -> bool| events.iter().any(kind);
         let has_text = has(|event| matches!(event, Event::Text(_)));
         let starts_block = has(|event| matches!(event, Event::BlockStart));
-        let ends = has(|event| matches!(event, Event::End));
-        let starts_text =
-            || starts_block && !texts(&piece.payload, layout.event_texts, layout).is_empty();
+        let ends = has(Event::is_end);
+        let starts_text = || starts_block && layout.event_text().has_any(&piece.payload);
         self.holds_text |= outlet.must_hold_text() && (has_text || starts_text());
 
         let is_behind_calls = self.holds_calls()
@@ -192,23 +188,21 @@ impl Lane {
         let Some((given, mut restored)) = restorer.judge_output(response, asked).cloned() else {
             return;
         };
-        let (layout, paths) = (&asked.dialect.answer, asked.dialect.answer.event_texts);
-        let length = |waiting: &Waiting| joined_text(&waiting.piece.payload, paths, layout).len();
+        let paths = asked.dialect.answer.event_text();
+        let length = |waiting: &Waiting| paths.joined(&waiting.piece.payload).len();
         let streamed: usize =
             self.waiting.iter().filter(|waiting| waiting.has_text).map(length).sum();
         // Other text may have come before the output, in the same kind of event.
         let mut before = streamed.saturating_sub(given.len());
         self.waiting.retain_mut(|waiting| {
             if !waiting.has_text {
-                waiting.piece.change(|payload| restorer.with_output(payload, paths, asked));
+                waiting.piece.change(|payload| restorer.with_output(payload, paths));
             } else if before > 0 {
                 before = before.saturating_sub(length(waiting));
             } else if restored.is_empty() && waiting.is_only_text {
                 return false;
             } else {
-                waiting
-                    .piece
-                    .change(|payload| with_text(payload, paths, layout, &mem::take(&mut restored)));
+                waiting.piece.change(|payload| paths.with_text(payload, &mem::take(&mut restored)));
             }
             true
         });

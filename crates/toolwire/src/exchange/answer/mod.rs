@@ -11,7 +11,6 @@ mod lane;
 mod outlet;
 mod output;
 mod restorer;
-mod text;
 mod verdict;
 mod writer;
 
@@ -36,7 +35,8 @@ pub(super) struct Answer {
 
 impl Answer {
     pub(super) fn new(asked: Asked, retry: Retry, max_held_bytes: usize) -> Self {
-        let (attempt, outlet) = (Attempt::new(max_held_bytes), Outlet::new(asked, retry));
+        let (attempt, outlet) =
+            (Attempt::new(asked.promoter(0), max_held_bytes), Outlet::new(asked, retry));
         Self { attempt, outlet, max_held_bytes, retries: 0, tokens: [0; 2], failure: None }
     }
 
@@ -55,7 +55,8 @@ impl Answer {
         if retry.is_some() {
             self.tokens = self.all_tokens();
             self.retries += 1;
-            self.attempt = Attempt::new(self.max_held_bytes);
+            self.attempt =
+                Attempt::new(self.outlet.asked.promoter(self.retries), self.max_held_bytes);
             self.outlet.begin_again();
         }
         Ok(Ending { bytes: self.outlet.take_bytes(), retry })
@@ -86,6 +87,7 @@ impl Answer {
     pub(super) fn add_to(&self, report: &mut Report) {
         report.errors.extend(self.failure.clone());
         report.outcomes = self.outlet.outcomes().collect();
+        report.has_unread_call = self.attempt.has_unread_call;
         (report.retries, report.tokens) = (self.retries, self.all_tokens());
     }
 

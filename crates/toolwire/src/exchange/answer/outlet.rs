@@ -9,6 +9,7 @@ use super::restorer::Restorer;
 use super::writer::Writer;
 use crate::api::Response;
 use crate::api::framing::Frame;
+use crate::diagnostics::ErrorCode;
 use crate::exchange::report::{Fate, Outcome};
 use crate::exchange::request::Asked;
 use crate::exchange::retry::Retry;
@@ -87,9 +88,11 @@ impl Outlet {
         }
     }
 
-    /// Whether a structured output must be whole before the client can have any of it.
+    /// Whether the text must be whole before the client can have any of it: to restore an output,
+    /// or since it may stand in the place of a call.
     pub(super) fn must_hold_text(&self) -> bool {
-        self.asked.output.as_ref().is_some_and(|output| !output.compiled().is_verbatim())
+        (self.asked.must_call && self.retry.is_possible())
+            || self.asked.output.as_ref().is_some_and(|output| !output.compiled().is_verbatim())
     }
 
     pub(super) fn writer(&mut self) -> &mut Writer {
@@ -165,15 +168,9 @@ impl Outlet {
         // The client now has a part of this attempt, so the one before it cannot follow any more.
         self.drop_reserve();
         self.client.has_ended |= ends;
-        let indexes = self
-            .asked
-            .dialect
-            .answer
-            .block_indexes
-            .iter()
-            .filter_map(|path| event.at_path(path).as_count());
-        self.client.next_block =
-            indexes.fold(self.client.next_block, |next, index| next.max(index.saturating_add(1)));
+        let next =
+            self.asked.dialect.answer.block_index(event).map_or(0, |index| index.saturating_add(1));
+        self.client.next_block = self.client.next_block.max(next);
     }
 
     /// Notes an event that the provider sent, to model keep-alives on.
@@ -186,14 +183,18 @@ impl Outlet {
     /// If something in this attempt went wrong and the model can be asked again, the rest of the
     /// attempt goes into reserve.
     pub(super) fn consider_retry(&mut self, response: &Response) {
+        self.restorer.note_missing_call(response, &self.asked);
         let Some(wrong) = self.restorer.outcomes.iter().find(|outcome| outcome.error.is_some())
         else {
             return;
         };
-        let output_error = wrong.error.as_ref().filter(|_| wrong.is_output);
+        let answer_error = wrong
+            .error
+            .as_ref()
+            .filter(|error| wrong.is_output || error.code() == ErrorCode::MissingCall);
         let can_follow = !self.has_alternatives && !self.client.has_ended;
-        let can_answer = wrong.is_output || !response.calls().is_empty();
-        if can_follow && can_answer && self.retry.plan(&self.asked, response, output_error) {
+        let can_answer = answer_error.is_some() || !response.calls().is_empty();
+        if can_follow && can_answer && self.retry.plan(&self.asked, response, answer_error) {
             self.drop_reserve();
             let writer = Writer { bytes: Vec::new(), ..self.client.writer.clone() };
             self.reserve = Some(Reserve { writer, outcomes: Vec::new(), is_filling: true });

@@ -3,12 +3,11 @@
 use foldhash::HashMap;
 
 use super::output::OutputVerdict;
-use super::text::with_last_text;
 use super::verdict::{Trust, Verdict};
-use crate::api::common::rewrite::SentCall;
+use crate::api::common::rewrite::{SentCall, TextPaths};
 use crate::api::common::stream::{Assembly, is_blank};
 use crate::api::{Call, Response, Stop};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::report::{Fate, Outcome};
 use crate::exchange::request::Asked;
 use crate::json::Value;
@@ -52,6 +51,15 @@ impl Restorer {
         Some(self.output.insert((given.to_owned(), for_client?)))
     }
 
+    /// Notes, once, that an answer lacks the call that the prompt demanded.
+    pub(super) fn note_missing_call(&mut self, response: &Response, asked: &Asked) {
+        if asked.must_call && self.outcomes.is_empty() && response.stop() == Stop::Finished {
+            let error =
+                Error::new(ErrorCode::MissingCall, "it has no call, and you must call a tool");
+            self.outcomes.push(Outcome { error: Some(error), ..Outcome::new(Fate::Unchanged) });
+        }
+    }
+
     /// A whole response for the client.
     pub(super) fn body(&mut self, body: &Value, asked: &Asked) -> Value {
         let body = self.body_or_copy(body, asked, false);
@@ -73,10 +81,9 @@ impl Restorer {
     }
 
     /// Something with the restored output, if its text at these paths ends with a copy of the model's.
-    pub(super) fn with_output(&self, holder: &Value, paths: &[&str], asked: &Asked) -> Value {
-        let layout = &asked.dialect.answer;
+    pub(super) fn with_output(&self, holder: &Value, paths: TextPaths) -> Value {
         let Some((given, restored)) = &self.output else { return holder.clone() };
-        with_last_text(holder, paths, layout, given, restored)
+        paths.with_last_text(holder, given, restored)
     }
 
     fn body_or_copy(&mut self, body: &Value, asked: &Asked, is_copy: bool) -> Value {
@@ -110,7 +117,7 @@ impl Restorer {
             self.judge_output(response, asked);
         }
         let trust = Trust::of(response.as_ref());
-        let answer = self.with_output(answer, layout.texts, asked);
+        let answer = self.with_output(answer, layout.body_text());
         let Some(tools) = &asked.tools else { return answer };
         let mut restore = |entry: &Value| {
             Some(tools.with_source_tools(&self.entry(entry, &trust, asked, is_copy)?))

@@ -142,27 +142,11 @@ impl Mender<'_> {
     fn stray_entry(&mut self, shape: &ResultShape, item: &Value) -> Value {
         self.note(ChangeCode::ResultAsText);
         let layout = &self.dialect.history;
-        let is_media = |part: &Value| {
-            layout.media.iter().any(|kind| part["type"].text() == *kind || part.has(kind))
-        };
-        let mut lines = vec![match item.at_path(shape.name).text() {
+        let (text, media) = layout.content_of(shape, item);
+        let lead = match item.at_path(shape.name).text() {
             "" => "The result of an earlier tool call:".to_owned(),
             name => format!("The result of an earlier call to the tool {name}:"),
-        }];
-        let mut media = Vec::new();
-        for content in shape.content.iter().flat_map(|path| item.all_at(path)) {
-            let Some(parts) = content.as_array() else {
-                lines.push(content.as_str().map_or_else(|| content.to_string(), str::to_owned));
-                continue;
-            };
-            for part in parts {
-                match part["text"].as_str() {
-                    Some(text) => lines.push(text.to_owned()),
-                    None if is_media(part) => media.push(part.clone()),
-                    None => lines.push(part.to_string()),
-                }
-            }
-        }
-        (layout.user_entry)(&lines.join("\n"), media)
+        };
+        (layout.user_entry)(format!("{lead}\n{text}").trim_end_matches('\n'), media)
     }
 }

@@ -6,9 +6,9 @@ use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use super::toolset::{List, Toolset};
+use crate::exchange::Gateway;
 use crate::exchange::dialect::Dialect;
 use crate::limits;
-use crate::options::Options;
 use crate::targets::Provider;
 
 /// What even the smallest set of tools counts as, so that the number of entries is bounded too.
@@ -28,7 +28,7 @@ impl Cache {
         text: &str,
         dialect: Dialect,
         provider: &Provider,
-        options: &Options,
+        gateway: &Gateway,
     ) -> Arc<Toolset> {
         let head = provider.names().into_iter().chain([dialect.api.as_str()]);
         let parts =
@@ -36,7 +36,7 @@ impl Cache {
         let key = head.chain(parts).collect::<Vec<_>>().join("\0");
         self.take_again(&key).unwrap_or_else(|| {
             // The lock is not held meanwhile, so that other requests go on.
-            let toolset = Arc::new(Toolset::compile(lists, dialect, provider, options));
+            let toolset = Arc::new(Toolset::compile(lists, dialect, provider, gateway));
             self.keep(key, toolset.clone());
             toolset
         })

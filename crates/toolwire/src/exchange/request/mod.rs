@@ -3,6 +3,7 @@
 mod cache;
 mod choice;
 mod declaration;
+pub(super) mod fields;
 mod output;
 mod route;
 mod toolset;
@@ -12,15 +13,17 @@ use std::sync::Arc;
 use super::dialect::Dialect;
 use super::history::Mender;
 use super::names::{Names, SourceName};
+use super::prompt::Prompt;
 use super::{Gateway, Report};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::facade::Output;
 use crate::json::{Strictness, Value, parse_within};
 use crate::limits::{self, Limit};
 use crate::options::Options;
+use crate::text_calls::{Offered, Promoter};
 use crate::util::Text;
 pub(super) use cache::Cache;
-use choice::{Choice, Mode};
+pub(super) use choice::{Choice, Mode};
 pub(super) use route::Route;
 pub(super) use toolset::Toolset;
 
@@ -38,9 +41,27 @@ pub(super) struct Asked {
     pub(super) tools: Option<Arc<Toolset>>,
     /// Whether the model may have tools whose names the request does not tell.
     pub(super) has_unseen_tools: bool,
+    /// The tools that the answer's text may call. It is searched for them even if calls in text are
+    /// not read, so that the user can be told.
+    pub(super) offered: Option<Arc<Offered>>,
+    pub(super) reads_text_calls: bool,
+    /// Whether the tools are offered by prompt.
+    pub(super) is_prompted: bool,
+    /// Whether the prompt demands a call, which no server enforces.
+    pub(super) must_call: bool,
+    /// How many entries the history has.
+    turn: usize,
     pub(super) output: Option<Output>,
     /// The client's own value of each field that was changed and that the answer repeats.
     pub(super) echoes: Vec<(&'static str, Value)>,
+}
+
+impl Asked {
+    /// What reads the calls in the text of the attempt with this number.
+    pub(super) fn promoter(&self, attempt: usize) -> Option<Promoter> {
+        let offered = self.offered.clone().filter(|_| self.reads_text_calls)?;
+        Promoter::new(self.dialect.api, offered, self.turn + attempt)
+    }
 }
 
 pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<Rewritten, Error> {
@@ -49,16 +70,13 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
     let model = route.model(&original);
     let provider = gateway.provider(route.api, model);
     let dialect = route.dialect_for(&provider.target);
-    if dialect.request.background.is_some_and(|key| original[key].as_bool() == Some(true)) {
-        let message = "a background answer is fetched without its tools, so it cannot be restored";
-        return Err(Error::new(ErrorCode::Unsupported, message));
-    }
+    check_foreground(&original, dialect)?;
     let mut report = Report::new(Some(dialect.api));
     report.target = Some(provider.target.name().to_owned());
 
     let lists = toolset::lists(&original, dialect);
-    let tools = (!lists.is_empty())
-        .then(|| gateway.cache.get(&lists, &text, dialect, &provider, &gateway.options));
+    let tools =
+        (!lists.is_empty()).then(|| gateway.cache.get(&lists, &text, dialect, &provider, gateway));
     if let Some(tools) = &tools {
         tools.check_choice(&Choice::of(&original, &dialect.request.choice))?;
     }
@@ -74,17 +92,55 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
     let output = output.map_err(|error| report.errors.push(error)).ok().flatten();
     (report.tools, report.output_schema) = (tools.clone(), output.clone());
 
+    let (choice, is_prompted) =
+        (Choice::of(&request, &dialect.request.choice), gateway.prompts_tools);
+    if is_prompted {
+        let prompt = Prompt {
+            dialect,
+            target: &provider.target,
+            options: &gateway.options,
+            choice: &choice,
+        };
+        request = prompt.apply(&request, tools.as_deref(), output.as_ref());
+    }
+
     let echoes = echoes(&original, &request, dialect, tools.as_deref());
     let body = (!request.is(&original)).then(|| {
         let mut body = String::with_capacity(text.len() + text.len() / 4);
         request.write_over(&original, &text, &mut body);
         body
     });
-    let has_unseen_tools = tools.as_ref().is_some_and(|tools| tools.has_nameless)
-        || dialect.request.stored_tools.is_some_and(|key| !original[key].is_null());
-    let is_streamed = route.is_streamed(&original);
-    let asked = Asked { dialect, is_streamed, tools, has_unseen_tools, output, echoes };
+    let offered = tools
+        .as_ref()
+        .filter(|_| choice.mode != Mode::Forbidden)
+        .map(|tools| Arc::new(tools.offered(&choice)));
+    let asked = Asked {
+        dialect,
+        is_streamed: route.is_streamed(&original),
+        has_unseen_tools: !is_prompted && has_unseen_tools(&original, dialect, tools.as_deref()),
+        must_call: is_prompted && offered.is_some() && choice.mode == Mode::Required,
+        tools,
+        offered,
+        reads_text_calls: gateway.reads_text_calls || is_prompted,
+        is_prompted,
+        turn: original[dialect.history.key].items().len(),
+        output,
+        echoes,
+    };
     Ok(Rewritten { body, asked, report })
+}
+
+fn check_foreground(request: &Value, dialect: Dialect) -> Result<(), Error> {
+    if dialect.request.background.is_some_and(|key| request[key].as_bool() == Some(true)) {
+        let message = "a background answer is fetched without its tools, so it cannot be restored";
+        return Err(Error::new(ErrorCode::Unsupported, message));
+    }
+    Ok(())
+}
+
+fn has_unseen_tools(request: &Value, dialect: Dialect, tools: Option<&Toolset>) -> bool {
+    tools.is_some_and(|tools| tools.has_nameless)
+        || dialect.request.stored_tools.is_some_and(|key| !request[key].is_null())
 }
 
 pub(super) fn decode(body: &[u8]) -> Result<Text, Error> {

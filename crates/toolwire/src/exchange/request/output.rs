@@ -1,17 +1,17 @@
-//! A request's output schema, compiled in its place.
+//! A request's output schema, compiled in its place. For a target with only a JSON mode, it goes into
+//! the system text.
 
 use foldhash::HashSet;
 
-use super::detached;
+use super::{detached, fields};
 use crate::api::common::rewrite::OutputPlace;
 use crate::diagnostics::Error;
 use crate::exchange::dialect::Dialect;
 use crate::facade::Output;
 use crate::json::Value;
 use crate::options::Options;
-use crate::schema::shape::Role;
 use crate::source::Source;
-use crate::targets::{OutputMode, Provider};
+use crate::targets::Provider;
 
 /// Compiles the request's output schema, if it has one. After an error the request is unchanged.
 pub(super) fn compile(
@@ -26,14 +26,16 @@ pub(super) fn compile(
     let holder = request.at_path(place.holder);
     let asks_for_strict = place.has_strict_flag && holder["strict"].as_bool() == Some(true);
     let target = provider.target_for(asks_for_strict, place.classic_key == Some(key));
-    // With only a JSON mode, the target has no form for a schema to be compiled into.
-    if target.capabilities(Role::Output).mode == OutputMode::Json {
-        return Ok(None);
-    }
     let written = &holder[key];
     let source =
         written.as_str().map_or_else(|| Ok(Source::made(detached(written))), Source::parse)?;
     let output = source.holding_tools(false).schema()?.output_with(target, options)?;
+    if output.has_only_json_mode() {
+        let plain = fields::without(request.clone(), dialect.text.formats);
+        let asked = fields::merged(&plain, &output.fields(dialect.api).0);
+        *request = fields::with_system_text(&asked, &output.demand(), dialect);
+        return Ok(Some(output));
+    }
 
     let schema = &output.compiled().schema().0;
     let sent_key = place.classic_key.filter(|_| output.is_classic()).unwrap_or(place.key);

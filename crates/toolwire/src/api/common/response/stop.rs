@@ -29,7 +29,7 @@ pub enum Stop {
 
 impl Stop {
     /// What a provider's reason means. One that says the request failed is an error.
-    pub(in crate::api) fn of(reason: &str) -> Result<Self, Error> {
+    pub(crate) fn of(reason: &str) -> Result<Self, Error> {
         Ok(match meaning(reason) {
             Some("finished" | "called") => Self::Finished,
             Some("length") => Self::Length,

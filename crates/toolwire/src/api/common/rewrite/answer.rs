@@ -1,6 +1,7 @@
 //! Where an answer has its calls and its text, and how a stream's events are written.
 
-use crate::api::common::stream::StreamedCall;
+use super::TextPaths;
+use crate::api::common::stream::{StreamedCall, index};
 use crate::api::framing::Framing;
 use crate::json::Value;
 
@@ -34,6 +35,56 @@ pub(crate) struct AnswerLayout {
     pub(crate) block_indexes: &'static [&'static str],
     /// The paths from an event to what clients would join if a later attempt said it again.
     pub(crate) said_once: &'static [&'static str],
+}
+
+impl AnswerLayout {
+    pub(crate) fn body_text(&self) -> TextPaths {
+        TextPaths { paths: self.texts, is_aside: self.is_aside }
+    }
+
+    pub(crate) fn event_text(&self) -> TextPaths {
+        TextPaths { paths: self.event_texts, is_aside: self.is_aside }
+    }
+
+    pub(crate) fn block_index(&self, event: &Value) -> Option<usize> {
+        self.block_indexes.iter().find_map(|path| event.at_path(path).as_count())
+    }
+
+    /// Whether a body has a place with entries, even if that is empty.
+    pub(crate) fn has_entries(&self, body: &Value) -> bool {
+        let answers = self.alternatives.map_or(std::slice::from_ref(body), |key| body[key].items());
+        answers
+            .iter()
+            .any(|answer| answer.at_path(self.entries.trim_end_matches(".*")).is_container())
+    }
+
+    /// On some APIs a whole response looks like a stream's only event.
+    pub(crate) fn may_be_body(&self, payload: &Value) -> bool {
+        self.body_in_event.is_none() && self.has_entries(payload)
+    }
+
+    pub(crate) fn map_alternatives(&self, body: &Value, map: impl FnMut(&Value) -> Value) -> Value {
+        body.mapped(&self.alternatives.map(|key| format!("{key}.*")).unwrap_or_default(), map)
+    }
+
+    /// For each alternative answer in a payload: its index, the payload with only that answer, and the
+    /// same as if it were the first answer, which is the one that the API's reader follows.
+    pub(crate) fn by_alternative(&self, payload: &Value) -> Vec<(usize, Value, Value)> {
+        let key = self.alternatives.unwrap_or_default();
+        let answers = payload[key].items();
+        if answers.len() <= 1 && index(&payload[key][0]["index"]) == 0 {
+            return vec![(0, payload.clone(), payload.clone())];
+        }
+        let alone = |answer: Value| payload.with(key, Value::array([answer]));
+        let part = |answer: &Value| {
+            (
+                index(&answer["index"]),
+                alone(answer.clone()),
+                alone(answer.with("index", Value::integer(0))),
+            )
+        };
+        answers.iter().map(part).collect()
+    }
 }
 
 /// Where a stream's calls stand among its other content.

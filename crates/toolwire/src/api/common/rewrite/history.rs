@@ -125,6 +125,29 @@ impl HistoryLayout {
         self.calls.iter().any(|shape| entry.all_at(shape.within).into_iter().any(shape.fits))
     }
 
+    /// All that a result holds: as text, but for the media that a user's message takes.
+    pub(crate) fn content_of(&self, shape: &ResultShape, result: &Value) -> (String, Vec<Value>) {
+        let is_media = |part: &Value| {
+            self.media.iter().any(|kind| part["type"].text() == *kind || part.has(kind))
+        };
+        // Ollama has images beside the content.
+        let (mut lines, mut media) = (Vec::new(), result["images"].items().to_vec());
+        for content in shape.content.iter().flat_map(|path| result.all_at(path)) {
+            let Some(parts) = content.as_array() else {
+                lines.push(content.as_str().map_or_else(|| content.to_string(), str::to_owned));
+                continue;
+            };
+            for part in parts {
+                match part["text"].as_str() {
+                    Some(text) => lines.push(text.to_owned()),
+                    None if is_media(part) => media.push(part.clone()),
+                    None => lines.push(part.to_string()),
+                }
+            }
+        }
+        (lines.join("\n"), media)
+    }
+
     pub(crate) fn call_shape(&self, item: &Value) -> Option<&'static CallShape> {
         self.calls.iter().find(|shape| (shape.fits)(item))
     }

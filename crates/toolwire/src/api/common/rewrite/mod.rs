@@ -4,15 +4,20 @@
 
 mod answer;
 mod history;
+mod paths;
+mod text;
 
 use crate::json::Value;
 pub(crate) use answer::{AnswerLayout, CallOrder, EventWriter, SentCall, Split, event_name};
 pub(crate) use history::{CallShape, Grouping, HistoryLayout, IdRule, ResultShape};
+pub(crate) use paths::TextPaths;
+pub(crate) use text::{TextLayout, appended};
 
 pub(crate) struct Rewriting {
     pub(crate) request: RequestPlaces,
     pub(crate) history: HistoryLayout,
     pub(crate) answer: AnswerLayout,
+    pub(crate) text: TextLayout,
     pub(crate) events: &'static dyn EventWriter,
 }
 

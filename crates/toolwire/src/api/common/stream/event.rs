@@ -79,6 +79,10 @@ impl Event {
         )
     }
 
+    pub(crate) fn is_end(&self) -> bool {
+        matches!(self, Self::End)
+    }
+
     pub(crate) fn call_end(index: usize) -> Self {
         Self::CallEnd { index, copy: None }
     }

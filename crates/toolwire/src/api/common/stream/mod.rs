@@ -16,6 +16,7 @@ use std::fmt;
 use crate::api::framing::FrameDecoder;
 use crate::api::{Api, Response};
 use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
 use crate::limits;
 pub(crate) use accumulator::{Accumulator, Blocks};
 pub(crate) use assembly::Assembly;
@@ -23,6 +24,15 @@ pub(crate) use calls::{Calls, StreamedCall, is_blank};
 pub(crate) use event::{CallPiece, Event, StreamReader, index};
 pub(crate) use payloads::Payloads;
 pub(crate) use positions::Positions;
+
+/// Rewrites a stream's payloads before they are read.
+pub(crate) trait Filter: Send + Sync {
+    /// The payloads in place of this one.
+    fn push(&mut self, payload: &Value) -> Vec<Value>;
+
+    /// The payloads that are still due when the stream is over.
+    fn end(&mut self, saw_done: bool) -> Vec<Value>;
+}
 
 /// Reads a response from bytes that may be split anywhere: server-sent events, JSON lines,
 /// Bedrock's binary frames, or a whole body.
@@ -41,6 +51,7 @@ pub struct ResponseStream {
     api: Api,
     frames: FrameDecoder,
     payloads: Payloads,
+    filter: Option<Box<dyn Filter>>,
     /// After an error, that error.
     assembly: Result<Assembly, Error>,
     size: usize,
@@ -81,7 +92,11 @@ impl ResponseStream {
     pub fn new(api: Api) -> Self {
         let assembly = api.responses().map(Assembly::new);
         let (frames, payloads) = Default::default();
-        Self { api, frames, payloads, assembly, size: 0, tail: Vec::new() }
+        Self { api, frames, payloads, filter: None, assembly, size: 0, tail: Vec::new() }
+    }
+
+    pub(crate) fn filtered(self, filter: Option<impl Filter + 'static>) -> Self {
+        Self { filter: filter.map(|filter| Box::new(filter) as _), ..self }
     }
 
     /// Takes the next bytes.
@@ -103,7 +118,11 @@ impl ResponseStream {
         let mut assembly = self.assembly?;
         // A last event that is no JSON was cut off, which the lack of an end will tell.
         let last = self.frames.finish().unwrap_or_default();
-        for payload in self.payloads.of(&last, self.frames.framing()).unwrap_or_default() {
+        let payloads = self.payloads.of(&last, self.frames.framing()).unwrap_or_default();
+        let mut payloads = through(&mut self.filter, payloads);
+        payloads
+            .extend(self.filter.iter_mut().flat_map(|filter| filter.end(self.payloads.saw_done)));
+        for payload in payloads {
             assembly.push(&payload, &mut Vec::new())?;
         }
         assembly.response(self.payloads.saw_done).unwrap_or_else(|| {
@@ -123,11 +142,20 @@ impl ResponseStream {
         let (mut frames, mut deltas) = (Vec::new(), Vec::new());
         let framed = self.frames.push(bytes, &mut frames);
         for frame in &frames {
-            for payload in self.payloads.of(frame, self.frames.framing())? {
+            for payload in
+                through(&mut self.filter, self.payloads.of(frame, self.frames.framing())?)
+            {
                 assembly.push(&payload, &mut deltas)?;
             }
         }
         framed.map(|()| deltas)
+    }
+}
+
+fn through(filter: &mut Option<Box<dyn Filter>>, payloads: Vec<Value>) -> Vec<Value> {
+    match filter {
+        Some(filter) => payloads.iter().flat_map(|payload| filter.push(payload)).collect(),
+        None => payloads,
     }
 }
 

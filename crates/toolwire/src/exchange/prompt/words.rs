@@ -1,0 +1,89 @@
+//! All that the model is told. The tags are those of Hermes, which most open models have learnt.
+
+use super::Listed;
+use super::constraint::Form;
+use crate::exchange::request::{Choice, Mode};
+use crate::json::Value;
+
+/// The model is stopped here, before it makes up a result.
+pub(super) const RESULT: &str = "<tool_response>";
+const CALL: &str = r#"{"name": "tool_name", "arguments": {"parameter": "value"}}"#;
+/// The one argument of a custom tool.
+const INPUT: &str = "input";
+
+pub(super) fn instructions(tools: &[Listed], choice: &Choice, form: &Form) -> String {
+    let line = |tool: &Listed| {
+        let members = [
+            ("name", Some(tool.name.clone())),
+            ("description", tool.description.clone()),
+            ("parameters", Some(tool.schema.clone())),
+        ];
+        without_tags(&Value::sparse(members).to_string()) + "\n"
+    };
+    let listed: String = tools.iter().map(line).collect();
+    let how = match form {
+        Form::Tags => format!("To call a tool, write:\n<tool_call>\n{CALL}\n</tool_call>"),
+        Form::Json { is_list: false, .. } => {
+            format!("Answer with only this JSON, to call a tool:\n{CALL}")
+        }
+        Form::Json { is_list: true, .. } => {
+            format!("Answer with only this JSON, to call tools:\n{{\"tool_calls\": [{CALL}]}}")
+        }
+    };
+    let when = match choice.mode {
+        Mode::Required => "You must call a tool now.",
+        _ => "If no tool is needed, answer without one.",
+    };
+    let count = if choice.is_one_call { " Make one call at most." } else { "" };
+    format!(
+        "You have these tools:\n<tools>\n{listed}</tools>\n\n{how}\nThen stop, and wait for the result.{count} {when}"
+    )
+}
+
+pub(super) fn unless_calling(demand: &str) -> String {
+    format!("When you call no tool: {demand}")
+}
+
+/// The arguments of a function that stands for a custom tool.
+pub(super) fn free_text_schema(tool: &Value) -> Value {
+    let grammar = ["format.definition", "format.grammar.definition"]
+        .iter()
+        .find_map(|path| tool.at_path(path).as_str());
+    let description =
+        grammar.map(|grammar| format!("It must follow this grammar:\n{grammar}").into());
+    let input = Value::sparse([("type", Some("string".into())), ("description", description)]);
+    Value::typed("object")
+        .with("properties", Value::nested(INPUT, input))
+        .with("required", Value::array([INPUT.into()]))
+        .with("additionalProperties", false.into())
+}
+
+pub(super) fn call(name: &str, arguments: Value, is_custom: bool) -> String {
+    let arguments = if is_custom { Value::nested(INPUT, arguments) } else { arguments };
+    let json = format!(r#"{{"name": {}, "arguments": {arguments}}}"#, Value::from(name));
+    format!("<tool_call>\n{}\n</tool_call>", without_tags(&json))
+}
+
+/// A result is anybody's text, so nothing in it may pass for one of the prompt's tags.
+pub(super) fn result(text: &str, is_error: bool) -> String {
+    let lead = if is_error { "Error: " } else { "" };
+    format!("{RESULT}\n{lead}{}\n</tool_response>", with_tags_as(text, "&lt;"))
+}
+
+/// The same JSON, with none of the prompt's tags in its strings.
+fn without_tags(json: &str) -> String {
+    with_tags_as(json, r"\u003c")
+}
+
+/// Writes `escape` for the `<` of each of the prompt's tags, however it is cased or spaced.
+fn with_tags_as(text: &str, escape: &str) -> String {
+    let is_tag = |rest: &str| {
+        let name = rest.trim_start_matches(|c: char| c == '/' || c.is_whitespace());
+        let name =
+            name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').next().unwrap_or_default();
+        ["tools", "tool_call", "tool_response"].iter().any(|tag| tag.eq_ignore_ascii_case(name))
+    };
+    let mut pieces = text.split('<');
+    let first = pieces.next().unwrap_or_default().to_owned();
+    pieces.fold(first, |text, piece| text + if is_tag(piece) { escape } else { "<" } + piece)
+}
