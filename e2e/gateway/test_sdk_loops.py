@@ -11,6 +11,16 @@ from provider import ANSWER
 from serving import ARGUMENTS, SCHEMA, WIRE, serving
 
 NAME, RESULT = "sky watch", "4 C in Oslo"
+MARKUP = """<tool_call>
+<function=sky_watch>
+<parameter=city>
+Oslo
+</parameter>
+<parameter=units>
+[{"key": "heat", "value": "C"}]
+</parameter>
+</function>
+</tool_call>"""
 QUESTION = {"role": "user", "content": "Is it dry?"}
 
 
@@ -104,6 +114,31 @@ def test_two_turns(loop, target, streams):
     first, second = (body.decode().replace("\\", "") for _, _, body, _ in seen)
     assert NAME not in first + second
     assert '"units":[{"key":"heat","value":"C"}]' in second
+
+
+@pytest.mark.parametrize("streams", [False, True])
+@pytest.mark.parametrize(
+    ("flag", "prose"), [("--text-calls", "I will look.\n\n"), ("--prompt-tools", "")]
+)
+@pytest.mark.parametrize(("loop", "target"), LOOPS)
+def test_two_turns_with_a_call_written_as_text(loop, target, flag, prose, streams):
+    def model(request):
+        request.answer(None, ANSWER if RESULT.encode() in request.body else prose + MARKUP)
+
+    with serving(model, "-t", target, flag) as (gateway, seen):
+        assert loop(gateway.url, streams) == (NAME, ARGUMENTS, ANSWER)
+    first, second = (json.loads(body) for _, _, body, _ in seen)
+    is_prompted = flag == "--prompt-tools"
+    assert ("tools" in first, "<tool_call>" in str(second)) == (not is_prompted, is_prompted)
+
+
+def test_a_call_that_is_not_read_is_mentioned_once():
+    request = {"messages": [QUESTION], "tools": [{"type": "function", "function": {"name": NAME}}]}
+    with serving(lambda request: request.answer(None, MARKUP)) as (gateway, _):
+        for _ in range(3):
+            assert b"<function=" in gateway.request("/v1/chat/completions", request).read()
+        lines = [gateway.next_line() for _ in range(4)]
+    assert ["--text-calls" in line for line in lines] == [False, True, False, False]
 
 
 @pytest.mark.parametrize(("loop", "target"), LOOPS)

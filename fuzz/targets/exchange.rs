@@ -1,4 +1,4 @@
-//! The rewriter: a byte for the API and one for the target, a request, a byte 0xFF, and an answer.
+//! The rewriter: a byte for the API and one for the target and options, a request, a byte 0xFF, and an answer.
 #![no_main]
 
 use toolwire::Gateway;
@@ -23,6 +23,7 @@ libfuzzer_sys::fuzz_target!(|data: &[u8]| {
     let [request, answer] = [(); 2].map(|()| parts.next().unwrap_or_default());
     let path = PATHS[usize::from(*path) % PATHS.len()];
     let gateway = Gateway::new().retries(usize::from(target / 128));
+    let gateway = gateway.text_calls(target & 64 > 0).prompt_tools(target & 32 > 0);
     let gateway = gateway.target(&TARGETS[usize::from(*target) % TARGETS.len()]);
 
     let run = |size: usize| {

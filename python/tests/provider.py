@@ -63,11 +63,27 @@ def responses(arguments, text, name="weather"):
         {"type": "response.created", "response": {**body, "status": "in_progress", "output": []}}
     ]
     for index, item in enumerate(output):
+        added = {**item, "content": []} if "content" in item else item
         events += [
-            {"type": f"response.output_item.{step}", "output_index": index, "item": item}
-            for step in ("added", "done")
+            {"type": "response.output_item.added", "output_index": index, "item": added},
+            *(text_events(index, item) if "content" in item else []),
+            {"type": "response.output_item.done", "output_index": index, "item": item},
         ]
     return body, [*events, {"type": "response.completed", "response": body}]
+
+
+def text_events(index, item):
+    [part], place = (
+        item["content"],
+        {"item_id": item["id"], "output_index": index, "content_index": 0},
+    )
+    steps = [
+        ("content_part.added", {"part": {**part, "text": ""}}),
+        *(("output_text.delta", {"delta": half, "logprobs": []}) for half in halves(part["text"])),
+        ("output_text.done", {"text": part["text"], "logprobs": []}),
+        ("content_part.done", {"part": part}),
+    ]
+    return [{"type": f"response.{kind}", **place, **fields} for kind, fields in steps]
 
 
 def messages(arguments, text, name="weather"):

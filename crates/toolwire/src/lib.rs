@@ -122,4 +122,5 @@ pub use targets::Target;
 #[doc = include_str!("../../../docs/openapi.md")]
 #[doc = include_str!("../../../docs/check.md")]
 #[doc = include_str!("../../../docs/gateway.md")]
+#[doc = include_str!("../../../docs/text-calls.md")]
 struct Manual;

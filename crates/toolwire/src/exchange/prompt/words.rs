@@ -3,24 +3,19 @@
 use super::Listed;
 use super::constraint::Form;
 use crate::exchange::request::{Choice, Mode};
-use crate::json::Value;
+use crate::json::{Data, Member, Value};
 
 /// The model is stopped here, before it makes up a result.
 pub(super) const RESULT: &str = "<tool_response>";
 const CALL: &str = r#"{"name": "tool_name", "arguments": {"parameter": "value"}}"#;
+const VALUES: &str = "Use every value that the user gives, in the format that its parameter describes. \
+    Leave out optional parameters that the user does not mention.";
 /// The one argument of a custom tool.
 const INPUT: &str = "input";
 
 pub(super) fn instructions(tools: &[Listed], choice: &Choice, form: &Form) -> String {
-    let line = |tool: &Listed| {
-        let members = [
-            ("name", Some(tool.name.clone())),
-            ("description", tool.description.clone()),
-            ("parameters", Some(tool.schema.clone())),
-        ];
-        without_tags(&Value::sparse(members).to_string()) + "\n"
-    };
-    let listed: String = tools.iter().map(line).collect();
+    let listed: String =
+        tools.iter().map(|tool| without_tags(&spaced(&listing(tool))) + "\n").collect();
     let how = match form {
         Form::Tags => format!("To call a tool, write:\n<tool_call>\n{CALL}\n</tool_call>"),
         Form::Json { is_list: false, .. } => {
@@ -35,9 +30,26 @@ pub(super) fn instructions(tools: &[Listed], choice: &Choice, form: &Form) -> St
         _ => "If no tool is needed, answer without one.",
     };
     let count = if choice.is_one_call { " Make one call at most." } else { "" };
-    format!(
-        "You have these tools:\n<tools>\n{listed}</tools>\n\n{how}\nThen stop, and wait for the result.{count} {when}"
-    )
+    format!("You have these tools:\n<tools>\n{listed}</tools>\n\n{how}\n{VALUES}{count} {when}")
+}
+
+/// Small models copy a schema's first key, `type`, into their arguments. So a plain object's
+/// properties are listed directly.
+fn listing(tool: &Listed) -> Value {
+    let schema = &tool.schema;
+    let is_plain = schema
+        .without(&["type", "properties", "required", "additionalProperties"])
+        .members()
+        .is_empty()
+        && matches!(schema["additionalProperties"].data, Data::Null | Data::Bool(false))
+        && schema.has("properties")
+        && !schema.to_string().contains("\"$ref\"");
+    Value::sparse([
+        ("name", Some(tool.name.clone())),
+        ("description", tool.description.clone()),
+        ("parameters", Some(if is_plain { &schema["properties"] } else { schema }.clone())),
+        ("required", schema.get("required").filter(|_| is_plain).cloned()),
+    ])
 }
 
 pub(super) fn unless_calling(demand: &str) -> String {
@@ -60,7 +72,7 @@ pub(super) fn free_text_schema(tool: &Value) -> Value {
 
 pub(super) fn call(name: &str, arguments: Value, is_custom: bool) -> String {
     let arguments = if is_custom { Value::nested(INPUT, arguments) } else { arguments };
-    let json = format!(r#"{{"name": {}, "arguments": {arguments}}}"#, Value::from(name));
+    let json = spaced(&Value::object([("name", name.into()), ("arguments", arguments)]));
     format!("<tool_call>\n{}\n</tool_call>", without_tags(&json))
 }
 
@@ -68,6 +80,17 @@ pub(super) fn call(name: &str, arguments: Value, is_custom: bool) -> String {
 pub(super) fn result(text: &str, is_error: bool) -> String {
     let lead = if is_error { "Error: " } else { "" };
     format!("{RESULT}\n{lead}{}\n</tool_response>", with_tags_as(text, "&lt;"))
+}
+
+/// JSON on one line with spaces, which is how chat templates print it.
+fn spaced(value: &Value) -> String {
+    let joined = |parts: Vec<String>| parts.join(", ");
+    let member = |(key, value): &Member| format!("{}: {}", Value::from(key.clone()), spaced(value));
+    match &value.data {
+        Data::Array(items) => format!("[{}]", joined(items.iter().map(spaced).collect())),
+        Data::Object(members) => format!("{{{}}}", joined(members.iter().map(member).collect())),
+        _ => value.to_string(),
+    }
 }
 
 /// The same JSON, with none of the prompt's tags in its strings.

@@ -125,6 +125,9 @@ impl Choice {
             };
         } else if ends {
             self.end_block(setting, out);
+        } else if (api.text.opens_block)(&event) {
+            // Text that is no piece of the stream comes again when its block ends.
+            event = paths.with_text(&event, "");
         } else if (api.text.ends_block)(&event) {
             self.end_block(setting, out);
             let had_text = !paths.joined(&event).is_empty();

@@ -23,6 +23,8 @@ pub(super) struct Sorted {
     end_of_reasoning: Option<String>,
     pub(super) is_reasoning: bool,
     has_prose: bool,
+    /// Whether prose came last, so that spaces after it need not wait.
+    is_within_line: bool,
 }
 
 #[derive(Default)]
@@ -47,9 +49,9 @@ impl Sorted {
     }
 
     pub(super) fn add_blank(&mut self, blank: &str) {
-        let is_within_line = self.has_prose && self.blank.is_empty() && !self.is_after_call();
         let spaces =
-            if is_within_line { blank.find(['\n', '\r']).unwrap_or(blank.len()) } else { 0 };
+            if self.is_within_line { blank.find(['\n', '\r']).unwrap_or(blank.len()) } else { 0 };
+        self.is_within_line &= spaces == blank.len();
         self.prose += &blank[..spaces];
         self.blank += &blank[spaces..];
     }
@@ -69,7 +71,7 @@ impl Sorted {
         }
         self.prose += &mem::take(&mut self.blank);
         self.prose += text;
-        self.has_prose = true;
+        (self.has_prose, self.is_within_line) = (true, true);
     }
 
     /// Adds calls with their text or, without calls, more of the latest ones' text.
@@ -77,6 +79,7 @@ impl Sorted {
         if self.end_of_reasoning.is_some() && !calls.is_empty() {
             self.release_latest();
         }
+        self.is_within_line = false;
         self.latest.calls.extend(calls);
         self.latest.markup += &mem::take(&mut self.blank);
         self.latest.markup += markup;
@@ -97,13 +100,16 @@ impl Sorted {
         } else {
             &mut self.prose
         } += &end;
-        (self.is_reasoning, self.has_prose) = (false, false);
+        (self.is_reasoning, self.has_prose, self.is_within_line) = (false, false, false);
+    }
+
+    pub(super) fn end_message(&mut self) {
+        self.is_within_line = false;
     }
 
     pub(super) fn begin_message(&mut self) {
-        if self.has_prose && self.blank.is_empty() {
-            self.blank.push('\n');
-        }
+        self.end_message();
+        self.blank = if self.has_prose { "\n" } else { "" }.to_owned();
     }
 
     /// Marks the calls so far as ones that must not run.
@@ -120,7 +126,7 @@ impl Sorted {
     }
 
     pub(super) fn take_calls(&mut self) -> Vec<TextCall> {
-        self.end_of_reasoning = None;
+        (self.blank, self.end_of_reasoning) = Default::default();
         let held = [mem::take(&mut self.earlier), mem::take(&mut self.latest)];
         self.meant.drain(..).chain(held.into_iter().flat_map(|held| held.calls)).collect()
     }

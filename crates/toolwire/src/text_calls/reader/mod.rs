@@ -243,7 +243,7 @@ impl Reader {
                 match mark {
                     Mark::ThoughtFrame => self.open_reasoning(THINK, THINK.0),
                     Mark::ProseFrame => self.sorted.begin_message(),
-                    _ => {}
+                    _ => self.sorted.end_message(),
                 }
             }
         }

@@ -1,4 +1,5 @@
 pub(crate) mod conversation;
+pub(crate) mod families;
 pub(crate) mod generate;
 pub(crate) mod oracle;
 pub(crate) mod sample;
