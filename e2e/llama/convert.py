@@ -1,4 +1,4 @@
-"""Writes SmolLM2-135M-Instruct as a GGUF file. It is enough to test plumbing, not quality."""
+"""Writes a SmolLM2 model as a GGUF file: `convert.py OUTPUT [MODEL]`."""
 
 import json
 import sys
@@ -9,7 +9,8 @@ import ml_dtypes  # noqa: F401 (teaches numpy bfloat16)
 from huggingface_hub import snapshot_download
 from safetensors.numpy import load_file
 
-MODEL = "HuggingFaceTB/SmolLM2-135M-Instruct"
+# It is enough to test plumbing, not quality.
+SMALLEST = "HuggingFaceTB/SmolLM2-135M-Instruct"
 
 
 def add_settings(writer: gguf.GGUFWriter, config: dict[str, int]) -> None:
@@ -48,8 +49,8 @@ def add_weights(writer: gguf.GGUFWriter, folder: Path, config: dict[str, int]) -
         writer.add_tensor(names.get_name(name, (".weight",)), weights.astype(precision))
 
 
-def main(output: str) -> None:
-    folder = Path(snapshot_download(MODEL, allow_patterns=["*.json", "model.safetensors"]))
+def main(output: str, model: str = SMALLEST) -> None:
+    folder = Path(snapshot_download(model, allow_patterns=["*.json", "model.safetensors"]))
     config = json.loads((folder / "config.json").read_text())
     writer = gguf.GGUFWriter(output, "llama")
     add_settings(writer, config)
@@ -61,4 +62,4 @@ def main(output: str) -> None:
 
 
 if __name__ == "__main__":
-    main(sys.argv[1])
+    main(*sys.argv[1:])
