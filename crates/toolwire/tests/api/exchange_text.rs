@@ -314,6 +314,22 @@ fn a_custom_tool_is_offered_as_a_function_and_a_built_in_is_named() {
 }
 
 #[test]
+fn nothing_is_left_that_needs_a_tool_api_or_rules_out_a_call() {
+    let api = Api::OpenAiResponses;
+    let mut asked = bare_request(api, false);
+    (asked["tools"], asked["tool_choice"]) = (json!([]), json!("auto"));
+    assert_eq!(start(&prompting(), api, false, &asked).1, bare_request(api, false));
+
+    let found = json!({"type": "tool_search_output", "tools": request(api, false)["tools"]});
+    asked["input"] = json!([{"type": "tool_search_call", "arguments": {}}, found]);
+    asked["text"] = json!({"format": {"type": "json_object"}});
+    let sent = start(&prompting(), api, false, &asked).1;
+    let instructions = sent["instructions"].as_str().unwrap();
+    assert!(instructions.contains("notes_save") && instructions.contains("one JSON object"));
+    assert_eq!([&sent["input"], &sent["text"]], [&json!([]), &json!({})]);
+}
+
+#[test]
 fn an_output_schema_goes_into_the_prompt_where_the_server_cannot_take_it() {
     let api = Api::OpenAiChat;
     let format = json!({"type": "json_schema", "json_schema": {"name": "o", "schema": schema()}});

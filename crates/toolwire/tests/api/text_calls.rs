@@ -109,6 +109,8 @@ fn sloppy_and_bare_forms_are_read() {
         ("write(path='''a\n'b''')", path("a\n'b")),
         ("```tool_code\nprint(default_api.write(path='a'))\n```", path("a")),
         ("call:write{path:a b,lines:2}", write(json!({"path": "a b", "lines": 2}))),
+        ("<function=write>\r\n<parameter=path>\r\na\r\n</parameter>\r\n</function>", path("a")),
+        (r#"<tool_call>{"name": "write", "arguments": {"path": "a"}}}</tool_call>"#, path("a")),
         ("<function=write><parameter=path>a\n</parameter></function>", path("a\n")),
         ("<function=write>\n<parameter=path>\na\n</function>\n</tool_call>", path("a")),
         (
@@ -151,6 +153,7 @@ fn examples_and_mentions_stay_prose() {
     for text in [
         format!("Like this:\n\n```xml\n{HERMES}\n```\n"),
         format!("Like this: ```xml\n{QWEN}\n``` and so on."),
+        format!("```md\nUse ```\n{HERMES}\n```"),
         format!("~~~\n{QWEN}\n~~~"),
         format!("Write `{QWEN}` for that."),
         "GLM has `a <tool_call>now</tool_call>` for that.".into(),
@@ -199,17 +202,42 @@ fn a_call_is_meant_unless_it_is_a_draft() {
 #[test]
 fn a_call_that_may_be_only_a_part_is_incomplete() {
     let cut_off = json!(["write", null]);
-    let inner = QWEN.replace("\nb\n", &format!("\nAn example:\n{QWEN}\nThat is all.\n"));
+    let example = QWEN.replace("=write", "=other");
+    let inner = QWEN.replace("\nb\n", &format!("\nAn example:\n{example}\nThat is all.\n"));
     for text in [
         r#"<tool_call>{"name": "write", "arguments": {"path": "a"}}, "text": "b"}</tool_call>"#,
         "<tool_call>write<arg_key>path</arg_key><arg_value>a</arg_value>",
         "[TOOL_CALLS]write[AR",
         &inner,
+        &QWEN.replace("\nb\n", &format!("\nAn example:\n{example}\n")),
+        r#"<tool_call>{"name": "write", "arguments": {"text": "if (c == "}}") stop();"}}</tool_call>"#,
+        r#"[TOOL_CALLS]write[ARGS]{"text": "if (c == "}") stop();"}"#,
+        &format!("{}\n{QWEN}", QWEN.replace("</function>\n", "")),
+        &format!("Hm. <function=write>\n<parameter=path>\nno, wait</think>\n{QWEN}"),
+        "<function=write>\n<parameter=path>\na\n<parameter=text>\nb\n</parameter>\n</function>",
     ] {
         assert_eq!(read(text).1, std::slice::from_ref(&cut_off), "{text}");
     }
     let second = format!("{HERMES}\n<tool_call>\n<function=write>\n<parameter=path>\nb");
     assert_eq!(read(&second), (String::new(), vec![write(json!({"path": "a"})), cut_off]));
+}
+
+#[test]
+fn a_value_may_hold_whole_examples_of_calls_to_the_same_tools() {
+    let examples = format!("One:\n{QWEN}\nTwo:\n{QWEN}");
+    let text = QWEN.replace("\nb\n", &format!("\n{examples}\n"));
+    assert_eq!(read(&text), (String::new(), vec![write(json!({"path": examples}))]));
+}
+
+#[test]
+fn a_tag_that_is_only_mentioned_costs_no_call() {
+    for text in [
+        format!("<think>Yes.</think>{HERMES}\nI removed the </think> tag.\n{QWEN}"),
+        format!("I will remove the <think> tag.\n{HERMES}\nAnd:\n{QWEN}\nDone."),
+        format!("{HERMES}\nIt comes in a <tool_response> tag.\n{QWEN}"),
+    ] {
+        assert_eq!(read(&text).1, ["a", "b"].map(|path| write(json!({"path": path}))), "{text}");
+    }
 }
 
 #[test]

@@ -13,6 +13,7 @@ const LAYOUT: Layout = Layout {
     later_tools: Some(LaterTools {
         history: "input",
         item_types: &["additional_tools", "tool_search_output"],
+        search_type: "tool_search_call",
     }),
     is_listing: false,
     group: Some(GroupLayout { namespace_type: Some("namespace"), lists: &["tools"] }),

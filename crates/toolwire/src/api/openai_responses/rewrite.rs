@@ -16,7 +16,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         model_after: None,
         streaming: Streaming::Field { default: false },
         tool_names: &[("tool_choice", "name"), ("tool_choice.tools.*", "name")],
-        beside_tools: &["tool_choice", "parallel_tool_calls"],
+        beside_tools: &["tool_choice", "parallel_tool_calls", "max_tool_calls"],
         outputs: &[OutputPlace {
             has_strict_flag: true,
             ..OutputPlace::at("text.format", "schema")

@@ -107,7 +107,9 @@ impl Verdict {
 
 /// An error's feedback, in which not even a lenient parser finds a value.
 pub(super) fn without_brackets(error: &Error) -> String {
-    error.feedback().replace(['{', '['], "(").replace(['}', ']'], ")")
+    let named =
+        error.feedback().replace("`}`", "a closing brace").replace("`]`", "a closing bracket");
+    named.replace(['{', '['], "(").replace(['}', ']'], ")")
 }
 
 /// Which of an answer's calls may run, as far as the answer's end tells.

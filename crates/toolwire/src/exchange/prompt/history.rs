@@ -21,7 +21,7 @@ pub(in crate::exchange) fn as_text(entries: &[Value], dialect: Dialect) -> Vec<V
     let layout = dialect.api.requests().layout();
     entries
         .iter()
-        .filter(|entry| !layout.declares_tools(entry))
+        .filter(|entry| !layout.declares_tools(entry) && !layout.searches_tools(entry))
         .for_each(|entry| writer.entry(entry));
     writer.write_calls();
     writer.write_results();

@@ -22,6 +22,7 @@ struct Listed {
     name: Value,
     description: Option<Value>,
     schema: Value,
+    examples: Option<Value>,
 }
 
 pub(super) struct Prompt<'a> {
@@ -42,27 +43,31 @@ impl Prompt<'_> {
         let mut request = request.mapped(dialect.history.key, |history| {
             history.with_items(as_text(history.one_or_many(), dialect))
         });
-        let Some(tools) = tools else { return request };
         let native =
             dialect.api.requests().layout().tool_lists.iter().chain(dialect.request.beside_tools);
         request = native.fold(request, |request, path| request.removed(path));
 
-        let listed = self.listed(tools);
+        let listed = tools.map(|tools| self.listed(tools)).unwrap_or_default();
         if listed.is_empty() {
             return request;
         }
         let is_required = self.choice.mode == Mode::Required;
-        // A server that holds the answer to a schema would leave no room for a call.
-        let own_prompt = output
-            .filter(|output| !is_required && !output.has_only_json_mode())
-            .map(Output::demand);
-        if is_required || output.is_some() {
+        // A server that holds the answer to a schema, or to JSON, would leave no room for a call.
+        let asks_for_json =
+            |path: &&str| fields::spelled(&request, path).to_string().contains("json");
+        let demand = match output.filter(|output| !output.has_only_json_mode()) {
+            Some(output) => Some(output.demand()),
+            None => {
+                dialect.text.formats.iter().any(asks_for_json).then(|| words::ANY_JSON.to_owned())
+            }
+        };
+        if is_required || demand.is_some() {
             request = fields::without(request, dialect.text.formats);
         }
         let form = if is_required { Form::for_call(&listed, self) } else { Form::Tags };
         let text = words::instructions(&listed, self.choice, &form);
         request = fields::with_system_text(&request, &text, dialect);
-        if let Some(demand) = own_prompt {
+        if let Some(demand) = demand.filter(|_| !is_required) {
             request = fields::with_system_text(&request, &words::unless_calling(&demand), dialect);
         }
         match (form, dialect.text.stops) {
@@ -80,11 +85,18 @@ impl Prompt<'_> {
             name: tool.parts().name.clone().into(),
             description: tool.parts().description.clone().map(Value::from),
             schema: tool.parts().schema.clone(),
+            examples: tool
+                .parts()
+                .fields
+                .iter()
+                .find(|(key, _)| *key == "input_examples")
+                .map(|(_, examples)| examples.clone()),
         });
         let custom = tools.custom.iter().map(|tool| Listed {
             name: tool["name"].clone(),
             description: tool.get("description").cloned(),
             schema: words::free_text_schema(tool),
+            examples: None,
         });
         let Choice { mode, names, .. } = self.choice;
         let is_allowed = |tool: &Listed| {

@@ -7,6 +7,7 @@ use crate::json::{Data, Member, Value};
 
 /// The model is stopped here, before it makes up a result.
 pub(super) const RESULT: &str = "<tool_response>";
+pub(super) const ANY_JSON: &str = "Answer with one JSON object and nothing else.";
 const CALL: &str = r#"{"name": "tool_name", "arguments": {"parameter": "value"}}"#;
 const VALUES: &str = "Use every value that the user gives, in the format that its parameter describes. \
     Leave out optional parameters that the user does not mention.";
@@ -49,6 +50,7 @@ fn listing(tool: &Listed) -> Value {
         ("description", tool.description.clone()),
         ("parameters", Some(if is_plain { &schema["properties"] } else { schema }.clone())),
         ("required", schema.get("required").filter(|_| is_plain).cloned()),
+        ("examples", tool.examples.clone()),
     ])
 }
 

@@ -10,7 +10,6 @@ pub(super) use pattern::{Captures, Cursor, Miss, Patterns, Read};
 static FILE: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("families.jsonc")));
 pub(super) static FORMS: LazyLock<Forms> = LazyLock::new(|| Forms::read(&FILE));
 
-/// The file explains each field.
 pub(super) struct Forms {
     pub(super) families: Vec<Family>,
     pub(super) name_keys: Vec<&'static str>,
@@ -34,6 +33,7 @@ pub(super) struct Family {
     pub(super) evidence: Evidence,
     pub(super) open: Patterns,
     pub(super) close: Patterns,
+    /// What begins one call, with its name.
     pub(super) call: Patterns,
     pub(super) call_end: Patterns,
     /// What ends a call whose last value lacks its own end.
@@ -42,9 +42,11 @@ pub(super) struct Family {
     pub(super) value_end: Patterns,
     /// What stands around a string that has no escapes.
     pub(super) quotes: Option<(&'static str, &'static str)>,
+    /// The `{type}` of a parameter that is a string.
     pub(super) string_type: &'static str,
     /// Whether a line break on each side of a value is no part of it.
     pub(super) is_padded: bool,
+    /// Whether keys have `&amp;` and `&quot;`.
     pub(super) escapes_keys: bool,
     /// Whether a call is `{name: arguments}`.
     pub(super) name_is_key: bool,
@@ -52,6 +54,7 @@ pub(super) struct Family {
     pub(super) name_is_id: bool,
     /// Whether numbers and objects may stand in quotes too.
     pub(super) quotes_any_type: bool,
+    /// Whether strings may have lost their quotes.
     pub(super) has_bare_strings: bool,
 }
 
@@ -112,7 +115,8 @@ impl Forms {
 
 impl Family {
     fn read(row: &'static Value) -> Self {
-        let (patterns, flag) = (|key: &str| Patterns::read(&row[key]), |key: &str| row.has(key));
+        let (patterns, flag) =
+            (|key: &str| Patterns::read(&row[key]), |key: &str| row[key].as_bool() == Some(true));
         Self {
             grammar: match row["grammar"].text() {
                 "envelope" => Grammar::Envelope,

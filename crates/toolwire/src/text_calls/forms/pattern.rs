@@ -17,7 +17,7 @@ pub(in crate::text_calls) enum Miss {
 
 pub(in crate::text_calls) type Read<T> = Result<T, Miss>;
 
-/// A place in the text so far.
+/// A place in the text so far. To look ahead, move a copy of it.
 #[derive(Clone, Copy)]
 pub(in crate::text_calls) struct Cursor<'a> {
     pub(in crate::text_calls) text: &'a Text,
@@ -235,9 +235,14 @@ impl<'a> Cursor<'a> {
     }
 
     /// Steps past a marker if one comes next. It is only short while more text may decide that.
-    pub(in crate::text_calls) fn has(&mut self, patterns: &Patterns) -> Read<bool> {
+    pub(in crate::text_calls) fn skips(&mut self, patterns: &Patterns) -> Read<bool> {
         let taken = self.take(patterns);
         self.decided(taken)
+    }
+
+    /// Whether a marker comes next, perhaps after white space. The cursor does not move.
+    pub(in crate::text_calls) fn sees(mut self, patterns: &Patterns) -> Read<bool> {
+        self.skip_blank().skips(patterns)
     }
 
     /// Whether something was found, unless more text may still decide that.

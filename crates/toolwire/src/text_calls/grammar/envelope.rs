@@ -39,9 +39,7 @@ impl<'a> Reading<'a> {
         while !self.cursor.takes(b"}")? {
             self.member(envelope, is_inner)?;
             // Models forget the last brace.
-            let is_closed = envelope.arguments.is_some() && { self.cursor }
-                .skip_blank()
-                .has(&self.family.close)?;
+            let is_closed = envelope.arguments.is_some() && self.cursor.sees(&self.family.close)?;
             if is_closed && self.cursor.peek()? != b'}' {
                 break;
             }

@@ -28,7 +28,7 @@ impl<'a> Reading<'a> {
             self.cursor.until("<")?;
             let mut closer = self.cursor;
             closer.at -= 1;
-            if { closer }.has(&self.family.close)? {
+            if closer.sees(&self.family.close)? {
                 self.cursor = closer;
                 return Ok(closer.since(start).trim_end());
             }

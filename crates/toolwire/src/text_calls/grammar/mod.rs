@@ -40,8 +40,8 @@ pub(super) fn calls(cursor: &mut Cursor<'_>, tools: &Offered, is_start: bool) ->
     let mut found = of_any_family(cursor, tools, is_start)?;
     while found.family.evidence >= Evidence::Last {
         let mut next = *cursor;
-        while next.skip_blank().has(&FORMS.after_calls)? || next.has(&FORMS.end_frames)? {}
-        if next.rest().is_empty() || { next }.has(&FORMS.results)? {
+        while next.skip_blank().skips(&FORMS.after_calls)? || next.skips(&FORMS.end_frames)? {}
+        if next.rest().is_empty() || next.sees(&FORMS.results)? {
             break;
         }
         *cursor = next;
@@ -59,8 +59,14 @@ fn of_any_family(cursor: &mut Cursor<'_>, tools: &Offered, is_start: bool) -> Re
         for family in
             FORMS.families.iter().filter(|family| is_start || family.evidence != Evidence::Whole)
         {
-            let mut reading =
-                Reading { cursor: start, family, tools, name: String::new(), id: String::new() };
+            let mut reading = Reading {
+                cursor: start,
+                family,
+                tools,
+                name: String::new(),
+                id: String::new(),
+                is_doubtful: false,
+            };
             match reading.group().map(|calls| Found { calls, family }) {
                 // Families share openers, and another may read all of it.
                 Ok(found) if found.is_cut_off() => {
@@ -78,7 +84,7 @@ fn of_any_family(cursor: &mut Cursor<'_>, tools: &Offered, is_start: bool) -> Re
             cursor.at = end;
             return Ok(found);
         }
-        if !start.has(&FORMS.before_calls)? {
+        if !start.skips(&FORMS.before_calls)? {
             break;
         }
         start.skip_blank();
@@ -94,6 +100,8 @@ struct Reading<'a> {
     /// Of the call that is being read, as soon as they are known.
     name: String,
     id: String,
+    /// Whether that call has another reading too, so that it must not run.
+    is_doubtful: bool,
 }
 
 impl Reading<'_> {
@@ -105,38 +113,38 @@ impl Reading<'_> {
             is_in_list = self.cursor.takes(b"[")?;
         }
         let mut calls = vec![self.call()?];
-        let mut has_comma = false;
         while !self.cursor.rest().is_empty() || !self.cursor.is_final {
             let end = self.cursor;
-            let separator = self.cursor.takes(b",;");
-            has_comma = self.cursor.decided(separator)? && separator == Ok(true);
-            let next = self.call();
+            let next = self.cursor.takes(b",;").and_then(|_| self.call());
             if !self.cursor.decided(next.as_ref().map_err(|miss| *miss))? {
                 self.cursor = end;
                 break;
             }
             calls.extend(next);
         }
-        // What goes on past the last call may be more of its arguments, after a bracket too many.
-        if !self.close(is_in_list)? && (is_in_list || has_comma) {
+        if !self.close(is_in_list)? {
             calls.last_mut().into_iter().for_each(|call| call.arguments = None);
         }
         Ok(calls)
     }
 
-    /// Steps past the end of the list and the closer. It tells whether either came, or the text's end.
+    /// Steps past the end of the list and the closer, and tells whether the last call has really
+    /// ended. After a bracket too many or a quote without its escape, more of its arguments follow.
     fn close(&mut self, is_in_list: bool) -> Read<bool> {
-        let (mut next, mut is_closed) = (self.cursor, false);
+        let mut next = self.cursor;
         let rest =
-            next.rest().trim_start_matches(|c: char| c.is_ascii_whitespace() || ",;".contains(c));
+            next.rest().trim_start_matches(|c: char| c.is_ascii_whitespace() || ",;}".contains(c));
         next.at = next.text.len() - rest.len();
+        let mut has_ended = !is_in_list
+            && !next.since(self.cursor.at).contains(',')
+            && !rest.starts_with(['"', '\'']);
         if is_in_list && rest.starts_with(']') {
             next.at += 1;
-            (self.cursor, is_closed) = (next, true);
+            (self.cursor, has_ended) = (next, true);
         }
         match next.skip_blank().take(&self.family.close) {
             Ok(_) => self.cursor = next,
-            Err(Miss::Wrong) if !next.rest().is_empty() => return Ok(is_closed),
+            Err(Miss::Wrong) if !next.rest().is_empty() => return Ok(has_ended),
             Err(_) if !next.is_final => return Err(Miss::Short),
             Err(_) => self.cursor.at = next.text.len(),
         }
@@ -144,7 +152,7 @@ impl Reading<'_> {
     }
 
     fn call(&mut self) -> Read<TextCall> {
-        (self.name, self.id) = Default::default();
+        (self.name, self.id, self.is_doubtful) = Default::default();
         self.cursor.skip_blank();
         let read = match self.family.grammar {
             Grammar::Envelope => self.envelope(),
@@ -158,14 +166,15 @@ impl Reading<'_> {
                 self.cursor.at = self.cursor.text.len();
                 None
             }
-            read => Some(read?),
+            read => Some(read?).filter(|_| !self.is_doubtful),
         };
         Ok(TextCall { name: self.name.clone(), id: self.id.clone(), arguments })
     }
 
     /// Steps past a marker, and notes the name and the id in it.
     fn marker(&mut self, patterns: &Patterns) -> Read<()> {
-        let (read, captures) = self.cursor.take_partly(patterns);
+        let mut after = self.cursor;
+        let (read, captures) = after.take_partly(patterns);
         let name = captures.name();
         match read {
             _ if name.is_empty() => {}
@@ -177,6 +186,7 @@ impl Reading<'_> {
             _ => self.set_name(name)?,
         }
         self.id = if self.family.name_is_id { name } else { captures.id() }.to_owned();
+        self.cursor = after;
         read
     }
 

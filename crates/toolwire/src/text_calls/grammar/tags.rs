@@ -1,7 +1,7 @@
 //! Tags hold raw values. This is no XML: nothing in a value is escaped, and its white space is data.
 
 use super::Reading;
-use super::typing::Raw;
+use super::typing::{Raw, is_declared};
 use crate::limits;
 use crate::text_calls::forms::{Captures, Cursor, FORMS, Family, Grammar, Miss, Read};
 
@@ -9,7 +9,7 @@ impl<'a> Reading<'a> {
     pub(super) fn tags(&mut self) -> Read<String> {
         self.marker(&self.family.call)?;
         let mut members = Vec::new();
-        while !self.cursor.skip_blank().has(&self.family.call_end)? {
+        while !self.cursor.skip_blank().skips(&self.family.call_end)? {
             let Ok(parameter) = self.cursor.take(&self.family.parameter) else {
                 return Err(self.miss_between_values());
             };
@@ -44,8 +44,11 @@ impl<'a> Reading<'a> {
             }
         }
         let mut value = self.up_to(&end)?;
-        if let Some(padded) = value.strip_prefix('\n').filter(|_| self.family.is_padded) {
-            value = padded.strip_suffix('\n').unwrap_or(padded);
+        if let Some(pad) =
+            ["\n", "\r\n"].into_iter().find(|pad| self.family.is_padded && value.starts_with(pad))
+        {
+            value = &value[pad.len()..];
+            value = value.strip_suffix(pad).unwrap_or(value);
         }
         Ok(match parameter.kind() {
             "" => Raw::Text(value),
@@ -57,27 +60,59 @@ impl<'a> Reading<'a> {
     /// A value ends only where `end` is followed by another parameter or by the call's end.
     fn up_to(&mut self, end: &str) -> Read<&'a str> {
         let (start, first) = (self.cursor.at, end.chars().next().unwrap_or_default());
+        // How many calls are open inside the value, and whether a parameter is.
+        let (mut inner_calls, mut has_open_parameter) = (0, false);
+        // The end of a call inside it looks like a sloppy end.
+        let mut has_held_call = false;
         loop {
-            let Some(offset) = self.cursor.rest().find(first) else {
-                self.cursor.at = self.cursor.text.len();
-                return Err(Miss::Short);
-            };
-            self.cursor.at += offset;
-            let (value, mut after) = (self.cursor.since(start), self.cursor);
-            if after.rest().starts_with(end) {
-                after.at += end.len();
-                if { after }.skip_blank().has(&self.family.call_end)? || { after }
-                    .skip_blank()
-                    .has(&self.family.parameter)?
-                {
-                    self.cursor = after;
+            self.cursor.until(first.encode_utf8(&mut [0; 4]))?;
+            let mut tag = Cursor { at: self.cursor.at - first.len_utf8(), ..self.cursor };
+            let value = tag.since(start);
+            if tag.rest().starts_with(end) {
+                tag.at += end.len();
+                let ends_call = tag.sees(&self.family.call_end)?;
+                if inner_calls == 0 && (ends_call || tag.sees(&self.family.parameter)?) {
+                    // The model may have forgotten to end the value before that parameter.
+                    self.is_doubtful |= has_open_parameter;
+                    self.cursor = tag;
                     return Ok(value);
                 }
-            } else if after.has(&self.family.sloppy_end)? && is_before_call_or_end(after)? {
+                (inner_calls, has_open_parameter) = (inner_calls - usize::from(ends_call), false);
+            } else if self.begins_call(tag, end)? {
+                (inner_calls, has_held_call) = (inner_calls + 1, true);
+            } else if value.ends_with('\n') && self.begins_parameter(tag)? {
+                has_open_parameter = true;
+            } else if !has_held_call && self.is_sloppy_end(tag)? {
+                self.is_doubtful |= has_open_parameter;
+                self.cursor = tag;
                 return Ok(value);
             }
-            self.cursor.at += first.len_utf8();
         }
+    }
+
+    /// Whether a call to an offered tool begins here, whose values end as the present one does. It is
+    /// an example, or else the present call was broken off.
+    fn begins_call(&self, mut cursor: Cursor<'_>, end: &str) -> Read<bool> {
+        let call = cursor.take(&self.family.call);
+        if !cursor.decided(call)? || !call.is_ok_and(|call| self.tools.knows(call.name())) {
+            return Ok(false);
+        }
+        let parameter = cursor.skip_blank().take(&self.family.parameter);
+        Ok(cursor.decided(parameter)?
+            && parameter.is_ok_and(|parameter| self.family.value_end.filled(parameter) == end))
+    }
+
+    fn begins_parameter(&self, mut cursor: Cursor<'_>) -> Read<bool> {
+        let parameter = cursor.take(&self.family.parameter);
+        Ok(cursor.decided(parameter)?
+            && parameter
+                .is_ok_and(|parameter| is_declared(parameter.key(), self.tools, &self.name)))
+    }
+
+    /// Whether the call ends here without its last value's end, and no prose follows.
+    fn is_sloppy_end(&self, mut cursor: Cursor<'_>) -> Read<bool> {
+        Ok(cursor.skips(&self.family.sloppy_end)?
+            && (cursor.sees(&FORMS.before_calls)? || cursor.skip_blank().rest().is_empty()))
     }
 
     /// Every key is a tag, to any depth. No value can hold the marker that precedes each tag.
@@ -133,16 +168,9 @@ impl<'a> Reading<'a> {
     }
 }
 
-fn is_before_call_or_end(mut cursor: Cursor<'_>) -> Read<bool> {
-    if cursor.skip_blank().rest().is_empty() && cursor.is_final {
-        return Ok(true);
-    }
-    cursor.has(&FORMS.before_calls)
-}
-
 /// Whether the last value and the call of this family end here.
 pub(in crate::text_calls) fn is_at_ending(mut cursor: Cursor<'_>, family: &Family) -> Read<bool> {
     Ok(family.grammar == Grammar::Tags
-        && cursor.has(&family.value_end)?
-        && cursor.skip_blank().has(&family.call_end)?)
+        && cursor.skips(&family.value_end)?
+        && cursor.skip_blank().skips(&family.call_end)?)
 }

@@ -29,7 +29,7 @@ impl Setting {
             }
         }
         if self.tools.is_one_call {
-            calls.truncate(usize::from(native.is_empty()));
+            calls.truncate(if native.is_empty() { 1 } else { 0 });
         }
         calls
     }

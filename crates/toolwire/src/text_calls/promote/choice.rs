@@ -18,8 +18,9 @@ pub(super) struct Choice {
     reader: Reader,
     blocks: Blocks,
     /// The text of the open block so far: as it came, and as it is sent.
-    open: (String, String),
-    /// The same for each block that has ended, since some APIs repeat them.
+    given: String,
+    sent: String,
+    /// What was sent for each block that has ended, by its text, since some APIs repeat that.
     ended: HashMap<String, String>,
     /// The text at each of the API's paths to reasoning.
     reasoning: Vec<String>,
@@ -38,7 +39,8 @@ impl Choice {
             assembly: Assembly::new(setting.responses),
             reader: Reader::new(setting.tools.clone()),
             blocks: Blocks::default(),
-            open: Default::default(),
+            given: String::new(),
+            sent: String::new(),
             ended: HashMap::default(),
             reasoning: vec![String::new(); setting.rewriting.text.reasoning.len()],
             latest: None,
@@ -169,10 +171,10 @@ impl Choice {
 
     fn read(&mut self, text: &str, ends_block: bool) -> String {
         let prose = if ends_block { self.reader.end_block(text) } else { self.reader.push(text) };
-        self.open.0 += text;
-        self.open.1 += &prose;
+        self.given += text;
+        self.sent += &prose;
         if ends_block {
-            self.ended.extend([mem::take(&mut self.open)]);
+            self.ended.insert(mem::take(&mut self.given), mem::take(&mut self.sent));
         }
         prose
     }

@@ -21,10 +21,11 @@ pub(super) struct Sorted {
     /// Calls that nothing has followed, but perhaps the end of reasoning.
     latest: Held,
     end_of_reasoning: Option<String>,
+    /// Whether the text is known to be reasoning, by a tag or by the field that it came in.
     pub(super) is_reasoning: bool,
     has_prose: bool,
     /// Whether prose came last, so that spaces after it need not wait.
-    is_within_line: bool,
+    pub(super) is_within_line: bool,
 }
 
 #[derive(Default)]
@@ -32,6 +33,8 @@ struct Held {
     calls: Vec<TextCall>,
     /// Their text, in case they are drafts.
     markup: String,
+    /// How many of them have been marked, so that none is visited twice.
+    distrusted: usize,
 }
 
 impl Sorted {
@@ -60,7 +63,7 @@ impl Sorted {
         if self.is_reasoning || self.end_of_reasoning.is_some() {
             self.release_latest();
         } else if self.is_after_call() {
-            let Held { calls, markup } = mem::take(&mut self.latest);
+            let Held { calls, markup, .. } = mem::take(&mut self.latest);
             self.earlier.calls.extend(calls);
             self.earlier.markup += &markup;
             match (self.has_prose, self.blank.is_empty()) {
@@ -95,11 +98,11 @@ impl Sorted {
         // The prose after these drafts has gone already, so they come back late.
         self.prose += &mem::take(&mut self.earlier).markup;
         let end = mem::take(&mut self.blank) + tag;
-        *if self.is_after_call() {
-            self.end_of_reasoning.get_or_insert_default()
+        if self.is_after_call() {
+            self.end_of_reasoning.get_or_insert_default().push_str(&end);
         } else {
-            &mut self.prose
-        } += &end;
+            self.prose += &end;
+        }
         (self.is_reasoning, self.has_prose, self.is_within_line) = (false, false, false);
     }
 
@@ -114,8 +117,11 @@ impl Sorted {
 
     /// Marks the calls so far as ones that must not run.
     pub(super) fn distrust(&mut self) {
-        let calls = self.earlier.calls.iter_mut().rev().take_while(|call| call.arguments.is_some());
-        calls.for_each(|call| call.arguments = None);
+        for held in [&mut self.earlier, &mut self.latest] {
+            let unmarked = held.calls.iter_mut().skip(held.distrusted);
+            unmarked.for_each(|call| call.arguments = None);
+            held.distrusted = held.calls.len();
+        }
     }
 
     pub(super) fn end_block(&mut self) {

@@ -35,7 +35,11 @@ pub(super) struct Reader {
     /// Whether the present message has had prose.
     has_begun: bool,
     is_within_word: bool,
+    /// Whether the answer is made of messages in frames.
     is_framed: bool,
+    /// Whether reasoning has ended, so that a closing tag alone is only mentioned.
+    has_reasoned: bool,
+    /// Whether a draft that broke off has been read twice. Once is enough, and stays linear.
     has_cut_draft: bool,
     /// Whether the model has gone on to make up a result.
     is_muted: bool,
@@ -131,15 +135,15 @@ impl Reader {
         Ok(start.at + prose.len())
     }
 
-    /// A call's ending in the prose after a call means that a value held that ending, and so that
+    /// A second ending after a call means that a value held that ending, and so that
     /// the call was read too short.
     fn check_last_call(&mut self, cursor: Cursor<'_>) -> Read<()> {
-        let Some(family) = self.last_family.filter(|_| !self.sorted.is_after_call()) else {
+        let Some(family) = self.last_family else {
             return Ok(());
         };
         if grammar::is_at_ending(cursor, family)? {
             self.sorted.distrust();
-        } else if { cursor }.has(&family.call)? {
+        } else if cursor.sees(&family.call)? {
             self.last_family = None;
         }
         Ok(())
@@ -155,7 +159,12 @@ impl Reader {
             Ok(true) => Ok(None),
             Ok(false) => {
                 let mark = self.mark(cursor)?;
-                Ok(mark.filter(|mark| !self.is_abandoned_draft(mark, start, cursor)))
+                let end = mark
+                    .as_ref()
+                    .and_then(|mark| self.end_of_broken_draft(mark, cursor.since(start.at)));
+                let Some(end) = end else { return Ok(mark) };
+                (cursor.at, self.has_cut_draft) = (start.at + end, true);
+                Ok(None)
             }
             // Only markup has to wait for the end of the span.
             Err(short) => self.mark(&mut { start })?.map_or(Ok(None), |_| Err(short)),
@@ -170,16 +179,16 @@ impl Reader {
         let mark = if cursor.decided(found.as_ref().map_err(|miss| *miss))? {
             *cursor = after_calls;
             found.ok().map(Mark::Calls)
-        } else if sorted.has_calls() && cursor.has(&FORMS.results)? {
+        } else if sorted.has_calls() && !sorted.is_within_line && cursor.skips(&FORMS.results)? {
             Some(Mark::MadeUpResult)
         } else if sorted.is_after_call() && takes_wrapper(cursor)? {
             Some(Mark::AfterCalls)
-        } else if cursor.has(&FORMS.thought_frames)? {
+        } else if cursor.skips(&FORMS.thought_frames)? {
             Some(Mark::ThoughtFrame)
-        } else if cursor.has(&FORMS.prose_frames)? {
+        } else if cursor.skips(&FORMS.prose_frames)? {
             Some(Mark::ProseFrame)
         } else if (self.is_framed || !self.has_begun || sorted.is_after_call())
-            && cursor.has(&FORMS.end_frames)?
+            && cursor.skips(&FORMS.end_frames)?
         {
             Some(Mark::EndFrame)
         } else {
@@ -198,30 +207,23 @@ impl Reader {
     }
 
     fn end_of_reasoning(&self, cursor: &mut Cursor<'_>) -> Read<Option<Mark>> {
-        let all = self.reasoning.as_ref().map_or(&FORMS.reasoning[..], std::slice::from_ref);
+        let unopened = if self.has_reasoned { &[] } else { &FORMS.reasoning[..] };
+        let all = self.reasoning.as_ref().map_or(unopened, std::slice::from_ref);
         Ok(tag_among(cursor, all, |(_, close)| close)?.map(|_| Mark::CloseReasoning))
     }
 
-    /// Whether these calls are a draft that breaks off, and has taken the end of the reasoning for a
-    /// part of a value. If so, the cursor goes back to that end. Once is enough, and stays linear.
-    fn is_abandoned_draft(
-        &mut self,
-        mark: &Mark,
-        start: Cursor<'_>,
-        cursor: &mut Cursor<'_>,
-    ) -> bool {
+    /// For a draft that breaks off, and has taken the end of the reasoning for a part of a value:
+    /// where that end is in its markup.
+    fn end_of_broken_draft(&self, mark: &Mark, markup: &str) -> Option<usize> {
         let (Mark::Calls(found), Some((open, close)), false) =
             (mark, self.reasoning, self.has_cut_draft)
         else {
-            return false;
+            return None;
         };
-        let markup = cursor.since(start.at);
         let may_run_on = found.is_cut_off() || found.family.grammar == Grammar::Tags;
-        let end = markup
+        markup
             .find(close)
-            .filter(|_| may_run_on && markup.matches(close).count() > markup.matches(open).count());
-        self.has_cut_draft = end.inspect(|end| cursor.at = start.at + end).is_some();
-        self.has_cut_draft
+            .filter(|_| may_run_on && markup.matches(close).count() > markup.matches(open).count())
     }
 
     fn act(&mut self, mark: Mark, text: &str) {
@@ -233,6 +235,11 @@ impl Reader {
             }
             Mark::AfterCalls => self.sorted.add_calls(Vec::new(), text),
             Mark::MadeUpResult => self.is_muted = true,
+            // Within a sentence it is only mentioned, unless its closing tag follows.
+            Mark::OpenReasoning(_) if self.sorted.is_within_line => {
+                self.sorted.add_prose(text);
+                self.has_reasoned = false;
+            }
             Mark::OpenReasoning(tags) => self.open_reasoning(tags, text),
             Mark::CloseReasoning => self.close_reasoning(text),
             Mark::ThoughtFrame | Mark::ProseFrame | Mark::EndFrame => {
@@ -257,6 +264,7 @@ impl Reader {
     fn close_reasoning(&mut self, text: &str) {
         self.sorted.close_reasoning(text);
         (self.reasoning, self.has_begun, self.last_family) = (None, false, None);
+        self.has_reasoned = true;
     }
 }
 

@@ -11,6 +11,7 @@ pub(super) struct Quoting {
     /// The backticks or tildes that were read last, and whose number is not known yet.
     run: Option<Run>,
     line_has_text: bool,
+    is_after_blank: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -18,6 +19,7 @@ struct Run {
     mark: u8,
     length: usize,
     starts_line: bool,
+    follows_blank: bool,
 }
 
 #[derive(Clone, Copy, Default)]
@@ -75,7 +77,12 @@ impl Quoting {
             return;
         }
         if matches!(byte, b'`' | b'~') {
-            self.run = Some(Run { mark: byte, length: 1, starts_line: !self.line_has_text });
+            self.run = Some(Run {
+                mark: byte,
+                length: 1,
+                starts_line: !self.line_has_text,
+                follows_blank: self.is_after_blank,
+            });
         }
         self.state = match (self.state, byte) {
             // A fence may open at the end of a sentence, with at most a language after it.
@@ -93,12 +100,14 @@ impl Quoting {
             }
             (state, _) => state,
         };
+        self.is_after_blank = byte.is_ascii_whitespace();
         self.line_has_text = byte != b'\n' && (self.line_has_text || !byte.is_ascii_whitespace());
     }
 
     /// Acts on the last run, unless `next` continues it.
     fn end_run(&mut self, next: u8) {
-        let Some(Run { mark, length, starts_line }) = self.run.take_if(|run| run.mark != next)
+        let Some(Run { mark, length, starts_line, follows_blank }) =
+            self.run.take_if(|run| run.mark != next)
         else {
             return;
         };
@@ -118,7 +127,7 @@ impl Quoting {
                 if own == mark
                     && length >= least
                     && (is_first_line
-                        || next == b'\n'
+                        || (next == b'\n' && !follows_blank)
                         || (starts_line && !next.is_ascii_alphanumeric())) =>
             {
                 State::Prose

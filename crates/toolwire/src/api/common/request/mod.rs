@@ -59,6 +59,8 @@ pub(crate) struct Layout {
 pub(crate) struct LaterTools {
     pub(crate) history: &'static str,
     pub(crate) item_types: &'static [&'static str],
+    /// The type of the item with which the model asks for them.
+    pub(crate) search_type: &'static str,
 }
 
 pub(crate) struct GroupLayout {

@@ -77,6 +77,10 @@ impl Layout {
         self.group.as_ref().is_some_and(|group| group.namespace_type.is_some())
     }
 
+    pub(crate) fn searches_tools(&self, item: &Value) -> bool {
+        self.later_tools.as_ref().is_some_and(|later| item["type"].text() == later.search_type)
+    }
+
     /// Whether an item of the history declares further tools.
     pub(crate) fn declares_tools(&self, item: &Value) -> bool {
         self.later_tools
