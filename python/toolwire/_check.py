@@ -1,6 +1,6 @@
 import os
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal
 
 from . import _core
@@ -23,9 +23,9 @@ class Finding:
     detail: str | None
     help: str
     provider_error: str | None
-    line: int | None = None
-    """From 1, where the tools came as text."""
-    column: int | None = None
+    line: int | None = field(default=None, compare=False)
+    """From 1, where the tools came as text. Like `column`, it does not count for equality."""
+    column: int | None = field(default=None, compare=False)
 
 
 def check(
