@@ -27,7 +27,7 @@ impl Offered {
         self.custom.iter().any(|custom| *custom == name)
     }
 
-    pub(crate) fn allows(&self, name: &str) -> bool {
+    pub(super) fn allows(&self, name: &str) -> bool {
         let wire_name = || self.function(name).map_or(name, CompiledTool::wire_name);
         self.chosen.is_empty() || self.chosen.contains(&wire_name().into())
     }

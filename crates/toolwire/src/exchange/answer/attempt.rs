@@ -196,7 +196,8 @@ impl Attempt {
         outlet.has_alternatives = self.lanes.len() > 1 || parts.len() > 1;
         let events = || parts.iter().flat_map(|(.., events)| events);
         let ends = events().any(Event::is_end);
-        if !self.is_stream && self.is_whole(&piece.payload, ends, &outlet.asked) {
+        let is_last = ends || self.is_alone(&outlet.asked);
+        if !self.is_stream && dialect.answer.is_whole(dialect.responses, &piece.payload, is_last) {
             outlet.send_body(piece, || self.lanes.get(&0)?.response(true)?.ok());
             return Ok(());
         }
@@ -227,11 +228,6 @@ impl Attempt {
             outlet.send(piece, ends);
         }
         Ok(())
-    }
-
-    fn is_whole(&self, payload: &Value, ends: bool, asked: &Asked) -> bool {
-        asked.dialect.responses.is_body(payload)
-            || ((ends || self.is_alone(asked)) && asked.dialect.answer.may_be_body(payload))
     }
 
     /// Whether plain JSON has come for a client that asked for no stream.

@@ -42,18 +42,19 @@ fn call_schema((position, tool): (usize, &Listed)) -> Value {
     let name = Value::typed("string").with("enum", Value::array([tool.name.clone()]));
     // With an id of its own, the schema's references keep their meaning.
     let arguments = tool.schema.with("$id", format!("urn:tool:{position}").into());
-    closed([("name", name), ("arguments", arguments)])
+    closed_object([("name", name), ("arguments", arguments)])
 }
 
 fn list_schema(call: Value, is_one_call: bool) -> Value {
     let list = Value::typed("array").with("items", call).with("minItems", Value::integer(1));
-    closed([(
+    closed_object([(
         "tool_calls",
         if is_one_call { list.with("maxItems", Value::integer(1)) } else { list },
     )])
 }
 
-fn closed<const N: usize>(properties: [(&'static str, Value); N]) -> Value {
+/// The schema of an object that has all of these properties, and no others.
+pub(super) fn closed_object<const N: usize>(properties: [(&'static str, Value); N]) -> Value {
     let required = Value::array(properties.iter().map(|(key, _)| (*key).into()));
     Value::typed("object")
         .with("properties", Value::object(properties))

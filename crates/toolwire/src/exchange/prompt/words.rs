@@ -1,7 +1,7 @@
 //! All that the model is told. The tags are those of Hermes, which most open models have learnt.
 
 use super::Listed;
-use super::constraint::Form;
+use super::constraint::{Form, closed_object};
 use crate::exchange::request::{Choice, Mode};
 use crate::json::{Data, Member, Value};
 
@@ -66,10 +66,7 @@ pub(super) fn free_text_schema(tool: &Value) -> Value {
     let description =
         grammar.map(|grammar| format!("It must follow this grammar:\n{grammar}").into());
     let input = Value::sparse([("type", Some("string".into())), ("description", description)]);
-    Value::typed("object")
-        .with("properties", Value::nested(INPUT, input))
-        .with("required", Value::array([INPUT.into()]))
-        .with("additionalProperties", false.into())
+    closed_object([(INPUT, input)])
 }
 
 pub(super) fn call(name: &str, arguments: Value, is_custom: bool) -> String {

@@ -1,9 +1,9 @@
 //! Rewrites an answer's payloads into those that a server with the right parser would have sent.
 //! Whatever reads them next needs to know nothing of text calls.
 
+mod alternative;
 mod blocks;
 mod calls;
-mod choice;
 
 use std::collections::BTreeMap;
 use std::sync::Arc;
@@ -15,12 +15,12 @@ use crate::api::common::rewrite::Rewriting;
 use crate::api::common::stream::Filter;
 use crate::json::Value;
 use crate::util::fingerprint;
-use choice::Choice;
+use alternative::Alternative;
 
 pub(crate) struct Promoter {
     setting: Setting,
     /// Each alternative answer, by its index.
-    choices: BTreeMap<usize, Choice>,
+    alternatives: BTreeMap<usize, Alternative>,
     held_bytes: usize,
     has_begun: bool,
 }
@@ -39,7 +39,7 @@ impl Promoter {
     pub(crate) fn new(api: Api, tools: Arc<Offered>, turn: usize) -> Option<Self> {
         let (responses, rewriting) = (api.protocol().responses()?, api.protocol().rewriting()?);
         let setting = Setting { responses, rewriting, tools, seed: turn.to_string() };
-        Some(Self { setting, choices: BTreeMap::new(), held_bytes: 0, has_begun: false })
+        Some(Self { setting, alternatives: BTreeMap::new(), held_bytes: 0, has_begun: false })
     }
 
     pub(crate) fn held_bytes(&self) -> usize {
@@ -48,19 +48,20 @@ impl Promoter {
 
     /// The payloads in place of this one. `is_alone` says that no other will follow it.
     pub(crate) fn promote(&mut self, payload: &Value, is_alone: bool) -> Vec<Value> {
-        let Self { setting, choices, held_bytes, has_begun } = self;
+        let Self { setting, alternatives, held_bytes, has_begun } = self;
         if !std::mem::replace(has_begun, true) {
             setting.seed += &fingerprint(&payload.to_string(), 0).to_string();
         }
         let layout = &setting.rewriting.answer;
         let (mut promoted, mut is_same, mut is_whole) = (Vec::new(), true, true);
         for (number, part, as_first) in layout.by_alternative(payload) {
-            let choice = choices.entry(number).or_insert_with(|| Choice::new(setting));
-            *held_bytes -= choice.held_bytes();
-            let own = choice.promote(&part, &as_first, is_alone, setting);
-            *held_bytes += choice.held_bytes();
+            let alternative =
+                alternatives.entry(number).or_insert_with(|| Alternative::new(setting));
+            *held_bytes -= alternative.held_bytes();
+            let own = alternative.promote(&part, &as_first, is_alone, setting);
+            *held_bytes += alternative.held_bytes();
             is_same &= matches!(&own[..], [only] if only.is(&part));
-            is_whole &= !choice.is_stream();
+            is_whole &= !alternative.is_stream();
             promoted.extend(own);
         }
         match layout.alternatives {
@@ -80,7 +81,7 @@ impl Filter for Promoter {
 
     fn end(&mut self, saw_done: bool) -> Vec<Value> {
         self.held_bytes = 0;
-        let choices = std::mem::take(&mut self.choices).into_values();
-        choices.flat_map(|mut choice| choice.stop(saw_done, &self.setting)).collect()
+        let alternatives = std::mem::take(&mut self.alternatives).into_values();
+        alternatives.flat_map(|mut alternative| alternative.stop(saw_done, &self.setting)).collect()
     }
 }

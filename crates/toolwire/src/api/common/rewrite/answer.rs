@@ -1,6 +1,7 @@
 //! Where an answer has its calls and its text, and how a stream's events are written.
 
 use super::TextPaths;
+use crate::api::common::response::ResponseFormat;
 use crate::api::common::stream::{StreamedCall, index};
 use crate::api::framing::Framing;
 use crate::json::Value;
@@ -58,9 +59,16 @@ impl AnswerLayout {
             .any(|answer| answer.at_path(self.entries.trim_end_matches(".*")).is_container())
     }
 
-    /// On some APIs a whole response looks like a stream's only event.
-    pub(crate) fn may_be_body(&self, payload: &Value) -> bool {
-        self.body_in_event.is_none() && self.has_entries(payload)
+    /// Whether a first payload is a whole response. On some APIs that looks like a stream's only
+    /// event, so it also counts that no other payload follows.
+    pub(crate) fn is_whole(
+        &self,
+        format: &dyn ResponseFormat,
+        payload: &Value,
+        is_last: bool,
+    ) -> bool {
+        format.is_body(payload)
+            || (is_last && self.body_in_event.is_none() && self.has_entries(payload))
     }
 
     pub(crate) fn map_alternatives(&self, body: &Value, map: impl FnMut(&Value) -> Value) -> Value {

@@ -12,7 +12,7 @@ use crate::api::{Call, Stop};
 use crate::json::Value;
 use crate::text_calls::reader::Reader;
 
-pub(super) struct Choice {
+pub(super) struct Alternative {
     /// The answer as the provider sent it.
     assembly: Assembly,
     reader: Reader,
@@ -33,7 +33,7 @@ pub(super) struct Choice {
     has_ended: bool,
 }
 
-impl Choice {
+impl Alternative {
     pub(super) fn new(setting: &Setting) -> Self {
         Self {
             assembly: Assembly::new(setting.responses),
@@ -74,9 +74,8 @@ impl Choice {
             text.extend(payload.all_at(path).into_iter().map(Value::text));
         }
         let ends = events.iter().any(Event::is_end);
-        let is_whole = setting.responses.is_body(payload)
-            || ((ends || is_alone) && setting.rewriting.answer.may_be_body(payload));
-        if is_whole && !self.is_stream() {
+        let layout = &setting.rewriting.answer;
+        if !self.is_stream() && layout.is_whole(setting.responses, payload, ends || is_alone) {
             let body = self.with_prose(payload, setting);
             let calls = self.calls(true, setting);
             return vec![with_calls(body, &calls, setting)];
