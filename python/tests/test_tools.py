@@ -126,7 +126,15 @@ def test_a_target_may_be_a_file_or_come_from_a_model(tmp_path):
     assert "unsupported-keyword" in [finding.rule for finding in check(count, "anthropic-strict")]
     assert check(count, mine) == []
     assert [change.code for change in Toolbox(count, "anthropic-strict").report()] == ["described"]
-    assert target_for("claude-sonnet-5").startswith("anthropic")
+
+
+def test_a_chosen_target_brings_the_facts_of_its_model():
+    assert target_for("glm-5", provider="https://api.groq.com/openai/v1") == "groq"
+    tools, chosen = [{"name": "f"}], target_for("claude-opus-5-5")
+    assert chosen == "anthropic"
+    assert Toolbox(tools, "anthropic").fields("required")["tool_choice"] == {"type": "any"}
+    with pytest.raises(Error, match="refuses the tool choice"):
+        Toolbox(tools, chosen).fields("required")
 
 
 def test_one_function_can_be_offered_twice():

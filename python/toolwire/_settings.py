@@ -30,17 +30,32 @@ class Options:
     """Bounds on toolwire's own work, such as `{"argument-bytes": 100_000}`."""
 
 
-def target_for(model: str) -> str:
-    """The name of the target that serves a model, or else `portable`."""
-    return _core.target_for(model)
+class _ForModel(str):
+    """A target's name that remembers the model it was chosen for."""
+
+    model: str
+
+
+def target_for(model: str, *, provider: str | None = None) -> str:
+    """The name of the target that serves a model, or else `portable`.
+
+    Used as a target, it also brings the facts of that model, such as that it has only a JSON mode.
+
+    Args:
+        model: Its name, with or without a router's prefix.
+        provider: The provider's URL or name, which decides before the model does.
+    """
+    name = _ForModel(_core.target_for(model, provider))
+    name.model = model
+    return name
 
 
 def native_target(target: Target, api: str | None = None) -> _core.Target:
     if isinstance(target, str):
-        return _built_in(target, api)
-    return _core.Target("", Path(target).read_bytes(), api)
+        return _built_in(target, api, target.model if isinstance(target, _ForModel) else None)
+    return _core.Target("", Path(target).read_bytes(), api, None)
 
 
-@functools.cache
-def _built_in(name: str, api: str | None) -> _core.Target:
-    return _core.Target(name, None, api)
+@functools.lru_cache(maxsize=256)
+def _built_in(name: str, api: str | None, model: str | None) -> _core.Target:
+    return _core.Target(name, None, api, model)

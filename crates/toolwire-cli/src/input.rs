@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::Path;
 use std::time::Duration;
 
-use toolwire::adapters::is_wide_text;
+use toolwire::adapters::{choose_target, is_wide_text};
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 
 use crate::args::{SelectionArgs, SourceArgs, SourceKind, TargetArgs};
@@ -180,10 +180,13 @@ pub(crate) fn narrowed(bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
 
 impl TargetArgs {
     pub(crate) fn optional(&self) -> Result<Option<Target>, Failure> {
-        match (&self.target, &self.model) {
-            (Some(name), _) => load_target(name).map(Some),
-            (_, model) => Ok(model.as_deref().map(Target::for_model)),
-        }
+        let model = self.model.as_deref();
+        Ok(match (&self.target, self.provider.as_deref(), model) {
+            (Some(name), _, Some(model)) => Some(load_target(name)?.with_model(model)),
+            (Some(name), _, None) => Some(load_target(name)?),
+            (None, None, None) => None,
+            (None, provider, _) => Some(choose_target(provider, model.unwrap_or_default())?.0),
+        })
     }
 
     pub(crate) fn required(&self) -> Result<Target, Failure> {

@@ -37,7 +37,7 @@ impl Relay {
     pub(crate) fn new(settings: Settings) -> Result<Self, Error> {
         let upstream = Upstream::new(&settings.upstream)?;
         Ok(Self {
-            gateway: settings.gateway.host(upstream.host()),
+            gateway: settings.gateway,
             upstream,
             guard: Guard { hosts: settings.allowed_hosts, origins: settings.allowed_origins },
             max_body_bytes: settings.max_body_bytes,

@@ -71,14 +71,10 @@ impl Upstream {
         Ok(Self { client, base })
     }
 
-    pub(crate) fn host(&self) -> &str {
-        self.base.host_str().unwrap_or_default()
-    }
-
     /// Each request would come round again and again.
     pub(crate) fn refuse_to_be(&self, own: SocketAddr) -> Result<(), Error> {
         let names = ["localhost", "127.0.0.1", &own.ip().to_string()];
-        if names.contains(&self.host().trim_matches(['[', ']']))
+        if names.contains(&self.base.host_str().unwrap_or_default().trim_matches(['[', ']']))
             && self.base.port_or_known_default() == Some(own.port())
         {
             return Err(Error::new(

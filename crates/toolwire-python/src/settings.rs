@@ -15,8 +15,14 @@ pub(crate) struct Target {
 #[pymethods]
 impl Target {
     #[new]
-    fn new(name: &str, file: Option<&[u8]>, api: Option<&str>) -> Outcome<Self> {
+    fn new(
+        name: &str,
+        file: Option<&[u8]>,
+        api: Option<&str>,
+        model: Option<&str>,
+    ) -> Outcome<Self> {
         let target = file.map_or_else(|| toolwire::Target::named(name), toolwire::Target::parse)?;
+        let target = model.map_or_else(|| target.clone(), |model| target.with_model(model));
         Ok(Self { api: api.map_or(Ok(target.api()), str::parse)?, target })
     }
 
@@ -32,8 +38,8 @@ impl Target {
 }
 
 #[pyfunction]
-pub(crate) fn target_for(model: &str) -> String {
-    toolwire::Target::for_model(model).name().to_owned()
+pub(crate) fn target_for(model: &str, provider: Option<&str>) -> Outcome<String> {
+    Ok(toolwire::adapters::choose_target(provider, model)?.0.name().to_owned())
 }
 
 /// From a `toolwire.Options`, or `None`.

@@ -17,7 +17,8 @@ use crate::result::ToolResult;
 use crate::run::{PendingCall, Permission};
 use crate::source::Tools;
 pub use crate::source::is_wide_text;
-use crate::targets::Target;
+use crate::targets::{Chosen, Target, is_provider, provider_names};
+use crate::util::did_you_mean;
 pub use crate::util::inert;
 
 /// A call as `{"id", "name", "arguments"}`, with its arguments in the form that the API sent.
@@ -105,4 +106,25 @@ pub fn check_each(
 /// Like [`ToolResult::from_mcp`], but an object that is no `CallToolResult` is kept as data.
 pub fn any_mcp_result(result: &Json) -> Result<ToolResult, Error> {
     ToolResult::read_mcp(&result.0).or_else(|error| ToolResult::stray_mcp(&result.0).ok_or(error))
+}
+
+/// Like [`Target::for_provider`], and with the reason as a sentence.
+///
+/// # Errors
+///
+/// [`ErrorCode::UnknownTarget`] for a provider that is neither a URL nor a known name, since that is
+/// likely a slip.
+pub fn choose_target(provider: Option<&str>, model: &str) -> Result<(Target, String), Error> {
+    if let Some(name) = provider.filter(|provider| !is_provider(provider)) {
+        let error = Error::new(ErrorCode::UnknownTarget, format!("there is no provider `{name}`"));
+        let url = || "give its URL".to_owned();
+        return Err(error.suggest(did_you_mean(name, provider_names()).unwrap_or_else(url)));
+    }
+    let Chosen { target, reason, .. } = Chosen::new(provider.unwrap_or_default(), None, model);
+    let own = match &target.model_facts()[..] {
+        [] => String::new(),
+        keys => format!("; its file has facts for this model: {}", keys.join(", ")),
+    };
+    let reason = format!("{}, because {reason}{own}", target.name());
+    Ok((target, reason))
 }

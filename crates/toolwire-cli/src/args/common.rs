@@ -103,8 +103,11 @@ pub(crate) struct TargetArgs {
     /// A target's name (see `toolwire targets`), or a target file
     #[arg(short, long)]
     pub(crate) target: Option<String>,
-    /// Pick the target from a model's name
-    #[arg(long, value_name = "NAME", conflicts_with = "target")]
+    /// Pick the target from the provider's URL or name, such as groq
+    #[arg(long, value_name = "URL", conflicts_with = "target")]
+    pub(crate) provider: Option<String>,
+    /// Pick the target from a model's name, unless it is given, and use that model's own facts
+    #[arg(long, value_name = "NAME")]
     pub(crate) model: Option<String>,
 }
 

@@ -130,7 +130,7 @@ pub(crate) struct ReplyArgs {
     /// Cut each result's text at this many bytes
     #[arg(long, value_name = "BYTES")]
     pub(crate) max_text_bytes: Option<usize>,
-    /// Never put media inside a result, for models such as Gemini 2.5
+    /// Never put media inside a result; --model knows the usual models that need this
     #[arg(long)]
     pub(crate) separate_media: bool,
 }
@@ -265,7 +265,10 @@ pub(crate) struct ServeArgs {
 pub(crate) struct TargetsArgs {
     /// The target whose file to print
     pub(crate) name: Option<String>,
-    /// Print the name of the target that serves this model
+    /// Print the name of the target for this provider's URL or name, and say why
+    #[arg(long, value_name = "URL", conflicts_with = "name")]
+    pub(crate) provider: Option<String>,
+    /// Print the name of the target that serves this model, and say why
     #[arg(long, value_name = "NAME", conflicts_with = "name")]
     pub(crate) model: Option<String>,
 }

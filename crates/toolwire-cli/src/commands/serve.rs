@@ -2,10 +2,11 @@
 
 use std::time::Duration;
 
-use toolwire::Gateway;
+use toolwire::adapters::choose_target;
+use toolwire::{Gateway, Target};
 use toolwire_gateway::Settings;
 
-use crate::args::ServeArgs;
+use crate::args::{ServeArgs, TargetArgs};
 use crate::failure::{Failure, Status};
 
 pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
@@ -16,9 +17,15 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         .text_calls(args.text_calls)
         .prompt_tools(args.prompt_tools)
         .max_held_bytes(args.max_held_bytes);
-    if let Some(target) = args.wire.target.optional()? {
-        gateway = gateway.target(&target);
-    }
+    let TargetArgs { target, provider, model } = &args.wire.target;
+    // The upstream is the provider, unless it only stands in front of one.
+    choose_target(provider.as_deref(), "")?;
+    let provider = provider.as_deref().unwrap_or(&args.upstream);
+    gateway = match (target, model) {
+        (Some(_), _) => gateway.target(&args.wire.target.required()?),
+        (None, Some(model)) => gateway.target(&Target::for_provider(provider, model)),
+        (None, None) => gateway.host(provider),
+    };
     let settings = Settings {
         upstream: args.upstream,
         listen: args.listen,

@@ -133,6 +133,18 @@ impl FeatureFinder {
                 "an array has no `items`",
             );
         }
+        let first_of =
+            |keywords: [&'static str; 2]| keywords.into_iter().find(|one| schema.has(one));
+        if let Some((length, pattern)) =
+            first_of(["minLength", "maxLength"]).zip(first_of(["pattern", "format"]))
+        {
+            self.structure(
+                Structure::BoundedPattern,
+                Rule::UnsupportedKeyword,
+                at_key(schema, length),
+                format!("`{length}` is not supported beside `{pattern}`"),
+            );
+        }
         if has_type(schema, "object") {
             self.object(schema, holder.is_empty());
         }

@@ -68,6 +68,8 @@ named_enum! {
         PassedThrough = "passed-through",
         /// The tool is past a limit of strict mode, and was sent without it.
         NotStrict = "not-strict",
+        /// A request's forced tool choice, which its model refuses, became a demand in its system text.
+        ChoiceInWords = "choice-in-words",
         /// In a history, a call's arguments were written as the model would have sent them.
         EncodedCall = "encoded-call",
         /// In a history, a call and its result got an id that the provider takes.

@@ -61,10 +61,10 @@ impl Gateway {
         Self { provider: Some(Provider::of(target)), cache: Cache::default(), ..self }
     }
 
-    /// Names the provider's host, such as `api.x.ai`. Without a [`target`](Self::target), the host,
-    /// the API and each request's model choose one.
+    /// Names the provider by its URL, its host, or a name such as `groq`. Without a
+    /// [`target`](Self::target), this, the API and each request's model choose one.
     pub fn host(self, host: &str) -> Self {
-        Self { host: host.to_lowercase(), ..self }
+        Self { host: host.to_owned(), ..self }
     }
 
     /// Compiles and decodes with these options.
@@ -123,7 +123,10 @@ impl Gateway {
     }
 
     pub(super) fn provider(&self, api: Api, model: &str) -> Provider {
-        self.provider.clone().unwrap_or_else(|| Provider::choose(&self.host, api, model))
+        match &self.provider {
+            Some(provider) => provider.with_model(model),
+            None => Provider::choose(&self.host, api, model),
+        }
     }
 }
 
@@ -137,7 +140,6 @@ impl fmt::Debug for Gateway {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_struct("Gateway")
             .field("target", &self.provider.as_ref().map(|provider| &provider.target))
-            .field("host", &self.host)
             .field("retries", &self.retries)
             .finish_non_exhaustive()
     }

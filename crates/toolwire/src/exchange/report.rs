@@ -22,7 +22,7 @@ pub struct Report {
     pub(super) target: Option<String>,
     pub(super) tools: Option<Arc<Toolset>>,
     pub(super) output_schema: Option<Output>,
-    /// The changes to the history.
+    /// The changes to the history, and to the tool choice.
     pub(super) changes: Vec<Change>,
     pub(super) errors: Vec<Error>,
     pub(super) outcomes: Vec<Outcome>,

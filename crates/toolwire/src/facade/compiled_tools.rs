@@ -18,7 +18,7 @@ use crate::lower::Budget;
 use crate::options::Options;
 use crate::schema::shape::Role;
 use crate::source::{BuiltIn, Declaration, Function, unknown_tool};
-use crate::targets::{NameRule, Quota, Target};
+use crate::targets::{Forcing, NameRule, Quota, Target};
 use crate::util::{Span, Text, listed};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
@@ -37,6 +37,7 @@ use crate::util::{Span, Text, listed};
 #[derive(Clone, Debug)]
 pub struct CompiledTools {
     api: Api,
+    forcing: Forcing,
     entries: Vec<Entry>,
     /// Built at the first search, since many requests get no call.
     directory: OnceLock<Directory>,
@@ -63,7 +64,7 @@ impl CompiledTools {
         let prefix_length = options.client_prefix.chars().count();
         let rule = target.tool_capabilities().tool_names.after_prefix(prefix_length);
         let mut wire_names = wire_names(declarations, &rule, api);
-        let mut compiled = Self::empty(api, options);
+        let mut compiled = Self::empty(target, api, options);
         for declaration in declarations {
             let outcome = match declaration {
                 Declaration::Broken(error) => Err(error.clone()),
@@ -81,9 +82,10 @@ impl CompiledTools {
         compiled
     }
 
-    pub(crate) fn empty(api: Api, options: &Options) -> Self {
+    pub(crate) fn empty(target: &Target, api: Api, options: &Options) -> Self {
         let (entries, directory, errors, set_aside, budget) = Default::default();
-        Self { api, entries, directory, repairs_names: options.repair, errors, set_aside, budget }
+        let (forcing, repairs_names) = (target.forcing(), options.repair);
+        Self { api, forcing, entries, directory, repairs_names, errors, set_aside, budget }
     }
 
     /// Compiles one more function. If that fails, the cause is recorded under both its names.
@@ -130,13 +132,22 @@ impl CompiledTools {
     ///
     /// # Errors
     ///
-    /// [`ErrorCode::Unsupported`] when the API cannot express the choice, and as for
-    /// [`get`](Self::get).
+    /// [`ErrorCode::Unsupported`] when the API cannot express the choice or the target's model
+    /// refuses it, and as for [`get`](Self::get).
     pub fn fields(&self, choice: ToolChoice<'_>) -> Result<Json, Error> {
         let choice = match choice {
             ToolChoice::Tool(name) => ToolChoice::Tool(self.get(name)?.wire_name()),
             other => other,
         };
+        if !self.forcing.takes(choice) {
+            let message = format!("the model refuses the tool choice {choice:?}");
+            let instead = if self.forcing == Forcing::Call {
+                "offer only that tool, with the choice Required"
+            } else {
+                "leave the choice at Auto, and ask for the call in the prompt"
+            };
+            return Err(Error::new(ErrorCode::Unsupported, message).suggest(instead.to_owned()));
+        }
         self.api.tool_fields(self.declarations().0, choice).map(Json)
     }
 

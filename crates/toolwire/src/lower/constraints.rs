@@ -22,8 +22,13 @@ impl Lowering<'_> {
         }
         let mut left = Vec::new();
         for constraint in plain.constraints_on(one) {
-            if !wire.has_keyword(constraint.kind.as_str()) && self.takes(constraint, one, depth) {
+            let keyword = constraint.kind.as_str();
+            if !wire.has_keyword(keyword)
+                && self.takes(constraint, one, depth)
+                && !self.gives_way_to_pattern(constraint, plain, depth)
+            {
                 wire.keywords.push((constraint.kind.as_text(), constraint.value.clone()));
+                left.extend(self.capabilities.ignores(keyword).then_some(constraint));
             } else if let Some((kind, bound)) = self.as_inclusive(constraint, plain, one) {
                 self.log.note(
                     ChangeCode::Described,
@@ -77,6 +82,17 @@ impl Lowering<'_> {
                 }
                 (kind, _) => !kind.is_size() || is_small(constraint.count()),
             }
+    }
+
+    /// Whether this is a string's length, which the target refuses beside its pattern or format.
+    fn gives_way_to_pattern(&self, constraint: &Constraint, plain: &Plain, depth: Depth) -> bool {
+        use ConstraintKind::{Format, MaxLength, MinLength, Pattern};
+        let is_kept_pattern = |other: &Constraint| {
+            matches!(other.kind, Pattern | Format) && self.takes(other, Types::STRING, depth)
+        };
+        matches!(constraint.kind, MinLength | MaxLength)
+            && !self.capabilities.takes(Structure::BoundedPattern)
+            && plain.constraints_on(Types::STRING).any(is_kept_pattern)
     }
 
     /// An exclusive bound on integers as an inclusive one: more than 0 is at least 1.

@@ -33,7 +33,7 @@ impl Reply {
         Self { api, target: None, max_text_bytes: usize::MAX, separate_media: false }
     }
 
-    /// Sends only the media that this target's models take.
+    /// Sends only the media that this target's model takes, and only where it takes it.
     pub fn target(self, target: &Target) -> Self {
         Self { target: Some(target.clone()), ..self }
     }
@@ -43,7 +43,7 @@ impl Reply {
         Self { max_text_bytes, ..self }
     }
 
-    /// Never puts media inside a result. Gemini 2.5 and most models on Bedrock need this.
+    /// Never puts media inside a result. A target that was given its model knows where that is needed.
     pub fn separate_media(self, separate_media: bool) -> Self {
         Self { separate_media, ..self }
     }
@@ -54,17 +54,17 @@ impl Reply {
         &self,
         answers: impl IntoIterator<Item = (&'a Call, &'a ToolResult)>,
     ) -> Vec<Json> {
-        let is_taken = |media: &Media| {
+        let target_allows = |rule: fn(&Target, &str, bool) -> bool, media: &Media| {
             let is_elsewhere = media.bytes().is_none();
-            self.target
-                .as_ref()
-                .is_none_or(|target| target.takes_media(&media.media_type, is_elsewhere))
+            self.target.as_ref().is_none_or(|target| rule(target, &media.media_type, is_elsewhere))
         };
         let results = Results {
             answers: answers.into_iter().collect(),
-            takes_media: &is_taken,
+            takes_media: &|media| target_allows(Target::takes_media, media),
+            takes_in_result: &|media| {
+                !self.separate_media && target_allows(Target::takes_in_result, media)
+            },
             max_text_bytes: self.max_text_bytes,
-            separate_media: self.separate_media,
         };
         self.api.protocol().reply(&results).into_iter().map(Json).collect()
     }

@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use super::NameRule;
-use super::facts::Evidence;
+use super::objection::Evidence;
 use crate::options::Refs;
 use crate::schema::{PatternFeature, is_keyword};
 use crate::util::named_enum;
@@ -15,6 +15,8 @@ named_enum! {
         Enforced = "enforced",
         /// The model sees it, and may still get it wrong.
         Hint = "hint",
+        /// It is taken, but models overlook it. So a constraint is sent, and also put into words.
+        Ignored = "ignored",
         /// The request succeeds, but it has no effect.
         Dropped = "dropped",
         /// The request fails.
@@ -24,7 +26,7 @@ named_enum! {
 
 impl Verdict {
     pub(super) fn is_taken(self) -> bool {
-        matches!(self, Self::Enforced | Self::Hint)
+        matches!(self, Self::Enforced | Self::Hint | Self::Ignored)
     }
 }
 
@@ -56,6 +58,7 @@ named_enum! {
         CompositeEnum = "composite-enum",
         CaseVariantEnum = "case-variant-enum",
         EmptyStringEnum = "empty-string-enum",
+        BoundedPattern = "bounded-pattern",
         // Compiled schemas never have the following, so only `check` asks about them.
         InvalidSchema = "invalid-schema",
         NonObjectRoot = "non-object-root",
@@ -170,6 +173,10 @@ impl Capabilities {
 
     pub(crate) fn enforces(&self, keyword: &str) -> bool {
         self.verdict(keyword) == Verdict::Enforced
+    }
+
+    pub(crate) fn ignores(&self, keyword: &str) -> bool {
+        self.verdict(keyword) == Verdict::Ignored
     }
 
     /// A target that lists its formats takes each only on the type that it is meant for.

@@ -1,6 +1,6 @@
 //! What a target demands of the earlier calls in a conversation.
 
-use super::glob_matches;
+use super::glob::ModelPatterns;
 use super::names::Class;
 use crate::api::Api;
 
@@ -27,9 +27,8 @@ pub(super) struct Ids {
 #[derive(Clone)]
 pub(super) struct Signature {
     pub(super) placeholder: String,
-    /// Patterns for the models that demand a signature, and for those among them that do not.
-    pub(super) models: Vec<String>,
-    pub(super) except: Vec<String>,
+    /// The models that demand a signature.
+    pub(super) models: ModelPatterns,
 }
 
 impl HistoryFacts {
@@ -45,9 +44,7 @@ impl HistoryFacts {
 
     /// The placeholder, if this model demands a signature.
     pub(crate) fn signature(&self, model: &str) -> Option<&str> {
-        let Signature { placeholder, models, except } = self.signature.as_ref()?;
-        let model = model.rsplit('/').next().unwrap_or(model).to_lowercase();
-        let is_in = |patterns: &[String]| patterns.iter().any(|one| glob_matches(one, &model));
-        (is_in(models) && !is_in(except)).then_some(placeholder)
+        let Signature { placeholder, models } = self.signature.as_ref()?;
+        models.contain(model).then_some(placeholder)
     }
 }

@@ -2,10 +2,13 @@
 
 mod builtin;
 mod capabilities;
+mod choose;
 mod facts;
 mod file;
+mod glob;
 mod history;
 mod names;
+mod objection;
 mod provider;
 
 use std::fmt;
@@ -14,13 +17,16 @@ use std::sync::Arc;
 
 use crate::api::Api;
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::Value;
 use crate::schema::shape::Role;
 use crate::util::did_you_mean;
 pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
-pub(crate) use facts::{Fact, NameKind, Objection};
+pub(crate) use choose::{Chosen, is_provider, provider_names};
+use facts::Facts;
+pub(crate) use facts::Forcing;
+use file::File;
 pub(crate) use history::HistoryFacts;
 pub(crate) use names::NameRule;
+pub(crate) use objection::{Fact, NameKind, Objection};
 pub(crate) use provider::Provider;
 
 /// The facts about one provider's mode, such as OpenAI's strict tools.
@@ -38,26 +44,9 @@ pub(crate) use provider::Provider;
 /// # Ok::<(), toolwire::Error>(())
 /// ```
 #[derive(Clone)]
-pub struct Target(Arc<Facts>);
-
-#[derive(Clone)]
-struct Facts {
-    name: String,
-    summary: String,
-    date: String,
-    api: Api,
-    models: Vec<String>,
-    /// Patterns for the media types that its models take. `None` when the file does not say.
-    media: Option<Vec<String>>,
-    history: HistoryFacts,
-    /// The ids that facts may cite.
-    sources: Vec<String>,
-    file: String,
-    tools: Capabilities,
-    output: Capabilities,
-    /// The `[output]` tables that turned `tools` into `output`. They are applied again when a file
-    /// that extends this target changes `tools`.
-    output_tables: Vec<Value>,
+pub struct Target {
+    file: Arc<File>,
+    facts: Arc<Facts>,
 }
 
 impl Target {
@@ -75,24 +64,34 @@ impl Target {
         })
     }
 
-    /// The built-in target that serves a model, also under a router's name for it. For a model
-    /// that no target lists, it is `portable`.
+    /// The built-in target that serves a model, with [that model's facts](Self::with_model).
+    ///
+    /// A host that the name gives decides first, as in `groq/llama-3.3-70b` or `qwen3:8b`, and then
+    /// the model itself. If neither is known, it is `portable`. It is never a strict target.
     pub fn for_model(model: &str) -> Self {
-        let model = model.trim().to_lowercase();
-        let starts = std::iter::once(0).chain(model.match_indices('/').map(|(slash, _)| slash + 1));
-        // The earliest step of the name that matches wins, since it names the host: `azure/gpt-5`
-        // is Azure's.
-        let best = |name: &str| {
-            let fit = |target: Self| {
-                let patterns = target.0.models.iter().filter(|pattern| glob_matches(pattern, name));
-                Some((patterns.map(String::len).max()?, target))
-            };
-            Self::all().filter_map(fit).max_by_key(|(specificity, _)| *specificity)
-        };
-        starts
-            .map(|start| &model[start..])
-            .find_map(best)
-            .map_or_else(builtin::portable, |(_, target)| target)
+        Self::for_provider("", model)
+    }
+
+    /// Like [`for_model`](Self::for_model), but a provider that is known decides first. Give its
+    /// URL, or its name as routers write it. The model may be empty.
+    ///
+    /// ```
+    /// use toolwire::Target;
+    ///
+    /// assert_eq!(Target::for_provider("https://api.groq.com/openai/v1", "kimi-k2").name(), "groq");
+    /// assert_eq!(Target::for_provider("openrouter", "kimi-k2").name(), "moonshot");
+    /// ```
+    pub fn for_provider(provider: &str, model: &str) -> Self {
+        Chosen::new(provider, None, model).target
+    }
+
+    /// This target, with what its file says of one model: whether that takes media inside a result,
+    /// an output schema, or a forced call.
+    #[must_use]
+    pub fn with_model(&self, model: &str) -> Self {
+        // Every layer was tried when the file was read, so none can fail now.
+        let facts = self.file.facts(self.file.layers_of(model));
+        Self { file: self.file.clone(), facts: facts.unwrap_or_else(|_| self.facts.clone()) }
     }
 
     /// Reads a target file.
@@ -101,7 +100,7 @@ impl Target {
     ///
     /// [`ErrorCode::InvalidTarget`], with the place and, for a misspelt key, the nearest one.
     pub fn parse(file: impl AsRef<[u8]>) -> Result<Self, Error> {
-        file::read(file.as_ref()).map(|facts| Self(Arc::new(facts)))
+        File::read(file.as_ref()).map(|(file, facts)| Self { file: Arc::new(file), facts })
     }
 
     /// Every built-in target.
@@ -111,49 +110,58 @@ impl Target {
 
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.0.name
+        &self.file.name
     }
 
     /// What it is for, in one line.
     pub fn summary(&self) -> &str {
-        &self.0.summary
+        &self.file.summary
     }
 
     /// When its facts were last checked, as `YYYY-MM-DD`.
     pub fn date(&self) -> &str {
-        &self.0.date
+        &self.file.date
     }
 
     /// The API that it is usually sent through.
     pub fn api(&self) -> Api {
-        self.0.api
+        self.facts.api
     }
 
     /// The text of its file.
     pub fn file(&self) -> &str {
-        &self.0.file
+        &self.file.text
     }
 
-    /// Whether the target's models take this media type. For media that is only a URL or a file id
-    /// (`is_elsewhere`) the exact type may be unknown, so its kind, such as `image`, is enough.
+    /// Whether the model takes this media type. `is_elsewhere` is for a URL or a file id.
     pub(crate) fn takes_media(&self, media_type: &str, is_elsewhere: bool) -> bool {
-        let kind = |name: &str| name.split('/').next().map(str::to_owned);
-        let covers = |pattern: &String| {
-            glob_matches(pattern, media_type) || (is_elsewhere && kind(pattern) == kind(media_type))
-        };
-        self.0.media.as_ref().is_none_or(|patterns| patterns.iter().any(covers))
+        facts::covers(self.facts.media.as_deref(), media_type, is_elsewhere)
+    }
+
+    /// Like [`takes_media`](Self::takes_media), inside a tool's result.
+    pub(crate) fn takes_in_result(&self, media_type: &str, is_elsewhere: bool) -> bool {
+        facts::covers(self.facts.media_in_results.as_deref(), media_type, is_elsewhere)
+    }
+
+    pub(crate) fn forcing(&self) -> Forcing {
+        self.facts.forcing
+    }
+
+    /// The keys of the facts that it has for the model that was named.
+    pub(crate) fn model_facts(&self) -> Vec<&str> {
+        self.file.keys_in(&self.facts.model_layers)
     }
 
     pub(crate) fn history(&self) -> &HistoryFacts {
-        &self.0.history
+        &self.facts.history
     }
 
     pub(crate) fn tool_capabilities(&self) -> &Capabilities {
-        &self.0.tools
+        &self.facts.tools
     }
 
     pub(crate) fn capabilities(&self, role: Role) -> &Capabilities {
-        if role == Role::Tool { &self.0.tools } else { &self.0.output }
+        if role == Role::Tool { &self.facts.tools } else { &self.facts.output }
     }
 }
 
@@ -170,14 +178,4 @@ impl fmt::Debug for Target {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         f.debug_tuple("Target").field(&self.name()).finish()
     }
-}
-
-/// `*` stands for any run of characters within one step of a path, or at the end for anything.
-fn glob_matches(pattern: &str, name: &str) -> bool {
-    let Some((head, tail)) = pattern.split_once('*') else { return pattern == name };
-    name.strip_prefix(head).is_some_and(|rest| {
-        let skippable = rest.char_indices().take_while(|(_, c)| *c != '/');
-        tail.is_empty()
-            || skippable.into_iter().any(|(start, _)| glob_matches(tail, &rest[start..]))
-    })
 }

@@ -1,12 +1,8 @@
-//! Chooses the targets for one request.
+//! The targets for one request.
 
-use std::sync::LazyLock;
-
-use super::{Target, builtin, glob_matches};
+use super::choose::{Chosen, Row, named, rows};
+use super::{Target, builtin};
 use crate::api::Api;
-use crate::json::{Value, data_file};
-
-static ROWS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("providers.jsonc")));
 
 /// The modes of one provider. Each tool of a request gets the one that it asks for.
 #[derive(Clone, Debug)]
@@ -21,29 +17,28 @@ impl Provider {
     /// still ask for that.
     pub(crate) fn of(target: &Target) -> Self {
         let is_built_in = Target::named(target.name()).is_ok_and(|own| own.file() == target.file());
-        let row =
-            ROWS.items().iter().find(|row| is_built_in && row["target"].text() == target.name());
-        let strict = row.filter(|_| !is_portable(target)).and_then(|row| named(&row["strict"]));
+        let is_its = |row: &Row| row["target"].text() == target.name();
+        // `portable` is no provider's: it stands for one that is not known.
+        let row = rows().find(is_its).filter(|_| target.name() != builtin::portable().name());
+        let strict = row.filter(|_| is_built_in).and_then(|row| named(&row["strict"]));
         Self { target: target.clone(), strict, classic: None }
     }
 
     pub(crate) fn choose(host: &str, api: Api, model: &str) -> Self {
-        let rows = || ROWS.items().iter();
-        let listing = |key: &str, name: &str| {
-            rows().find(|row| {
-                row[key].items().iter().any(|pattern| glob_matches(pattern.text(), name))
-            })
+        let Chosen { target, row, .. } = Chosen::new(host, Some(api), model);
+        let [strict, classic] = ["strict", "classic"].map(|key| named(&row?[key]));
+        Self { target, strict, classic }.with_model(model)
+    }
+
+    /// With the facts of a request's model. A target that the user gave the facts of a model keeps
+    /// them, since the request may name that by an alias.
+    pub(crate) fn with_model(&self, model: &str) -> Self {
+        let adapt = |target: &Target| match target.facts.model_layers[..] {
+            [] => target.with_model(model),
+            _ => target.clone(),
         };
-        let by_model = || {
-            let target = Some(Target::for_model(model)).filter(|target| !is_portable(target))?;
-            rows().find(|row| row.members().iter().any(|(_, name)| name.text() == target.name()))
-        };
-        let row = (listing("hosts", host).or_else(|| listing("own_apis", api.as_str())))
-            .or_else(by_model)
-            .or_else(|| listing("default_for", api.as_str()));
-        let [target, strict, classic] =
-            ["target", "strict", "classic"].map(|key| named(&row?[key]));
-        Self { target: target.unwrap_or_else(builtin::portable), strict, classic }
+        let [strict, classic] = [&self.strict, &self.classic].map(|mode| mode.as_ref().map(adapt));
+        Self { target: adapt(&self.target), strict, classic }
     }
 
     /// The target for a schema that asks for strict mode, or stands in Gemini's classic field.
@@ -52,18 +47,10 @@ impl Provider {
         strict.or(self.classic.as_ref().filter(|_| is_classic)).unwrap_or(&self.target)
     }
 
-    /// The names of its targets, which tell it from any other that one gateway chooses.
-    pub(crate) fn names(&self) -> [&str; 3] {
-        [Some(&self.target), self.strict.as_ref(), self.classic.as_ref()]
-            .map(|target| target.map_or("", Target::name))
+    /// What tells it from any other that one gateway chooses.
+    pub(crate) fn key(&self) -> String {
+        let targets = [Some(&self.target), self.strict.as_ref(), self.classic.as_ref()];
+        let key = |target: &Target| format!("{}{:?}", target.name(), target.facts.model_layers);
+        targets.map(|target| target.map(key).unwrap_or_default()).join(" ")
     }
-}
-
-/// `portable` is no provider's: it stands for one that is not known.
-fn is_portable(target: &Target) -> bool {
-    target.name() == builtin::portable().name()
-}
-
-fn named(name: &Value) -> Option<Target> {
-    Target::named(name.as_str()?).ok()
 }

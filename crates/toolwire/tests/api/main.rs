@@ -7,6 +7,7 @@ mod support;
 mod apis;
 mod bounded;
 mod check;
+mod choosing;
 mod exchange_answers;
 mod exchange_edges;
 mod exchange_requests;
@@ -20,6 +21,7 @@ mod json;
 mod laws;
 mod layout;
 mod lowerings;
+mod model_facts;
 #[cfg(feature = "openapi")]
 mod openapi;
 #[cfg(feature = "openapi")]

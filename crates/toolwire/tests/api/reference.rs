@@ -151,7 +151,15 @@ fn fact_rows(prefix: &str, table: &Value, page: &mut String) {
         let name = format!("{prefix}{key}");
         match &*name {
             "version" | "name" | "summary" | "date" | "sources" => {}
-            _ if value.is_object() && key != "formats" && matches!(prefix, "" | "output.") => {
+            "model" => value
+                .as_array()
+                .unwrap()
+                .iter()
+                .for_each(|table| *page += &fact_row("model", table)),
+            _ if value.is_object()
+                && value.get("value").is_none()
+                && matches!(prefix, "" | "output.") =>
+            {
                 fact_rows(&format!("{name}."), value, page)
             }
             _ => *page += &fact_row(&name, value),

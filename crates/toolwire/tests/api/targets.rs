@@ -3,11 +3,11 @@
 use serde_json::json;
 use toolwire::{ErrorCode, Schema, Target};
 
-use crate::support::{parameter, value};
+use crate::support::{compile, parameter, value};
 
 #[test]
 fn every_built_in_file_parses_and_cites_its_sources() {
-    assert_eq!(Target::all().count(), 16);
+    assert_eq!(Target::all().count(), 29);
     for target in Target::all() {
         assert_eq!(Target::parse(target.file()).unwrap().name(), target.name());
         assert!(target.file().contains("[sources]") && target.date().len() == 10, "{target:?}");
@@ -17,21 +17,30 @@ fn every_built_in_file_parses_and_cites_its_sources() {
 }
 
 #[test]
-fn a_model_finds_its_target() {
-    let cases = [
-        ("gpt-5.2", "openai"),
-        ("azure/gpt-5", "azure-strict"),
-        ("claude-sonnet-4-5", "anthropic"),
-        ("us.anthropic.claude-sonnet-4-5-v1:0", "bedrock"),
-        ("openrouter/google/gemini-3-pro", "gemini"),
-        ("gemini-2.5-flash-live", "gemini-openapi"),
-        ("x-ai/Grok-4", "xai"),
-        ("ollama/mistral", "ollama"),
-        ("something-new", "portable"),
-    ];
-    for (model, target) in cases {
-        assert_eq!(Target::for_model(model).name(), target, "{model}");
-    }
+fn what_gemini_ignores_is_also_put_into_words() {
+    let property = |schema, target| {
+        value(compile(&parameter(schema), target).schema())["properties"]["v"].clone()
+    };
+    let code = property(json!({"type": "string", "pattern": "^a+$"}), "gemini");
+    assert_eq!(code["pattern"], "^a+$");
+    assert!(code["description"].as_str().unwrap().contains("^a+$"));
+    let rate = json!({"type": "number", "exclusiveMinimum": 0, "maximum": 1});
+    let expected = json!({"type": "number", "description": "More than 0.", "exclusiveMinimum": 0, "maximum": 1});
+    assert_eq!(property(rate.clone(), "gemini"), expected);
+    assert_eq!(property(rate, "gemini-openapi").get("exclusiveMinimum"), None);
+}
+
+#[test]
+fn on_vllm_a_length_gives_way_to_a_pattern_that_is_sent() {
+    let keeps_length = |mut schema: serde_json::Value| {
+        (schema["type"], schema["maxLength"]) = (json!("string"), json!(9));
+        let compiled = compile(&parameter(schema), "vllm");
+        value(compiled.schema())["properties"]["v"].get("maxLength").is_some()
+    };
+    assert!(!keeps_length(json!({"pattern": "^a+$"})));
+    assert!(!keeps_length(json!({"format": "email"})));
+    assert!(keeps_length(json!({"format": "colour"})));
+    assert!(keeps_length(json!({})));
 }
 
 #[test]
@@ -61,6 +70,9 @@ fn a_faulty_file_is_refused_with_its_line_and_a_suggestion() {
         ("version = 1\nkeywords.minLength = 'rejectd'", "rejected"),
         ("version = 1\nlimits.tool = 4", "tools"),
         ("version = 1\nextends = 'gemni'", "gemini"),
+        ("version = 1\nmodel = [{matches = ['a'], forcing = 'non'}]", "none"),
+        ("version = 1\nmodel = [{matches = ['a'], output.mode = 'jsn'}]", "json"),
+        ("version = 1\nmodel = [{matchs = ['a']}]", "matches"),
     ];
     for (file, meant) in cases {
         let error = Target::parse(file).unwrap_err();

@@ -23,6 +23,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("output_format", "schema"),
         ],
         choice: ChoicePlaces {
+            fields: &["tool_choice"],
             modes: &["tool_choice.type"],
             names: &["tool_choice.name"],
             one_call: Some(("tool_choice.disable_parallel_tool_use", true)),

@@ -19,6 +19,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
         beside_tools: &["toolConfig"],
         outputs: &[OutputPlace::at("outputConfig.textFormat.structure.jsonSchema", "schema")],
         choice: ChoicePlaces {
+            fields: &["toolConfig.toolChoice"],
             modes: &["toolConfig.toolChoice.any"],
             names: &["toolConfig.toolChoice.tool.name"],
             one_call: None,

@@ -20,7 +20,12 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("response_format", "json_schema"),
             OutputPlace::at("response_format", "schema"),
         ],
-        choice: ChoicePlaces { modes: &["tool_choice"], names: &[], one_call: None },
+        choice: ChoicePlaces {
+            fields: &["tool_choice"],
+            modes: &["tool_choice"],
+            names: &[],
+            one_call: None,
+        },
         background: None,
         stored_tools: None,
     },

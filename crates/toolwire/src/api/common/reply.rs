@@ -14,8 +14,9 @@ pub(crate) struct Results<'a> {
     pub(crate) answers: Vec<(&'a Call, &'a ToolResult)>,
     /// Whether the model can take it, whatever the API can carry.
     pub(crate) takes_media: &'a dyn Fn(&Media) -> bool,
+    /// Whether it may stand inside its result, where the API has a place for it.
+    pub(crate) takes_in_result: &'a dyn Fn(&Media) -> bool,
     pub(crate) max_text_bytes: usize,
-    pub(crate) separate_media: bool,
 }
 
 /// What ties a result to its call.
@@ -133,7 +134,7 @@ impl Arranger<'_> {
         self.counts[media.kind() as usize] += 1;
         let placed: usize = self.counts.iter().sum();
         let name = format!("{} {placed}", call.id().unwrap_or(call.name()));
-        if matches!(slot, MediaSlot::InResult(_)) && !self.results.separate_media {
+        if matches!(slot, MediaSlot::InResult(_)) && (self.results.takes_in_result)(media) {
             return Piece::Media(media.clone(), name);
         }
         let number = self.attachments.len() / 2 + 1;

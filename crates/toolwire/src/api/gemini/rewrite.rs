@@ -28,6 +28,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             OutputPlace { holder: "generation_config", ..CAMEL_OUTPUT },
         ],
         choice: ChoicePlaces {
+            fields: &["toolConfig.functionCallingConfig"],
             modes: &[
                 "toolConfig.functionCallingConfig.mode",
                 "tool_config.function_calling_config.mode",

@@ -26,6 +26,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             ..OutputPlace::at("response_format", "schema")
         }],
         choice: ChoicePlaces {
+            fields: &["generation_config.tool_choice"],
             modes: &[
                 "generation_config.tool_choice",
                 "generation_config.tool_choice.allowed_tools.mode",

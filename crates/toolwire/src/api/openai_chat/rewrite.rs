@@ -32,6 +32,7 @@ pub(in crate::api) const REWRITING: Rewriting = Rewriting {
             OutputPlace::at("", "json_schema"),
         ],
         choice: ChoicePlaces {
+            fields: &["tool_choice", "function_call"],
             modes: &["tool_choice", "tool_choice.allowed_tools.mode", "function_call"],
             names: &[
                 "tool_choice.function.name",

@@ -22,6 +22,7 @@ pub(super) const REWRITING: Rewriting = Rewriting {
             ..OutputPlace::at("text.format", "schema")
         }],
         choice: ChoicePlaces {
+            fields: &["tool_choice"],
             modes: &["tool_choice", "tool_choice.mode"],
             names: &["tool_choice.name", "tool_choice.tools.*.name"],
             one_call: Some(("parallel_tool_calls", false)),

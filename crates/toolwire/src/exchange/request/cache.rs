@@ -30,7 +30,8 @@ impl Cache {
         provider: &Provider,
         gateway: &Gateway,
     ) -> Arc<Toolset> {
-        let head = provider.names().into_iter().chain([dialect.api.as_str()]);
+        let targets = provider.key();
+        let head = [&*targets, dialect.api.as_str()].into_iter();
         let parts =
             lists.iter().flat_map(|list| [list.path.unwrap_or_default(), list.tools.text_in(text)]);
         let key = head.chain(parts).collect::<Vec<_>>().join("\0");

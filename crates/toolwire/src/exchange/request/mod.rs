@@ -15,7 +15,7 @@ use super::history::Mender;
 use super::names::{Names, SourceName};
 use super::prompt::Prompt;
 use super::{Gateway, Report};
-use crate::diagnostics::{Error, ErrorCode};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::facade::Output;
 use crate::json::{Strictness, Value, parse_within};
 use crate::limits::{self, Limit};
@@ -103,6 +103,17 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
         };
         request = prompt.apply(&request, tools.as_deref(), output.as_ref());
     }
+    let forcing = provider.target.forcing();
+    let is_choice_in_words = !is_prompted && choice.exceeds(forcing);
+    if is_choice_in_words {
+        request = choice.put_into_words(request, forcing, dialect);
+        report.changes.push(Change {
+            code: ChangeCode::ChoiceInWords,
+            tool: None,
+            path: String::new(),
+            detail: String::new(),
+        });
+    }
 
     let echoes = echoes(&original, &request, dialect, tools.as_deref());
     let body = (!request.is(&original)).then(|| {
@@ -118,7 +129,9 @@ pub(super) fn rewrite(gateway: &Gateway, route: &Route, body: &[u8]) -> Result<R
         dialect,
         is_streamed: route.is_streamed(&original),
         has_unseen_tools: !is_prompted && has_unseen_tools(&original, dialect, tools.as_deref()),
-        must_call: is_prompted && offered.is_some() && choice.mode == Mode::Required,
+        must_call: (is_prompted || is_choice_in_words)
+            && offered.is_some()
+            && choice.mode == Mode::Required,
         tools,
         offered,
         reads_text_calls: gateway.reads_text_calls || is_prompted,

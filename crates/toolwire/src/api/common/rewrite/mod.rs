@@ -42,6 +42,8 @@ pub(crate) struct RequestPlaces {
 
 /// Where a request says which tools the model must or may call.
 pub(crate) struct ChoicePlaces {
+    /// The paths to the fields that hold all of the following but the flag.
+    pub(crate) fields: &'static [&'static str],
     /// The paths to a word such as `auto` or `none`. An empty object stands for its own key.
     pub(crate) modes: &'static [&'static str],
     /// The paths to the names of the only tools that may be called.
@@ -51,7 +53,7 @@ pub(crate) struct ChoicePlaces {
 }
 
 impl ChoicePlaces {
-    pub(crate) const NONE: Self = Self { modes: &[], names: &[], one_call: None };
+    pub(crate) const NONE: Self = Self { fields: &[], modes: &[], names: &[], one_call: None };
 }
 
 /// How a request asks for a stream.

@@ -87,7 +87,11 @@ impl Toolset {
     ) -> Self {
         let sources: Vec<Value> = lists.iter().map(|list| detached(list.tools)).collect();
         let toolset = Self {
-            compiled: Arc::new(CompiledTools::empty(dialect.api, &gateway.options)),
+            compiled: Arc::new(CompiledTools::empty(
+                &provider.target,
+                dialect.api,
+                &gateway.options,
+            )),
             custom: Vec::new(),
             names: Names::new(
                 !gateway.prompts_tools && keeps_namespaces(dialect, &provider.target),
