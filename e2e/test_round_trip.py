@@ -29,16 +29,20 @@ TARGETS = [line.split()[0] for line in toolwire("targets").decode().splitlines()
 
 
 @pytest.fixture(scope="module")
-def calls():
-    """For each list of tools, sampled calls with the schemas of their tools."""
-    return {
-        file: [
-            ({"name": tool["name"], "arguments": value}, tool["inputSchema"])
-            for tool in json.loads(file.read_bytes())["tools"]
-            for value in samples.samples(tool["inputSchema"], f"{file.stem} {tool['name']}")
-        ]
-        for file in LISTS
-    }
+def calls(tmp_path_factory):
+    """For each request's worth of tools, sampled calls with the schemas of their tools."""
+    folder, found = tmp_path_factory.mktemp("tools"), {}
+    for file in LISTS:
+        tools = json.loads(file.read_bytes())["tools"]
+        for start in range(0, len(tools), 100):
+            source, some = folder / f"{file.stem}-{start}.json", tools[start : start + 100]
+            source.write_text(json.dumps(some))
+            found[source] = [
+                ({"name": tool["name"], "arguments": value}, tool["inputSchema"])
+                for tool in some
+                for value in samples.samples(tool["inputSchema"], f"{file.stem} {tool['name']}")
+            ]
+    return found
 
 
 def canonical(call, schema):
