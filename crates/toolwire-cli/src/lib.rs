@@ -55,6 +55,7 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Explain(args) => commands::explain(&args),
         Command::Mcp(args) => commands::mcp(&args),
         Command::Serve(args) => commands::serve(args),
+        Command::Probe(args) => commands::probe(&args),
         Command::Targets(args) => commands::targets(&args),
     }
 }

@@ -21,6 +21,11 @@ use crate::targets::{Chosen, Target, is_provider, provider_names};
 use crate::util::did_you_mean;
 pub use crate::util::inert;
 
+/// What `toolwire probe` needs.
+pub mod probe {
+    pub use crate::probe::{Address, Answer, Comparison, Endpoint, Findings, Probe, Reading};
+}
+
 /// A call as `{"id", "name", "arguments"}`, with its arguments in the form that the API sent.
 pub fn call_row(api: Api, call: &Call) -> Json {
     let is_text = api.responses().is_ok_and(|format| format.has_text_arguments());

@@ -91,6 +91,8 @@ mod text_calls;
 
 mod exchange;
 
+mod probe;
+
 #[doc(hidden)]
 pub mod adapters;
 

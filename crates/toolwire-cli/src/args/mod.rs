@@ -47,6 +47,8 @@ pub(crate) enum Command {
     Serve(ServeArgs),
     /// List the targets, or print one's file
     Targets(TargetsArgs),
+    /// Ask a live endpoint what it takes, and print that as a target file
+    Probe(ProbeArgs),
 }
 
 #[derive(Args)]
@@ -271,4 +273,32 @@ pub(crate) struct TargetsArgs {
     /// Print the name of the target that serves this model, and say why
     #[arg(long, value_name = "NAME", conflicts_with = "name")]
     pub(crate) model: Option<String>,
+}
+
+#[derive(Args)]
+pub(crate) struct ProbeArgs {
+    /// The provider's URL, with or without the version and the rest of the path
+    #[arg(long, value_name = "URL")]
+    pub(crate) upstream: String,
+    /// The API to ask through [default: the usual one of the target, or of the host and model]
+    #[arg(long)]
+    pub(crate) api: Option<String>,
+    /// The model to ask
+    #[arg(long, value_name = "NAME")]
+    pub(crate) model: String,
+    /// Ask about strict tools and output
+    #[arg(long, conflicts_with = "target")]
+    pub(crate) strict: bool,
+    /// Print only where the endpoint differs from this target or file, and exit with 1 if it does
+    #[arg(short, long)]
+    pub(crate) target: Option<String>,
+    /// The environment variable that holds the key [default: TOOLWIRE_API_KEY, if it is set]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) key_env: Option<String>,
+    /// Send this header too; ${NAME} in its value is read from the environment
+    #[arg(short = 'H', long, value_name = "NAME: VALUE")]
+    pub(crate) header: Vec<String>,
+    /// How long to wait for each answer
+    #[arg(long, value_name = "SECONDS", default_value_t = 60, value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) timeout: u32,
 }

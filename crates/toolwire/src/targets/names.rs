@@ -62,6 +62,18 @@ impl NameRule {
     /// apart.
     pub(super) const SHORTEST: usize = 16;
 
+    /// Removes the part that has this key in a target file.
+    pub(super) fn lift(&mut self, key: &str) {
+        match key {
+            "characters" => self.characters = None,
+            "first" => self.first = None,
+            "refused" => self.refused = None,
+            "length" => self.length = None,
+            "reserved" => self.reserved.clear(),
+            _ => {}
+        }
+    }
+
     /// What is allowed in the rest of a name, after a prefix of this length.
     pub(crate) fn after_prefix(&self, length: usize) -> Self {
         Self {

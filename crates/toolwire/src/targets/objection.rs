@@ -15,6 +15,7 @@ named_enum! {
 }
 
 /// Something that a tool uses, and on which a target's file may have a verdict.
+#[derive(Clone)]
 pub(crate) enum Fact {
     Keyword(Text),
     Format {

@@ -207,6 +207,7 @@ impl FactReader<'_> {
             };
             for (key, value) in fact.members() {
                 match &**key {
+                    key if value.as_bool() == Some(false) => rule.lift(key),
                     "characters" => rule.characters = Some(Class::parse(string(value)?)),
                     "first" => rule.first = Some(Class::parse(string(value)?)),
                     "refused" => rule.refused = Some(Class::listing(string(value)?)),
