@@ -17,6 +17,23 @@ fn every_built_in_file_parses_and_cites_its_sources() {
 }
 
 #[test]
+fn any_value_has_types_on_a_target_that_takes_lists_of_types_but_no_untyped_schema() {
+    let target = Target::parse("version = 1\nstructure.untyped-node = 'rejected'").unwrap();
+    let schema = Schema::parse(parameter(json!({})).to_string()).unwrap();
+    let compiled = value(schema.compile(&target).unwrap().schema());
+    let branches = compiled["properties"]["v"]["anyOf"].as_array().unwrap();
+    assert_eq!(branches.iter().filter(|branch| branch["type"].is_string()).count(), 6);
+}
+
+#[test]
+fn false_lifts_a_part_of_an_inherited_rule_for_names() {
+    let file = "version = 1\nextends = 'anthropic'\nnames.property = { characters = false }";
+    let schema = Schema::parse(r#"{"properties": {"a b": {"type": "string"}}}"#).unwrap();
+    let compiled = schema.compile(&Target::parse(file).unwrap()).unwrap();
+    assert!(value(compiled.schema())["properties"].get("a b").is_some());
+}
+
+#[test]
 fn what_gemini_ignores_is_also_put_into_words() {
     let property = |schema, target| {
         value(compile(&parameter(schema), target).schema())["properties"]["v"].clone()

@@ -96,11 +96,11 @@ fn can_be_one_node(
         seen = seen | wire.types();
         is_joinable && is_new
     };
-    capabilities.takes(if style == Style::Untyped {
-        Structure::UntypedNode
-    } else {
-        Structure::TypeList
-    }) && branches.iter().all(has_own_type)
+    let form = if style == Style::Untyped { Structure::UntypedNode } else { Structure::TypeList };
+    capabilities.takes(form)
+        && branches.iter().all(has_own_type)
+        // A list of all types is written as no `type`.
+        && (seen != Types::ALL || capabilities.takes(Structure::UntypedNode))
 }
 
 /// Whether two objects have the same first key, and its value does not tell them apart.
