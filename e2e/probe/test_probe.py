@@ -115,8 +115,7 @@ def test_a_refusal_of_what_all_samples_share_is_blamed_on_that_alone():
     assert refused(facts(refusing(having('"additionalProperties": false')))) == {
         "additionalProperties"
     }
-    script = lambda it: fail(it) if b'"max_tokens"' in it.body else take(it)  # noqa: E731
-    assert refused(facts(script)) == set()
+    assert refused(facts(lambda it: fail(it) if b'"max_tokens"' in it.body else take(it))) == set()
 
 
 def test_a_change_in_either_direction_is_a_line_and_status_1(tmp_path):
@@ -136,16 +135,15 @@ def test_a_change_in_either_direction_is_a_line_and_status_1(tmp_path):
 )
 def test_an_endpoint_that_refuses_as_check_says_is_like_that_target(target):
     def is_refused(sent):
-        tools = [{"name": one["name"], "inputSchema": one["parameters"]} for one in sent]
-        return toolwire("check", "-", "-t", target, stdin=json.dumps(tools)).returncode != 0
+        return toolwire("check", "-", "-t", target, stdin=json.dumps(sent)).returncode != 0
 
     done, _ = probe(
         refusing(lambda sent: "is_output" not in sent[0] and is_refused(sent)), "-t", target
     )
     assert "refused" in done.stderr
     lines = [line for line in done.stdout.splitlines() if not line.startswith("output.")]
-    # `check` has no error for a limit on a whole request, or for these two.
-    unchecked = ("tools of", "-parameters of", "object-without-required", "invalid-schema")
+    # `check` has no error for a limit on a whole request, and none for a missing `required`.
+    unchecked = ("tools of", "-parameters of", "object-without-required")
     assert [line for line in lines if not any(word in line for word in unchecked)] == []
 
 

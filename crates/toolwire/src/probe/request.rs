@@ -153,7 +153,9 @@ fn declaration(tool: &TrialTool, mode: Mode) -> FunctionDeclaration {
 /// One object with the members of another. Where both have an object, those are merged too.
 pub(super) fn merged(object: Value, other: &Value) -> Value {
     other.members().iter().fold(object, |object, (key, value)| match object.get(key) {
-        Some(own) if own.as_object().is_some() => object.with(key, merged(own.clone(), value)),
+        Some(own) if own.as_object().and(value.as_object()).is_some() => {
+            object.with(key, merged(own.clone(), value))
+        }
         _ => object.with(key, value.clone()),
     })
 }
