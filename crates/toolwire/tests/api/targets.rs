@@ -48,10 +48,12 @@ fn what_gemini_ignores_is_also_put_into_words() {
 }
 
 #[test]
-fn on_vllm_a_length_gives_way_to_a_pattern_that_is_sent() {
+fn a_length_gives_way_to_a_pattern_where_both_together_are_refused() {
+    let file = "version = 1\nextends = 'vllm'\nkeywords.maxLength = 'enforced'";
+    let target = Target::parse(file).unwrap();
     let keeps_length = |mut schema: serde_json::Value| {
         (schema["type"], schema["maxLength"]) = (json!("string"), json!(9));
-        let compiled = compile(&parameter(schema), "vllm");
+        let compiled = Schema::from_value(&parameter(schema)).unwrap().compile(&target).unwrap();
         value(compiled.schema())["properties"]["v"].get("maxLength").is_some()
     };
     assert!(!keeps_length(json!({"pattern": "^a+$"})));
