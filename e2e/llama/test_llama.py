@@ -102,6 +102,12 @@ def test_a_schema_that_breaks_the_grammar_works_once_compiled(url, pattern):
     assert not refusal(url, compiled("-e", json.dumps(tool))[0])
 
 
+def test_a_probe_finds_no_difference_from_the_target(url):
+    options = ["--upstream", url, "--model", "model.gguf", "-t", "llama-cpp"]
+    done = subprocess.run(["target/debug/toolwire", "probe", *options], capture_output=True)
+    assert (done.returncode, done.stdout) == (0, b""), done.stderr
+
+
 def test_the_server_builds_a_grammar_for_every_tool(url):
     files = Path(os.environ["TOOL_LISTS"]).glob("*.json")
     lists = [file for file in sorted(files) if "tools" in json.loads(file.read_bytes())]
