@@ -184,6 +184,11 @@ def test_an_open_question_is_neither_a_difference_nor_agreement(tmp_path):
     assert (done.returncode, done.stdout) == (2, "")
 
 
+def test_a_model_that_is_too_small_for_a_limit_leaves_only_that_out():
+    file = facts(refusing(lambda sent: len(sent) > 100, message="Over the maximum context length."))
+    assert "tools" not in file["limits"] and "properties" in file["limits"]
+
+
 def test_an_answer_that_was_only_cut_off_counts_as_taken():
     message = "Could not finish the message because max_tokens was reached."
     assert refused(facts(refusing(having('"multipleOf"'), message=message))) == set()

@@ -45,13 +45,15 @@ pub(crate) fn probe(args: &ProbeArgs) -> Result<Status, Failure> {
     let http = Http::new(route, Duration::from_secs(args.timeout.into()), say);
     let findings = probe.run(&mut http.map_err(|why| Failure::new("io", why))?)?;
 
-    let open = findings.open_questions();
-    open.iter().for_each(|question| say(format_args!("no answer for {question}")));
+    findings
+        .open_questions()
+        .iter()
+        .for_each(|question| say(format_args!("no answer for {question}")));
     match &target {
         Some(target) => report(&findings.compare(target), target),
         None => {
             print(findings.file(&host, &today()).trim_end())?;
-            Ok(Status::unless(!open.is_empty()))
+            Ok(Status::unless(!findings.is_complete()))
         }
     }
 }

@@ -19,6 +19,10 @@ pub enum Answer {
 }
 
 impl Answer {
+    pub(super) fn is_open(&self) -> bool {
+        matches!(self, Self::Open(_))
+    }
+
     pub(super) fn refusal(&self) -> Option<&str> {
         if let Self::Refused(error) = self { Some(error) } else { None }
     }

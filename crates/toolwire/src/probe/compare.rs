@@ -41,7 +41,8 @@ impl Findings<'_> {
             let schema = if survey.mode.has_schema { Expected::Taken } else { Expected::Refused };
             add("mode \"schema\"".to_owned(), &survey.plainest, schema);
             for (question, answer) in &survey.answers {
-                if is_within_reach(question, survey, capabilities) {
+                let is_excused = question.is_large() && answer.is_open();
+                if !is_excused && is_within_reach(question, survey, capabilities) {
                     add(question.to_string(), answer, expected(&question.fact, capabilities));
                 }
             }

@@ -101,7 +101,7 @@ impl Entry {
 
 fn entries(survey: &Survey) -> Entries {
     let mut by_key: IndexMap<&str, Vec<_>> = IndexMap::new();
-    for pair in survey.answers.iter().filter(|(_, answer)| !matches!(answer, Answer::Open(_))) {
+    for pair in survey.answers.iter().filter(|(_, answer)| !answer.is_open()) {
         for key in pair.0.written_keys() {
             by_key.entry(key).or_default().push(pair);
         }

@@ -93,6 +93,11 @@ pub struct Findings<'a> {
 }
 
 impl Findings<'_> {
+    /// Whether every question got an answer, apart from those that take a large request.
+    pub fn is_complete(&self) -> bool {
+        self.tools.is_complete() && self.output.is_complete()
+    }
+
     /// A line for each question that got no answer.
     pub fn open_questions(&self) -> Vec<String> {
         [&self.tools, &self.output].into_iter().flat_map(Survey::open_questions).collect()

@@ -54,6 +54,11 @@ impl Question {
         Self { key: row["fact"].text().into(), part, fact, row, needs }
     }
 
+    /// Whether it takes a large request, which a small or slow model may fail to answer.
+    pub(super) fn is_large(&self) -> bool {
+        self.row.has("most")
+    }
+
     /// The keys that its answer is written under.
     pub(super) fn written_keys(&self) -> Vec<&str> {
         match self.row.get("keys") {
@@ -191,4 +196,22 @@ pub(super) fn tools_for(samples: &[&Sample]) -> Vec<TrialTool> {
         tools.push(TrialTool::new(merged(closed_object(properties), &root)));
     }
     tools
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    /// A misspelt fact in the data would be skipped without a word.
+    #[test]
+    fn every_row_is_read_and_every_feature_has_a_sample() {
+        let has = |key: &str| SAMPLES.iter().any(|sample| sample.question.key == key);
+        let rows = DATA["samples"].items().iter().chain(DATA["counts"].items());
+        let needed = rows.flat_map(|row| row["needs"].items()).map(|key| key.text().to_owned());
+        let listed = DATA["samples"].items().iter().map(|row| row["fact"].text().to_owned());
+        let structures = Structure::names().map(|name| format!("structure.{name}"));
+        let patterns = PatternFeature::names().map(|name| format!("patterns.{name}"));
+        let all = needed.chain(listed).chain(structures).chain(patterns);
+        assert_eq!(all.filter(|key| !has(key)).collect::<Vec<_>>(), [""; 0]);
+    }
 }

@@ -39,6 +39,11 @@ impl Survey {
         all.filter_map(line).collect()
     }
 
+    pub(super) fn is_complete(&self) -> bool {
+        let small = self.answers.iter().filter(|(question, _)| !question.is_large());
+        !small.map(|(_, answer)| answer).chain([&self.plainest]).any(Answer::is_open)
+    }
+
     fn takes(&self, key: &str) -> bool {
         matches!(self.find(key), Some((_, Answer::Taken)))
     }
@@ -180,7 +185,7 @@ impl<'a> Asker<'a> {
     /// Like [`send`](Self::send), but it ends the probe if the endpoint has gone down.
     fn ask(&mut self, body: &str, subject: &str, insists: bool) -> Result<Answer, Error> {
         let answer = self.send(body, subject, insists)?;
-        if insists && matches!(answer, Answer::Open(_)) {
+        if insists && answer.is_open() {
             self.confirm()?;
         }
         Ok(answer)
