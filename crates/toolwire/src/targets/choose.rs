@@ -56,11 +56,13 @@ impl Chosen {
     }
 
     fn unknown(provider: &str, name: &str) -> Self {
-        let reason = match (host_of(provider).as_str(), name) {
-            ("", _) => "no target is known to serve this model".to_owned(),
-            (host, "") => format!("no target is known to serve {host}"),
-            (host, _) => format!("no target is known to serve {host}, or this model"),
+        // The provider is not quoted: a URL that is not understood may have a key anywhere.
+        let subject = match (provider, name) {
+            ("", _) => "this model",
+            (_, "") => "this provider",
+            _ => "this provider, or this model",
         };
+        let reason = format!("no target is known to serve {subject}");
         Self { target: builtin::portable(), row: None, reason }
     }
 
@@ -112,6 +114,11 @@ fn host_of(url: &str) -> String {
 /// Goes through a name from its start, since the first host in it is the one that gets the request:
 /// `azure/gpt-5` is Azure's.
 fn by_name(whole: &str) -> Option<Chosen> {
+    // Hugging Face's router names the host last, as in `moonshotai/kimi-k2:groq`.
+    let last = whole.split_once('/').and_then(|(_, rest)| rest.rsplit_once(':'));
+    if let Some(host) = last.and_then(|(_, suffix)| by_provider(suffix)) {
+        return Some(host);
+    }
     let mut name = whole;
     loop {
         // `mistral:7b` is an Ollama tag, though `mistral:` is also a prefix.
@@ -153,7 +160,7 @@ fn by_model(name: &str) -> Option<Chosen> {
         Target::all().filter_map(fit).max_by_key(|(pattern, _)| pattern.len())?;
     let is_its =
         |row: &Row| ["target", "classic"].iter().any(|key| row[*key].text() == target.name());
-    let reason = format!("the model matches `{pattern}`, and no host is known");
+    let reason = format!("the model matches `{pattern}`");
     Some(Chosen { row: rows().find(is_its), target, reason })
 }
 

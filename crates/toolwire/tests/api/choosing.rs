@@ -68,6 +68,7 @@ const MODELS: &[(&str, &[&str])] = &[
         &[
             "groq/openai/gpt-oss-120b",
             "groq:moonshotai/kimi-k2",
+            "moonshotai/Kimi-K2-Instruct:groq",
             "litellm_proxy/groq/llama-3.3-70b",
         ],
     ),
@@ -88,6 +89,8 @@ const MODELS: &[(&str, &[&str])] = &[
             "mixtral:8x7b-instruct-v0.1-q4_0",
             "somebody/glm-4:latest",
             "hf.co/a/b-GGUF:Q4_K_M",
+            "huggingface.co/a/b-GGUF:Q4_K_M",
+            "deepseek-coder-v2:lite",
         ],
     ),
     (
@@ -104,6 +107,8 @@ const MODELS: &[(&str, &[&str])] = &[
         "portable",
         &[
             "something-new",
+            "mlx-community/DeepSeek-R1-Distill-Qwen-7B",
+            "baseten/moonshotai/Kimi-K2",
             "",
             "/",
             ":",
