@@ -184,9 +184,39 @@ def test_an_open_question_is_neither_a_difference_nor_agreement(tmp_path):
     assert (done.returncode, done.stdout) == (2, "")
 
 
-def test_a_model_that_is_too_small_for_a_limit_leaves_only_that_out():
+def test_a_model_that_is_too_small_for_a_limit_says_how_far_it_got():
     file = facts(refusing(lambda sent: len(sent) > 100, message="Over the maximum context length."))
-    assert "tools" not in file["limits"] and "properties" in file["limits"]
+    assert file["limits"]["tools"] == {
+        "value": "none",
+        "source": "probe",
+        "note": "Asked up to 100.",
+    }
+
+
+def test_a_limit_that_has_risen_is_noticed_below_requests_that_fail(tmp_path):
+    file = saved(tmp_path, refusing(lambda sent: len(sent) > 20))
+    done, _ = probe(refusing(lambda sent: len(sent) > 64, status=413), "-t", file)
+    assert done.stdout == "limits.tools of 64: taken here, refused by probed\n"
+
+
+@pytest.mark.parametrize(
+    ("status", "body", "verdict"),
+    [
+        (200, {"error": {"code": "400", "message": "No."}}, "rejected"),
+        (200, {"choices": [{"error": {"code": 400, "message": "No."}}]}, "rejected"),
+        (200, {"choices": None, "base_resp": {"status_code": 1004}}, None),
+        (400, {"error": {"code": 503, "message": "No."}}, None),
+        (400, {"error": {"message": "Upstream request timed out"}}, None),
+        (400, "<html>Bad Request</html>", None),
+    ],
+)
+def test_an_error_is_read_by_more_than_its_status(status, body, verdict):
+    def script(request):
+        is_hit = b'"multipleOf"' in request.body and b'"tools"' in request.body
+        return request.send(json.dumps(body).encode(), status) if is_hit else take(request)
+
+    keywords = tomllib.loads(probe(script)[0].stdout)["keywords"]
+    assert keywords.get("multipleOf", {}).get("verdict") == verdict
 
 
 def test_an_answer_that_was_only_cut_off_counts_as_taken():
@@ -226,8 +256,15 @@ def test_secrets_are_sent_and_never_printed(status):
         f"Bearer {KEY}",
         "Token team-secret",
     )
-    assert "[hidden]" in done.stdout + done.stderr
+    assert "******" in done.stdout + done.stderr
     assert not any(one in done.stdout + done.stderr for one in (KEY, "team-secret", "in-the-query"))
+
+
+@pytest.mark.parametrize("echo", [KEY.replace("/", "\\/"), KEY[:-2]])
+def test_an_escaped_or_shortened_key_is_hidden_too(echo):
+    body = f'{{"got": ["{echo}"]}}'.encode()
+    done, _ = probe(lambda request: request.send(body, 422), TOOLWIRE_API_KEY=KEY)
+    assert re.search(r'{"got":\["\*+"\]}', done.stderr)
 
 
 def test_a_providers_own_key_goes_to_no_other_host():
@@ -246,6 +283,7 @@ def test_a_providers_own_key_goes_to_no_other_host():
         ("gemini-interactions", "", "/v1beta/interactions", "x-goog-api-key"),
         ("bedrock", "", "/model/m/converse", "authorization"),
         ("ollama", "", "/api/chat", "authorization"),
+        ("ollama", "/api", "/api/chat", "authorization"),
         ("mistral", "/v1", "/v1/chat/completions", "authorization"),
         ("cohere", "", "/v2/chat", "authorization"),
     ],

@@ -77,10 +77,13 @@ impl Http {
                 Reading::Final(Answer::Refused(text)) => return Ok(Answer::Refused(shown(&text))),
                 Reading::Busy(why) if is_patient => why,
                 Reading::Failed(why) if is_patient && insists && failures < ATTEMPTS => why,
-                Reading::Failed(why) | Reading::Final(Answer::Open(why)) => {
-                    return Ok(Answer::Open(shown(&why)));
+                Reading::Failed(why) | Reading::Final(Answer::Missing(why)) => {
+                    return Ok(Answer::Missing(shown(&why)));
                 }
-                Reading::Busy(why) => return Err(format!("the rate limit lasts: {}", shown(&why))),
+                Reading::Busy(why) => {
+                    let (seconds, why) = (waited.saturating_add(pause).as_secs(), shown(&why));
+                    return Err(format!("a rate limit lasts {seconds} s or more: {why}"));
+                }
                 Reading::Hopeless(why) => return Err(format!("{}: {}", self.route, shown(&why))),
             };
             (self.progress)(format!("waiting {:.1} s after {}", pause.as_secs_f64(), shown(&why)));
@@ -96,7 +99,7 @@ impl Endpoint for Http {
         let word = match answer {
             Answer::Taken => "taken",
             Answer::Refused(_) => "refused",
-            Answer::Open(_) => "no answer",
+            Answer::Missing(_) => "no answer",
         };
         self.asked += 1;
         (self.progress)(format!("{:>4} {word:<9} {subject}", self.asked));

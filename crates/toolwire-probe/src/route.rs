@@ -1,6 +1,5 @@
 //! The URL and the headers of a probe's requests, and the secrets in them.
 
-use std::cmp::Reverse;
 use std::fmt;
 
 use reqwest::Url;
@@ -9,7 +8,7 @@ use toolwire::adapters::probe::Address;
 
 /// How much of a provider's text is kept.
 const QUOTED_CHARACTERS: usize = 300;
-/// A shorter value, such as `json` or `1`, is no key, and hiding it would garble every text.
+/// Hiding shorter pieces, such as a value `json` or `1`, would garble every text.
 const SHORTEST_SECRET: usize = 6;
 
 /// Where requests go. It prints as its URL without the query.
@@ -56,15 +55,13 @@ impl Route {
         let in_query = url.query().unwrap_or_default().split('&');
         let in_query = in_query.filter_map(|pair| Some(pair.split_once('=')?.1));
         let decoded = url.query_pairs().map(|(_, value)| value.into_owned());
-        let mut secrets: Vec<String> = key
+        let secrets: Vec<String> = key
             .into_iter()
             .chain(in_headers)
             .chain(in_query)
             .map(str::to_owned)
             .chain(decoded)
             .collect();
-        secrets.retain(|secret| secret.len() >= SHORTEST_SECRET);
-        secrets.sort_by_key(|secret| Reverse(secret.len()));
         Ok(Self { url, headers, secrets })
     }
 
@@ -73,15 +70,20 @@ impl Route {
         self.url.authority()
     }
 
-    /// The start of a provider's text on one line, without any secret that it repeats.
+    /// The start of a provider's text on one line, with stars for any part of a secret in it.
     pub(crate) fn quote(&self, text: &str) -> String {
-        let hide = |text: String, secret: &String| text.replace(secret, "[hidden]");
-        let text = self.secrets.iter().fold(text.to_owned(), hide);
         let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        match line.char_indices().nth(QUOTED_CHARACTERS) {
-            Some((end, _)) => format!("{}…", &line[..end]),
-            None => line,
+        let shown: Vec<char> = line.chars().take(QUOTED_CHARACTERS).collect();
+        let mut is_hidden = vec![false; shown.len()];
+        for (start, piece) in shown.windows(SHORTEST_SECRET).enumerate() {
+            let piece = String::from_iter(piece);
+            if self.secrets.iter().any(|secret| secret.contains(&piece)) {
+                is_hidden[start..start + SHORTEST_SECRET].fill(true);
+            }
         }
+        let masked =
+            shown.iter().zip(is_hidden).map(|(own, hidden)| if hidden { '*' } else { *own });
+        masked.chain(line.chars().nth(QUOTED_CHARACTERS).map(|_| '…')).collect()
     }
 }
 
@@ -95,9 +97,12 @@ fn whole_path(given: &str, address: &Address) -> String {
     let is_version = |step: &str| {
         step.strip_prefix('v').is_some_and(|rest| rest.starts_with(|c: char| c.is_ascii_digit()))
     };
-    match address {
-        Address { path, .. } if given.ends_with(path) => given.to_owned(),
-        Address { path, .. } if given.split('/').any(is_version) => format!("{given}{path}"),
-        Address { version, path, .. } => format!("{given}{version}{path}"),
+    let Address { version, path, .. } = address;
+    if given.ends_with(path) {
+        given.to_owned()
+    } else if given.ends_with(version) || given.split('/').any(is_version) {
+        format!("{given}{path}")
+    } else {
+        format!("{given}{version}{path}")
     }
 }

@@ -280,7 +280,7 @@ pub(crate) struct ProbeArgs {
     /// The provider's URL, with or without the version and the rest of the path
     #[arg(long, value_name = "URL")]
     pub(crate) upstream: String,
-    /// The API to ask through [default: the usual one of the target, or of the host and model]
+    /// The API to ask through [default: with -t, that target's usual one]
     #[arg(long)]
     pub(crate) api: Option<String>,
     /// The model to ask

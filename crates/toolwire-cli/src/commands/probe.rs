@@ -23,7 +23,7 @@ pub(crate) fn probe(args: &ProbeArgs) -> Result<Status, Failure> {
     let api = match (&args.api, &target) {
         (Some(api), _) => api.parse()?,
         (None, Some(target)) => target.api(),
-        (None, None) => Target::for_provider(&args.upstream, &args.model).api(),
+        (None, None) => return Err(Failure::usage("say which API to ask through, with --api")),
     };
     let mut probe = Probe::new(api, &args.model, args.strict)?;
     if let Some(target) = &target {
@@ -45,10 +45,7 @@ pub(crate) fn probe(args: &ProbeArgs) -> Result<Status, Failure> {
     let http = Http::new(route, Duration::from_secs(args.timeout.into()), say);
     let findings = probe.run(&mut http.map_err(|why| Failure::new("io", why))?)?;
 
-    findings
-        .open_questions()
-        .iter()
-        .for_each(|question| say(format_args!("no answer for {question}")));
+    findings.unanswered().iter().for_each(|question| say(format_args!("no answer for {question}")));
     match &target {
         Some(target) => report(&findings.compare(target), target),
         None => {

@@ -5,7 +5,7 @@ use std::sync::LazyLock;
 use crate::api::common::response::refuse_error;
 use crate::json::{Json, Value, data_file};
 
-static PHRASES: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("errors.jsonc")));
+static KNOWN: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("answers.jsonc")));
 
 /// The endpoint's last word on a sample.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -15,12 +15,12 @@ pub enum Answer {
     /// The request was called invalid, with this text.
     Refused(String),
     /// The request failed for this other reason, which says nothing about the sample.
-    Open(String),
+    Missing(String),
 }
 
 impl Answer {
-    pub(super) fn is_open(&self) -> bool {
-        matches!(self, Self::Open(_))
+    pub(super) fn is_missing(&self) -> bool {
+        matches!(self, Self::Missing(_))
     }
 
     pub(super) fn refusal(&self) -> Option<&str> {
@@ -47,31 +47,49 @@ impl Reading {
         let json = body.parse::<Json>().ok().map(|json| json.0);
         // Gemini puts some errors into a list.
         let payload = json.as_ref().and_then(|json| json.one_or_many().first());
-        let status = match (status, payload) {
-            (200..300, None) => return Self::Hopeless("the answer is not JSON".to_owned()),
-            (200..300, Some(payload)) if refuse_error(payload).is_ok() => {
+        let is_success = (200..300).contains(&status);
+        match payload {
+            None if is_success => return Self::Hopeless("the answer is not JSON".to_owned()),
+            Some(payload) if is_success && is_from_a_model(payload) => {
                 return Self::Final(Answer::Taken);
             }
-            // A router that has already sent its 200 puts the real status into the error.
-            (200..300, Some(payload)) => payload["error"]["code"].as_count().unwrap_or(502),
-            _ => status.into(),
-        };
-        let text = payload.and_then(message).unwrap_or(body).trim().to_owned();
+            _ => {}
+        }
+        // Printed anew, a key in the JSON has no escapes that would keep it from being hidden.
+        let whole = payload.map_or_else(|| body.trim().to_owned(), Value::to_string);
+        let text = payload.and_then(message).unwrap_or(&whole).to_owned();
         let with_status = format!("HTTP {status}: {text}");
-        let lower = body.to_lowercase();
-        let says = |kind: &str| PHRASES[kind].items().iter().any(|one| lower.contains(one.text()));
+        let lower = whole.to_lowercase();
+        let says = |kind: &str| KNOWN[kind].items().iter().any(|one| lower.contains(one.text()));
+        // A router passes on the provider's status inside its own 200 or 400.
+        let inner = payload.and_then(inner_status).filter(|_| is_success || status == 400);
+        let status = inner.unwrap_or(status);
         match status {
             // The text of this one often has a part of the key.
             401 => Self::Hopeless("HTTP 401: the key is missing or wrong".to_owned()),
             400..500 if says("account") => Self::Hopeless(with_status),
             400 | 422 if says("taken") => Self::Final(Answer::Taken),
+            200..300 => Self::Failed(with_status),
+            400 | 422 if says("passing") => Self::Failed(with_status),
             400 | 422 if !says("too-long") => Self::Final(Answer::Refused(text)),
-            400 | 413 | 422 => Self::Final(Answer::Open(with_status)),
+            400 | 413 | 422 => Self::Final(Answer::Missing(with_status)),
             429 => Self::Busy(with_status),
             408 | 409 | 424 | 425 | 498.. => Self::Failed(with_status),
             _ => Self::Hopeless(with_status),
         }
     }
+}
+
+/// Some hosts answer every failure with 200, and in a form of their own.
+fn is_from_a_model(payload: &Value) -> bool {
+    let has = |key: &Value| payload[key.text()].is_container();
+    KNOWN["answer-keys"].items().iter().any(has) && refuse_error(payload).is_ok()
+}
+
+fn inner_status(payload: &Value) -> Option<u16> {
+    let codes = [&payload["error"]["code"], &payload["choices"][0]["error"]["code"]];
+    let number = |code: &Value| code.to_string().trim_matches('"').parse().ok();
+    codes.into_iter().filter_map(number).find(|status| (400..600).contains(status))
 }
 
 fn message(payload: &Value) -> Option<&str> {

@@ -41,7 +41,7 @@ impl Findings<'_> {
             let schema = if survey.mode.has_schema { Expected::Taken } else { Expected::Refused };
             add("mode \"schema\"".to_owned(), &survey.plainest, schema);
             for (question, answer) in &survey.answers {
-                let is_excused = question.is_large() && answer.is_open();
+                let is_excused = question.is_large() && answer.is_missing();
                 if !is_excused && is_within_reach(question, survey, capabilities) {
                     add(question.to_string(), answer, expected(&question.fact, capabilities));
                 }
@@ -61,7 +61,7 @@ impl Comparison {
                 self.differences.push(format!("{name}: taken here, refused by {target}"))
             }
             (Answer::Taken, Expected::Either) => self.precautions.push(name),
-            (Answer::Open(_), Expected::Taken) => self.is_incomplete = true,
+            (Answer::Missing(_), Expected::Taken) => self.is_incomplete = true,
             _ => {}
         }
     }

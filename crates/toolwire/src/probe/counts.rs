@@ -10,8 +10,8 @@ use crate::util::Text;
 pub(super) struct Count {
     row: &'static Value,
     counted: Counted,
-    /// A number that needs no asking.
-    pub(super) taken: usize,
+    /// A number that is known to be taken.
+    pub(super) known: usize,
     /// The highest number that is asked.
     pub(super) most: usize,
 }
@@ -34,8 +34,8 @@ impl Count {
                 ("names", kind) => Counted::NameLength(NameKind::from_name(kind)?),
                 (_, name) => Counted::Limit(Quota::from_name(name)?),
             };
-            let (taken, most) = (row["taken"].as_count()?, row["most"].as_count()?);
-            Some(Self { row, counted, taken, most })
+            let (known, most) = (row["known"].as_count()?, row["most"].as_count()?);
+            Some(Self { row, counted, known, most })
         })
     }
 

@@ -37,7 +37,7 @@ impl Findings<'_> {
     pub fn file(&self, host: &str, date: &str) -> String {
         let (api, model) = (self.requests.api, &self.requests.model);
         let mut text = HEAD.to_owned();
-        for question in self.open_questions() {
+        for question in self.unanswered() {
             _ = writeln!(text, "# No answer, and so no fact, for {}", inert(&question));
         }
         let subject = format!("{model} at {host}");
@@ -101,7 +101,7 @@ impl Entry {
 
 fn entries(survey: &Survey) -> Entries {
     let mut by_key: IndexMap<&str, Vec<_>> = IndexMap::new();
-    for pair in survey.answers.iter().filter(|(_, answer)| !answer.is_open()) {
+    for pair in survey.answers.iter().filter(|(_, answer)| !answer.is_missing()) {
         for key in pair.0.written_keys() {
             by_key.entry(key).or_default().push(pair);
         }
@@ -126,7 +126,11 @@ fn entries(survey: &Survey) -> Entries {
     };
     let mut entries: Entries = by_key.iter().map(entry).collect();
     if let Some(error) = survey.plainest.refusal().filter(|_| survey.mode.role != Role::Tool) {
-        let json = Entry { error: Some(error.to_owned()), ..Entry::of("value", string("json")) };
+        let json = Entry {
+            error: Some(error.to_owned()),
+            note: Some("A schema is refused. The plain JSON mode was not tried.".to_owned()),
+            ..Entry::of("value", string("json"))
+        };
         entries.insert("mode".to_owned(), json);
     }
     entries

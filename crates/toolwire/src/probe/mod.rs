@@ -71,7 +71,7 @@ impl Probe {
     /// How many requests it sends if all is taken, and at the most. Repeats are not counted.
     pub fn request_counts(&self) -> (usize, usize) {
         let [tools, output] = [self.tools, self.output].map(survey::request_counts);
-        (tools.0 + output.0, tools.1 + output.1 + 2 * (self.requests.caps().len() - 1))
+        (tools.0 + output.0, tools.1 + output.1 + 2 * (self.requests.token_limits().len() - 1))
     }
 
     /// # Errors
@@ -80,7 +80,7 @@ impl Probe {
     pub fn run(&self, endpoint: &mut dyn Endpoint) -> Result<Findings<'_>, Error> {
         let (mut asker, tools) = Asker::begin(&self.requests, endpoint, self.tools)?;
         let tools = asker.complete(tools)?;
-        let output = asker.open(self.output)?;
+        let output = asker.start_survey(self.output)?;
         Ok(Findings { requests: &self.requests, tools, output: asker.complete(output)? })
     }
 }
@@ -99,7 +99,7 @@ impl Findings<'_> {
     }
 
     /// A line for each question that got no answer.
-    pub fn open_questions(&self) -> Vec<String> {
-        [&self.tools, &self.output].into_iter().flat_map(Survey::open_questions).collect()
+    pub fn unanswered(&self) -> Vec<String> {
+        [&self.tools, &self.output].into_iter().flat_map(Survey::unanswered).collect()
     }
 }

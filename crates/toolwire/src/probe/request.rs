@@ -106,15 +106,15 @@ impl Requests {
     }
 
     /// The ways to keep an answer short.
-    pub(super) fn caps(&self) -> &'static [Value] {
-        self.facts["caps"].items()
+    pub(super) fn token_limits(&self) -> &'static [Value] {
+        self.facts["token_limits"].items()
     }
 
     pub(super) fn body(
         &self,
         tools: &[TrialTool],
         mode: Mode,
-        cap: &Value,
+        token_limit: &Value,
     ) -> Result<String, Error> {
         let Mode { is_strict, is_classic, .. } = mode;
         let fields = match tools {
@@ -131,7 +131,7 @@ impl Requests {
         };
         let is_in_path = self.facts["path"].text().contains("{model}");
         let model = Value::sparse([("model", (!is_in_path).then(|| self.model.clone().into()))]);
-        Ok([&self.facts["body"], cap, &fields].into_iter().fold(model, merged).to_string())
+        Ok([&self.facts["body"], token_limit, &fields].into_iter().fold(model, merged).to_string())
     }
 }
 

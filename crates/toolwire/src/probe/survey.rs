@@ -14,7 +14,7 @@ use crate::targets::Fact;
 
 const GROUP_SIZE: usize = 16;
 const PARTS_OF_A_GROUP: usize = 4;
-const CLOSING: &str = "keywords.additionalProperties";
+const ADDITIONAL_PROPERTIES: &str = "keywords.additionalProperties";
 
 /// The answers in one mode.
 pub(super) struct Survey {
@@ -29,11 +29,11 @@ impl Survey {
         self.answers.iter().find(|(question, _)| question.key == key)
     }
 
-    pub(super) fn open_questions(&self) -> Vec<String> {
+    pub(super) fn unanswered(&self) -> Vec<String> {
         let named = self.answers.iter().map(|(question, answer)| (question.to_string(), answer));
         let all = [("mode".to_owned(), &self.plainest)].into_iter().chain(named);
         let line = |(name, answer): (String, &Answer)| match answer {
-            Answer::Open(why) => Some(format!("{}{name}: {why}", self.mode.prefix())),
+            Answer::Missing(why) => Some(format!("{}{name}: {why}", self.mode.prefix())),
             _ => None,
         };
         all.filter_map(line).collect()
@@ -41,7 +41,7 @@ impl Survey {
 
     pub(super) fn is_complete(&self) -> bool {
         let small = self.answers.iter().filter(|(question, _)| !question.is_large());
-        !small.map(|(_, answer)| answer).chain([&self.plainest]).any(Answer::is_open)
+        !small.map(|(_, answer)| answer).chain([&self.plainest]).any(Answer::is_missing)
     }
 
     fn takes(&self, key: &str) -> bool {
@@ -55,7 +55,7 @@ impl Survey {
     /// Where a question has several samples, it keeps the answer that decides it.
     fn record(&mut self, question: Question, answer: Answer) {
         let weight = |answer: &Answer| match answer {
-            Answer::Open(_) => 1,
+            Answer::Missing(_) => 1,
             Answer::Taken if question.row.has("either") => 2,
             Answer::Refused(_) if !question.row.has("either") => 2,
             _ => 0,
@@ -72,7 +72,7 @@ impl Survey {
 pub(super) struct Asker<'a> {
     requests: &'a Requests,
     endpoint: &'a mut dyn Endpoint,
-    cap: &'static Value,
+    token_limit: &'static Value,
     /// A request that was taken at the start.
     control: String,
 }
@@ -84,19 +84,23 @@ impl<'a> Asker<'a> {
         endpoint: &'a mut dyn Endpoint,
         mode: Mode,
     ) -> Result<(Self, Survey), Error> {
-        let mut asker =
-            Self { requests, endpoint, cap: &requests.caps()[0], control: String::new() };
+        let mut asker = Self {
+            requests,
+            endpoint,
+            token_limit: &requests.token_limits()[0],
+            control: String::new(),
+        };
         let mut errors = Vec::new();
-        for cap in requests.caps() {
-            asker.cap = cap;
-            let survey = asker.open(mode)?;
+        for token_limit in requests.token_limits() {
+            asker.token_limit = token_limit;
+            let survey = asker.start_survey(mode)?;
             match survey.plainest {
                 Answer::Taken => {
                     asker.control = asker.body(&survey, vec![plainest()], mode)?;
                     return Ok((asker, survey));
                 }
                 Answer::Refused(error) => errors.push(error),
-                Answer::Open(why) => return Err(stopped(format!("the endpoint fails: {why}"))),
+                Answer::Missing(why) => return Err(stopped(format!("the endpoint fails: {why}"))),
             }
         }
         errors.dedup();
@@ -104,18 +108,18 @@ impl<'a> Asker<'a> {
     }
 
     /// Sends the plainest schema: closed, as strict modes demand, or else without that keyword.
-    pub(super) fn open(&mut self, mode: Mode) -> Result<Survey, Error> {
+    pub(super) fn start_survey(&mut self, mode: Mode) -> Result<Survey, Error> {
         let subject = if mode.role == Role::Tool { "a plain tool" } else { "a plain output" };
         let closed =
-            self.send(&self.requests.body(&[plainest()], mode, self.cap)?, subject, true)?;
+            self.send(&self.requests.body(&[plainest()], mode, self.token_limit)?, subject, true)?;
         let mut survey = Survey { mode, plainest: closed.clone(), answers: Vec::new() };
         if closed.refusal().is_some() {
-            let body = self.requests.body(&[plainest().unclosed()], mode, self.cap)?;
+            let body = self.requests.body(&[plainest().unclosed()], mode, self.token_limit)?;
             survey.plainest = self.send(&body, &format!("{subject}, not closed"), true)?;
         }
         if survey.plainest == Answer::Taken && mode.has_schema {
             let fact = Fact::Keyword("additionalProperties".into());
-            survey.record(Question::of_row(&DATA["closing"], Part::Whole, fact), closed);
+            survey.record(Question::of_row(&DATA["first"], Part::Whole, fact), closed);
         }
         Ok(survey)
     }
@@ -156,19 +160,17 @@ impl<'a> Asker<'a> {
         if !survey.can_ask(&count.question(count.most)) {
             return Ok(());
         }
-        let (mut taken, mut next, mut lowest_failure) = (count.taken, count.most, None);
+        let (mut taken, mut next, mut lowest_failure) = (count.known, count.most, None);
         while next > taken {
             let body = self.body(survey, count.tools(next), count.mode(survey.mode))?;
             let subject = format!("{}{}", survey.mode.prefix(), count.question(next));
-            match self.ask(&body, &subject, true)? {
+            // Large requests may be slow to fail. So once one got no answer, none is repeated.
+            let insists = !matches!(lowest_failure, Some((_, Answer::Missing(_))));
+            match self.ask(&body, &subject, insists)? {
                 Answer::Taken => taken = next,
-                refused @ Answer::Refused(_) => lowest_failure = Some((next, refused)),
-                open @ Answer::Open(_) => {
-                    survey.record(count.question(next), open);
-                    return Ok(());
-                }
+                failure => lowest_failure = Some((next, failure)),
             }
-            next = lowest_failure.as_ref().map_or(taken, |(refused, _)| taken.midpoint(*refused));
+            next = lowest_failure.as_ref().map_or(taken, |(failed, _)| taken.midpoint(*failed));
         }
         survey.record(count.question(taken), Answer::Taken);
         if let Some((number, answer)) = lowest_failure {
@@ -178,14 +180,20 @@ impl<'a> Asker<'a> {
     }
 
     fn body(&self, survey: &Survey, tools: Vec<TrialTool>, mode: Mode) -> Result<String, Error> {
-        let adapt = |tool: TrialTool| if survey.takes(CLOSING) { tool } else { tool.unclosed() };
-        self.requests.body(&tools.into_iter().map(adapt).collect::<Vec<_>>(), mode, self.cap)
+        let adapt = |tool: TrialTool| {
+            if survey.takes(ADDITIONAL_PROPERTIES) { tool } else { tool.unclosed() }
+        };
+        self.requests.body(
+            &tools.into_iter().map(adapt).collect::<Vec<_>>(),
+            mode,
+            self.token_limit,
+        )
     }
 
     /// Like [`send`](Self::send), but it ends the probe if the endpoint has gone down.
     fn ask(&mut self, body: &str, subject: &str, insists: bool) -> Result<Answer, Error> {
         let answer = self.send(body, subject, insists)?;
-        if insists && answer.is_open() {
+        if insists && answer.is_missing() {
             self.confirm()?;
         }
         Ok(answer)
@@ -195,7 +203,7 @@ impl<'a> Asker<'a> {
     fn confirm(&mut self) -> Result<(), Error> {
         match self.send(&self.control.clone(), "a plain tool, again", true)? {
             Answer::Taken => Ok(()),
-            Answer::Refused(why) | Answer::Open(why) => {
+            Answer::Refused(why) | Answer::Missing(why) => {
                 Err(stopped(format!("the endpoint no longer takes what it took at first: {why}")))
             }
         }
@@ -249,7 +257,7 @@ pub(super) fn request_counts(mode: Mode) -> (usize, usize) {
             (least, most) = (least + 1, most + most_for(&group));
         }
         for count in Count::all(mode) {
-            let halvings = (count.most - count.taken).next_power_of_two().ilog2() as usize;
+            let halvings = (count.most - count.known).next_power_of_two().ilog2() as usize;
             (least, most) = (least + 1, most + 1 + halvings);
         }
     }
