@@ -24,9 +24,7 @@ pub(crate) use draft::Draft;
 pub(crate) use graph::{
     ArrayKeywords, Condition, Contains, Graph, Logic, Name, Node, NodeId, ObjectKeywords, PatternId,
 };
-#[cfg(feature = "openapi")]
-pub(crate) use keyword::map_subschemas;
-pub(crate) use keyword::{constrains, is_keyword, keyword_names, subschemas};
+pub(crate) use keyword::{constrains, is_keyword, keyword_names, map_subschemas, subschemas};
 pub(crate) use mend::{is_root_in_disguise, mend};
 pub(crate) use pattern::{Match, Pattern, PatternFeature};
 pub(crate) use types::Types;
