@@ -1,16 +1,13 @@
 """The real MCP tools make the round trip on the targets that the conformance script lacks."""
 
 import json
-import os
 import subprocess
 import sys
-from pathlib import Path
 
 import pytest
+from serving import ROOT, TOOLWIRE
 
-ROOT = Path(__file__).resolve().parents[1]
 SHARED = ROOT.parent / "shared"
-TOOLWIRE = os.environ.get("TOOLWIRE", ROOT / "target/release/toolwire")
 LISTS = sorted((SHARED / "data/mcp-tools").glob("*.json"))
 
 sys.dont_write_bytecode = True

@@ -29,10 +29,11 @@ def saved(folder, script, *options):
 
 def test_where_all_is_taken_the_file_lowers_nothing(tmp_path):
     (tmp_path / "blank.toml").write_text("version = 1")
+    targets = saved(tmp_path, take), tmp_path / "blank.toml"
     for source in ("tools.json", "server.json"):
         probed, blank = (
             toolwire("compile", ROOT / "examples" / source, "-t", target).stdout
-            for target in (saved(tmp_path, take), tmp_path / "blank.toml")
+            for target in targets
         )
         assert probed == blank != ""
 
@@ -178,7 +179,7 @@ def test_a_failure_on_one_sample_is_no_refusal(failure):
     assert "# No answer, and so no fact, for keywords.multipleOf" in done.stdout
 
 
-def test_an_open_question_is_neither_a_difference_nor_agreement(tmp_path):
+def test_an_unanswered_question_is_neither_a_difference_nor_agreement(tmp_path):
     file = saved(tmp_path, take)
     done, _ = probe(refusing(having('"multipleOf"'), status=413), "-t", file)
     assert (done.returncode, done.stdout) == (2, "")

@@ -60,6 +60,7 @@ impl Http {
         Ok((Reading::of(status, &String::from_utf8_lossy(&bytes)), pause))
     }
 
+    /// Sends a request until it has an answer, or waiting and repeating are of no more use.
     fn settle(&self, body: &str, insists: bool) -> Result<Answer, String> {
         let (mut failures, mut waited) = (0, Duration::ZERO);
         loop {

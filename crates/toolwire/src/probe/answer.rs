@@ -65,11 +65,11 @@ impl Reading {
         let inner = payload.and_then(inner_status).filter(|_| is_success || status == 400);
         let status = inner.unwrap_or(status);
         match status {
+            200..300 => Self::Failed(with_status),
             // The text of this one often has a part of the key.
             401 => Self::Hopeless("HTTP 401: the key is missing or wrong".to_owned()),
             400..500 if says("account") => Self::Hopeless(with_status),
             400 | 422 if says("taken") => Self::Final(Answer::Taken),
-            200..300 => Self::Failed(with_status),
             400 | 422 if says("passing") => Self::Failed(with_status),
             400 | 422 if !says("too-long") => Self::Final(Answer::Refused(text)),
             400 | 413 | 422 => Self::Final(Answer::Missing(with_status)),

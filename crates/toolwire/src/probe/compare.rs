@@ -67,7 +67,8 @@ impl Comparison {
     }
 }
 
-/// A target that does without `$ref` has no view on recursion.
+/// Whether the target would ever send what a question needs. One that does without `$ref` has no
+/// view on recursion.
 fn is_within_reach(question: &Question, survey: &Survey, capabilities: &Capabilities) -> bool {
     question.needs.iter().filter_map(|key| survey.find(key)).all(|(needed, _)| {
         expected(&needed.fact, capabilities) == Expected::Taken

@@ -9,15 +9,13 @@ use super::survey::Survey;
 use super::{Answer, Findings};
 use crate::json::{Value, quoted};
 use crate::schema::ConstraintKind;
-use crate::schema::shape::Role;
+use crate::targets::{Capabilities, NameRule};
 use crate::util::inert;
 
 const HEAD: &str = "\
 # Written by `toolwire probe`. It can tell what is refused from what is taken, but not what is taken
 # from what is honoured. So `hint` here only means that the request succeeded.
 ";
-const TABLES: [&str; 5] = ["names", "keywords", "structure", "patterns", "limits"];
-const NAME_KEYS: [&str; 5] = ["characters", "first", "refused", "length", "reserved"];
 
 /// One fact of the file.
 #[derive(Default)]
@@ -54,9 +52,10 @@ impl Findings<'_> {
         let (tools, mut output) = (entries(&self.tools), entries(&self.output));
         // An output inherits the facts of tools.
         output.retain(|key, own| tools.get(key).is_none_or(|other| other.fields != own.fields));
+        // A rule for names is inherited part by part, so the parts that an output lacks are lifted.
         for (_, entry) in output.iter_mut().filter(|(key, _)| key.starts_with("names.")) {
             let is_unset = |key: &&str| !entry.fields.iter().any(|(own, _)| own == key);
-            let unset: Vec<_> = NAME_KEYS.into_iter().filter(is_unset).collect();
+            let unset: Vec<_> = NameRule::KEYS.into_iter().filter(is_unset).collect();
             entry.fields.extend(unset.into_iter().map(|key| (key, "false".to_owned())));
         }
         write_tables(&mut text, &tools, "");
@@ -73,7 +72,7 @@ fn write_tables(text: &mut String, entries: &Entries, prefix: &str) {
     for (key, entry) in entries.iter().filter(|(key, _)| !key.contains('.')) {
         *text += &entry.line(key);
     }
-    for table in TABLES {
+    for table in Capabilities::TABLES {
         let own = entries.iter().filter_map(|(key, entry)| {
             Some(entry.line(key.strip_prefix(table)?.strip_prefix('.')?))
         });
@@ -125,7 +124,8 @@ fn entries(survey: &Survey) -> Entries {
         (key.to_string(), Entry { error, ..entry })
     };
     let mut entries: Entries = by_key.iter().map(entry).collect();
-    if let Some(error) = survey.plainest.refusal().filter(|_| survey.mode.role != Role::Tool) {
+    // This is an output's, since a refusal of the plainest tool ends the probe.
+    if let Some(error) = survey.plainest.refusal() {
         let json = Entry {
             error: Some(error.to_owned()),
             note: Some("A schema is refused. The plain JSON mode was not tried.".to_owned()),
@@ -147,7 +147,7 @@ fn first_error(answers: &Answers<'_>) -> Option<String> {
 }
 
 /// The parts that were taken, or those that were refused.
-fn parts<'a>(answers: &'a Answers<'a>, are_taken: bool) -> impl Iterator<Item = &'a Part> + Clone {
+fn parts<'a>(answers: &'a Answers<'a>, are_taken: bool) -> impl Iterator<Item = &'a Part> {
     let chosen = answers.iter().filter(move |(_, answer)| (*answer == Answer::Taken) == are_taken);
     chosen.map(|(question, _)| &question.part)
 }
@@ -195,6 +195,7 @@ fn names(answers: &Answers<'_>) -> Entry {
         let others = inside(true).replace('-', "");
         fields.push(("characters", string(&format!("A-Za-z0-9_{others}{hyphen}"))));
     } else if !refused.is_empty() {
+        // Not `string`, which would turn a line break into two other characters.
         fields.push(("refused", Value::from(refused).to_string()));
     }
     if !first(false).is_empty() {

@@ -43,6 +43,8 @@ pub struct Probe {
 }
 
 impl Probe {
+    /// Asks about plain tools and output, or about strict ones.
+    ///
     /// # Errors
     ///
     /// `unsupported`, for an API that has no model behind it.
@@ -71,9 +73,13 @@ impl Probe {
     /// How many requests it sends if all is taken, and at the most. Repeats are not counted.
     pub fn request_counts(&self) -> (usize, usize) {
         let [tools, output] = [self.tools, self.output].map(survey::request_counts);
-        (tools.0 + output.0, tools.1 + output.1 + 2 * (self.requests.token_limits().len() - 1))
+        // Each further way to limit tokens may be tried with the plainest tool, closed and not.
+        let for_token_limits = 2 * (self.requests.token_limits().len() - 1);
+        (tools.0 + output.0, tools.1 + output.1 + for_token_limits)
     }
 
+    /// Asks every question, first for tools and then for output.
+    ///
     /// # Errors
     ///
     /// `provider-error`, if the endpoint does not take the plainest tool, or stops doing so.

@@ -22,7 +22,8 @@ pub(super) struct Mode {
     pub(super) role: Role,
     pub(super) is_strict: bool,
     pub(super) is_classic: bool,
-    /// If not, it is only asked whether the endpoint takes a schema at all.
+    /// `false` for the output of a target that has only a JSON mode. The one question then is
+    /// whether the endpoint takes a schema at all.
     pub(super) has_schema: bool,
 }
 
@@ -64,6 +65,7 @@ impl TrialTool {
         fn strip(schema: &Value) -> Value {
             let schema = map_subschemas(schema, |_, child| strip(child));
             let key = "additionalProperties";
+            // `without` would turn a boolean schema into an object.
             if schema.has(key) { schema.without(&[key]) } else { schema }
         }
         Self { schema: strip(&self.schema), ..self }

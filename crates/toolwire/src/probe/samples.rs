@@ -32,19 +32,24 @@ pub(super) struct Question {
     pub(super) part: Part,
     /// The same, as a target is asked about it.
     pub(super) fact: Fact,
-    /// Its row in `samples.jsonc`, if it has one of its own.
+    /// The part of `samples.jsonc` that it was read from.
     pub(super) row: &'static Value,
     /// The keys of the questions that must have been answered with yes.
     pub(super) needs: Vec<&'static str>,
 }
 
+/// Which of the questions under one key is meant.
 #[derive(Clone, PartialEq)]
 pub(super) enum Part {
+    /// The key has only one.
     Whole,
     /// A format, or a name.
     Word(Text),
+    /// A character inside a name.
     Inside(char),
+    /// A character at the start of a name.
     First(char),
+    /// So many of what a limit counts, or a name of this length.
     Count(usize),
 }
 
@@ -164,6 +169,7 @@ impl Sample {
     }
 }
 
+/// The plain schema of this name in `samples.jsonc`, or an empty one.
 pub(super) fn base(name: &str) -> Value {
     DATA["bases"].get(name).cloned().unwrap_or_else(Value::empty_object)
 }

@@ -69,6 +69,7 @@ impl Survey {
     }
 }
 
+/// Sends the requests of a probe, in the form that the endpoint took at first.
 pub(super) struct Asker<'a> {
     requests: &'a Requests,
     endpoint: &'a mut dyn Endpoint,
@@ -124,6 +125,7 @@ impl<'a> Asker<'a> {
         Ok(survey)
     }
 
+    /// Asks all that follows the plainest schema.
     pub(super) fn complete(&mut self, mut survey: Survey) -> Result<Survey, Error> {
         if survey.plainest == Answer::Taken && survey.mode.has_schema {
             for mut round in rounds(survey.mode) {
@@ -140,6 +142,7 @@ impl<'a> Asker<'a> {
         Ok(survey)
     }
 
+    /// Records an answer for each sample, and splits the group for that if it is not taken.
     fn sift(&mut self, survey: &mut Survey, group: &[&Sample]) -> Result<(), Error> {
         let first = format!("{}{}", survey.mode.prefix(), group[0].question);
         let subject = match group.len() - 1 {
@@ -199,7 +202,8 @@ impl<'a> Asker<'a> {
         Ok(answer)
     }
 
-    /// An endpoint that has begun to refuse everything must not pass for a very strict one.
+    /// Sends the first request again, so that an endpoint that has begun to refuse everything does
+    /// not pass for a very strict one.
     fn confirm(&mut self) -> Result<(), Error> {
         match self.send(&self.control.clone(), "a plain tool, again", true)? {
             Answer::Taken => Ok(()),

@@ -155,6 +155,9 @@ impl Default for Capabilities {
 }
 
 impl Capabilities {
+    /// The tables of a target file in which each key is one fact.
+    pub(crate) const TABLES: [&str; 5] = ["names", "keywords", "structure", "patterns", "limits"];
+
     /// A target that takes everything, so that its plan mirrors the source's structure. Only
     /// `patternProperties` is dropped: kept as written, its subschemas would get no plan nodes.
     pub(crate) fn structural() -> Self {

@@ -62,6 +62,9 @@ impl NameRule {
     /// apart.
     pub(super) const SHORTEST: usize = 16;
 
+    /// The keys of its parts in a target file.
+    pub(crate) const KEYS: [&str; 5] = ["characters", "first", "refused", "length", "reserved"];
+
     /// Removes the part that has this key in a target file.
     pub(super) fn lift(&mut self, key: &str) {
         match key {

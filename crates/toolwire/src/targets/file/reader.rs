@@ -199,7 +199,7 @@ impl FactReader<'_> {
     fn names(&self, capabilities: &mut Capabilities, names: &Value) -> Read<()> {
         check_keys(names, &[&["tool", "property", "enum"]])?;
         for (kind, fact) in names.members() {
-            self.evidence(fact, &["characters", "first", "refused", "length", "reserved"])?;
+            self.evidence(fact, &NameRule::KEYS)?;
             let rule = match &**kind {
                 "tool" => &mut capabilities.tool_names,
                 "property" => &mut capabilities.property_names,
@@ -228,7 +228,7 @@ impl FactReader<'_> {
 
 /// Records each fact's evidence. A fact that is overridden loses the evidence that it had.
 fn keep_evidence(capabilities: &mut Capabilities, file: &Value) {
-    let tables = ["keywords", "structure", "patterns", "limits", "names"].into_iter();
+    let tables = Capabilities::TABLES.into_iter();
     let facts = tables.flat_map(|table| {
         file[table].members().iter().map(move |(name, fact)| (format!("{table}.{name}"), fact))
     });
