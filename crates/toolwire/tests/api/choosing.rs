@@ -69,6 +69,7 @@ const MODELS: &[(&str, &[&str])] = &[
             "groq/openai/gpt-oss-120b",
             "groq:moonshotai/kimi-k2",
             "moonshotai/Kimi-K2-Instruct:groq",
+            "openai/gpt-oss-120b:groq",
             "litellm_proxy/groq/llama-3.3-70b",
         ],
     ),
@@ -78,7 +79,7 @@ const MODELS: &[(&str, &[&str])] = &[
     ("lm-studio", &["lm_studio/qwen3", "lmstudio:qwen3.gguf"]),
     (
         "ollama",
-        &[
+        &["ollama/dolphin:mistral", 
             "ollama/mistral",
             "mistral:7b",
             "deepseek-r1:8b",
