@@ -2,42 +2,115 @@
 
 use std::env;
 
-use toolwire_mcp::Server;
+use toolwire_mcp::{Address, Program, Secrets, Server};
 
 use crate::args::ServerArgs;
 use crate::failure::Failure;
 
+pub(crate) type Pairs = Vec<(String, String)>;
+
 impl ServerArgs {
+    pub(crate) fn is_given(&self) -> bool {
+        self.url.is_some() || !self.command.is_empty()
+    }
+
     pub(crate) fn server(&self) -> Result<Option<Server>, Failure> {
-        Ok(match &self.url {
-            Some(url) => Some(Server::Url(expanded(url)?, pairs(&self.header, ':')?)),
-            None => (!self.command.is_empty()).then(|| Server::Command(self.command.clone())),
-        })
+        let mut values = Values::default();
+        let address = match &self.url {
+            Some(url) => Address::Url(values.url(url)?, self.headers(&mut values)?),
+            None if self.command.is_empty() => return Ok(None),
+            None => {
+                Address::Program(Program { command: self.command.clone(), ..Program::default() })
+            }
+        };
+        Ok(Some(Server { address, secrets: values.secrets }))
+    }
+
+    pub(crate) fn headers(&self, values: &mut Values) -> Result<Pairs, Failure> {
+        let mut headers = values.pairs(&self.header, ':')?;
+        headers.extend(values.named_by_variables(&self.header_env)?);
+        if let Some(name) = &self.bearer_env {
+            headers.push(("Authorization".into(), format!("Bearer {}", values.secret(name)?)));
+        }
+        Ok(headers)
     }
 }
 
-/// Splits each text into a name and a value. No error quotes a value, which may be a secret.
-pub(crate) fn pairs(texts: &[String], separator: char) -> Result<Vec<(String, String)>, Failure> {
-    let pair = |text: &String| {
-        let (name, value) = text.split_once(separator).ok_or_else(|| {
-            Failure::usage(format!("write a name and a value with `{separator}` between them"))
-        })?;
-        Ok((name.trim().to_owned(), expanded(value.trim())?))
-    };
-    texts.iter().map(pair).collect()
+/// Reads what is sent to a server, and notes the secrets in it: whatever comes from the
+/// environment, and whatever has the name of a credential. No error quotes a value.
+#[derive(Default)]
+pub(crate) struct Values {
+    pub(crate) secrets: Secrets,
 }
 
-/// Replaces each `${NAME}` from the environment. A secret that the shell expanded would show in the
-/// list of processes.
-pub(crate) fn expanded(mut text: &str) -> Result<String, Failure> {
+impl Values {
+    /// Splits each text into a name and a value, in which `${NAME}` is read from the environment.
+    pub(crate) fn pairs(&mut self, texts: &[String], separator: char) -> Result<Pairs, Failure> {
+        let pair = |text: &String| {
+            let (name, value) = split(text, separator)?;
+            let value = expanded(value, |name| self.secret(name))?;
+            self.secrets.add_if_credential(name, &value);
+            Ok((name.to_owned(), value))
+        };
+        texts.iter().map(pair).collect()
+    }
+
+    /// Reads each `NAME=VARIABLE`.
+    pub(crate) fn named_by_variables(&mut self, texts: &[String]) -> Result<Pairs, Failure> {
+        let pair = |text: &String| {
+            let (name, variable) = split(text, '=')?;
+            let value = self.secret(variable)?;
+            self.secrets.add_if_credential(name, &value);
+            Ok((name.to_owned(), value))
+        };
+        texts.iter().map(pair).collect()
+    }
+
+    /// Expands a URL. A variable that says where the server is stays no secret, since links need it.
+    pub(crate) fn url(&mut self, text: &str) -> Result<String, Failure> {
+        let mut read = Vec::new();
+        let url = expanded(text, |name| variable(name).inspect(|value| read.push(value.clone())))?;
+        let host =
+            url.split('/').nth(2).and_then(|part| part.rsplit('@').next()).unwrap_or_default();
+        read.retain(|value| !host.contains(value) && !value.contains(host));
+        read.iter().for_each(|value| self.secrets.add(value));
+        self.secrets.add_from_url(&url);
+        Ok(url)
+    }
+
+    fn secret(&mut self, name: &str) -> Result<String, Failure> {
+        variable(name).inspect(|value| self.secrets.add_credential(value))
+    }
+}
+
+fn split(text: &str, separator: char) -> Result<(&str, &str), Failure> {
+    let (name, value) = text.split_once(separator).ok_or_else(|| {
+        Failure::usage(format!("write a name and a value with `{separator}` between them"))
+    })?;
+    Ok((name.trim(), value.trim()))
+}
+
+/// Replaces each `${NAME}`. A secret that the shell expanded would show in the list of processes.
+pub(crate) fn expanded(
+    mut text: &str,
+    mut value_of: impl FnMut(&str) -> Result<String, Failure>,
+) -> Result<String, Failure> {
     let mut done = String::new();
     while let Some((before, (name, after))) =
         text.split_once("${").and_then(|(before, rest)| Some((before, rest.split_once('}')?)))
     {
-        let value = env::var(name)
-            .map_err(|_| Failure::usage(format!("the environment has no variable `{name}`")))?;
-        done += &[before, value.trim()].concat();
+        done += &[before, &value_of(name)?].concat();
         text = after;
     }
     Ok(done + text)
+}
+
+pub(crate) fn variable(name: &str) -> Result<String, Failure> {
+    // What cannot be a variable's name is likely the secret itself.
+    let is_name = name.len() <= 64 && name.chars().all(|c| c.is_ascii_alphanumeric() || c == '_');
+    let value = env::var(name).map_err(|_| {
+        let shown = if is_name { format!("`{name}`") } else { "of that name".to_owned() };
+        Failure::usage(format!("the environment has no variable {shown}"))
+    })?;
+    Ok(value.trim().to_owned())
 }

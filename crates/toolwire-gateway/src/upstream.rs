@@ -61,7 +61,12 @@ impl Upstream {
         #[allow(deprecated, reason = "the other provider takes minutes to build")]
         let provider = rustls::crypto::ring::default_provider();
         _ = provider.install_default();
+        // An answer that is not rewritten passes on as it was compressed.
         let client = Client::builder()
+            .no_gzip()
+            .no_deflate()
+            .no_brotli()
+            .no_zstd()
             .redirect(Policy::none())
             .connect_timeout(Duration::from_secs(20))
             .build();

@@ -1,15 +1,17 @@
 //! Asks a live server for its tools.
 
-use std::sync::{Arc, OnceLock, Weak};
+use std::sync::{Arc, Mutex, OnceLock, Weak};
 use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
 
-use crate::connection::{Connection, Listing, Refusal};
-use crate::message::{METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, REVISION_KEY};
+use crate::connection::{Connection, Listing, Patience, Refusal};
+use crate::message::{
+    CLIENT_KEY, METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, REVISION_KEY,
+};
 use crate::upstream::{Event, Stderr};
-use crate::{Error, MAX_MESSAGE_BYTES, Server};
+use crate::{Error, MAX_MESSAGE_BYTES, Server, lock};
 
 /// The result of `tools/list` with all its pages, as JSON. The server is not left running.
 ///
@@ -18,6 +20,7 @@ use crate::{Error, MAX_MESSAGE_BYTES, Server};
 /// When the server does not start, fails, or takes longer than `patience`. The error includes the
 /// last lines that the server printed.
 pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
+    let secrets = server.secrets.clone();
     let shared: Arc<OnceLock<Weak<Connection>>> = Arc::default();
     let back = Arc::clone(&shared);
     let on_event = move |event| {
@@ -34,15 +37,10 @@ pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
         }
     };
     let connection = Arc::new(Connection::open(server, Stderr::Keep, MAX_MESSAGE_BYTES, on_event)?);
-    let on_signal = shared.get_or_init(|| Arc::downgrade(&connection)).clone();
-    // The server has a process group of its own, which the terminal's Ctrl-C does not reach.
-    _ = ctrlc::set_handler(move || {
-        on_signal.upgrade().inspect(|connection| connection.transport.close());
-        std::process::exit(130);
-    });
+    close_on_signal(shared.get_or_init(|| Arc::downgrade(&connection)).clone());
     let listing = ask(&connection, patience).map_err(Refusal::into_error);
     connection.transport.close();
-    match (listing, connection.transport.last_words()) {
+    match (listing, secrets.hide(&connection.transport.last_words())) {
         (Ok(listing), _) => {
             let tools: Vec<&str> = listing.tools.iter().map(|tool| tool.get()).collect();
             Ok(format!("{{\"tools\":[{}]}}", tools.join(",")))
@@ -54,25 +52,35 @@ pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
     }
 }
 
+/// A server has a process group of its own, which the terminal's Ctrl-C does not reach.
+fn close_on_signal(connection: Weak<Connection>) {
+    static OPEN: Mutex<Vec<Weak<Connection>>> = Mutex::new(Vec::new());
+    lock(&OPEN).push(connection);
+    // Only the first handler is taken, and it serves all connections.
+    _ = ctrlc::set_handler(|| {
+        lock(&OPEN).iter().filter_map(Weak::upgrade).for_each(|open| open.transport.close());
+        std::process::exit(130);
+    });
+}
+
 /// Lists the tools in either protocol revision. The `initialize` handshake is tried first, because
 /// an old server may never answer a request that it does not expect.
 fn ask(connection: &Connection, patience: Duration) -> Result<Listing, Refusal> {
-    let deadline = Instant::now() + patience;
+    let patience = Patience { deadline: Instant::now() + patience, is_wanted: &|| true };
     let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
     let handshake =
         json!({"protocolVersion": OLD_REVISION, "capabilities": {}, "clientInfo": info});
-    let left = || deadline.saturating_duration_since(Instant::now());
-    match connection.request("initialize", &handshake.to_string(), deadline) {
+    match connection.request("initialize", &handshake.to_string(), patience) {
         Ok(_) => {
             connection
                 .transport
                 .send(Message::request(None, "notifications/initialized", "{}"), Vec::new());
-            connection.list_tools("{}", left())
+            connection.list_tools("{}", patience)
         }
         Err(Refusal::Answered(_)) => {
             let meta = json!({REVISION_KEY: NEW_REVISION, "io.modelcontextprotocol/clientCapabilities": {},
-                "io.modelcontextprotocol/clientInfo": info});
-            connection.list_tools(&json!({"_meta": meta}).to_string(), left())
+                CLIENT_KEY: info});
+            connection.list_tools(&json!({"_meta": meta}).to_string(), patience)
         }
         Err(failure) => Err(failure),
     }

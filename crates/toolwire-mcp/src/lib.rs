@@ -8,6 +8,7 @@ mod connection;
 mod lines;
 mod message;
 mod proxy;
+mod secrets;
 mod upstream;
 
 use std::fmt::{self, Display};
@@ -16,7 +17,8 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::list_tools;
 pub use proxy::Settings;
-pub use upstream::Server;
+pub use secrets::Secrets;
+pub use upstream::{Address, Program, Server};
 
 /// The largest message, unless the user sets another size.
 pub const MAX_MESSAGE_BYTES: usize = 64 << 20;

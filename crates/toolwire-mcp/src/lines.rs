@@ -30,14 +30,19 @@ pub(crate) fn read_line(reader: &mut impl BufRead, limit: usize) -> Option<Line>
         let is_done = line.ends_with(b"\n");
         line.clear();
         if is_done || read(&mut line, 1 << 16) == 0 {
-            return Some(Line::TooLong(
-                Message::parse(&String::from_utf8_lossy(&outline.text)).ok(),
-            ));
+            return Some(Line::TooLong(outline.message()));
         }
     }
 }
 
-/// The top level of an oversized message, with nested objects and arrays left empty. It is enough
+/// The id and method of a message whose content is not JSON.
+pub(crate) fn outline_of(line: &str) -> Option<Message> {
+    let mut outline = Outline::default();
+    line.bytes().for_each(|byte| outline.push(byte));
+    outline.message()
+}
+
+/// The top level of a message, with nested objects and arrays left empty. It is enough
 /// to find the id, wherever that stands.
 #[derive(Default)]
 struct Outline {
@@ -48,6 +53,10 @@ struct Outline {
 }
 
 impl Outline {
+    fn message(&self) -> Option<Message> {
+        Message::parse(&String::from_utf8_lossy(&self.text)).ok()
+    }
+
     fn push(&mut self, byte: u8) {
         let outer = self.depth;
         match byte {

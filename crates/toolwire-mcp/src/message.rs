@@ -1,6 +1,9 @@
 //! JSON-RPC messages, kept as their text.
 
 use std::fmt::Display;
+use std::hash::{BuildHasher, RandomState};
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
 
 use indexmap::IndexMap;
 use serde::{Deserialize, Serialize};
@@ -12,15 +15,18 @@ pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
 pub(crate) const INVALID_PARAMS: i32 = -32602;
 pub(crate) const INTERNAL_ERROR: i32 = -32603;
 pub(crate) const PARSE_ERROR: i32 = -32700;
+pub(crate) const UNSUPPORTED_REVISION: i32 = -32022;
 
 /// MCP's last revision with the `initialize` handshake, and the first without it.
 pub(crate) const OLD_REVISION: &str = "2025-11-25";
 pub(crate) const NEW_REVISION: &str = "2026-07-28";
 pub(crate) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
+pub(crate) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
 /// An object whose values stay as they were written.
 pub(crate) type Object<'a> = IndexMap<String, &'a RawValue>;
 
+#[derive(Clone)]
 pub(crate) struct Message {
     /// The whole message, on one line.
     pub(crate) text: String,
@@ -129,6 +135,14 @@ impl Message {
         object(self.body().params)
     }
 
+    /// The name that the client gives itself, in its handshake or with each request.
+    pub(crate) fn client_name(&self) -> Option<String> {
+        let params = self.params();
+        let meta = object(params.get("_meta").copied());
+        let in_handshake = params.get("clientInfo").filter(|_| self.is("initialize"));
+        string(&object(in_handshake.or(meta.get(CLIENT_KEY)).copied()), "name")
+    }
+
     /// The protocol revision that the request states. Only revisions without a handshake state one.
     pub(crate) fn revision(&self) -> Option<String> {
         string(&object(self.params().get("_meta").copied()), REVISION_KEY)
@@ -145,20 +159,45 @@ impl Message {
     }
 }
 
+/// A JSON id for a request of our own. It is random, because the client may be a toolwire too.
+pub(crate) fn own_id() -> String {
+    static NEXT: AtomicU64 = AtomicU64::new(1);
+    format!("{}{}\"", *OWN_ID_START, NEXT.fetch_add(1, Ordering::Relaxed))
+}
+
+pub(crate) fn is_own_id(id: &str) -> bool {
+    id.starts_with(&*OWN_ID_START)
+}
+
+static OWN_ID_START: LazyLock<String> =
+    LazyLock::new(|| format!("\"toolwire-{:x}-", RandomState::new().hash_one(())));
+
 fn with_finite_numbers(text: &str) -> String {
-    let (mut is_in_string, mut out) = (false, String::with_capacity(text.len()));
-    for piece in text.split_inclusive('"') {
-        if is_in_string {
-            let backslashes = piece.bytes().rev().skip(1).take_while(|byte| *byte == b'\\').count();
-            is_in_string = backslashes % 2 == 1;
-            out += piece;
-        } else {
-            is_in_string = true;
-            let words = ["NaN", "-Infinity", "Infinity"];
-            out += &words.iter().fold(piece.to_owned(), |piece, word| piece.replace(word, "null"));
-        }
-    }
-    out
+    let finite = |piece: &str| {
+        let words =
+            if piece.starts_with('"') { &[][..] } else { &["NaN", "-Infinity", "Infinity"] };
+        words.iter().fold(piece.to_owned(), |piece, word| piece.replace(word, "null"))
+    };
+    pieces(text).map(finite).collect()
+}
+
+/// Cuts JSON text into its strings, with their quotes, and what stands between them.
+pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
+    std::iter::from_fn(move || {
+        let mut is_escaped = false;
+        let closes = |byte: u8| {
+            let was_escaped = std::mem::replace(&mut is_escaped, false);
+            is_escaped = byte == b'\\' && !was_escaped;
+            byte == b'"' && !was_escaped
+        };
+        let end = match rest.strip_prefix('"') {
+            Some(inside) => inside.bytes().position(closes).map(|end| end + 2),
+            None => rest.find('"'),
+        };
+        let piece;
+        (piece, rest) = rest.split_at(end.unwrap_or(rest.len()));
+        Some(piece).filter(|piece| !piece.is_empty())
+    })
 }
 
 fn id_text(id: &RawValue) -> String {

@@ -108,6 +108,12 @@ pub fn check_each(
     crate::check::check(tools.declarations(), targets, options, report);
 }
 
+/// Like [`Tools::join`] for many sources, at a cost that grows only with their number.
+pub fn join_tools(all: Vec<Tools>) -> Tools {
+    let declarations = all.into_iter().flat_map(Tools::into_declarations).collect();
+    Tools::new().join(Tools::from_declarations(declarations))
+}
+
 /// Like [`ToolResult::from_mcp`], but an object that is no `CallToolResult` is kept as data.
 pub fn any_mcp_result(result: &Json) -> Result<ToolResult, Error> {
     ToolResult::read_mcp(&result.0).or_else(|error| ToolResult::stray_mcp(&result.0).ok_or(error))

@@ -15,6 +15,12 @@ pub(crate) struct ServerArgs {
     /// A header for every HTTP request; ${NAME} is read from the environment
     #[arg(short = 'H', long, value_name = "NAME: VALUE", conflicts_with = "command")]
     pub(crate) header: Vec<String>,
+    /// A header whose value is in this environment variable; no client expands this form
+    #[arg(long, value_name = "NAME=VARIABLE", conflicts_with = "command")]
+    pub(crate) header_env: Vec<String>,
+    /// Send the token in this environment variable as `Authorization: Bearer …`
+    #[arg(long, value_name = "VARIABLE", conflicts_with = "command")]
+    pub(crate) bearer_env: Option<String>,
     /// The command that starts an MCP server on stdio
     #[arg(last = true)]
     pub(crate) command: Vec<OsString>,

@@ -197,6 +197,12 @@ pub(crate) struct McpArgs {
     /// A query parameter for every request to the API; ${NAME} is read from the environment
     #[arg(long, value_name = "NAME=VALUE", requires = "openapi")]
     pub(crate) query: Vec<String>,
+    /// A query parameter whose value is in this environment variable
+    #[arg(long, value_name = "NAME=VARIABLE", requires = "openapi")]
+    pub(crate) query_env: Vec<String>,
+    /// Leave out the server's output schemas, if clients refuse its answers for straying from them
+    #[arg(long, conflicts_with = "output_schemas")]
+    pub(crate) no_output_schemas: bool,
     /// List the API's output schemas. Clients then refuse an answer that strays from the document
     #[arg(long, requires = "openapi")]
     pub(crate) output_schemas: bool,

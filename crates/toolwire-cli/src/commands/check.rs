@@ -20,7 +20,7 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
     let others =
         Target::all().filter(|target| args.format == Format::Text && !is_chosen(target.name()));
     let all: Vec<Target> = chosen.iter().cloned().chain(others).collect();
-    let is_live = args.source.server.server()?.is_some();
+    let is_live = args.source.server.is_given();
     let options = args.source.limits.options().client_prefix(&args.client_prefix);
 
     // The sources go into one request, so their names and their limits are judged together.

@@ -3,12 +3,12 @@
 use std::path::Path;
 
 use toolwire::{Endpoint, OpenApi, Target};
-use toolwire_mcp::{Server, Settings};
+use toolwire_mcp::{Address, Server, Settings};
 
 use crate::args::McpArgs;
 use crate::failure::{Failure, Status};
 use crate::input::Input;
-use crate::server::{expanded, pairs};
+use crate::server::Values;
 
 pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
     let server = match (args.server.server()?, &args.openapi) {
@@ -22,6 +22,7 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
         options: args.checks.apply(args.wire.options(&args.limits)),
         keeps: Box::new(move |name| selection.keeps(name)),
         plain_results: args.plain_results,
+        output_schemas: !args.no_output_schemas,
         log: args.log.as_deref().map(super::open_log).transpose()?,
         max_message_bytes: args.max_message_bytes,
     };
@@ -44,18 +45,21 @@ fn api(args: &McpArgs, file: &Path) -> Result<Server, Failure> {
     } else {
         api.without_output_schemas()
     });
-    let mut endpoint = Endpoint::new();
+    let (mut endpoint, mut values) = (Endpoint::new(), Values::default());
     if let Some(url) = &args.base_url {
-        endpoint = endpoint.base_url(&expanded(url)?);
+        endpoint = endpoint.base_url(&values.url(url)?);
     }
-    endpoint = pairs(&args.server.header, ':')?
-        .iter()
-        .fold(endpoint, |endpoint, (name, value)| endpoint.header(name, value));
-    endpoint = pairs(&args.query, '=')?
-        .iter()
-        .fold(endpoint, |endpoint, (name, value)| endpoint.query(name, value));
-    endpoint = pairs(&args.variable, '=')?
-        .iter()
-        .fold(endpoint, |endpoint, (name, value)| endpoint.variable(name, value));
-    Ok(Server::OpenApi(api, endpoint))
+    for (name, value) in args.server.headers(&mut values)? {
+        endpoint = endpoint.header(&name, &value);
+    }
+    let query = [values.pairs(&args.query, '=')?, values.named_by_variables(&args.query_env)?];
+    for (name, value) in query.concat() {
+        endpoint = endpoint.query(&name, &value);
+    }
+    // A server's variable, such as its region, is a secret only if its name says so.
+    for (name, value) in Values::default().pairs(&args.variable, '=')? {
+        values.secrets.add_if_credential(&name, &value);
+        endpoint = endpoint.variable(&name, &value);
+    }
+    Ok(Server { address: Address::OpenApi(api, endpoint), secrets: values.secrets })
 }

@@ -12,7 +12,7 @@ use super::print;
 use crate::args::ProbeArgs;
 use crate::failure::{Failure, Status, say};
 use crate::input::load_target;
-use crate::server::pairs;
+use crate::server::Values;
 
 /// A provider's own variable is never read unasked, since its key would go to whatever the URL is.
 const USUAL_KEY_VARIABLE: &str = "TOOLWIRE_API_KEY";
@@ -29,7 +29,8 @@ pub(crate) fn probe(args: &ProbeArgs) -> Result<Status, Failure> {
     if let Some(target) = &target {
         probe = probe.in_modes_of(target);
     }
-    let (key, headers) = (key(args.key_env.as_deref())?, pairs(&args.header, ':')?);
+    let (key, headers) =
+        (key(args.key_env.as_deref())?, Values::default().pairs(&args.header, ':')?);
     let route = Route::new(&args.upstream, &probe.address(), key.as_deref(), &headers);
     let route = route.map_err(Failure::usage)?;
 

@@ -2,49 +2,46 @@
 
 use std::collections::HashMap;
 
-use serde_json::Value;
+use serde_json::value::RawValue;
+use toolwire::adapters::join_tools;
 use toolwire::{Api, CompiledTools, Json, Source, Tools};
 
 use super::Settings;
+use super::mirrored::Mirrored;
 use crate::connection::Listing;
 use crate::message::{self, object, string};
 use crate::say;
 
 pub(super) struct Catalog {
     pub(super) tools: CompiledTools,
-    /// For a tool's name, the arguments that its schema wants copied into headers.
-    mirrored: HashMap<String, Vec<Mirrored>>,
-}
-
-/// An argument that `x-mcp-header` copies into a header. `keys` is the path to the argument.
-struct Mirrored {
-    header: String,
-    keys: Vec<String>,
+    /// By the tool's name.
+    mirrored: HashMap<String, Mirrored>,
 }
 
 impl Catalog {
-    pub(super) fn new(listing: &Listing, settings: &Settings) -> Self {
-        let (mut tools, mut mirrored) = (Tools::new(), HashMap::new());
+    pub(super) fn new(listing: &Listing, settings: &Settings, sends_headers: bool) -> Self {
+        let (mut tools, mut mirrored) = (Vec::new(), HashMap::new());
         // Each tool is parsed alone, so that one that exceeds a limit does not fail the others.
         for tool in &listing.tools {
             let name = string(&object(Some(tool)), "name").unwrap_or_default();
-            match Source::parse_with(tool.get(), None, &settings.options)
-                .and_then(|source| source.holding_tools(true).tools())
-            {
-                _ if !(settings.keeps)(&name) => continue,
-                Ok(read) => tools = tools.join(read),
-                Err(error) => {
+            if !(settings.keeps)(&name) {
+                continue;
+            }
+            let headers = if sends_headers { Mirrored::of(tool) } else { Ok(Mirrored::default()) };
+            match (read(tool, settings), headers) {
+                (Ok(read), Ok(headers)) => {
+                    tools.push(read);
+                    mirrored.insert(name, headers);
+                }
+                (Err(error), _) => {
                     say(format_args!("error[{}]: tool `{name}`: {}", error.code(), error.message()))
                 }
-            }
-            if let Some(Ok(tool)) = tool
-                .get()
-                .contains("x-mcp-header")
-                .then(|| serde_json::from_str::<Value>(tool.get()))
-            {
-                mirrored.insert(name, find_mirrored(&tool["inputSchema"], &[]));
+                (_, Err(cause)) => {
+                    say(format_args!("error[invalid-header]: tool `{name}`: {cause}"))
+                }
             }
         }
+        let tools = join_tools(tools);
         let tools = tools.compile_with(&settings.target, Api::Mcp, &settings.options);
         tools
             .errors()
@@ -62,27 +59,13 @@ impl Catalog {
     }
 
     pub(super) fn headers(&self, tool: &str, arguments: &Json) -> Vec<(String, String)> {
-        let Some(mirrored) = self.mirrored.get(tool) else { return Vec::new() };
-        let root = serde_json::value::to_raw_value(arguments).ok();
-        let header = |Mirrored { header, keys }: &Mirrored| {
-            let value = keys
-                .iter()
-                .try_fold(root.as_deref()?, |value, key| object(Some(value)).get(key).copied())?
-                .get();
-            let text = serde_json::from_str(value).unwrap_or_else(|_| value.to_owned());
-            (value != "null").then(|| (format!("Mcp-Param-{header}"), text))
-        };
-        mirrored.iter().filter_map(header).collect()
+        self.mirrored.get(tool).map(|mirrored| mirrored.headers(arguments)).unwrap_or_default()
     }
 }
 
-fn find_mirrored(schema: &Value, keys: &[String]) -> Vec<Mirrored> {
-    let own = schema["x-mcp-header"]
-        .as_str()
-        .map(|header| Mirrored { header: header.to_owned(), keys: keys.to_vec() });
-    let properties = schema["properties"].as_object().into_iter().flatten();
-    let deeper = properties.flat_map(|(key, property)| {
-        find_mirrored(property, &[keys, std::slice::from_ref(key)].concat())
-    });
-    own.into_iter().chain(deeper).collect()
+fn read(tool: &RawValue, settings: &Settings) -> Result<Tools, toolwire::Error> {
+    let mut fields = object(Some(tool));
+    let drops_output = !settings.output_schemas && fields.shift_remove("outputSchema").is_some();
+    let text = if drops_output { &message::text(&fields) } else { tool.get() };
+    Source::parse_with(text, None, &settings.options)?.holding_tools(true).tools()
 }

@@ -2,15 +2,17 @@
 //!
 //! One thread reads the client and one the server, and each writes straight to the other side. So
 //! nothing queues up: a slow reader holds the writer back, as on a direct connection. A third
-//! thread takes the requests that must wait for a list of tools.
+//! thread takes the calls that must wait for a list of tools. Each `tools/list` has a thread of its
+//! own, so that one which the server never answers holds up nothing.
 
 mod catalog;
+mod mirrored;
 mod tools;
 
 use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
-use std::sync::mpsc::{self, Receiver, Sender, SyncSender};
+use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex};
 use std::thread;
 use std::time::{Duration, Instant};
@@ -25,6 +27,8 @@ use crate::{Error, Server, lock};
 use catalog::Catalog;
 
 const MOST_PENDING: usize = 4096;
+/// The lists that are fetched at the same time. Further ones wait among the calls.
+const MOST_LISTS: usize = 4;
 
 /// What the proxy does.
 pub struct Settings {
@@ -36,6 +40,8 @@ pub struct Settings {
     pub keeps: Box<dyn Fn(&str) -> bool + Send + Sync>,
     /// Whether to give structured content, links and resources as text too.
     pub plain_results: bool,
+    /// Whether to list the tools' output schemas.
+    pub output_schemas: bool,
     /// Where repairs and refusals are written.
     pub log: Option<File>,
     /// The largest message in either direction.
@@ -56,10 +62,12 @@ struct State {
     list_changes: u64,
     /// The methods of the client's requests that have no answer yet, by id.
     pending: HashMap<String, String>,
+    /// The answers that are no longer pending, and not yet written.
+    writing: usize,
     /// The requests that wait for the worker thread, or that it is handling.
     queued: usize,
-    /// How many of the queued requests are calls.
-    queued_calls: usize,
+    /// The lists that are being fetched on threads of their own.
+    lists: usize,
 }
 
 enum Ending {
@@ -84,7 +92,7 @@ impl Settings {
             listener.on_server_event(event)
         })?);
 
-        let (queue, queued) = mpsc::sync_channel(256);
+        let (queue, queued) = mpsc::channel();
         let (reader, worker) =
             ((proxy.clone(), connection.clone()), (proxy.clone(), connection.clone()));
         thread::spawn(move || reader.0.read_client(&reader.1, &queue));
@@ -95,22 +103,17 @@ impl Settings {
             other => other.ok(),
         };
         connection.transport.close();
-        let Some(Ending::ServerGone(error)) = ending else { return Ok(()) };
-        // Fail the pending requests on a thread, so that a client that has stopped reading cannot
-        // block the exit.
-        let (cause, (sender, told)) = (error.clone(), mpsc::channel());
-        thread::spawn(move || {
-            let pending = std::mem::take(&mut lock(&proxy.state).pending);
-            pending.keys().for_each(|id| proxy.write(&Message::error(id, INTERNAL_ERROR, &cause)));
-            _ = sender.send(());
-        });
-        _ = told.recv_timeout(Duration::from_secs(5));
-        Err(error)
+        let error = match ending {
+            Some(Ending::ServerGone(error)) => Some(error),
+            _ => None,
+        };
+        proxy.fail_pending(error.as_ref().map_or("the proxy was ended", |error| &error.message));
+        error.map_or(Ok(()), Err)
     }
 }
 
 impl Proxy {
-    fn read_client(&self, connection: &Connection, queue: &SyncSender<Message>) {
+    fn read_client(self: &Arc<Self>, connection: &Arc<Connection>, queue: &Sender<Message>) {
         let (mut stdin, limit) = (io::stdin().lock(), self.settings.max_message_bytes);
         while let Some(line) = read_line(&mut stdin, limit) {
             match line {
@@ -144,9 +147,9 @@ impl Proxy {
     }
 
     fn on_client_message(
-        &self,
-        connection: &Connection,
-        queue: &SyncSender<Message>,
+        self: &Arc<Self>,
+        connection: &Arc<Connection>,
+        queue: &Sender<Message>,
         message: Message,
     ) {
         let (is_call, mut state) = (message.is("tools/call"), lock(&self.state));
@@ -168,11 +171,19 @@ impl Proxy {
             ));
         }
         state.pending.insert(id.clone(), method.clone());
+        if message.is("tools/list") && state.lists < MOST_LISTS {
+            state.lists += 1;
+            let (proxy, connection) = (Arc::clone(self), Arc::clone(connection));
+            thread::spawn(move || {
+                proxy.list(&connection, &id, &message);
+                lock(&proxy.state).lists -= 1;
+            });
+            return;
+        }
         // A call must not overtake an earlier one that waits for the list.
-        let catalog = state.catalog.clone().filter(|_| is_call && state.queued_calls == 0);
+        let catalog = state.catalog.clone().filter(|_| is_call && state.queued == 0);
         let must_wait = message.is("tools/list") || (is_call && catalog.is_none());
         state.queued += usize::from(must_wait);
-        state.queued_calls += usize::from(must_wait && is_call);
         drop(state);
         match catalog {
             Some(catalog) => self.call(connection, &catalog, &id, message),
@@ -183,15 +194,13 @@ impl Proxy {
 
     fn work(&self, connection: &Connection, queued: &Receiver<Message>) {
         for request in queued {
-            let (id, is_call) = (request.id.clone().unwrap_or_default(), request.is("tools/call"));
-            if is_call {
+            let id = request.id.clone().unwrap_or_default();
+            if request.is("tools/call") {
                 self.fetch_and_call(connection, &id, request)
             } else {
                 self.list(connection, &id, &request)
             }
-            let mut state = lock(&self.state);
-            state.queued -= 1;
-            state.queued_calls -= usize::from(is_call);
+            lock(&self.state).queued -= 1;
         }
     }
 
@@ -218,8 +227,13 @@ impl Proxy {
     }
 
     fn answer(&self, message: Message) {
+        // The id is freed first, since the client may use it again as soon as it has the answer.
+        let mut state = lock(&self.state);
+        message.response_id().map(|id| state.pending.remove(id));
+        state.writing += 1;
+        drop(state);
         self.write(&message);
-        message.response_id().map(|id| lock(&self.state).pending.remove(id));
+        lock(&self.state).writing -= 1;
     }
 
     fn write(&self, message: &Message) {
@@ -227,6 +241,18 @@ impl Proxy {
         if io::stdout().write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
             _ = self.endings.send(Ending::Signal);
         }
+    }
+
+    /// Answers every pending request with an error. It writes on a thread, so that a client that
+    /// has stopped reading cannot block the exit.
+    fn fail_pending(self: Arc<Self>, cause: &str) {
+        let (cause, (sender, told)) = (cause.to_owned(), mpsc::channel());
+        thread::spawn(move || {
+            let pending = std::mem::take(&mut lock(&self.state).pending);
+            pending.keys().for_each(|id| self.write(&Message::error(id, INTERNAL_ERROR, &cause)));
+            _ = sender.send(());
+        });
+        _ = told.recv_timeout(Duration::from_secs(2));
     }
 
     /// After the client closes its end, waits a while for the answers to its pending requests. A
@@ -241,9 +267,11 @@ impl Proxy {
             }
             None
         };
-        let is_answered =
-            |state: &State| state.pending.values().all(|method| method == "subscriptions/listen");
-        let ending = wait(10, |state| state.queued == 0).or_else(|| {
+        let is_answered = |state: &State| {
+            state.writing == 0
+                && state.pending.values().all(|method| method == "subscriptions/listen")
+        };
+        let ending = wait(10, |state| state.queued + state.lists == 0).or_else(|| {
             connection.transport.hang_up();
             wait(3, is_answered)
         });

@@ -2,17 +2,18 @@
 
 use std::io::Write;
 use std::sync::Arc;
-use std::time::{Duration, SystemTime};
+use std::thread;
+use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::json;
-use toolwire::adapters::ErrorRow;
-use toolwire::{Call, Decoded, Error, ToolResult};
+use toolwire::adapters::{ErrorRow, any_mcp_result};
+use toolwire::{Call, Decoded, Error, Json, ToolResult};
 
 use super::Proxy;
 use super::catalog::Catalog;
-use crate::connection::{Connection, Listing, Refusal};
+use crate::connection::{Connection, Listing, Patience, Refusal};
 use crate::lock;
-use crate::message::{self, INVALID_PARAMS, Message, object, string};
+use crate::message::{self, INVALID_PARAMS, Message, Object, object, string};
 
 const LISTING_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -21,15 +22,26 @@ impl Proxy {
     pub(super) fn list(&self, connection: &Connection, id: &str, request: &Message) {
         let mut params = request.params();
         params.shift_remove("cursor");
-        self.answer(match self.fetch(connection, &message::text(&params)) {
+        let is_pending = || self.is_pending(id);
+        let answer = match self.fetch(connection, &message::text(&params), &is_pending) {
             Ok((catalog, listing)) => Message::result(id, catalog.result(&listing)),
             Err(refusal) => refusal.to_response(id),
-        });
+        };
+        if is_pending() {
+            self.answer(answer);
+        }
     }
 
     /// Handles a call that comes before any list, or after the list has changed, by fetching the
     /// list first.
     pub(super) fn fetch_and_call(&self, connection: &Connection, id: &str, request: Message) {
+        let known = || lock(&self.state).catalog.clone();
+        let needs_list = || self.is_pending(id) && known().is_none();
+        // The client's own list may be on its way, or may be lost.
+        let deadline = Instant::now() + Duration::from_secs(2);
+        while needs_list() && lock(&self.state).lists > 0 && Instant::now() < deadline {
+            thread::sleep(Duration::from_millis(2));
+        }
         let fetch = || {
             let mut meta = object(request.params().get("_meta").copied());
             meta.retain(|key, _| {
@@ -37,25 +49,34 @@ impl Proxy {
             });
             let params =
                 if meta.is_empty() { "{}".to_owned() } else { json!({"_meta": meta}).to_string() };
-            self.fetch(connection, &params).map(|(catalog, _)| catalog)
+            let fetched = self.fetch(connection, &params, &needs_list);
+            fetched.map(|(catalog, _)| catalog).or_else(|refusal| known().ok_or(refusal))
         };
-        let known = lock(&self.state).catalog.clone();
-        match known.map_or_else(fetch, Ok) {
+        match self.is_pending(id).then(|| known().map_or_else(fetch, Ok)) {
             // The call may have been cancelled while it waited.
-            Ok(_) if !lock(&self.state).pending.contains_key(id) => {}
-            Ok(catalog) => self.call(connection, &catalog, id, request),
-            Err(refusal) => self.answer(refusal.to_response(id)),
+            Some(Ok(catalog)) if self.is_pending(id) => {
+                self.call(connection, &catalog, id, request)
+            }
+            Some(Err(refusal)) if self.is_pending(id) => self.answer(refusal.to_response(id)),
+            _ => {}
         }
+    }
+
+    fn is_pending(&self, id: &str) -> bool {
+        lock(&self.state).pending.contains_key(id)
     }
 
     fn fetch(
         &self,
         connection: &Connection,
         params: &str,
+        is_wanted: &dyn Fn() -> bool,
     ) -> Result<(Arc<Catalog>, Listing), Refusal> {
         let changes = lock(&self.state).list_changes;
-        let listing = connection.list_tools(params, LISTING_PATIENCE)?;
-        let catalog = Arc::new(Catalog::new(&listing, &self.settings));
+        let patience = Patience { deadline: Instant::now() + LISTING_PATIENCE, is_wanted };
+        let listing = connection.list_tools(params, patience)?;
+        let sends_headers = connection.transport.sends_headers();
+        let catalog = Arc::new(Catalog::new(&listing, &self.settings, sends_headers));
         let mut state = lock(&self.state);
         if state.list_changes == changes {
             state.catalog = Some(Arc::clone(&catalog));
@@ -86,6 +107,10 @@ impl Proxy {
         self.log(tool.name(), decoded.as_ref());
         let arguments = match &decoded {
             Ok(decoded) => decoded.value(),
+            // A client that asked for a task reads any result as one.
+            Err(error) if params.get("task").is_some_and(|task| task.get() != "null") => {
+                return self.answer(Message::error(id, INVALID_PARAMS, error.feedback()));
+            }
             Err(error) => {
                 return self.answer(request.answer(&ToolResult::from_error(error).to_mcp()));
             }
@@ -103,13 +128,24 @@ impl Proxy {
     /// Converts a finished result for `--plain-results`. A request for input, or a task, passes
     /// unchanged.
     pub(super) fn plain_result(response: Message) -> Message {
-        let result = response.body().result.filter(|result| {
-            string(&object(Some(result)), "resultType").is_none_or(|kind| kind == "complete")
-        });
-        match result.and_then(|result| ToolResult::from_mcp(&result).ok()) {
-            Some(result) => response.with("result", &result.to_plain_mcp().to_string()),
-            None => response,
+        let Some(written) = response.body().result else { return response };
+        let fields = object(Some(written));
+        let kind = string(&fields, "resultType");
+        let is_task = string(&object(fields.get("task").copied()), "taskId").is_some();
+        let is_finished = kind.as_deref().map_or(!is_task, |kind| kind == "complete");
+        let read = || any_mcp_result(&written.get().parse::<Json>().ok()?).ok();
+        let Some(result) = is_finished.then(read).flatten() else { return response };
+        let plain = result.to_plain_mcp().to_string();
+        let mut plain: Object<'_> = serde_json::from_str(&plain).unwrap_or_default();
+        match fields.get("resultType") {
+            Some(kind) => _ = plain.insert("resultType".into(), kind),
+            // In the revisions without `resultType`, clients refuse data that is not an object.
+            None => {
+                plain.retain(|key, data| key != "structuredContent" || data.get().starts_with('{'))
+            }
         }
+        let plain = message::text(&plain);
+        response.with("result", &plain)
     }
 
     /// Logs a call's repairs or refusal. It writes only codes and paths, since values and messages

@@ -1,17 +1,19 @@
 //! A server that is a child process, on stdio.
 
 use std::collections::VecDeque;
-use std::ffi::OsString;
 use std::io::{BufReader, Read, Write};
 use std::process::{ChildStdin, ExitStatus, Stdio};
 use std::sync::{Arc, Mutex};
 use std::thread::{self, JoinHandle};
 use std::time::{Duration, Instant};
+use std::{env, path};
 
 use process_wrap::std::{ChildWrapper, CommandWrap};
+use serde_json::Deserializer;
+use serde_json::value::RawValue;
 
-use super::{Event, Sink, Stderr, Transport, too_long};
-use crate::lines::{Line, read_line};
+use super::{Event, Program, Sink, Stderr, Transport, too_long};
+use crate::lines::{Line, outline_of, read_line};
 use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message};
 use crate::{Error, lock, say};
 
@@ -23,22 +25,28 @@ pub(super) struct Child {
 }
 
 pub(super) fn start(
-    command: &[OsString],
+    Program { command, environment, directory }: &Program,
     stderr: Stderr,
     limit: usize,
     sink: Sink,
 ) -> Result<Arc<Child>, Error> {
-    let [name, arguments @ ..] = command else {
+    let [name, arguments @ ..] = &command[..] else {
         return Err(Error::new("usage", "there is no command"));
     };
     let failure = |cause: &dyn std::fmt::Display| {
         Error::new("server-start", format!("cannot start `{}`: {cause}", name.display()))
     };
     // On Windows this is what finds `npx.cmd` for `npx`.
-    let program = which::which(name).map_err(|_| failure(&"there is no such program"))?;
+    let own_paths = environment.iter().rfind(|(name, _)| name == "PATH");
+    let paths = own_paths.map(|(_, paths)| paths.into()).or_else(|| env::var_os("PATH"));
+    let directory = path::absolute(directory.as_deref().unwrap_or(".".as_ref()))
+        .map_err(|error| failure(&error))?;
+    let program = which::which_in(name, paths, &directory)
+        .map_err(|_| failure(&"there is no such program"))?;
     let mut wrapped = CommandWrap::with_new(program, |command| {
         let stderr = if stderr == Stderr::Keep { Stdio::piped() } else { Stdio::inherit() };
-        command.args(arguments).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
+        command.args(arguments).envs(environment.iter().cloned()).current_dir(&directory);
+        command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
     });
     #[cfg(unix)]
     wrapped.wrap(process_wrap::std::ProcessGroup::leader());
@@ -91,17 +99,34 @@ impl Child {
         }
     }
 
-    /// The messages on a line of the server's output. Stray text without a line end may stand
-    /// before a message, and is treated as noise.
+    /// The messages on a line of the server's output. A server that prints without a line end puts
+    /// noise or further messages on the same line.
     fn sort_out(&self, line: &str) -> Vec<Message> {
-        Message::parse_from_server(line).unwrap_or_else(|_| {
-            let starts = line.match_indices("{\"").take(8).map(|(start, _)| start);
-            let found = starts
-                .into_iter()
-                .find_map(|start| Some((start, Message::parse(&line[start..]).ok()?)));
-            self.noise(&line[..found.as_ref().map_or(line.len(), |(start, _)| *start)]);
-            found.into_iter().map(|(_, message)| message).collect()
-        })
+        // Each try may read the whole rest of the line.
+        const MOST_TRIES: usize = 8;
+        if let Ok(messages) = Message::parse_from_server(line) {
+            return messages;
+        }
+        let leading = |text: &str| {
+            let json = Deserializer::from_str(text).into_iter::<&RawValue>().next()?.ok()?.get();
+            Some((Message::parse(json).ok()?, json.len()))
+        };
+        let (mut messages, mut rest) = (Vec::new(), line);
+        while let Some((start, (message, length))) = rest
+            .match_indices('{')
+            .filter(|(start, _)| rest[start + 1..].trim_start().starts_with('"'))
+            .take(MOST_TRIES)
+            .find_map(|(start, _)| Some((start, leading(&rest[start..])?)))
+        {
+            self.noise(&rest[..start]);
+            messages.push(message);
+            rest = &rest[start + length..];
+        }
+        self.noise(rest);
+        if let Some(id) = outline_of(rest).as_ref().and_then(Message::response_id) {
+            messages.push(Message::error(id, INTERNAL_ERROR, "the server's answer is not JSON"));
+        }
+        messages
     }
 
     fn read_errors(&self, stderr: impl Read) {

@@ -5,18 +5,25 @@ use std::error::Error as _;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use reqwest::redirect::{Attempt, Policy};
-use reqwest::{Client, Response};
+use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
+use reqwest::redirect::Policy;
+use reqwest::{Client, Method, Request, Response, StatusCode, Url};
 use tokio::runtime::{Builder, Handle};
+use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::AbortHandle;
 
 use super::too_long;
 use crate::{Error, lock};
 
+/// Each call holds a connection, and a process on macOS starts with only 256 descriptors.
+const CONCURRENT_CALLS: usize = 100;
+const MOST_REDIRECTS: usize = 10;
+
 pub(super) struct Http {
     pub(super) client: Client,
     runtime: Handle,
     running: Arc<Mutex<HashMap<String, AbortHandle>>>,
+    turns: Semaphore,
 }
 
 impl Http {
@@ -26,9 +33,8 @@ impl Http {
         #[allow(deprecated, reason = "the other provider takes minutes to build")]
         let provider = rustls::crypto::ring::default_provider();
         _ = provider.install_default();
-        let builder = Client::builder()
-            .redirect(Policy::custom(follow))
-            .connect_timeout(Duration::from_secs(20));
+        let builder =
+            Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(20));
         let client = builder
             .user_agent(concat!("toolwire/", env!("CARGO_PKG_VERSION")))
             .build()
@@ -39,7 +45,12 @@ impl Http {
             .map_err(|error| failure(error.to_string()))?;
         let handle = runtime.handle().clone();
         std::thread::spawn(move || runtime.block_on(std::future::pending::<()>()));
-        Ok(Self { client, runtime: handle, running: Arc::default() })
+        Ok(Self {
+            client,
+            runtime: handle,
+            running: Arc::default(),
+            turns: Semaphore::new(CONCURRENT_CALLS),
+        })
     }
 
     /// Runs `work` in the background. Given a request's id, it can be cancelled by that id.
@@ -57,6 +68,44 @@ impl Http {
             own_id.map(|id| lock(&running).remove(&id));
         });
         listed.extend(id.map(|id| (id, task.abort_handle())));
+    }
+
+    /// Waits until one more call may run. It may while the permit is held.
+    pub(super) async fn turn(&self) -> Option<SemaphorePermit<'_>> {
+        self.turns.acquire().await.ok()
+    }
+
+    /// Sends a request, and follows the redirects that ask for the same request again.
+    ///
+    /// Clients usually turn a POST into a GET after 301 or 302, and so report a write that never
+    /// happened. Posting again could do it twice. So that redirect is returned.
+    pub(super) async fn send(&self, mut request: Request) -> reqwest::Result<Response> {
+        for _ in 0..MOST_REDIRECTS {
+            let Some(attempt) = request.try_clone() else { break };
+            let response = self.client.execute(attempt).await?;
+            let repeats = match response.status() {
+                StatusCode::TEMPORARY_REDIRECT | StatusCode::PERMANENT_REDIRECT => true,
+                status => status.is_redirection() && request.method().is_safe(),
+            };
+            match next_url(&response).filter(|_| repeats) {
+                Some(url) => *request.url_mut() = url,
+                None => return Ok(response),
+            }
+        }
+        self.client.execute(request).await
+    }
+
+    /// Fetches the outcome of a request that was answered with 303, if that can be had.
+    pub(super) async fn see_other(
+        &self,
+        mut request: Request,
+        answer: &Response,
+    ) -> Option<Response> {
+        *request.url_mut() = next_url(answer)?;
+        (*request.method_mut(), *request.body_mut()) = (Method::GET, None);
+        request.headers_mut().remove(CONTENT_TYPE);
+        request.headers_mut().remove(CONTENT_LENGTH);
+        self.send(request).await.ok().filter(|outcome| outcome.status().is_success())
     }
 
     pub(super) fn cancel(&self, id: &str) {
@@ -77,11 +126,10 @@ impl Http {
     }
 }
 
-/// The redirect policy. Any header may be a credential, so no redirect may leave the origin.
-fn follow(attempt: Attempt<'_>) -> reqwest::redirect::Action {
-    let stays =
-        attempt.previous().first().is_some_and(|first| first.origin() == attempt.url().origin());
-    if stays && attempt.previous().len() <= 10 { attempt.follow() } else { attempt.stop() }
+/// Where a redirect leads. Any header may be a credential, so no redirect may leave the origin.
+fn next_url(response: &Response) -> Option<Url> {
+    let location = Some(header(response, "location")).filter(|location| !location.is_empty())?;
+    response.url().join(location).ok().filter(|url| url.origin() == response.url().origin())
 }
 
 pub(super) fn header<'a>(response: &'a Response, name: &str) -> &'a str {
@@ -89,6 +137,11 @@ pub(super) fn header<'a>(response: &'a Response, name: &str) -> &'a str {
 }
 
 pub(super) async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, String> {
+    // The client removes this header from a body that it unpacks.
+    let coding = header(&response, "content-encoding");
+    if !["", "identity", "none", "utf-8"].contains(&&*coding.to_lowercase()) {
+        return Err(format!("it is compressed as `{coding}`, which cannot be unpacked"));
+    }
     let mut body = Vec::new();
     while let Some(chunk) = response.chunk().await.map_err(describe)? {
         body.extend_from_slice(&chunk);

@@ -6,21 +6,41 @@ mod openapi;
 mod streamable;
 
 use std::ffi::OsString;
+use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolwire::{Endpoint, OpenApi};
 
-use crate::Error;
 use crate::message::Message;
+use crate::{Error, Secrets};
 
 /// Where tools come from.
-pub enum Server {
-    /// A program and its arguments, to talk to on stdio.
-    Command(Vec<OsString>),
+pub struct Server {
+    /// How it is reached.
+    pub address: Address,
+    /// What it is given, and must not pass on.
+    pub secrets: Secrets,
+}
+
+/// How a server is reached.
+pub enum Address {
+    /// A program to talk to on stdio.
+    Program(Program),
     /// A Streamable HTTP endpoint, and the headers to send it.
     Url(String, Vec<(String, String)>),
     /// An HTTP API.
     OpenApi(OpenApi, Endpoint),
+}
+
+/// How a server is started.
+#[derive(Default)]
+pub struct Program {
+    /// Its name and its arguments.
+    pub command: Vec<OsString>,
+    /// What it gets beside our own environment.
+    pub environment: Vec<(String, String)>,
+    /// Its working directory, if that is not ours.
+    pub directory: Option<PathBuf>,
 }
 
 pub(crate) enum Event {
@@ -46,6 +66,11 @@ pub(crate) trait Transport: Send + Sync {
     /// Sends a message. A failure comes back as an [`Event`]. Only HTTP transports use `headers`.
     fn send(&self, message: Message, headers: Vec<(String, String)>);
 
+    /// Whether `headers` are sent, as they are on HTTP in the revision without a handshake.
+    fn sends_headers(&self) -> bool {
+        false
+    }
+
     /// Says that no more messages will come. Answers may still arrive.
     fn hang_up(&self) {}
 
@@ -58,16 +83,19 @@ pub(crate) trait Transport: Send + Sync {
     }
 }
 
-impl Server {
+impl Address {
     pub(crate) fn connect(
         self,
+        secrets: Secrets,
         stderr: Stderr,
         limit: usize,
         sink: Sink,
     ) -> Result<Box<dyn Transport>, Error> {
         Ok(match self {
-            Self::Command(command) => Box::new(child::start(&command, stderr, limit, sink)?),
-            Self::Url(url, headers) => Box::new(streamable::connect(&url, headers, limit, sink)?),
+            Self::Program(program) => Box::new(child::start(&program, stderr, limit, sink)?),
+            Self::Url(url, headers) => {
+                Box::new(streamable::connect(&url, headers, secrets, limit, sink)?)
+            }
             Self::OpenApi(api, endpoint) => Box::new(openapi::serve(api, endpoint, limit, sink)?),
         })
     }

@@ -3,12 +3,15 @@
 use std::sync::Arc;
 use std::time::Duration;
 
+use reqwest::{Request, Response, StatusCode};
 use serde_json::json;
 use toolwire::{Endpoint, HttpRequest, Json, OpenApi, Status, Target, ToolResult};
 
 use super::http::{Http, describe, header, read_body};
 use super::{Event, Sink, Transport};
-use crate::message::{self, METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, string};
+use crate::message::{
+    self, METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, UNSUPPORTED_REVISION, string,
+};
 use crate::{Error, say};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -55,6 +58,12 @@ impl Transport for Arc<Api> {
 
 impl Api {
     async fn answer(&self, id: &str, request: &Message) -> Message {
+        if let Some(revision) = request.revision().filter(|revision| revision != NEW_REVISION) {
+            let data = json!({"supported": [NEW_REVISION], "requested": revision});
+            let message = "this revision of MCP is not supported";
+            let error = json!({"code": UNSUPPORTED_REVISION, "message": message, "data": data});
+            return Message::response(id, "error", error);
+        }
         let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
         let cached = |result: String| match request.revision() {
             Some(_) => message::with(
@@ -109,6 +118,36 @@ impl Api {
     }
 
     async fn call(&self, request: &HttpRequest) -> ToolResult {
+        let _turn = self.http.turn().await;
+        let response = match async { self.http.send(self.build(request)?).await }.await {
+            Ok(response) => response,
+            Err(error) => return unanswered(error),
+        };
+        let (status, location) = (response.status(), header(&response, "location"));
+        if !status.is_redirection() || location.is_empty() {
+            return self.result_of(response).await;
+        }
+        let redirect = format!("HTTP {}: the API redirects to {location}", status.as_u16());
+        match self.build(request) {
+            Ok(sent) if status == StatusCode::SEE_OTHER && !sent.method().is_safe() => {
+                match self.http.see_other(sent, &response).await {
+                    Some(outcome) => self.result_of(outcome).await,
+                    None => ToolResult::new(Status::Success)
+                        .with_text(format!("{redirect} for the outcome, which was not read.")),
+                }
+            }
+            Ok(sent) if status == StatusCode::FOUND && !sent.method().is_safe() => {
+                ToolResult::failure(format!(
+                    "{redirect}. That was not followed. The API may have acted, so check before you repeat the call."
+                ))
+            }
+            _ => ToolResult::failure(format!(
+                "{redirect}. That was not followed, so the request was not carried out."
+            )),
+        }
+    }
+
+    fn build(&self, request: &HttpRequest) -> reqwest::Result<Request> {
         let method = request.method().parse().unwrap_or_default();
         let builder = self.http.client.request(method, request.url()).timeout(PATIENCE);
         let builder =
@@ -120,39 +159,38 @@ impl Api {
             }
             None => builder,
         };
-        let response = match builder.send().await {
-            Ok(response) => response,
-            Err(error) if error.is_connect() || error.is_builder() => {
-                return ToolResult::failure(format!(
-                    "The request was not sent: {}",
-                    describe(error)
-                ));
-            }
-            Err(error) => {
-                let status = if error.is_timeout() { Status::Timeout } else { Status::Failure };
-                return ToolResult::new(status).with_text(format!(
-                    "No answer came, but the API may still have acted: {}",
-                    describe(error)
-                ));
-            }
-        };
+        builder.build()
+    }
+
+    async fn result_of(&self, response: Response) -> ToolResult {
         let (status, [content_type, location]) = (
             response.status(),
             ["content-type", "location"].map(|name| header(&response, name).to_owned()),
         );
         match read_body(response, self.limit).await {
-            Ok(_) if status.is_redirection() && !location.is_empty() => ToolResult::failure(
-                format!("HTTP {}: it is on another host, at {location}", status.as_u16()),
-            ),
             Ok(body) if body.is_empty() && !location.is_empty() => {
                 ToolResult::from_http(status.as_u16(), "", &[])
                     .with_text(format!("Location: {location}"))
             }
             Ok(body) => ToolResult::from_http(status.as_u16(), &content_type, &body),
-            Err(cause) => ToolResult::failure(format!(
-                "HTTP {}, but its body was not read: {cause}",
-                status.as_u16()
-            )),
+            Err(cause) => {
+                let verdict =
+                    if status.is_success() { "The API took the request" } else { "It failed" };
+                ToolResult::failure(format!(
+                    "HTTP {}. {verdict}, and its answer was not read: {cause}",
+                    status.as_u16()
+                ))
+            }
         }
     }
+}
+
+/// Tells the model whether it is safe to repeat a request that got no answer.
+fn unanswered(error: reqwest::Error) -> ToolResult {
+    if error.is_connect() || error.is_builder() {
+        return ToolResult::failure(format!("The request was not sent: {}", describe(error)));
+    }
+    let status = if error.is_timeout() { Status::Timeout } else { Status::Failure };
+    ToolResult::new(status)
+        .with_text(format!("No answer came, but the API may still have acted: {}", describe(error)))
 }

@@ -116,7 +116,8 @@ fn host_of(url: &str) -> String {
 fn by_name(whole: &str) -> Option<Chosen> {
     // Hugging Face's router names the host last, as in `moonshotai/kimi-k2:groq`. After a server
     // whose models have tags, as in `ollama/dolphin:mistral`, the same place holds the tag.
-    let has_tags = by_prefix(whole).and_then(|host| host.row).is_some_and(|row| row.has("has_tags"));
+    let has_tags =
+        by_prefix(whole).and_then(|host| host.row).is_some_and(|row| row.has("has_tags"));
     let last = whole.split_once('/').and_then(|(_, rest)| rest.rsplit_once(':'));
     if let Some(host) = last.filter(|_| !has_tags).and_then(|(_, suffix)| by_provider(suffix)) {
         return Some(host);

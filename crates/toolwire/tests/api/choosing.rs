@@ -79,7 +79,8 @@ const MODELS: &[(&str, &[&str])] = &[
     ("lm-studio", &["lm_studio/qwen3", "lmstudio:qwen3.gguf"]),
     (
         "ollama",
-        &["ollama/dolphin:mistral", 
+        &[
+            "ollama/dolphin:mistral",
             "ollama/mistral",
             "mistral:7b",
             "deepseek-r1:8b",
