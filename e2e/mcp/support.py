@@ -76,6 +76,61 @@ def answering(status, **headers):
         server.shutdown()
 
 
+@contextmanager
+def scripted(script=lambda request, message: None):
+    """An MCP server on HTTP with the tool `f`. It gives its URL, and each path, headers and message.
+
+    `script` may give a status, headers and a body in place of the usual answer.
+    """
+    requests = []
+
+    def usual(message):
+        results = {
+            "initialize": {
+                "protocolVersion": "2025-06-18",
+                "capabilities": {"tools": {}},
+                "serverInfo": {"name": "a", "version": "1"},
+            },
+            "tools/list": {
+                "tools": [{"name": "f", "inputSchema": {"type": "object", "properties": {}}}]
+            },
+        }
+        if "id" not in message:
+            return 202 if message else 405, {}, b""
+        if message["method"] == "server/discover":
+            return 400, {}, b"There is no session."
+        answer = {
+            "jsonrpc": "2.0",
+            "id": message["id"],
+            "result": results.get(message["method"], {"content": []}),
+        }
+        is_handshake = message["method"] == "initialize"
+        return 200, {"Mcp-Session-Id": str(len(requests))} if is_handshake else {}, answer
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_GET(self):
+            message = json.loads(
+                self.rfile.read(int(self.headers.get("Content-Length", 0))) or "{}"
+            )
+            requests.append((self.path, self.headers, message))
+            status, headers, body = script(self, message) or usual(message)
+            self.send_response_only(status)
+            for name, value in {"Content-Type": "application/json", **headers}.items():
+                self.send_header(name, value)
+            self.end_headers()
+            self.wfile.write(body if isinstance(body, bytes) else json.dumps(body).encode())
+
+        do_POST = do_DELETE = do_GET
+
+    class Server(ThreadingHTTPServer):
+        request_queue_size = 1024
+
+    with Server(("127.0.0.1", 0), Handler) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        yield f"http://127.0.0.1:{server.server_port}", requests
+        server.shutdown()
+
+
 class Proxy:
     """`toolwire mcp`, spoken to in raw JSON-RPC."""
 

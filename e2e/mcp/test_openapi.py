@@ -33,7 +33,7 @@ def answer(response):
 def test_parameters_arrive_as_data(shop):
     name, tags = "a b?c=d#é%2F", ["x&sold=false", "+, ="]
     response = shop.call("find", name=name, tags=tags, sold=True, x_trace="t 1", theme="dark")
-    assert answer(response) == [name, tags, True, "t 1", "dark", "secret"]
+    assert answer(response) == [name, tags, True, "t 1", "dark", "[redacted]"]
     assert "X-Key" not in json.dumps(shop.request("tools/list"))
     climbing = shop.call("find", name="..", tags=[], sold=True, x_trace="t", theme="t")["result"]
     assert climbing["isError"] and "not run" in climbing["content"][0]["text"]

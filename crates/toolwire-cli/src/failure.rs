@@ -1,6 +1,6 @@
 //! How a command ends, and what it says on standard error.
 
-use std::fmt::Display;
+use std::fmt::{self, Display};
 use std::io::{self, Write};
 
 use toolwire::adapters::inert;
@@ -53,6 +53,16 @@ impl Failure {
     pub(crate) fn print(&self) {
         if let Self::Message { code, message, excerpt } = self {
             _ = writeln!(io::stderr(), "error[{code}]: {message}{excerpt}");
+        }
+    }
+}
+
+/// The message alone, without its code and its excerpt.
+impl Display for Failure {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Message { message, .. } => f.write_str(message),
+            Self::ClosedPipe => f.write_str("standard output is closed"),
         }
     }
 }

@@ -33,7 +33,8 @@ fn folded(found: &[Found]) -> Vec<Fold<'_>> {
     folds
 }
 
-pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
+/// Prints the findings, and gives how many there are of each severity, in words.
+pub(crate) fn print_folded(found: &[Found]) -> Result<String, Failure> {
     let folds = folded(found);
     // `anstream` strips the colours unless this is a terminal, and honours NO_COLOR.
     let mut stdout = anstream::stdout().lock();
@@ -45,7 +46,7 @@ pub(crate) fn print_text(found: &[Found], table: &str) -> Result<(), Failure> {
         )
     };
     let [errors, warnings, notes] = [Severity::Error, Severity::Warning, Severity::Note].map(count);
-    Ok(writeln!(stdout, "{errors}, {warnings}, {notes}. {table}")?)
+    Ok(format!("{errors}, {warnings}, {notes}"))
 }
 
 /// GitHub Actions' workflow commands, one for each place. GitHub shows only the first ten of each

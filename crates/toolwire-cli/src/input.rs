@@ -2,11 +2,12 @@
 
 use std::fs;
 use std::io::{self, Read};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use toolwire::adapters::{choose_target, is_wide_text};
+use toolwire::adapters::{choose_target, is_wide_text, with_neighbours};
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
+use toolwire_mcp::{Server, list_tools};
 
 use crate::args::{SelectionArgs, SourceArgs, SourceKind, TargetArgs};
 use crate::failure::Failure;
@@ -16,6 +17,8 @@ pub(crate) struct Input {
     prefix: Option<String>,
     pub(crate) bytes: Vec<u8>,
     syntax: Option<Syntax>,
+    /// The file that it was read from.
+    file: Option<PathBuf>,
 }
 
 /// One schema, and where it came from.
@@ -69,54 +72,40 @@ impl SourceArgs {
 
     pub(crate) fn inputs(&self) -> Result<Vec<Input>, Failure> {
         if let Some(server) = self.server.server()? {
-            let tools = toolwire_mcp::list_tools(server, Duration::from_secs(self.timeout.into()))?;
-            // Indented, so that an error can show its line.
-            let text = tools.parse::<toolwire::Json>().map_or(tools, |json| format!("{json:#}"));
-            return Ok(vec![Input {
-                name: "tools/list".into(),
-                prefix: None,
-                bytes: text.into_bytes(),
-                syntax: Some(Syntax::Json),
-            }]);
+            return Ok(vec![Input::listed_by(server, "toolwire", self.timeout)?]);
         }
         if let Some(text) = &self.expr {
             // In a file `[]` is PHP's empty schema. Typed by hand, it is a list without fields.
             let syntax = (text.trim() == "[]").then_some(Syntax::Shorthand);
-            return Ok(vec![Input {
-                name: "--expr".into(),
-                prefix: None,
-                bytes: text.clone().into_bytes(),
-                syntax,
-            }]);
+            return Ok(vec![Input::given("--expr", text.clone(), syntax)]);
         }
         self.sources.iter().map(|source| Input::read(source)).collect()
     }
 }
 
 impl Input {
+    /// An input that is no file.
+    pub(crate) fn given(name: &str, bytes: impl Into<Vec<u8>>, syntax: Option<Syntax>) -> Self {
+        Self { name: name.to_owned(), prefix: None, bytes: bytes.into(), syntax, file: None }
+    }
+
+    /// The tools that a live server lists for a client of this name.
+    pub(crate) fn listed_by(server: Server, client: &str, seconds: u32) -> Result<Self, Failure> {
+        let tools = list_tools(server, client, Duration::from_secs(seconds.into()))?;
+        // Indented, so that an error can show its line.
+        let text = tools.parse::<toolwire::Json>().map_or(tools, |json| format!("{json:#}"));
+        Ok(Self::given("tools/list", text, Some(Syntax::Json)))
+    }
+
     pub(crate) fn read(source: &Path) -> Result<Self, Failure> {
         let (prefix, path) = split_prefix(source);
         let prefix = prefix.map(str::to_owned);
         if path == Path::new("-") {
-            return Ok(Self {
-                name: "standard input".into(),
-                prefix,
-                bytes: read_stdin()?,
-                syntax: None,
-            });
+            return Ok(Self { prefix, ..Self::given("standard input", read_stdin()?, None) });
         }
-        let syntax = match path
-            .extension()
-            .and_then(|extension| extension.to_str())
-            .map(str::to_lowercase)
-            .as_deref()
-        {
-            Some("yaml" | "yml") => Some(Syntax::Yaml),
-            Some("json" | "jsonc" | "jsonl") => Some(Syntax::Json),
-            _ => None,
-        };
         let bytes = fs::read(path).map_err(|error| Failure::io(path.display(), &error))?;
-        Ok(Self { name: path.display().to_string(), prefix, bytes, syntax })
+        let name = path.display().to_string();
+        Ok(Self { name, prefix, bytes, syntax: syntax_of(path), file: Some(path.into()) })
     }
 
     pub(crate) fn parse(
@@ -133,11 +122,17 @@ impl Input {
         };
         let source = Source::parse_with(&self.bytes, syntax, options);
         let source = source.map_err(|error| self.failure(&error))?;
-        match from {
-            Some(SourceKind::Schema) => Ok(source.holding_tools(false)),
-            Some(SourceKind::Tools) => Ok(source.holding_tools(true)),
-            _ => Ok(source),
-        }
+        let source = match from {
+            Some(SourceKind::Schema) => source.holding_tools(false),
+            Some(SourceKind::Tools) => source.holding_tools(true),
+            _ => source,
+        };
+        let Some(file) = self.file.as_deref().filter(|_| source.is_openapi()) else {
+            return Ok(source);
+        };
+        let name = file.file_name().unwrap_or_default().to_string_lossy();
+        with_neighbours(source, &name, options, &mut |path| read_neighbour(file, path, options))
+            .map_err(|error| self.failure(&error))
     }
 
     pub(crate) fn tools(
@@ -154,6 +149,30 @@ impl Input {
     pub(crate) fn failure(&self, error: &toolwire::Error) -> Failure {
         Failure::in_input(error, &self.name, &self.bytes)
     }
+}
+
+fn syntax_of(file: &Path) -> Option<Syntax> {
+    match &*file.extension()?.to_str()?.to_lowercase() {
+        "yaml" | "yml" => Some(Syntax::Yaml),
+        "json" | "jsonc" | "jsonl" => Some(Syntax::Json),
+        _ => None,
+    }
+}
+
+/// Reads a file that an OpenAPI document refers to. A document may be anyone's, and what it reaches
+/// goes to a model, so no link may lead out of its folder.
+fn read_neighbour(document: &Path, path: &str, options: &Options) -> Result<Source, String> {
+    let real = |path: &Path| {
+        document.with_file_name(path).canonicalize().map_err(|error| error.to_string())
+    };
+    let (folder, file) = (real(".".as_ref())?, real(path.as_ref())?);
+    if !file.starts_with(folder) {
+        return Err("it is outside the document's folder".into());
+    }
+    let syntax =
+        syntax_of(path.as_ref()).filter(|_| file.is_file()).ok_or("it is no JSON or YAML file")?;
+    let bytes = fs::read(file).map_err(|error| error.to_string())?;
+    Source::parse_with(bytes, Some(syntax), options).map_err(|error| error.to_string())
 }
 
 /// `PREFIX=FILE`, unless a file has that whole name.

@@ -4,9 +4,11 @@
 
 mod args;
 mod commands;
+mod config;
 mod failure;
 mod findings;
 mod input;
+mod judge;
 mod lines;
 mod report;
 mod selection;
@@ -54,6 +56,7 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Check(args) => commands::check(&args),
         Command::Explain(args) => commands::explain(&args),
         Command::Mcp(args) => commands::mcp(&args),
+        Command::Config(command) => commands::config(&command),
         Command::Serve(args) => commands::serve(args),
         Command::Probe(args) => commands::probe(&args),
         Command::Targets(args) => commands::targets(&args),

@@ -11,12 +11,13 @@ pub(crate) type Pairs = Vec<(String, String)>;
 
 impl ServerArgs {
     pub(crate) fn is_given(&self) -> bool {
-        self.url.is_some() || !self.command.is_empty()
+        self.url.is_some() || self.url_env.is_some() || !self.command.is_empty()
     }
 
     pub(crate) fn server(&self) -> Result<Option<Server>, Failure> {
         let mut values = Values::default();
-        let address = match &self.url {
+        let in_variable = self.url_env.as_ref().map(|name| format!("${{{name}}}"));
+        let address = match self.url.as_ref().or(in_variable.as_ref()) {
             Some(url) => Address::Url(values.url(url)?, self.headers(&mut values)?),
             None if self.command.is_empty() => return Ok(None),
             None => {
@@ -29,6 +30,7 @@ impl ServerArgs {
     pub(crate) fn headers(&self, values: &mut Values) -> Result<Pairs, Failure> {
         let mut headers = values.pairs(&self.header, ':')?;
         headers.extend(values.named_by_variables(&self.header_env)?);
+        headers.extend(Values::default().named_by_variables(&self.plain_header_env)?);
         if let Some(name) = &self.bearer_env {
             headers.push(("Authorization".into(), format!("Bearer {}", values.secret(name)?)));
         }
@@ -91,7 +93,7 @@ fn split(text: &str, separator: char) -> Result<(&str, &str), Failure> {
 }
 
 /// Replaces each `${NAME}`. A secret that the shell expanded would show in the list of processes.
-pub(crate) fn expanded(
+fn expanded(
     mut text: &str,
     mut value_of: impl FnMut(&str) -> Result<String, Failure>,
 ) -> Result<String, Failure> {

@@ -19,7 +19,7 @@ use crate::{Error, MAX_MESSAGE_BYTES, Server, lock};
 ///
 /// When the server does not start, fails, or takes longer than `patience`. The error includes the
 /// last lines that the server printed.
-pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
+pub fn list_tools(server: Server, client_name: &str, patience: Duration) -> Result<String, Error> {
     let secrets = server.secrets.clone();
     let shared: Arc<OnceLock<Weak<Connection>>> = Arc::default();
     let back = Arc::clone(&shared);
@@ -38,7 +38,7 @@ pub fn list_tools(server: Server, patience: Duration) -> Result<String, Error> {
     };
     let connection = Arc::new(Connection::open(server, Stderr::Keep, MAX_MESSAGE_BYTES, on_event)?);
     close_on_signal(shared.get_or_init(|| Arc::downgrade(&connection)).clone());
-    let listing = ask(&connection, patience).map_err(Refusal::into_error);
+    let listing = ask(&connection, client_name, patience).map_err(Refusal::into_error);
     connection.transport.close();
     match (listing, secrets.hide(&connection.transport.last_words())) {
         (Ok(listing), _) => {
@@ -65,9 +65,9 @@ fn close_on_signal(connection: Weak<Connection>) {
 
 /// Lists the tools in either protocol revision. The `initialize` handshake is tried first, because
 /// an old server may never answer a request that it does not expect.
-fn ask(connection: &Connection, patience: Duration) -> Result<Listing, Refusal> {
+fn ask(connection: &Connection, client_name: &str, patience: Duration) -> Result<Listing, Refusal> {
     let patience = Patience { deadline: Instant::now() + patience, is_wanted: &|| true };
-    let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
+    let info = json!({"name": client_name, "version": env!("CARGO_PKG_VERSION")});
     let handshake =
         json!({"protocolVersion": OLD_REVISION, "capabilities": {}, "clientInfo": info});
     match connection.request("initialize", &handshake.to_string(), patience) {

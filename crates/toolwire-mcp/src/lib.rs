@@ -16,7 +16,7 @@ use std::io::Write;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::list_tools;
-pub use proxy::Settings;
+pub use proxy::{Audience, Settings};
 pub use secrets::Secrets;
 pub use upstream::{Address, Program, Server};
 

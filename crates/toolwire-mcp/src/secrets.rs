@@ -45,13 +45,18 @@ impl Secrets {
         }
     }
 
+    /// Whether a header, a parameter or a variable has the name of a credential.
+    pub fn is_credential(name: &str) -> bool {
+        let name = name.to_lowercase();
+        CREDENTIAL_WORDS.iter().any(|word| name.contains(word))
+    }
+
     /// Adds the value of a header, a parameter or a variable, if its name is that of a credential.
     pub fn add_if_credential(&mut self, name: &str, value: &str) {
-        let name = name.to_lowercase();
-        if name == "cookie" {
+        if name.eq_ignore_ascii_case("cookie") {
             let cookies = value.split(';').filter_map(|cookie| cookie.split_once('='));
             cookies.for_each(|(_, value)| self.add(value));
-        } else if CREDENTIAL_WORDS.iter().any(|word| name.contains(word)) {
+        } else if Self::is_credential(name) {
             self.add_credential(value);
         }
     }

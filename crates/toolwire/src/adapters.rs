@@ -15,8 +15,11 @@ pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
 use crate::result::ToolResult;
 use crate::run::{PendingCall, Permission};
-use crate::source::Tools;
 pub use crate::source::is_wide_text;
+#[cfg(feature = "openapi")]
+pub use crate::source::openapi::with_neighbours;
+use crate::source::{Declaration, Tools};
+pub use crate::targets::Client;
 use crate::targets::{Chosen, Target, is_provider, provider_names};
 use crate::util::did_you_mean;
 pub use crate::util::inert;
@@ -108,10 +111,24 @@ pub fn check_each(
     crate::check::check(tools.declarations(), targets, options, report);
 }
 
+/// Fails if the document's tools together would be too large to compile.
+#[cfg(feature = "openapi")]
+pub fn check_size(api: &crate::source::openapi::OpenApi) -> Result<(), Error> {
+    api.check_size()
+}
+
 /// Like [`Tools::join`] for many sources, at a cost that grows only with their number.
 pub fn join_tools(all: Vec<Tools>) -> Tools {
     let declarations = all.into_iter().flat_map(Tools::into_declarations).collect();
     Tools::new().join(Tools::from_declarations(declarations))
+}
+
+/// The full name of each function.
+pub fn tool_names(tools: &Tools) -> impl Iterator<Item = String> {
+    tools.declarations().iter().filter_map(|declaration| match declaration {
+        Declaration::Function(function) => Some(function.full_name().to_string()),
+        _ => None,
+    })
 }
 
 /// Like [`ToolResult::from_mcp`], but an object that is no `CallToolResult` is kept as data.

@@ -37,6 +37,9 @@ named_enum! {
         /// The backtracking steps of one match of a pattern: 1,000,000. All matches on one value
         /// may take 16 times that.
         PatternSteps = "pattern-steps",
+        /// The values in the schemas of all tools from one OpenAPI document, where each tool has
+        /// its own copy of the components that it reaches: 1,000,000.
+        OpenApiValues = "openapi-values",
     }
 }
 
@@ -50,7 +53,7 @@ impl Limit {
             Self::UnionProduct => 64,
             Self::InlinedBytes => 100_000,
             Self::Subschemas => 200_000,
-            Self::PatternSize | Self::PatternSteps => 1_000_000,
+            Self::PatternSize | Self::PatternSteps | Self::OpenApiValues => 1_000_000,
             Self::Values | Self::ExpansionSteps | Self::ValidationSteps => 2_000_000,
         }
     }

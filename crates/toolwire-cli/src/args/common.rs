@@ -12,12 +12,18 @@ pub(crate) struct ServerArgs {
     /// An MCP server on Streamable HTTP
     #[arg(long, conflicts_with = "command")]
     pub(crate) url: Option<String>,
+    /// Like --url, with the URL in this environment variable
+    #[arg(long, value_name = "VARIABLE", conflicts_with_all = ["url", "command"])]
+    pub(crate) url_env: Option<String>,
     /// A header for every HTTP request; ${NAME} is read from the environment
     #[arg(short = 'H', long, value_name = "NAME: VALUE", conflicts_with = "command")]
     pub(crate) header: Vec<String>,
     /// A header whose value is in this environment variable; no client expands this form
     #[arg(long, value_name = "NAME=VARIABLE", conflicts_with = "command")]
     pub(crate) header_env: Vec<String>,
+    /// Like --header-env, for a value that is no secret and so is not hidden in answers
+    #[arg(long, value_name = "NAME=VARIABLE", conflicts_with = "command")]
+    pub(crate) plain_header_env: Vec<String>,
     /// Send the token in this environment variable as `Authorization: Bearer …`
     #[arg(long, value_name = "VARIABLE", conflicts_with = "command")]
     pub(crate) bearer_env: Option<String>,
@@ -30,7 +36,7 @@ pub(crate) struct ServerArgs {
 pub(crate) struct SourceArgs {
     /// A file of tools or a schema, or - for standard input. Several are joined; PREFIX=FILE puts
     /// one's tools under a prefix
-    #[arg(value_name = "SOURCE", required_unless_present_any = ["expr", "url", "command"], conflicts_with_all = ["url", "command"])]
+    #[arg(value_name = "SOURCE", required_unless_present_any = ["expr", "url", "url_env", "command"], conflicts_with_all = ["url", "url_env", "command"])]
     pub(crate) sources: Vec<PathBuf>,
     /// The source's text, in place of a file
     #[arg(
@@ -129,8 +135,8 @@ pub(crate) struct WireArgs {
     #[arg(long)]
     keep_default_null: bool,
     /// Leave room in names for what a client puts before them, such as mcp__server__
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-    client_prefix: String,
+    #[arg(long, value_name = "TEXT")]
+    pub(crate) client_prefix: Option<String>,
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -167,7 +173,7 @@ impl WireArgs {
         let options = limits
             .options()
             .keep_default_null(self.keep_default_null)
-            .client_prefix(&self.client_prefix);
+            .client_prefix(self.client_prefix.as_deref().unwrap_or_default());
         match self.refs {
             Some(RefsArg::Keep) => options.refs(Refs::Keep),
             Some(RefsArg::Inline) => options.refs(Refs::Inline),

@@ -1,15 +1,19 @@
 //! The command line's grammar.
 
+mod check;
 mod common;
+mod mcp;
 
 use std::path::PathBuf;
 
-use clap::{Args, Parser, Subcommand, ValueEnum};
+use clap::{Args, Parser, Subcommand};
 
+pub(crate) use check::{CheckArgs, ExplainArgs, FailOn, Format, JudgeArgs};
 pub(crate) use common::{
     DecodingArgs, EmitArgs, LimitArgs, SelectionArgs, ServerArgs, SourceArgs, SourceKind,
     TargetArgs, WireArgs,
 };
+pub(crate) use mcp::{ConfigArgs, ConfigCheckArgs, ConfigCommand, EditArgs, McpArgs, WrapArgs};
 
 /// Write a tool once, and every model can call it.
 ///
@@ -43,6 +47,9 @@ pub(crate) enum Command {
     Explain(ExplainArgs),
     /// Stand between an MCP client and a server, so that any model can call its tools
     Mcp(McpArgs),
+    /// Check an MCP client's whole configuration, or put the proxy in front of all its servers
+    #[command(subcommand)]
+    Config(ConfigCommand),
     /// Stand between any client and its provider, so that only its base URL has to change
     Serve(ServeArgs),
     /// List the targets, or print one's file
@@ -135,94 +142,6 @@ pub(crate) struct ReplyArgs {
     /// Never put media inside a result; --model knows the usual models that need this
     #[arg(long)]
     pub(crate) separate_media: bool,
-}
-
-#[derive(Args)]
-pub(crate) struct CheckArgs {
-    #[command(flatten)]
-    pub(crate) source: SourceArgs,
-    /// A target's name, a target file, or `all`; may be repeated [default: openai, anthropic, gemini]
-    #[arg(short, long, value_delimiter = ',')]
-    pub(crate) target: Vec<String>,
-    /// Pick a target from a model's name; may be repeated
-    #[arg(long, value_name = "NAME")]
-    pub(crate) model: Vec<String>,
-    /// What a client puts before each name, such as mcp__server__
-    #[arg(long, value_name = "TEXT", default_value = "", hide_default_value = true)]
-    pub(crate) client_prefix: String,
-    /// How to print findings
-    #[arg(long, default_value = "text")]
-    pub(crate) format: Format,
-    /// The least severity that gives exit status 1
-    #[arg(long, value_name = "SEVERITY", default_value = "error")]
-    pub(crate) fail_on: FailOn,
-    /// Leave out a rule's findings, for all tools or for one; may be repeated
-    #[arg(long, value_name = "RULE[:TOOL]")]
-    pub(crate) allow: Vec<String>,
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, ValueEnum)]
-pub(crate) enum Format {
-    Text,
-    Json,
-    Github,
-}
-
-#[derive(Clone, Copy, ValueEnum)]
-pub(crate) enum FailOn {
-    Error,
-    Warning,
-    Note,
-    Never,
-}
-
-#[derive(Args)]
-pub(crate) struct ExplainArgs {
-    pub(crate) rule: Option<String>,
-}
-
-#[derive(Args)]
-pub(crate) struct McpArgs {
-    #[command(flatten)]
-    pub(crate) server: ServerArgs,
-    /// Serve this OpenAPI document's operations, and make their calls
-    #[arg(long, value_name = "FILE", conflicts_with_all = ["url", "command"], required_unless_present_any = ["url", "command"])]
-    pub(crate) openapi: Option<PathBuf>,
-    /// Where the API is, in place of the document's server
-    #[arg(long, value_name = "URL", requires = "openapi")]
-    pub(crate) base_url: Option<String>,
-    /// A variable of the document's server
-    #[arg(long, value_name = "NAME=VALUE", requires = "openapi")]
-    pub(crate) variable: Vec<String>,
-    /// A query parameter for every request to the API; ${NAME} is read from the environment
-    #[arg(long, value_name = "NAME=VALUE", requires = "openapi")]
-    pub(crate) query: Vec<String>,
-    /// A query parameter whose value is in this environment variable
-    #[arg(long, value_name = "NAME=VARIABLE", requires = "openapi")]
-    pub(crate) query_env: Vec<String>,
-    /// Leave out the server's output schemas, if clients refuse its answers for straying from them
-    #[arg(long, conflicts_with = "output_schemas")]
-    pub(crate) no_output_schemas: bool,
-    /// List the API's output schemas. Clients then refuse an answer that strays from the document
-    #[arg(long, requires = "openapi")]
-    pub(crate) output_schemas: bool,
-    #[command(flatten)]
-    pub(crate) wire: WireArgs,
-    #[command(flatten)]
-    pub(crate) checks: DecodingArgs,
-    #[command(flatten)]
-    pub(crate) selection: SelectionArgs,
-    /// Give structured content, links and resources as text, for clients that drop them
-    #[arg(long)]
-    pub(crate) plain_results: bool,
-    /// Append repairs and refusals to this file as JSON Lines, without any values
-    #[arg(long, value_name = "FILE")]
-    pub(crate) log: Option<PathBuf>,
-    /// Refuse a message that is larger
-    #[arg(long, value_name = "BYTES", default_value_t = toolwire_mcp::MAX_MESSAGE_BYTES)]
-    pub(crate) max_message_bytes: usize,
-    #[command(flatten)]
-    pub(crate) limits: LimitArgs,
 }
 
 #[derive(Args)]

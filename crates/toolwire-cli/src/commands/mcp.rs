@@ -2,8 +2,9 @@
 
 use std::path::Path;
 
-use toolwire::{Endpoint, OpenApi, Target};
-use toolwire_mcp::{Address, Server, Settings};
+use toolwire::Endpoint;
+use toolwire::adapters::Client;
+use toolwire_mcp::{Address, Audience, Server, Settings};
 
 use crate::args::McpArgs;
 use crate::failure::{Failure, Status};
@@ -18,7 +19,12 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
     };
     let selection = args.selection.clone();
     let settings = Settings {
-        target: args.wire.target.optional()?.map_or_else(|| Target::named("portable"), Ok)?,
+        audience: Audience {
+            client: args.client.as_deref().map(Client::named).transpose()?,
+            target: args.wire.target.optional()?,
+            prefix: args.wire.client_prefix.clone(),
+            server_name: args.server_name.clone(),
+        },
         options: args.checks.apply(args.wire.options(&args.limits)),
         keeps: Box::new(move |name| selection.keeps(name)),
         plain_results: args.plain_results,
@@ -38,13 +44,9 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
 
 fn api(args: &McpArgs, file: &Path) -> Result<Server, Failure> {
     let input = Input::read(file)?;
-    let api = OpenApi::from_source(&input.parse(None, &args.limits.options())?)
-        .map_err(|error| input.failure(&error))?;
-    let api = args.selection.operations(if args.output_schemas {
-        api
-    } else {
-        api.without_output_schemas()
-    });
+    let source = input.parse(None, &args.limits.options())?;
+    let api = args.selection.operations(&source).map_err(|error| input.failure(&error))?;
+    let api = if args.output_schemas { api } else { api.without_output_schemas() };
     let (mut endpoint, mut values) = (Endpoint::new(), Values::default());
     if let Some(url) = &args.base_url {
         endpoint = endpoint.base_url(&values.url(url)?);

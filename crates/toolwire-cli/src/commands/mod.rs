@@ -3,6 +3,7 @@
 mod calls;
 mod check;
 mod compile;
+mod config;
 mod decode;
 mod mcp;
 mod probe;
@@ -20,6 +21,7 @@ use crate::failure::Failure;
 pub(crate) use calls::calls;
 pub(crate) use check::{check, explain};
 pub(crate) use compile::compile;
+pub(crate) use config::config;
 pub(crate) use decode::{decode, encode};
 pub(crate) use mcp::mcp;
 pub(crate) use probe::probe;

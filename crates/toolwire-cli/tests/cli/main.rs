@@ -6,7 +6,9 @@ mod support;
 
 mod check;
 mod compile;
+mod config;
 mod decode;
 #[cfg(unix)]
 mod manual;
+mod neighbours;
 mod replies;

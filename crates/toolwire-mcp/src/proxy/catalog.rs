@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use serde_json::value::RawValue;
-use toolwire::adapters::join_tools;
+use toolwire::adapters::{Client, join_tools};
 use toolwire::{Api, CompiledTools, Json, Source, Tools};
 
 use super::Settings;
@@ -19,7 +19,12 @@ pub(super) struct Catalog {
 }
 
 impl Catalog {
-    pub(super) fn new(listing: &Listing, settings: &Settings, sends_headers: bool) -> Self {
+    pub(super) fn new(
+        listing: &Listing,
+        settings: &Settings,
+        client: Option<&Client>,
+        sends_headers: bool,
+    ) -> Self {
         let (mut tools, mut mirrored) = (Vec::new(), HashMap::new());
         // Each tool is parsed alone, so that one that exceeds a limit does not fail the others.
         for tool in &listing.tools {
@@ -41,8 +46,8 @@ impl Catalog {
                 }
             }
         }
-        let tools = join_tools(tools);
-        let tools = tools.compile_with(&settings.target, Api::Mcp, &settings.options);
+        let (target, options) = settings.audience.resolve(client, &settings.options);
+        let tools = join_tools(tools).compile_with(&target, Api::Mcp, &options);
         tools
             .errors()
             .iter()

@@ -5,6 +5,7 @@
 //! thread takes the calls that must wait for a list of tools. Each `tools/list` has a thread of its
 //! own, so that one which the server never answers holds up nothing.
 
+mod audience;
 mod catalog;
 mod mirrored;
 mod tools;
@@ -13,17 +14,19 @@ use std::collections::HashMap;
 use std::fs::File;
 use std::io::{self, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
 use std::time::{Duration, Instant};
 
-use toolwire::{Options, Target};
+use toolwire::Options;
+use toolwire::adapters::Client;
 
 use crate::connection::Connection;
 use crate::lines::{Line, read_line};
 use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message, PARSE_ERROR};
 use crate::upstream::{Event, Stderr, too_long};
 use crate::{Error, Server, lock};
+pub use audience::Audience;
 use catalog::Catalog;
 
 const MOST_PENDING: usize = 4096;
@@ -32,8 +35,8 @@ const MOST_LISTS: usize = 4;
 
 /// What the proxy does.
 pub struct Settings {
-    /// What tools are compiled for.
-    pub target: Target,
+    /// Whom tools are compiled for.
+    pub audience: Audience,
     /// How they are compiled and decoded.
     pub options: Options,
     /// Whether the tool with this name is listed. A tool that is not listed cannot be called.
@@ -50,6 +53,8 @@ pub struct Settings {
 
 struct Proxy {
     settings: Settings,
+    /// The client, once it has given its name: `None` for one without a profile.
+    client: OnceLock<Option<Client>>,
     state: Mutex<State>,
     endings: Sender<Ending>,
 }
@@ -86,7 +91,12 @@ impl Settings {
         let (sender, endings) = mpsc::channel();
         let (on_signal, limit) = (sender.clone(), self.max_message_bytes);
         _ = ctrlc::set_handler(move || _ = on_signal.send(Ending::Signal));
-        let proxy = Arc::new(Proxy { settings: self, state: Mutex::default(), endings: sender });
+        let proxy = Arc::new(Proxy {
+            settings: self,
+            client: OnceLock::new(),
+            state: Mutex::default(),
+            endings: sender,
+        });
         let listener = Arc::clone(&proxy);
         let connection = Arc::new(Connection::open(server, Stderr::Pass, limit, move |event| {
             listener.on_server_event(event)
@@ -152,6 +162,7 @@ impl Proxy {
         queue: &Sender<Message>,
         message: Message,
     ) {
+        self.meet_client(&message);
         let (is_call, mut state) = (message.is("tools/call"), lock(&self.state));
         let (Some(id), Some(method)) = (message.id.clone(), &message.method) else {
             message.cancelled_id().map(|id| state.pending.remove(&id));
@@ -189,6 +200,17 @@ impl Proxy {
             Some(catalog) => self.call(connection, &catalog, &id, message),
             None if must_wait => _ = queue.send(message),
             None => connection.transport.send(message, Vec::new()),
+        }
+    }
+
+    /// Notes the first name that the client gives. Calls are decoded by the list that it was shown,
+    /// so a later name changes nothing.
+    fn meet_client(&self, message: &Message) {
+        if self.client.get().is_none()
+            && let Some(name) = message.client_name()
+            && let Some(client) = self.client.get_or_init(|| Client::introduced_as(&name))
+        {
+            self.settings.audience.advise(client);
         }
     }
 

@@ -76,7 +76,8 @@ impl Proxy {
         let patience = Patience { deadline: Instant::now() + LISTING_PATIENCE, is_wanted };
         let listing = connection.list_tools(params, patience)?;
         let sends_headers = connection.transport.sends_headers();
-        let catalog = Arc::new(Catalog::new(&listing, &self.settings, sends_headers));
+        let client = self.client.get_or_init(|| None).as_ref();
+        let catalog = Arc::new(Catalog::new(&listing, &self.settings, client, sends_headers));
         let mut state = lock(&self.state);
         if state.list_changes == changes {
             state.catalog = Some(Arc::clone(&catalog));

@@ -87,6 +87,22 @@ impl FeatureFinder {
                 format!("`{keyword}` stands at the root"),
             );
         }
+        let required: HashSet<&str> = root["required"].items().iter().map(Value::text).collect();
+        let mut late = root["properties"].members().iter().skip(required.len());
+        if let Some((_, property)) = late.find(|(name, _)| required.contains(&**name)) {
+            self.structure(
+                Structure::RequiredAfterOptional,
+                Rule::RequiredOrder,
+                Mark::Key(property.span),
+                "a required property comes after an optional one",
+            );
+        }
+        self.add(
+            Fact::Limit(Quota::DescribedBytes, root.to_string().len()),
+            Rule::LostDescription,
+            Mark::Key(root.span),
+            "a schema is too large to keep its descriptions",
+        );
     }
 
     /// Lists the features of a schema and its subschemas. `holder` is the keyword that the schema
@@ -116,6 +132,14 @@ impl FeatureFinder {
             let is_listed = schema.has("enum") || schema.has("const");
             let structure = if is_listed { Structure::UntypedEnum } else { Structure::UntypedNode };
             self.structure(structure, Rule::UntypedNode, here(), "a schema has no `type`");
+            if !is_listed && schema.has("description") {
+                self.structure(
+                    Structure::DescribedUntypedNode,
+                    Rule::LostDescription,
+                    at_key(schema, "description"),
+                    "a schema without a `type` has a description",
+                );
+            }
         }
         if schema["type"].as_array().is_some() {
             self.structure(

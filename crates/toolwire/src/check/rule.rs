@@ -122,6 +122,12 @@ rules! {
     OutputSchema = "output-schema",
         "MCP clients check results against `outputSchema`. Some refuse one in an older draft, or whose root is no object.",
         "write it as an object in draft 2020-12";
+    LostDescription = "lost-description",
+        "A client deletes this description, or all those of a large schema, so the model never reads them.",
+        "say what the model must know in the tool's own description";
+    RequiredOrder = "required-order",
+        "A client takes the first properties for the required ones, whatever `required` says.",
+        "put the required properties first";
 }
 
 impl Rule {

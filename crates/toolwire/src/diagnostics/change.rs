@@ -32,7 +32,7 @@ named_enum! {
         /// A union's branch got a wrapper, to tell it from a branch that looks the same on the
         /// wire.
         TaggedBranch = "tagged-branch",
-        /// A branch's discriminating property was moved to the front.
+        /// A branch's discriminating property, or the required ones, were moved to the front.
         ReorderedProperties = "reordered-properties",
         /// An optional property became required, with null for its absence.
         NullForAbsent = "null-for-absent",
@@ -58,7 +58,8 @@ named_enum! {
         Described = "described",
         /// A keyword that the target does not take was left out.
         DroppedKeyword = "dropped-keyword",
-        /// The end of a tool's long description moved into its schema's description.
+        /// The end of a tool's long description moved into its schema's description, or
+        /// descriptions that a client would delete from the schema moved into the tool's.
         MovedDescription = "moved-description",
         /// A field of a tool was left out, because the API has no place for it.
         DroppedField = "dropped-field",

@@ -4,6 +4,7 @@ use std::sync::Arc;
 
 use foldhash::HashSet;
 
+use super::descriptions::Described;
 use crate::api::Api;
 use crate::api::common::request::FunctionDeclaration;
 use crate::decode::ToolNames;
@@ -12,7 +13,7 @@ use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
 use crate::limits::Limits;
 use crate::source::{Function, Schema};
-use crate::targets::{Capabilities, Quota};
+use crate::targets::Capabilities;
 use crate::util::{Span, Text};
 
 /// One compiled function tool of a [`CompiledTools`](crate::CompiledTools).
@@ -53,21 +54,17 @@ impl CompiledTool {
         if wire_name != if keeps_namespace { function.prefixed_name() } else { full_name.clone() } {
             log.note(ChangeCode::RenamedTool, span_of("name"), wire_name.clone());
         }
-        let mut schema = compiled.schema().0.clone();
-        let mut description = function.description.clone().filter(|text| !text.is_empty());
-        if let Some(text) = &mut description
-            && let Some(end) = break_point(text, capabilities.limit(Quota::DescriptionLength))
-        {
-            log.note(ChangeCode::MovedDescription, span_of("description"), "");
-            let own = schema
-                .get("description")
-                .and_then(Value::as_str)
-                .map(|own| format!("\n{own}"))
-                .unwrap_or_default();
-            schema =
-                schema.with("description", format!("{}{own}", text[end..].trim_start()).into());
-            *text = text.slice(0..end);
+        let mut described = Described {
+            schema: compiled.schema().0.clone(),
+            description: function.description.clone().filter(|text| !text.is_empty()),
+        };
+        if described.move_out_of_schema(capabilities) {
+            log.note(ChangeCode::MovedDescription, function.parameters.written().span, "");
         }
+        if described.move_into_schema(capabilities) {
+            log.note(ChangeCode::MovedDescription, span_of("description"), "");
+        }
+        let Described { schema, description } = described;
         let declaration = FunctionDeclaration {
             name: wire_name,
             description,
@@ -168,22 +165,6 @@ impl CompiledTool {
             .flat_map(|log| log.changes(|_| String::new()))
             .collect()
     }
-}
-
-/// Where to cut a description that is too long: at the last line end, sentence or word that fits.
-fn break_point(text: &str, limit: usize) -> Option<usize> {
-    // Providers may count UTF-16 units. A text has no more of those than bytes, so a short one is
-    // not scanned.
-    let mut units = 0;
-    let too_far = |(_, character): &(usize, char)| {
-        units += character.len_utf16();
-        units > limit
-    };
-    let (end, _) = (text.len() > limit).then(|| text.char_indices().find(too_far))??;
-    let after = |mark: &str| {
-        text[..end].rfind(mark).map(|at| at + mark.trim_end().len()).filter(|at| *at > end * 3 / 4)
-    };
-    Some(["\n", ". ", " "].into_iter().find_map(after).unwrap_or(end))
 }
 
 /// A further field of a tool's declaration as the API should get it, or `None` if it is dropped.

@@ -4,6 +4,7 @@
 mod compiled;
 mod compiled_tool;
 mod compiled_tools;
+mod descriptions;
 mod directory;
 mod output;
 mod partial;

@@ -111,15 +111,20 @@ impl Emitter<'_> {
             union.branches.iter().for_each(|&branch| schema.merge(self.subschema(branch)));
             return;
         }
-        // A target without the type `null` gets `nullable` on the first of the other branches.
-        let is_null =
-            |&branch: &WireId| !capabilities.takes(Structure::NullType) && plan[branch].is_null();
-        let null = union.branches.iter().copied().find(is_null);
+        // Where null cannot be a branch of its own, it joins the first of the others: as `nullable`
+        // on a target without the type `null`, and otherwise in a union of the two.
+        let has_null_type = capabilities.takes(Structure::NullType);
+        let is_crowded =
+            union.branches.len() > 2 && !capabilities.takes(Structure::NullAmongBranches);
+        let must_join = |&branch: &WireId| (!has_null_type || is_crowded) && plan[branch].is_null();
+        let null = union.branches.iter().copied().find(must_join);
         let others = union.branches.iter().filter(|&&branch| Some(branch) != null);
         let mut branches: Vec<Subschema> = others.map(|&branch| self.subschema(branch)).collect();
         if let (Some(null), Some(first)) = (null, branches.first_mut()) {
             schema.describe(description(&plan[null].words));
-            first.set(word!("nullable"), true.into());
+            if !has_null_type {
+                first.set(word!("nullable"), true.into());
+            }
         }
         if branches.len() == 1 {
             schema.types = Types::NONE;
@@ -131,8 +136,13 @@ impl Emitter<'_> {
             let own = std::mem::replace(&mut first.description, schema.description.take());
             first.describe(own);
         }
+        let mut branches: Vec<Value> = branches.into_iter().map(Subschema::into_value).collect();
+        if let Some(first) = branches.first_mut().filter(|_| null.is_some() && has_null_type) {
+            *first =
+                Value::object([("anyOf", Value::array([first.clone(), Value::typed("null")]))]);
+        }
         let keyword = if union.style == Style::OneOf { word!("oneOf") } else { word!("anyOf") };
-        schema.set(keyword, Value::array(branches.into_iter().map(Subschema::into_value)));
+        schema.set(keyword, Value::array(branches));
     }
 }
 

@@ -150,6 +150,12 @@ impl Lowering<'_> {
             );
             fields.insert(wire_name, Field { null_is_absent, ..field });
         }
+        if !self.capabilities.takes(Structure::RequiredAfterOptional)
+            && !fields.values().is_sorted_by_key(|field| !field.is_required)
+        {
+            self.log.note(ChangeCode::ReorderedProperties, self.shapes[owner].span, "required");
+            fields.sort_by_key(|_, field| !field.is_required);
+        }
         fields
     }
 

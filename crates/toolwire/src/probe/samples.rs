@@ -215,7 +215,14 @@ mod tests {
         let rows = DATA["samples"].items().iter().chain(DATA["counts"].items());
         let needed = rows.flat_map(|row| row["needs"].items()).map(|key| key.text().to_owned());
         let listed = DATA["samples"].items().iter().map(|row| row["fact"].text().to_owned());
-        let structures = Structure::names().map(|name| format!("structure.{name}"));
+        // Only clients mind these, and no request could show that one does.
+        let of_clients = [
+            Structure::NullAmongBranches,
+            Structure::RequiredAfterOptional,
+            Structure::DescribedUntypedNode,
+        ];
+        let structures = Structure::ALL.iter().filter(|one| !of_clients.contains(one));
+        let structures = structures.map(|name| format!("structure.{name}"));
         let patterns = PatternFeature::names().map(|name| format!("patterns.{name}"));
         let all = needed.chain(listed).chain(structures).chain(patterns);
         assert_eq!(all.filter(|key| !has(key)).collect::<Vec<_>>(), [""; 0]);

@@ -19,8 +19,9 @@ pub(super) fn is_configuration(root: &Value) -> bool {
 
 pub(super) fn refusal() -> Error {
     let message = "the source is a client's configuration, which names servers and holds no tools";
-    Error::new(ErrorCode::UnsupportedSource, message)
-        .suggest("give one server in its place, as `-- COMMAND` or `--url URL`".to_owned())
+    Error::new(ErrorCode::UnsupportedSource, message).suggest(
+        "use `toolwire config check`, or give one server as `-- COMMAND` or `--url URL`".to_owned(),
+    )
 }
 
 /// Some clients keep a list for each project, so this looks `depth` levels down.

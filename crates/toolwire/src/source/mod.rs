@@ -145,7 +145,8 @@ impl Source {
     pub fn tools(&self) -> Result<Tools, Error> {
         if self.is_openapi() {
             #[cfg(feature = "openapi")]
-            return openapi::OpenApi::from_source(self).map(|api| api.tools());
+            return openapi::OpenApi::from_source(self)
+                .and_then(|api| api.check_size().map(|()| api.tools()));
             #[cfg(not(feature = "openapi"))]
             return Err(Error::new(
                 ErrorCode::UnsupportedSource,

@@ -59,6 +59,9 @@ named_enum! {
         CaseVariantEnum = "case-variant-enum",
         EmptyStringEnum = "empty-string-enum",
         BoundedPattern = "bounded-pattern",
+        NullAmongBranches = "null-among-branches",
+        RequiredAfterOptional = "required-after-optional",
+        DescribedUntypedNode = "described-untyped-node",
         // Compiled schemas never have the following, so only `check` asks about them.
         InvalidSchema = "invalid-schema",
         NonObjectRoot = "non-object-root",
@@ -84,6 +87,7 @@ named_enum! {
         MinItems = "min-items",
         Repetitions = "repetitions",
         DescriptionLength = "description-length",
+        DescribedBytes = "described-bytes",
         Tools = "tools",
         StrictTools = "strict-tools",
         OptionalParameters = "optional-parameters",
@@ -207,6 +211,15 @@ impl Capabilities {
             None if is_keyword(keyword) => self.other_keywords,
             None => self.unknown_keywords,
         }
+    }
+
+    /// Makes every keyword a dropped one, but for those in `kept`, which keep their verdicts.
+    pub(super) fn drop_keywords_but(&mut self, kept: &[String]) {
+        self.keywords = kept.iter().map(|name| (name.clone(), self.verdict(name))).collect();
+        (self.other_keywords, self.unknown_keywords) = (Verdict::Dropped, Verdict::Dropped);
+        self.evidence.retain(|key, _| {
+            key.strip_prefix("keywords.").is_none_or(|name| kept.iter().any(|one| one == name))
+        });
     }
 
     pub(super) fn set_keyword(&mut self, keyword: &str, verdict: Verdict) {

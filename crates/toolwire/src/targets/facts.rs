@@ -27,7 +27,10 @@ impl Forcing {
     }
 }
 
+#[derive(Clone)]
 pub(super) struct Facts {
+    /// The name to go by, where a client's facts lie over those of the file.
+    pub(super) name: Option<String>,
     pub(super) api: Api,
     /// Patterns for the media types that the model takes. `None` when the file does not say.
     pub(super) media: Option<Vec<String>>,
@@ -44,6 +47,7 @@ pub(super) struct Facts {
 impl Default for Facts {
     fn default() -> Self {
         Self {
+            name: None,
             api: Api::OpenAiChat,
             media: None,
             media_in_results: None,

@@ -3,6 +3,7 @@
 mod builtin;
 mod capabilities;
 mod choose;
+mod client;
 mod facts;
 mod file;
 mod glob;
@@ -21,6 +22,7 @@ use crate::schema::shape::Role;
 use crate::util::did_you_mean;
 pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
 pub(crate) use choose::{Chosen, is_provider, provider_names};
+pub use client::Client;
 use facts::Facts;
 pub(crate) use facts::Forcing;
 use file::File;
@@ -110,7 +112,7 @@ impl Target {
 
     /// Its name.
     pub fn name(&self) -> &str {
-        &self.file.name
+        self.facts.name.as_ref().unwrap_or(&self.file.name)
     }
 
     /// What it is for, in one line.

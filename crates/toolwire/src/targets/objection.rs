@@ -42,6 +42,8 @@ pub(super) enum Caution {
     Whole,
     /// Only the length limit on names.
     Length,
+    /// All of a rule on names but its length limit.
+    Characters,
     /// Only the refusal of formats on types other than strings.
     Numbers,
 }
@@ -94,6 +96,11 @@ impl Capabilities {
             }
             Fact::Pattern(_) => Verdict::Hint,
             Fact::Name(kind, name) => refused_if(!self.names(*kind).takes(name)),
+            Fact::Limit(Quota::DescribedBytes, size)
+                if *size > self.limit(Quota::DescribedBytes) =>
+            {
+                Verdict::Dropped
+            }
             Fact::Limit(limit, count) => refused_if(*count > self.limit(*limit)),
             Fact::Bound(keyword, count) => {
                 refused_if(self.enforces(keyword) && *count > self.limit(Quota::Repetitions))
@@ -143,6 +150,9 @@ impl Capabilities {
         match (caution, fact) {
             (Caution::Length, Fact::Name(kind, name)) => {
                 NameRule { length: None, ..self.names(*kind).clone() }.takes(name)
+            }
+            (Caution::Characters, Fact::Name(kind, name)) => {
+                NameRule { length: self.names(*kind).length, ..NameRule::default() }.takes(name)
             }
             (Caution::Numbers, Fact::Format { is_on_string, .. }) => !is_on_string,
             _ => caution == Caution::Whole,

@@ -8,6 +8,7 @@ mod apis;
 mod bounded;
 mod check;
 mod choosing;
+mod clients;
 mod exchange_answers;
 mod exchange_edges;
 mod exchange_requests;

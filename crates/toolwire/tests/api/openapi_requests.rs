@@ -224,3 +224,83 @@ fn a_generator_s_own_notation_in_a_path_is_read_where_the_parameter_is_declared(
         assert_eq!(tail(request_to(&api, json!({"id": "a/b"}), &Endpoint::new())), expected);
     }
 }
+
+#[test]
+fn a_framework_s_notation_in_a_path_is_a_parameter() {
+    let sent = |path: &str, arguments| {
+        tail(request_to(
+            &document("3.0.3", json!({path: {"get": {}}}), json!({})),
+            arguments,
+            &Endpoint::new(),
+        ))
+    };
+    for path in
+        ["/a/:id", "/a/{id?}", "/a/{id:[0-9]{1,3}}", "/a/{id=items/*}", "/a/{*id}", "/a/<int:id>"]
+    {
+        assert_eq!(sent(path, json!({"id": "7"})), "a/7", "{path}");
+    }
+    assert_eq!(sent("/a/{id?}", json!({})), "a");
+    assert_eq!(sent("/a/{id}:undelete", json!({"id": "7"})), "a/7:undelete");
+}
+
+#[test]
+fn accept_names_the_operation_s_own_media_type() {
+    let content = json!({"text/csv": {}, "application/vnd.shop.v2+json": {}});
+    let responses =
+        json!({"200": {"content": content}, "400": {"content": {"application/problem+json": {}}}});
+    let api = document("3.1.0", json!({"/": {"get": {"responses": responses}}}), json!({}));
+    let accepted = |endpoint: Endpoint| {
+        let request = request_to(&api, json!({}), &endpoint).unwrap();
+        let own = request.headers().filter(|(name, _)| name.eq_ignore_ascii_case("accept"));
+        own.map(|(_, value)| value.to_owned()).collect::<Vec<_>>()
+    };
+    assert_eq!(accepted(Endpoint::new()), ["application/vnd.shop.v2+json"]);
+    assert_eq!(accepted(Endpoint::new().header("accept", "text/csv")), ["text/csv"]);
+}
+
+#[test]
+fn a_file_as_openapi_3_1_writes_it_is_uploaded() {
+    for file in [json!({}), json!({"type": "string", "contentMediaType": "image/png"})] {
+        let content = json!({"multipart/form-data": {"schema": {"type": "object", "properties": {"photo": file}}}});
+        let api = document(
+            "3.1.0",
+            json!({"/": {"post": {"requestBody": {"content": content}}}}),
+            json!({}),
+        );
+        let request = request_to(
+            &api,
+            json!({"photo": "data:image/png;name=a.png;base64,UE5H"}),
+            &Endpoint::new(),
+        );
+        let sent = body(&request.unwrap()).1;
+        assert!(sent.contains("filename=\"a.png\"") && sent.contains("\r\n\r\nPNG\r\n"), "{sent}");
+    }
+}
+
+#[test]
+fn openapi_3_2_is_read_or_refused_by_name() {
+    let form = json!({"application/x-www-form-urlencoded": {"schema": {"type": "object", "properties": {"a": {"type": "string"}}}}});
+    let parameters = json!([{"name": "filter", "in": "querystring", "content": form}]);
+    let paths = json!({"/": {"additionalOperations": {"PURGE": {"parameters": parameters}}}});
+    let request = request_to(
+        &document("3.2.0", paths, json!({})),
+        json!({"filter": {"a": "b c"}}),
+        &Endpoint::new(),
+    );
+    assert_eq!(request.as_ref().unwrap().method(), "PURGE");
+    assert_eq!(tail(request), "?a=b%20c");
+
+    let stream = json!({"content": {"application/jsonl": {"itemSchema": {"type": "object"}}}});
+    let api = document("3.2.0", json!({"/": {"post": {"requestBody": stream}}}), json!({}));
+    let error = api.tools().compile(&"openai".parse().unwrap()).errors()[0].clone();
+    assert!(
+        error.code() == ErrorCode::InvalidOperation && error.message().contains("`itemSchema`")
+    );
+}
+
+#[test]
+fn an_answer_is_read_in_its_declared_charset() {
+    let result =
+        toolwire::ToolResult::from_http(200, "text/plain; charset=\"ISO-8859-1\"", b"Troms\xf8");
+    assert!(result.to_mcp().to_string().contains("Tromsø"));
+}

@@ -65,6 +65,11 @@ fn example(rule: Rule) -> (&'static str, Value) {
             "the tools",
             json!([{"name": "a", "inputSchema": object, "outputSchema": {"type": "array"}}]),
         ),
+        "lost-description" => property(json!({"description": "Any value."})),
+        "required-order" => (
+            "the parameters",
+            json!({"type": "object", "properties": {"a": object, "b": object}, "required": ["b"]}),
+        ),
         other => panic!("{other} needs an example"),
     }
 }
@@ -79,9 +84,14 @@ fn findings(rule: Rule) -> Vec<Finding> {
         ("200 tools like this", tool) => json!(vec![tool; 200]),
         (_, tools) => tools,
     };
-    let targets: Vec<Target> = Target::all().collect();
-    let all = Tools::parse(tools.to_string()).unwrap().check(&targets, &Options::new());
-    all.into_iter().filter(|finding| finding.rule() == rule).collect()
+    let found_on = |targets: Vec<Target>| {
+        let all = Tools::parse(tools.to_string()).unwrap().check(&targets, &Options::new());
+        all.into_iter().filter(|finding| finding.rule() == rule).collect::<Vec<_>>()
+    };
+    let found = found_on(Target::all().collect());
+    let clients =
+        toolwire::adapters::Client::all().map(|client| client.before(&client.reaches()[0]));
+    if found.is_empty() { found_on(clients.collect()) } else { found }
 }
 
 #[test]

@@ -4,7 +4,7 @@ use super::document::{Document, Version};
 use super::parameters::{described, swagger_schema};
 use super::schemas::{Conversion, as_file, is_file};
 use super::style::{Format, ParameterStyle};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Member, Value};
 use crate::limits;
 use crate::schema::constrains;
@@ -12,6 +12,8 @@ use crate::util::{NameMap, Text};
 
 const FORM: &str = "application/x-www-form-urlencoded";
 pub(super) const MULTIPART: &str = "multipart/form-data";
+/// How OpenAPI 3.2 describes a body that is a stream, or that has parts without names.
+const SEQUENCE_KEYS: [&str; 3] = ["itemSchema", "prefixEncoding", "itemEncoding"];
 
 #[derive(Debug)]
 pub(super) struct Body {
@@ -87,14 +89,25 @@ impl DeclaredBody {
     pub(super) fn find(
         document: &Document,
         operation: &Value,
-        parameters: &[&Value],
+        parameters: &[Value],
     ) -> Result<Option<Self>, Error> {
-        if document.version == Version::Swagger {
+        // Documents that were converted by hand keep Swagger's way.
+        if document.version == Version::Swagger || !operation.has("requestBody") {
             return Ok(Self::in_swagger(document, operation, parameters));
         }
-        let holder = document.resolve(&operation["requestBody"])?;
+        let holder = document.resolve_described(&operation["requestBody"])?;
         let offers = holder["content"].members().iter().map(|(name, media)| (name.as_str(), media));
         let Some((media_type, media)) = best(offers) else { return Ok(None) };
+        let media = document.resolve(media)?;
+        if let Some((key, part)) =
+            media.members().iter().find(|(key, _)| SEQUENCE_KEYS.contains(&&**key))
+        {
+            let message =
+                format!("a body with `{key}` is a sequence of items, which cannot be sent");
+            return Err(Error::new(ErrorCode::InvalidOperation, message).at(part.span));
+        }
+        let has_raw_parts = document.version == Version::V3_1
+            && BodyFormat::of(media_type) == BodyFormat::Multipart;
         let format = |name: &str| {
             let encoding = &media["encoding"][name];
             (encoding.has("style") || encoding.has("explode"))
@@ -109,8 +122,9 @@ impl DeclaredBody {
                 name.clone(),
                 FormField {
                     format: format(name),
+                    is_file: holds(document, schema, is_file, 3)
+                        || (has_raw_parts && is_raw_part(document, schema, media_type.as_deref())),
                     media_type,
-                    is_file: holds_file(document, schema, 3),
                 },
             )
         };
@@ -125,13 +139,13 @@ impl DeclaredBody {
             .flat_map(|part| part["properties"].members())
             .map(field)
             .collect();
-        Ok(Some(Self::new(media_type, holder, &media["schema"], fields)))
+        Ok(Some(Self::new(media_type, &holder, &media["schema"], fields)))
     }
 
-    fn in_swagger(document: &Document, operation: &Value, parameters: &[&Value]) -> Option<Self> {
+    fn in_swagger(document: &Document, operation: &Value, parameters: &[Value]) -> Option<Self> {
         let consumes = operation.get("consumes").unwrap_or(&document.root()["consumes"]).items();
         let located = |location| {
-            parameters.iter().copied().filter(move |parameter| parameter["in"].text() == location)
+            parameters.iter().filter(move |parameter| parameter["in"].text() == location)
         };
         if let Some(body) = located("body").next() {
             let offers = consumes.iter().map(|name| (name.text(), ()));
@@ -187,7 +201,7 @@ impl DeclaredBody {
         } else {
             BodyFormat::of(media_type)
         };
-        let media_type = if kind == BodyFormat::Json && media_type == "*/*" {
+        let media_type = if kind == BodyFormat::Json && media_type.contains('*') {
             "application/json"
         } else {
             media_type
@@ -262,7 +276,7 @@ impl DeclaredBody {
             .collect();
         let mut flat = Flat::default();
         for (name, schema) in declared().filter(|(name, _)| !hidden.contains(&&**name)) {
-            let schema = conversion.convert(schema);
+            let schema = self.property(document, conversion, name, schema);
             match flat.properties.get_mut(name) {
                 Some(earlier) => {
                     *earlier = Value::object([("allOf", Value::array([earlier.clone(), schema]))])
@@ -280,12 +294,49 @@ impl DeclaredBody {
             .map(|others| conversion.convert(others));
         Some(flat)
     }
+
+    /// A property's schema. Some say that they are files only by being parts of this body.
+    fn property(
+        &self,
+        document: &Document,
+        conversion: &mut Conversion<'_>,
+        name: &str,
+        schema: &Value,
+    ) -> Value {
+        let is_part = self.body.fields.iter().any(|(own, field)| field.is_file && *own == name);
+        match document.keyword(schema, "items") {
+            _ if !is_part || holds(document, schema, is_file, 3) => conversion.convert(schema),
+            Some(items) => schema
+                .only(&["description", "minItems", "maxItems"])
+                .with("type", "array".into())
+                .with("items", as_file(items)),
+            None => as_file(schema),
+        }
+    }
 }
 
-fn holds_file(document: &Document, schema: &Value, depth: usize) -> bool {
+/// Whether a schema passes a test, or one of its branches or its items does.
+fn holds(document: &Document, schema: &Value, test: fn(&Value) -> bool, depth: usize) -> bool {
     document.parts(schema).into_iter().any(|part| {
         let mut inner =
             part["oneOf"].items().iter().chain(part["anyOf"].items()).chain(part.get("items"));
-        is_file(part) || (depth > 0 && inner.any(|inner| holds_file(document, inner, depth - 1)))
+        test(part) || (depth > 0 && inner.any(|inner| holds(document, inner, test, depth - 1)))
     })
+}
+
+/// Whether a part of a multipart body is a file, as OpenAPI 3.1 writes one: with a media type that
+/// is not text and no encoding, or with no type at all. `sent_as` is the part's own content type.
+fn is_raw_part(document: &Document, schema: &Value, sent_as: Option<&str>) -> bool {
+    let is_binary = |part: &Value| {
+        part["contentMediaType"]
+            .as_str()
+            .is_some_and(|name| BodyFormat::of(name) == BodyFormat::Binary)
+            && !part.has("contentEncoding")
+    };
+    let one = document.resolved(document.keyword(schema, "items").unwrap_or(schema));
+    let says_nothing =
+        |(keyword, _): &Member| *keyword == "contentMediaType" || !constrains(keyword);
+    let is_untyped = one.as_object().is_some_and(|members| members.iter().all(says_nothing));
+    let is_json = sent_as.is_some_and(|name| BodyFormat::of(name) == BodyFormat::Json);
+    holds(document, schema, is_binary, 3) || (is_untyped && !is_json && !one.has("contentEncoding"))
 }

@@ -2,11 +2,15 @@
 
 use foldhash::HashMap;
 
+use super::neighbours::{FILES, UNREAD};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 use crate::limits;
 use crate::source::Source;
 use crate::util::{Path, unescape_step};
+
+/// The references that one pointer may lead through.
+const DETOURS: usize = 4;
 
 pub(super) struct Document {
     pub(super) source: Source,
@@ -21,6 +25,7 @@ pub(super) struct Document {
 pub(super) enum Version {
     Swagger,
     V3_0,
+    /// This and every later one.
     V3_1,
 }
 
@@ -57,7 +62,9 @@ impl Document {
             components: HashMap::default(),
             subtypes: HashMap::default(),
         };
-        for (section, all) in sections {
+        let files = root[FILES].members().iter();
+        let files = files.map(|(name, file)| (format!("#/{FILES}{}", Path::Root.key(name)), file));
+        for (section, all) in sections.chain(files) {
             for (name, component) in all.members() {
                 let reference = format!("{section}{}", Path::Root.key(name));
                 for parent in
@@ -77,21 +84,30 @@ impl Document {
 
     /// What a reference points at. `reference` is the value of a `$ref`.
     pub(super) fn target(&self, reference: &Value) -> Result<&Value, Error> {
+        self.target_within(reference, DETOURS)
+    }
+
+    /// A pointer may lead through a reference, where a section is in a file of its own. `detours`
+    /// says how often.
+    fn target_within(&self, reference: &Value, detours: usize) -> Result<&Value, Error> {
         let text = reference.text();
-        let Some(pointer) = text.strip_prefix('#') else {
-            let message =
-                format!("`{text}` is in another document, and references are never fetched");
-            let error = Error::new(ErrorCode::RemoteRef, message).at(reference.span);
-            return Err(error.suggest("bundle the documents into one".to_owned()));
+        let own_name = self.root()["$self"].text();
+        let Some(pointer) = text.strip_prefix(own_name).unwrap_or(text).strip_prefix('#') else {
+            return Err(self.in_another_document(reference));
         };
         let follow = || {
             let pointer = percent_encoding::percent_decode_str(pointer).decode_utf8_lossy();
-            pointer.strip_prefix('/')?.split('/').map(unescape_step).try_fold(
-                self.root(),
-                |value, step| {
-                    value.get(&step).or_else(|| value.items().get(step.parse::<usize>().ok()?))
-                },
-            )
+            let mut detours = detours;
+            let mut value = self.root();
+            for step in pointer.strip_prefix('/')?.split('/').map(unescape_step) {
+                while value.has("$ref") && !value.has(&step) {
+                    detours = detours.checked_sub(1)?;
+                    value = self.target_within(&value["$ref"], detours).ok()?;
+                }
+                value =
+                    value.get(&step).or_else(|| value.items().get(step.parse::<usize>().ok()?))?;
+            }
+            Some(value)
         };
         self.components.get(text).or_else(follow).ok_or_else(|| {
             Error::new(ErrorCode::DanglingRef, format!("`{text}` points at nothing"))
@@ -99,16 +115,63 @@ impl Document {
         })
     }
 
-    /// Follows references until it reaches a value that is not a reference.
-    pub(super) fn resolve<'a>(&'a self, mut value: &'a Value) -> Result<&'a Value, Error> {
-        for _ in 0..limits::COMBINATOR_NESTING {
-            match value.get("$ref").filter(|reference| reference.as_str().is_some()) {
-                Some(reference) => value = self.target(reference)?,
-                None => return Ok(value),
+    fn in_another_document(&self, reference: &Value) -> Error {
+        let text = reference.text();
+        let error = |message| Error::new(ErrorCode::RemoteRef, message).at(reference.span);
+        match self.root()[UNREAD][text].as_str() {
+            Some(cause) => error(format!("`{text}` was not read: {cause}")),
+            None => {
+                error(format!("`{text}` is in another document, and references are never fetched"))
+                    .suggest("bundle the documents into one".to_owned())
             }
         }
-        Err(Error::new(ErrorCode::CircularRef, "these references lead to nothing but each other")
-            .at(value.span))
+    }
+
+    /// Follows references until it reaches a value that is not a reference.
+    pub(super) fn resolve<'a>(&'a self, value: &'a Value) -> Result<&'a Value, Error> {
+        Ok(self.chain(value)?.pop().unwrap_or(value))
+    }
+
+    /// Like [`resolve`](Self::resolve), but a reference that leads nowhere stays as it is.
+    pub(super) fn resolved<'a>(&'a self, value: &'a Value) -> &'a Value {
+        self.resolve(value).unwrap_or(value)
+    }
+
+    /// Like [`resolve`](Self::resolve), with the description that OpenAPI 3.1 allows beside a
+    /// reference.
+    pub(super) fn resolve_described(&self, value: &Value) -> Result<Value, Error> {
+        let target = self.resolve(value)?;
+        Ok(match value.get("description").filter(|_| self.version == Version::V3_1) {
+            Some(description) => target.with("description", description.clone()),
+            None => target.clone(),
+        })
+    }
+
+    /// Like [`resolve`](Self::resolve), with all that stands beside each reference.
+    pub(super) fn resolve_joined(&self, value: &Value) -> Result<Value, Error> {
+        let join = |joined: Value, nearer: &Value| {
+            let own = nearer.members().iter().filter(|(key, _)| *key != "$ref");
+            own.fold(joined, |joined, (key, member)| joined.with(key, member.clone()))
+        };
+        let mut chain = self.chain(value)?;
+        let last = chain.pop().unwrap_or(value).clone();
+        Ok(chain.into_iter().rev().fold(last, join))
+    }
+
+    /// A value, what it refers to, and so on.
+    fn chain<'a>(&'a self, mut value: &'a Value) -> Result<Vec<&'a Value>, Error> {
+        let mut chain = vec![value];
+        while let Some(reference) =
+            value.get("$ref").filter(|reference| reference.as_str().is_some())
+        {
+            if chain.len() == limits::COMBINATOR_NESTING {
+                let message = "these references lead to nothing but each other";
+                return Err(Error::new(ErrorCode::CircularRef, message).at(value.span));
+            }
+            value = self.target(reference)?;
+            chain.push(value);
+        }
+        Ok(chain)
     }
 
     /// A schema and those that it includes with `$ref` and `allOf`, as far as they resolve.

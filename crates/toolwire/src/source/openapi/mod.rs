@@ -1,31 +1,38 @@
 //! OpenAPI documents as tools, and their calls as HTTP requests.
 
+mod blueprint;
 mod body;
 mod document;
+mod neighbours;
 mod operation;
 mod parameters;
 mod payload;
 mod request;
 mod schemas;
 mod style;
+mod template;
 
 use std::sync::{Arc, Mutex};
 
 use foldhash::HashSet;
 
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::json::Value;
+use crate::limits::Limit;
 use crate::source::{Declaration, Source, Tools};
 use crate::util::Text;
+use blueprint::Blueprint;
 use document::Document;
+pub use neighbours::with_neighbours;
 pub use operation::Operation;
-use operation::{Blueprint, Shared};
+use operation::{Shared, locked};
 pub use request::{Endpoint, HttpRequest};
 use schemas::Schemas;
 
 const METHODS: [&str; 9] =
     ["GET", "PUT", "POST", "DELETE", "OPTIONS", "HEAD", "PATCH", "TRACE", "QUERY"];
 
-/// The operations of a Swagger 2.0, OpenAPI 3.0 or OpenAPI 3.1 document.
+/// The operations of a Swagger 2.0 document, or of one in OpenAPI 3.0 to 3.2.
 ///
 /// ```
 /// use toolwire::{Endpoint, OpenApi, Target};
@@ -65,50 +72,26 @@ impl OpenApi {
     ///
     /// As for [`parse`](Self::parse).
     pub fn from_source(source: &Source) -> Result<Self, Error> {
+        let document = Document::new(source)?;
+        let paths = document
+            .resolve(&document.root()["paths"])
+            .map_err(|error| source.locate(error))?
+            .clone();
         let shared = Arc::new(Shared {
-            document: Document::new(source)?,
+            document,
+            inputs: Mutex::new(Schemas::hiding("readOnly")),
             outputs: Mutex::new(Schemas::hiding("writeOnly")),
         });
-        let (document, mut inputs) = (&shared.document, Schemas::hiding("readOnly"));
         let mut api = Self { operations: Vec::new(), broken: Vec::new(), has_output_schemas: true };
         let mut names = HashSet::default();
-        for (path, item) in
-            document.root()["paths"].members().iter().filter(|(path, _)| !path.starts_with("x-"))
-        {
-            let item = match document.resolve(item) {
-                Ok(item) => item,
-                Err(error) => {
-                    api.broken.push(source.locate(error).in_tool(path));
-                    continue;
+        for (path, item) in paths.members().iter().filter(|(path, _)| !path.starts_with("x-")) {
+            match shared.document.resolve_joined(item) {
+                Ok(item) => {
+                    api.operations.extend(operations_of(&item).map(|(method, declared)| {
+                        read(&shared, path, &item, method, declared, &mut names)
+                    }))
                 }
-            };
-            for (key, declared) in
-                item.members().iter().filter(|(_, declared)| declared.as_object().is_some())
-            {
-                let Some(method) =
-                    METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key))
-                else {
-                    continue;
-                };
-                let id = declared["operationId"].as_str().filter(|id| !id.is_empty());
-                let name = unique(
-                    id.into_iter().map(str::to_owned).chain([made_up_name(method, path)]),
-                    &mut names,
-                );
-                let blueprint = Blueprint::new(document, &mut inputs, path, item, declared);
-                let blueprint =
-                    blueprint.map(Arc::new).map_err(|error| source.locate(error).in_tool(&name));
-                let (shared, path, item, declared) =
-                    (Arc::clone(&shared), path.clone(), item.clone(), declared.clone());
-                api.operations.push(Operation {
-                    shared,
-                    name,
-                    method,
-                    path,
-                    item,
-                    declared,
-                    blueprint,
-                });
+                Err(error) => api.broken.push(source.locate(error).in_tool(path)),
             }
         }
         Ok(api)
@@ -146,7 +129,12 @@ impl OpenApi {
 
     /// One tool for each operation. Output schemas are worked out only if they are compiled for
     /// MCP.
+    ///
+    /// Past [`Limit::OpenApiValues`] there is only one tool, which is set aside with that error.
     pub fn tools(&self) -> Tools {
+        if let Err(error) = self.check_size() {
+            return Tools::from_declarations(vec![Declaration::Broken(error)]);
+        }
         let declare = |operation: &Operation| match operation.function(self.has_output_schemas) {
             Ok(function) => Declaration::Function(Arc::new(function)),
             Err(error) => Declaration::Broken(error),
@@ -154,6 +142,61 @@ impl OpenApi {
         let broken = self.broken.iter().cloned().map(Declaration::Broken);
         Tools::from_declarations(self.operations.iter().map(declare).chain(broken).collect())
     }
+
+    /// Linked components make the tools grow with the square of the document.
+    pub(crate) fn check_size(&self) -> Result<(), Error> {
+        let mut values = 0;
+        for operation in &self.operations {
+            values += operation.size();
+            let limits = &operation.shared.document.source.limits;
+            limits
+                .check(Limit::OpenApiValues, values, "the size of all operations' schemas")
+                .map_err(|error| {
+                    Error::from(error).suggest("select fewer operations".to_owned())
+                })?;
+        }
+        Ok(())
+    }
+}
+
+/// The operations of a path item, each with its method.
+fn operations_of(item: &Value) -> impl Iterator<Item = (Text, &Value)> {
+    let usual = item.members().iter().filter_map(|(key, declared)| {
+        let method = METHODS.into_iter().find(|method| method.eq_ignore_ascii_case(key))?;
+        Some((method.into(), declared))
+    });
+    let others = item["additionalOperations"].members().iter();
+    usual
+        .chain(others.map(|(method, declared)| (method.to_uppercase().into(), declared)))
+        .filter(|(_, declared)| declared.as_object().is_some())
+}
+
+fn read(
+    shared: &Arc<Shared>,
+    path: &Text,
+    item: &Value,
+    method: Text,
+    written: &Value,
+    names: &mut HashSet<String>,
+) -> Operation {
+    let document = &shared.document;
+    let resolved = document.resolve_joined(written);
+    let declared = resolved.as_ref().unwrap_or(written).clone();
+    let id = declared["operationId"].as_str().filter(|id| !id.is_empty());
+    let name =
+        unique(id.into_iter().map(str::to_owned).chain([made_up_name(&method, path)]), names);
+    let blueprint = resolved.and_then(|declared| {
+        if method.is_empty()
+            || !method.chars().all(|c| c.is_ascii_alphanumeric() || "-_".contains(c))
+        {
+            let message = format!("`{method}` is no HTTP method");
+            return Err(Error::new(ErrorCode::InvalidOperation, message).at(declared.span));
+        }
+        Blueprint::new(document, &mut locked(&shared.inputs), path, item, &declared).map(Arc::new)
+    });
+    let blueprint = blueprint.map_err(|error| document.source.locate(error).in_tool(&name));
+    let (shared, path, item) = (Arc::clone(shared), path.clone(), item.clone());
+    Operation { shared, name, method, path, item, declared, blueprint }
 }
 
 /// `GET /pets/{id}` is `get_pets_by_id`.

@@ -1,25 +1,27 @@
-//! One operation as a tool: one object of arguments, and where each of them goes.
+//! One operation as a tool.
 
 use std::fmt;
-use std::sync::{Arc, Mutex, PoisonError};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 
-use super::body::{Body, BodyFormat, DeclaredBody};
+use indexmap::IndexSet;
+
+use super::blueprint::Blueprint;
+use super::body::BodyFormat;
 use super::document::{Document, Version};
-use super::parameters::{self, Location, Parameter};
-use super::schemas::{Conversion, Schemas};
+use super::schemas::Schemas;
 use crate::api::Api;
-use crate::diagnostics::{ChangeCode, Error, Log};
+use crate::diagnostics::Error;
 use crate::json::{Json, Value};
 use crate::schema::upgrade;
 use crate::source::{Function, Lazy, Schema};
-use crate::util::{NameMap, Text};
+use crate::util::Text;
 
 /// An operation of an OpenAPI document.
 #[derive(Clone)]
 pub struct Operation {
     pub(super) shared: Arc<Shared>,
     pub(super) name: Text,
-    pub(super) method: &'static str,
+    pub(super) method: Text,
     pub(super) path: Text,
     pub(super) item: Value,
     pub(super) declared: Value,
@@ -28,22 +30,12 @@ pub struct Operation {
 
 pub(super) struct Shared {
     pub(super) document: Document,
+    pub(super) inputs: Mutex<Schemas>,
     pub(super) outputs: Mutex<Schemas>,
 }
 
-/// An operation's schema of arguments, and where each argument goes in the request.
-pub(super) struct Blueprint {
-    /// The path, with each parameter as `{name}`.
-    pub(super) template: String,
-    schema: Value,
-    log: Log,
-    /// By the name of the argument.
-    pub(super) parameters: NameMap<Parameter>,
-    /// The names of the parameters that the model does not see.
-    pub(super) hidden: Vec<Text>,
-    /// The body, and the argument that holds it. If no argument does, the body is made of all the
-    /// arguments that are not parameters.
-    pub(super) body: Option<(Body, Option<Text>)>,
+pub(super) fn locked(schemas: &Mutex<Schemas>) -> MutexGuard<'_, Schemas> {
+    schemas.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 impl Operation {
@@ -54,7 +46,7 @@ impl Operation {
 
     /// Its HTTP method, in upper case.
     pub fn method(&self) -> &str {
-        self.method
+        &self.method
     }
 
     /// Its path, as in the document.
@@ -85,7 +77,9 @@ impl Operation {
             let is_json = |(name, _): &&(Text, Value)| BodyFormat::of(name) == BodyFormat::Json;
             match document.version {
                 Version::Swagger => response.get("schema"),
-                _ => response["content"].members().iter().find(is_json)?.1.get("schema"),
+                _ => document
+                    .resolved(&response["content"].members().iter().find(is_json)?.1)
+                    .get("schema"),
             }
         });
         let first = schemas.next()??;
@@ -95,7 +89,7 @@ impl Operation {
         let kind =
             kind.filter(|kind| *kind != "file" && schemas.all(|other| other == Some(first)))?;
 
-        let mut outputs = self.shared.outputs.lock().unwrap_or_else(PoisonError::into_inner);
+        let mut outputs = locked(&self.shared.outputs);
         let mut conversion = outputs.start(document);
         let root = match kind {
             "object" if first.has("$ref") => {
@@ -105,7 +99,41 @@ impl Operation {
             _ => Value::typed("object")
                 .with("properties", Value::object([("result", conversion.convert(first))])),
         };
-        conversion.finish(root).ok().map(|schema| Json(upgrade(&schema)))
+        let schema = conversion.end(root).ok()?;
+        Some(Json(upgrade(&outputs.finish(&schema))))
+    }
+
+    /// The number of values in its schema of arguments.
+    pub(super) fn size(&self) -> usize {
+        self.blueprint
+            .as_ref()
+            .map_or(0, |blueprint| locked(&self.shared.inputs).size(&blueprint.schema))
+    }
+
+    /// The value of `Accept`: the one JSON type that its successes have first, or else all their
+    /// types.
+    pub(super) fn accepted(&self) -> Option<String> {
+        let (document, responses) = (&self.shared.document, &self.declared["responses"]);
+        let has_success = responses.members().iter().any(|(status, _)| status.starts_with('2'));
+        let successes = responses.members().iter().filter(|(status, _)| {
+            status.starts_with('2') || (*status == "default" && !has_success)
+        });
+        let in_responses =
+            successes.flat_map(|(_, response)| document.resolved(response)["content"].members());
+        let produced =
+            self.declared.get("produces").unwrap_or(&document.root()["produces"]).items();
+        let all =
+            in_responses.map(|(name, _)| name.as_str()).chain(produced.iter().map(Value::text));
+        let is_sendable = |name: &&str| {
+            name.contains('/')
+                && !name.contains("*+")
+                && *name != "*/*"
+                && name.chars().all(|c| (' '..='~').contains(&c))
+        };
+        let all: IndexSet<&str> = all.filter(is_sendable).collect();
+        let json = all.iter().find(|name| BodyFormat::of(name) == BodyFormat::Json);
+        let names = json.map_or_else(|| all.iter().copied().collect(), |json| vec![*json]);
+        (!names.is_empty()).then(|| names.join(", "))
     }
 
     pub(super) fn function(&self, has_output: bool) -> Result<Function, Error> {
@@ -133,16 +161,17 @@ impl Operation {
                 Value::object([("readOnlyHint", true.into())]).at(self.declared.span),
             )
         };
-        let operation = self.clone();
+        let (operation, schema) =
+            (self.clone(), locked(&self.shared.inputs).finish(&blueprint.schema));
         Ok(Function {
             name: self.name.clone(),
             description: Some(description.into()),
-            fields: matches!(self.method, "GET" | "HEAD").then(read_only).into_iter().collect(),
+            fields: matches!(&*self.method, "GET" | "HEAD").then(read_only).into_iter().collect(),
             origin: Some(Api::Mcp),
             output: has_output
                 .then(|| Lazy(Arc::new(move || operation.output_schema().map(|schema| schema.0)))),
             log: blueprint.log.clone(),
-            ..Schema::in_source(&blueprint.schema, source).into_function()
+            ..Schema::in_source(&schema, source).into_function()
         })
     }
 }
@@ -151,145 +180,4 @@ impl fmt::Debug for Operation {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "{} ({} {})", self.name, self.method, self.path)
     }
-}
-
-impl Blueprint {
-    pub(super) fn new(
-        document: &Document,
-        schemas: &mut Schemas,
-        path: &str,
-        item: &Value,
-        operation: &Value,
-    ) -> Result<Self, Error> {
-        let mut blueprint = Self {
-            template: String::new(),
-            schema: Value::NULL,
-            log: Log::default(),
-            parameters: NameMap::default(),
-            hidden: Vec::new(),
-            body: None,
-        };
-        let (hidden, shown): (Vec<&Value>, Vec<&Value>) =
-            parameters::declared(document, item, operation)?
-                .into_iter()
-                .partition(|declared| parameters::is_hidden(document, declared));
-        for parameter in hidden {
-            let name = Text::copy(parameter["name"].text());
-            blueprint.log.note(ChangeCode::HiddenParameter, parameter.span, name.clone());
-            blueprint.hidden.push(name);
-        }
-        let mut arguments = Arguments {
-            conversion: schemas.start(document),
-            properties: Vec::new(),
-            required: Vec::new(),
-        };
-        let template = parameters::template(path, &shown);
-        blueprint.add_parameters(document, &mut arguments, &template, &shown);
-        blueprint.template = template;
-        let rules = match DeclaredBody::find(document, operation, &shown)? {
-            Some(body) => blueprint.add_body(document, &mut arguments, body),
-            None => closed(),
-        };
-        let Arguments { conversion, properties, required } = arguments;
-        let root = Value::typed("object")
-            .with("properties", Value::object(properties))
-            .with("required", Value::array(required));
-        blueprint.schema = conversion.finish(root.joined(&rules).at(operation.span))?;
-        Ok(blueprint)
-    }
-
-    fn add_parameters(
-        &mut self,
-        document: &Document,
-        arguments: &mut Arguments<'_>,
-        path: &str,
-        declared: &[&Value],
-    ) {
-        let in_path: Vec<&str> =
-            path.split('{').skip(1).filter_map(|rest| Some(rest.split_once('}')?.0)).collect();
-        let forgotten =
-            in_path.iter().filter(|name| !parameters::is_in_path(declared, name)).map(|name| {
-                Value::object([
-                    ("name", Text::copy(name).into()),
-                    ("in", "path".into()),
-                    ("schema", Value::typed("string")),
-                ])
-            });
-        let mut all: Vec<Value> = forgotten.chain(declared.iter().copied().cloned()).collect();
-        // Path parameters come first, so that they keep their names in a collision.
-        all.sort_by_key(|parameter| parameter["in"].text() != "path");
-        for parameter in &all {
-            let Some(location) = Location::from_name(parameter["in"].text()) else { continue };
-            if location == Location::Path && !in_path.contains(&parameter["name"].text()) {
-                continue;
-            }
-            let (read, schema) =
-                parameters::read(document, &mut arguments.conversion, parameter, location);
-            let name = self.free_name(&read.name, location.as_str());
-            arguments.add(
-                &name,
-                schema,
-                location == Location::Path || parameter["required"].as_bool() == Some(true),
-            );
-            self.parameters.insert(name, read);
-        }
-    }
-
-    /// Adds the body's arguments, and returns the further keywords that the root schema needs.
-    fn add_body(
-        &mut self,
-        document: &Document,
-        arguments: &mut Arguments<'_>,
-        declared: DeclaredBody,
-    ) -> Value {
-        let Some(flat) = declared
-            .flat(document, &mut arguments.conversion, |name| !self.parameters.contains_key(name))
-        else {
-            let (name, schema) = (
-                self.free_name("body", "request"),
-                declared.whole(document, &mut arguments.conversion),
-            );
-            arguments.add(&name, schema, declared.body.is_required);
-            self.body = Some((declared.body, Some(name)));
-            return closed();
-        };
-        let mut needed = None;
-        if declared.body.is_required {
-            arguments.required.extend(flat.required);
-        } else if !flat.required.is_empty() {
-            // An optional body's required properties are needed once any part of it is given.
-            let required = Value::array(flat.required);
-            let causes =
-                flat.properties.keys().filter(|name| required.items() != [(*name).clone().into()]);
-            needed = Some(Value::object(causes.map(|name| (name.clone(), required.clone()))));
-        }
-        arguments.properties.extend(flat.properties);
-        self.body = Some((declared.body, None));
-        Value::sparse([("dependentRequired", needed), ("additionalProperties", flat.others)])
-    }
-
-    fn free_name(&self, name: &str, prefix: &str) -> Text {
-        let mut name = name.to_owned();
-        while self.parameters.contains_key(name.as_str()) {
-            name = format!("{prefix}_{name}");
-        }
-        name.into()
-    }
-}
-
-struct Arguments<'a> {
-    conversion: Conversion<'a>,
-    properties: Vec<(Text, Value)>,
-    required: Vec<Value>,
-}
-
-impl Arguments<'_> {
-    fn add(&mut self, name: &Text, schema: Value, is_required: bool) {
-        self.properties.push((name.clone(), schema));
-        self.required.extend(is_required.then(|| name.clone().into()));
-    }
-}
-
-fn closed() -> Value {
-    Value::object([("additionalProperties", false.into())])
 }

@@ -1,5 +1,6 @@
 //! An operation's parameters: where each goes, and which are not for the model.
 
+use super::body::BodyFormat;
 use super::document::{Document, Version};
 use super::schemas::Conversion;
 use super::style::{Format, ParameterStyle};
@@ -13,6 +14,8 @@ named_enum! {
         Query = "query",
         Header = "header",
         Cookie = "cookie",
+        /// The whole query.
+        QueryString = "querystring",
     }
 }
 
@@ -21,19 +24,20 @@ pub(super) struct Parameter {
     pub(super) name: Text,
     pub(super) location: Location,
     pub(super) format: Format,
+    pub(super) is_required: bool,
     /// The parameter's keys, if it is an object that lists all of them.
     pub(super) keys: Option<Vec<Text>>,
 }
 
 /// The parameters of the path item and of the operation. The operation's override the item's.
-pub(super) fn declared<'a>(
-    document: &'a Document,
-    item: &'a Value,
-    operation: &'a Value,
-) -> Result<Vec<&'a Value>, Error> {
-    let mut all: NameMap<&Value> = NameMap::default();
+pub(super) fn declared(
+    document: &Document,
+    item: &Value,
+    operation: &Value,
+) -> Result<Vec<Value>, Error> {
+    let mut all: NameMap<Value> = NameMap::default();
     for parameter in item["parameters"].items().iter().chain(operation["parameters"].items()) {
-        let parameter = document.resolve(parameter)?;
+        let parameter = document.resolve_described(parameter)?;
         let (name, location) = (parameter["name"].text(), parameter["in"].text());
         if name.is_empty()
             || (Location::from_name(location).is_none() && !matches!(location, "body" | "formData"))
@@ -47,35 +51,16 @@ pub(super) fn declared<'a>(
         );
         all.insert(key.into(), parameter);
     }
-    Ok(all.values().copied().collect())
-}
-
-pub(super) fn is_in_path(declared: &[&Value], name: &str) -> bool {
-    declared.iter().any(|known| known["in"].text() == "path" && known["name"].text() == name)
-}
-
-/// Rewrites a path's parameters as `{name}`. Generators leave their own notation there: `:id` as in
-/// Express, and `{+name}` as at Google.
-pub(super) fn template(path: &str, declared: &[&Value]) -> String {
-    let standard = |segment: &str| {
-        let reserved = segment.split_once("{+").and_then(|(_, rest)| rest.split_once('}'));
-        match (segment.strip_prefix(':'), reserved) {
-            (Some(name), _) if is_in_path(declared, name) => format!("{{{name}}}"),
-            (_, Some((name, _))) if is_in_path(declared, name) => segment.replacen("{+", "{", 1),
-            _ => segment.to_owned(),
-        }
-    };
-    path.split('/').map(standard).collect::<Vec<_>>().join("/")
+    Ok(all.into_values().collect())
 }
 
 /// Whether it is a credential, or a header that the HTTP layer owns.
 pub(super) fn is_hidden(document: &Document, parameter: &Value) -> bool {
     let (name, location) = (parameter["name"].text().to_lowercase(), parameter["in"].text());
     let root = document.root();
-    let schemes = root["components"]["securitySchemes"]
-        .members()
-        .iter()
-        .chain(root["securityDefinitions"].members());
+    let components = document.resolved(&root["components"]);
+    let sections = [&components["securitySchemes"], &root["securityDefinitions"]];
+    let schemes = sections.into_iter().flat_map(|section| document.resolved(section).members());
     let mut schemes = schemes.filter_map(|(_, scheme)| document.resolve(scheme).ok());
     let words: Vec<&str> = name.split(['-', '_']).collect();
     let has = |any: &[&str]| words.iter().any(|word| any.contains(word));
@@ -84,7 +69,7 @@ pub(super) fn is_hidden(document: &Document, parameter: &Value) -> bool {
         "accesstoken" | "apikey" | "apitoken" | "authtoken" | "clientsecret" | "xapikey"
     );
     match location {
-        "path" | "body" => false,
+        "path" | "body" | "querystring" => false,
         _ if is_known
             || schemes.any(|scheme| {
                 scheme["in"].text() == location && scheme["name"].text().to_lowercase() == name
@@ -119,13 +104,13 @@ pub(super) fn read(
     conversion: &mut Conversion<'_>,
     parameter: &Value,
     location: Location,
-) -> (Parameter, Value) {
+) -> Result<(Parameter, Value), Error> {
     let content = parameter["content"].members().first();
     let written = match content {
         _ if document.version == Version::Swagger && !parameter.has("schema") => {
             swagger_schema(parameter)
         }
-        Some((_, media)) => media["schema"].clone(),
+        Some((_, media)) => document.resolve(media)?["schema"].clone(),
         None => parameter["schema"].clone(),
     };
     let default = if matches!(location, Location::Path | Location::Header) {
@@ -133,10 +118,15 @@ pub(super) fn read(
     } else {
         ParameterStyle::Form
     };
-    let format = match content {
-        Some((media_type, _)) => {
-            Format { is_json: media_type.contains("json"), ..Format::of(parameter, default) }
+    let is_json = content.is_some_and(|(media_type, _)| media_type.contains("json"));
+    let location = match (location, content) {
+        (Location::QueryString, Some((name, _))) if BodyFormat::of(name) == BodyFormat::Form => {
+            Location::Query
         }
+        _ => location,
+    };
+    let format = match content {
+        Some(_) => Format { is_json, ..Format::of(parameter, default) },
         None if document.version == Version::Swagger => Format::of_swagger(parameter, default),
         None => Format::of(parameter, default),
     };
@@ -157,7 +147,8 @@ pub(super) fn read(
         conversion.convert(&written)
     };
     let name = Text::copy(parameter["name"].text());
-    (Parameter { name, location, format, keys }, described(&schema, parameter))
+    let is_required = parameter["required"].as_bool() == Some(true);
+    Ok((Parameter { name, location, format, is_required, keys }, described(&schema, parameter)))
 }
 
 /// In Swagger 2.0 a parameter is its own schema.

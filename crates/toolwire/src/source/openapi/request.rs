@@ -3,8 +3,9 @@
 
 use std::fmt;
 
+use super::blueprint::Blueprint;
 use super::document::Version;
-use super::operation::{Blueprint, Operation};
+use super::operation::Operation;
 use super::parameters::{Location, Parameter};
 use super::style::{Format, plain};
 use crate::diagnostics::{Error, ErrorCode, Problem};
@@ -35,7 +36,7 @@ pub struct Endpoint {
 /// [`Endpoint`] has an example.
 #[derive(Clone)]
 pub struct HttpRequest {
-    method: &'static str,
+    method: Text,
     url: String,
     headers: Vec<(String, String)>,
     body: Option<Vec<u8>>,
@@ -75,7 +76,7 @@ impl Endpoint {
 impl HttpRequest {
     /// The HTTP method, in upper case.
     pub fn method(&self) -> &str {
-        self.method
+        &self.method
     }
 
     /// The absolute URL, with its query.
@@ -83,7 +84,8 @@ impl HttpRequest {
         &self.url
     }
 
-    /// Names and values, with the content type if there is a body.
+    /// Names and values, with the content type if there is a body, and what the operation answers with
+    /// as `Accept`.
     pub fn headers(&self) -> impl Iterator<Item = (&str, &str)> {
         self.headers.iter().map(|(name, value)| (&**name, &**value))
     }
@@ -121,6 +123,7 @@ impl Operation {
             match location {
                 _ if value.is_null() => {}
                 Location::Path => {}
+                Location::QueryString => query.push(format.segment(name, value)),
                 Location::Header if is_taken(&endpoint.headers) => {}
                 Location::Header => {
                     headers.push((name.to_string(), header(argument, format.header(value))?))
@@ -147,18 +150,15 @@ impl Operation {
         cookies.extend(own_cookies.into_iter().map(|(_, value)| value));
         headers.extend((!cookies.is_empty()).then(|| ("Cookie".to_owned(), cookies.join("; "))));
         let (content_type, body) = body(&blueprint, arguments)?.unzip();
-        let has_type = own.iter().any(|(name, _)| name.eq_ignore_ascii_case("content-type"));
-        headers.extend(
-            content_type
-                .filter(|_| !has_type)
-                .map(|name| ("Content-Type".to_owned(), name))
-                .into_iter()
-                .chain(own),
-        );
+        for (name, value) in [("Content-Type", content_type), ("Accept", self.accepted())] {
+            let is_given = own.iter().any(|(own, _)| own.eq_ignore_ascii_case(name));
+            headers.extend(value.filter(|_| !is_given).map(|value| (name.to_owned(), value)));
+        }
+        headers.extend(own);
 
         let mut url = self.base_url(endpoint)? + &path(&blueprint, template, arguments)?;
         url.extend((!query.is_empty()).then(|| format!("?{}", query.join("&"))));
-        Ok(HttpRequest { method: self.method, url, headers, body })
+        Ok(HttpRequest { method: self.method.clone(), url, headers, body })
     }
 
     /// Where its requests go.
@@ -266,6 +266,13 @@ fn path(blueprint: &Blueprint, template: &str, arguments: &Value) -> Result<Stri
             parameter.location == Location::Path
                 && segment.contains(&format!("{{{}}}", parameter.name))
         };
+        let is_left_out = |(argument, parameter): (&Text, &Parameter)| {
+            !parameter.is_required && arguments[&**argument].is_null()
+        };
+        // Only the last segment can be optional.
+        if blueprint.parameters.iter().filter(is_here).any(is_left_out) {
+            break;
+        }
         for (argument, Parameter { name, format, .. }) in
             blueprint.parameters.iter().filter(is_here)
         {

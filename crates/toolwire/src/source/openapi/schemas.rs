@@ -1,5 +1,7 @@
 //! A document's schema objects as JSON Schema. Each component is converted once, for all tools.
 
+use std::collections::VecDeque;
+
 use foldhash::{HashMap, HashSet};
 
 use super::document::{Document, Version};
@@ -18,13 +20,28 @@ pub(super) struct Schemas {
     hidden_by: &'static str,
     definitions: NameMap<Definition>,
     known: HashMap<(Text, View), usize>,
+    /// The definitions from which no fault can be reached.
+    sound: HashSet<usize>,
+}
+
+/// A converted schema that still lacks its definitions. Many operations reach the same ones, so they
+/// are added only to the schemas that are asked for.
+pub(super) struct Unfinished {
+    root: Value,
+    uses: Vec<usize>,
+}
+
+/// A definition's schema, and the definitions that it refers to.
+struct Converted {
+    schema: Value,
+    values: usize,
+    uses: Vec<usize>,
 }
 
 struct Definition {
     reference: Value,
     view: View,
-    /// Once converted: the schema, and the indices of the definitions that it refers to.
-    converted: Option<Result<(Value, Vec<usize>), Error>>,
+    converted: Option<Result<Converted, Error>>,
 }
 
 /// Which meaning of a component a reference needs. A schema with a discriminator means different
@@ -50,51 +67,76 @@ pub(super) struct Conversion<'a> {
 
 impl Schemas {
     pub(super) fn hiding(hidden_by: &'static str) -> Self {
-        Self { hidden_by, definitions: NameMap::default(), known: HashMap::default() }
+        Self {
+            hidden_by,
+            definitions: NameMap::default(),
+            known: HashMap::default(),
+            sound: HashSet::default(),
+        }
     }
 
     pub(super) fn start<'a>(&'a mut self, document: &'a Document) -> Conversion<'a> {
         Conversion { schemas: self, document, within: Value::NULL, uses: Vec::new(), error: None }
     }
 
-    fn definition(
-        &mut self,
-        document: &Document,
-        index: usize,
-    ) -> Result<(Text, Value, Vec<usize>), Error> {
-        let (name, Definition { reference, view, converted }) =
-            self.definitions.get_index(index).expect("each use is of a definition");
-        let (name, reference, view) = (name.clone(), reference.clone(), *view);
-        let converted = converted.clone().unwrap_or_else(|| {
+    /// The schema with the definitions that it reaches, and no others.
+    pub(super) fn finish(&self, schema: &Unfinished) -> Value {
+        let definitions =
+            self.reached(schema).map(|(name, converted)| (name.clone(), converted.schema.clone()));
+        match Value::object(definitions) {
+            definitions if definitions.members().is_empty() => schema.root.clone(),
+            definitions => schema.root.with("$defs", definitions),
+        }
+    }
+
+    /// The number of values in what [`finish`](Self::finish) would give.
+    pub(super) fn size(&self, schema: &Unfinished) -> usize {
+        count_values(&schema.root)
+            + self.reached(schema).map(|(_, converted)| converted.values).sum::<usize>()
+    }
+
+    fn reached(&self, schema: &Unfinished) -> impl Iterator<Item = (&Text, &Converted)> {
+        let (mut pending, mut seen) = (VecDeque::from(schema.uses.clone()), HashSet::default());
+        std::iter::from_fn(move || {
+            let index =
+                std::iter::from_fn(|| pending.pop_front()).find(|index| seen.insert(*index))?;
+            let (name, definition) = self.definitions.get_index(index)?;
+            let converted = definition.converted.as_ref()?.as_ref().ok()?;
+            pending.extend(&converted.uses);
+            Some((name, converted))
+        })
+    }
+
+    /// Converts a definition if that has not been done, and gives those that it refers to.
+    fn uses_of(&mut self, document: &Document, index: usize) -> Result<&[usize], Error> {
+        let Definition { reference, view, converted } = &self.definitions[index];
+        let (reference, view) = (reference.clone(), *view);
+        let fresh = converted.is_none().then(|| {
             let mut conversion = Conversion { within: reference.clone(), ..self.start(document) };
             let schema = conversion.view(document.target(&reference)?, view);
-            conversion.error.map_or(Ok((schema, conversion.uses)), Err)
+            let converted =
+                Converted { values: count_values(&schema), schema, uses: conversion.uses };
+            conversion.error.map_or(Ok(converted), Err)
         });
-        if let Some(definition) = self.definitions.get_mut(&name) {
-            definition.converted.get_or_insert_with(|| converted.clone());
-        }
-        converted.map(|(schema, uses)| (name, schema, uses))
+        let converted = &mut self.definitions[index].converted;
+        *converted = converted.take().or(fresh);
+        let converted = converted.as_ref().expect("it was converted before, or just now");
+        converted.as_ref().map(|converted| &converted.uses[..]).map_err(Error::clone)
     }
 }
 
 impl Conversion<'_> {
-    /// Adds the definitions that the root reaches, and no others.
-    pub(super) fn finish(mut self, root: Value) -> Result<Value, Error> {
+    /// Converts all that the root reaches, and fails at the first fault in that.
+    pub(super) fn end(self, root: Value) -> Result<Unfinished, Error> {
         self.error.map_or(Ok(()), Err)?;
-        let (mut definitions, mut seen, mut next) = (Vec::new(), HashSet::default(), 0);
-        while let Some(&index) = self.uses.get(next) {
-            next += 1;
-            if seen.insert(index) {
-                let (name, schema, uses) = self.schemas.definition(self.document, index)?;
-                definitions.push((name, schema));
-                self.uses.extend(uses);
+        let (mut pending, mut seen) = (VecDeque::from(self.uses.clone()), HashSet::default());
+        while let Some(index) = pending.pop_front() {
+            if !self.schemas.sound.contains(&index) && seen.insert(index) {
+                pending.extend(self.schemas.uses_of(self.document, index)?);
             }
         }
-        Ok(if definitions.is_empty() {
-            root
-        } else {
-            root.with("$defs", Value::object(definitions))
-        })
+        self.schemas.sound.extend(seen);
+        Ok(Unfinished { root, uses: self.uses })
     }
 
     pub(super) fn convert(&mut self, schema: &Value) -> Value {
@@ -250,6 +292,10 @@ impl Conversion<'_> {
             return self.convert(branch);
         };
         let name = last_step(reference);
+        // This branch is for a tag that is missing, or that no other has.
+        if [reference.text(), &name].contains(&discriminator["defaultMapping"].text()) {
+            return self.convert(branch);
+        }
         let mapped = discriminator["mapping"]
             .members()
             .iter()
@@ -293,6 +339,11 @@ impl Conversion<'_> {
         ])
         .at(branch.span)
     }
+}
+
+fn count_values(value: &Value) -> usize {
+    let inside = value.items().iter().chain(value.members().iter().map(|(_, member)| member));
+    1 + inside.map(count_values).sum::<usize>()
 }
 
 fn branches(schema: &Value) -> Option<&[Value]> {

@@ -1,6 +1,6 @@
 //! OpenAPI's `style` and `explode`, and Swagger's `collectionFormat`.
 
-use percent_encoding::{AsciiSet, utf8_percent_encode};
+use percent_encoding::{AsciiSet, CONTROLS, utf8_percent_encode};
 
 use crate::json::Value;
 use crate::util::{URI_COMPONENT, named_enum};
@@ -15,6 +15,7 @@ named_enum! {
         PipeDelimited = "pipeDelimited",
         TabDelimited = "tabDelimited",
         DeepObject = "deepObject",
+        Cookie = "cookie",
     }
 }
 
@@ -31,6 +32,9 @@ const RESERVED_ALLOWED: &AsciiSet = &URI_COMPONENT
     .remove(b')')
     .remove(b'*')
     .remove(b',');
+
+/// What is escaped in the style `cookie`: only what could end a cookie, or cannot stand in one.
+const COOKIE_ENDINGS: &AsciiSet = &CONTROLS.add(b';').add(b',');
 
 #[derive(Clone, Copy, Debug)]
 pub(super) struct Format {
@@ -50,10 +54,14 @@ impl Format {
     };
 
     pub(super) fn of(declared: &Value, default: ParameterStyle) -> Self {
-        let style = ParameterStyle::from_name(declared["style"].text()).unwrap_or(default);
+        let style = ParameterStyle::from_name(declared["style"].text())
+            .filter(|style| *style != ParameterStyle::Cookie || declared["in"].text() == "cookie")
+            .unwrap_or(default);
         Self {
             style,
-            explodes: declared["explode"].as_bool().unwrap_or(style == ParameterStyle::Form),
+            explodes: declared["explode"]
+                .as_bool()
+                .unwrap_or(matches!(style, ParameterStyle::Form | ParameterStyle::Cookie)),
             allows_reserved: default == ParameterStyle::Form
                 && declared["allowReserved"].as_bool() == Some(true),
             is_json: false,
@@ -165,11 +173,12 @@ impl Format {
     }
 
     fn escape(self, text: &str) -> String {
-        utf8_percent_encode(
-            text,
-            if self.allows_reserved { RESERVED_ALLOWED } else { URI_COMPONENT },
-        )
-        .to_string()
+        let escaped = match self.style {
+            ParameterStyle::Cookie => COOKIE_ENDINGS,
+            _ if self.allows_reserved => RESERVED_ALLOWED,
+            _ => URI_COMPONENT,
+        };
+        utf8_percent_encode(text, escaped).to_string()
     }
 }
 

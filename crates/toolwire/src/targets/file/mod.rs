@@ -3,6 +3,7 @@
 //! A file is a stack of layers: those of the target that it extends, its own facts, and then its
 //! `[[model]]` tables. A later layer overrides an earlier one.
 
+mod profile;
 mod reader;
 mod syntax;
 mod values;
@@ -15,6 +16,7 @@ use super::glob::ModelPatterns;
 use super::{Facts, Target};
 use crate::json::{Member, Value};
 use crate::source::read_text;
+pub(super) use profile::Profile;
 use reader::FactReader;
 use values::{Read, check_keys, choice, expected, invalid, string, strings, table};
 

@@ -244,7 +244,11 @@ fn caution(value: &Value) -> Read<Option<Caution>> {
     match value.as_bool() {
         Some(is_cautious) => Ok(is_cautious.then_some(Caution::Whole)),
         None => {
-            let parts = [(Caution::Length, "length"), (Caution::Numbers, "numbers")];
+            let parts = [
+                (Caution::Length, "length"),
+                (Caution::Characters, "characters"),
+                (Caution::Numbers, "numbers"),
+            ];
             Ok(Some(choice(value, &parts, |part| part.1)?.0))
         }
     }

@@ -1,0 +1,179 @@
+//! An MCP client's configuration: its servers, how to start them, and how to wrap them in the proxy.
+
+mod edit;
+mod entry;
+mod formats;
+mod secrets;
+mod start;
+mod tree;
+mod unwrap;
+mod wrap;
+mod write;
+
+use std::collections::HashSet;
+use std::fs;
+use std::path::{self, Path, PathBuf};
+
+use indexmap::IndexMap;
+
+use crate::failure::Failure;
+use edit::Edits;
+pub(crate) use entry::Entry;
+use formats::{FORMATS, Format};
+use tree::{Node, Syntax};
+pub(crate) use wrap::Wrapper;
+
+const INVALID: &str = "invalid-configuration";
+
+pub(crate) struct Configuration {
+    /// As the user wrote it.
+    pub(crate) path: PathBuf,
+    bytes: Vec<u8>,
+    pub(crate) text: String,
+    syntax: Syntax,
+    root: Node,
+}
+
+/// What became of one server: a remark, which may be empty, or the reason why it stays as it is.
+pub(crate) type Outcome = Result<String, String>;
+
+/// A change to all servers.
+#[derive(Clone, Copy)]
+pub(crate) enum Change<'a> {
+    Wrap(&'a Wrapper),
+    Unwrap,
+}
+
+impl Configuration {
+    pub(crate) fn read(path: &Path) -> Result<Self, Failure> {
+        let bytes = fs::read(path).map_err(|error| Failure::io(path.display(), &error))?;
+        let text = toolwire::decode_text(&bytes)
+            .map_err(|error| Failure::in_input(&error, &path.display().to_string(), &bytes))?;
+        Self::parse(path, bytes, text)
+    }
+
+    fn parse(path: &Path, bytes: Vec<u8>, text: String) -> Result<Self, Failure> {
+        let is_toml = path
+            .file_name()
+            .is_some_and(|name| name.to_string_lossy().to_lowercase().contains(".toml"));
+        let syntax = if is_toml { Syntax::Toml } else { Syntax::Json };
+        // The line itself is not shown, since it may hold a secret.
+        let root = Node::parse(&text, syntax).map_err(|(cause, at)| {
+            let lines = text.get(..at).unwrap_or_default().split('\n');
+            let (line, column) =
+                (lines.clone().count(), lines.last().unwrap_or_default().chars().count() + 1);
+            let syntax = if is_toml { "TOML" } else { "JSON" };
+            Failure::new(
+                INVALID,
+                format_args!("{}:{line}:{column}: not valid {syntax}: {cause}", path.display()),
+            )
+        })?;
+        Ok(Self { path: path.to_owned(), bytes, text, syntax, root })
+    }
+
+    /// The servers of all its lists. It fails if the file has no list, not even an empty one.
+    pub(crate) fn entries(&self) -> Result<Vec<Entry<'_>>, Failure> {
+        let folder = self.folder();
+        let is_here =
+            |format: &&Format| format.folder.as_ref().is_none_or(|name| folder.ends_with(name));
+        let (mut entries, mut seen, mut has_list) = (Vec::new(), HashSet::new(), false);
+        for format in FORMATS.iter().filter(is_here) {
+            // The whole file is a list only if it holds no other.
+            for keys in format
+                .lists
+                .iter()
+                .filter(|keys| !(keys.is_empty() && has_list))
+                .collect::<Vec<_>>()
+            {
+                for (project, list) in lists_at(&self.root, keys, None) {
+                    let tables: IndexMap<&str, &Node> =
+                        list.members().iter().map(|one| (&*one.key, &one.value)).collect();
+                    let found = tables.into_iter().map(|(name, table)| Entry {
+                        name,
+                        project,
+                        table,
+                        format,
+                    });
+                    let found: Vec<_> =
+                        found.filter(|entry| !entry.table.members().is_empty()).collect();
+                    let is_empty =
+                        !keys.is_empty() && list.members().is_empty() && list.items().is_empty();
+                    let is_server = |entry: &Entry<'_>| {
+                        entry.table.get("command").is_some() || entry.reach().is_ok()
+                    };
+                    if (is_empty || found.iter().any(is_server))
+                        && seen.insert(std::ptr::from_ref(list))
+                    {
+                        has_list = true;
+                        entries.extend(found);
+                    }
+                }
+            }
+        }
+        let keys = "`mcpServers`, `servers`, `mcp_servers` or `mcp`";
+        let message =
+            format!("{}: there is no table of MCP servers, such as {keys}", self.path.display());
+        has_list.then_some(entries).ok_or_else(|| Failure::new(INVALID, message))
+    }
+
+    /// The text after a change to these entries, and what became of each.
+    pub(crate) fn changed(
+        &self,
+        entries: &[Entry<'_>],
+        change: Change<'_>,
+    ) -> Result<(String, Vec<Outcome>), Failure> {
+        let mut all = Edits::new(&self.text, self.syntax);
+        let mut edit = |entry: &Entry<'_>| {
+            let mut own = Edits::new(&self.text, self.syntax);
+            let outcome = match change {
+                Change::Wrap(wrapper) => wrapper.wrap(entry, &mut own),
+                Change::Unwrap => unwrap::unwrap(entry, &mut own),
+            };
+            outcome.inspect(|_| all.append(own))
+        };
+        let outcomes: Vec<Outcome> = entries.iter().map(&mut edit).collect();
+        let text = all.apply();
+
+        // A layout that the edits did not foresee must never give a broken file.
+        let after = Self::parse(&self.path, Vec::new(), text.clone());
+        let after = after.as_ref().ok().and_then(|after| after.entries().ok()).unwrap_or_default();
+        let is_right = |entry: &&Entry<'_>| {
+            entry.reach().is_ok() && (entry.is_wrapped() || matches!(change, Change::Unwrap))
+        };
+        let right: HashSet<String> = after.iter().filter(is_right).map(Entry::label).collect();
+        if entries
+            .iter()
+            .zip(&outcomes)
+            .any(|(entry, outcome)| outcome.is_ok() && !right.contains(&entry.label()))
+        {
+            let cause =
+                "a server is laid out in a way that cannot be edited; give each a table of its own";
+            return Err(Failure::new(INVALID, format_args!("{}: {cause}", self.path.display())));
+        }
+        Ok((text, outcomes))
+    }
+
+    fn folder(&self) -> PathBuf {
+        let path = path::absolute(&self.path).unwrap_or_default();
+        path.parent().map(Path::to_owned).unwrap_or_default()
+    }
+}
+
+/// The nodes that these keys lead to, each with the key that a `*` among them stood for.
+fn lists_at<'a>(
+    node: &'a Node,
+    keys: &[String],
+    project: Option<&'a str>,
+) -> Vec<(Option<&'a str>, &'a Node)> {
+    match keys {
+        [] => vec![(project, node)],
+        [key, rest @ ..] if key == "*" => node
+            .members()
+            .iter()
+            .flat_map(|one| lists_at(&one.value, rest, Some(&one.key)))
+            .collect(),
+        [key, rest @ ..] => {
+            node.get(key).map(|inner| lists_at(inner, rest, project)).unwrap_or_default()
+        }
+    }
+}
