@@ -157,3 +157,37 @@ def test_a_compressed_answer_is_read_without_the_query_s_secret(tmp_path):
 
     with scripted(script) as (url, _), api(tmp_path, url, "--query-env", "k=K", K=SECRET) as proxy:
         assert text_of(proxy.call("find")) == "Tromsø /old?k=[redacted]"
+
+
+def test_a_failure_that_only_speaks_of_a_session_is_not_tried_again():
+    error = {"code": -32000, "message": "The browser session crashed."}
+
+    def script(_, message):
+        return (
+            (400, {}, {"jsonrpc": "2.0", "id": None, "error": error}) if is_call(message) else None
+        )
+
+    with scripted(script) as (url, requests), Proxy("--url", url) as proxy:
+        assert greeted(proxy).call("f")["error"] == error
+    assert sum(is_call(message) for *_, message in requests) == 1
+
+
+def test_a_key_in_the_path_stays_out_of_a_redirect():
+    def script(request, message):
+        return (301, {"Location": request.path + "/"}, b"") if is_call(message) else None
+
+    with scripted(script) as (url, _), Proxy("--url", f"{url}/s/{'k3y' * 9}/mcp") as proxy:
+        assert greeted(proxy).call("f")["error"]["message"].endswith("/s[redacted]/mcp/")
+
+
+def test_a_write_that_leads_to_a_web_page_is_no_success(tmp_path):
+    def script(request, _):
+        is_first = request.path == "/old"
+        return (
+            (303, {"Location": "/login"}, b"")
+            if is_first
+            else (200, {"Content-Type": "text/html"}, b"<p>Sign in")
+        )
+
+    with scripted(script) as (url, _), api(tmp_path, url) as proxy:
+        assert proxy.call("add")["result"]["isError"]

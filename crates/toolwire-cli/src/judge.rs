@@ -32,7 +32,7 @@ impl<'a> Judge<'a> {
         }
         match &client {
             _ if !targets.is_empty() => {}
-            Some(client) => targets = client.reaches().to_vec(),
+            Some(client) => targets = client.usual_targets().to_vec(),
             None => {
                 targets = ["openai", "anthropic", "gemini"]
                     .map(Target::named)
@@ -41,7 +41,7 @@ impl<'a> Judge<'a> {
             }
         }
         if let Some(client) = &client {
-            targets.iter_mut().for_each(|target| *target = client.before(target));
+            targets.iter_mut().for_each(|target| *target = client.combined_with(target));
         }
         let mut seen = HashSet::new();
         targets.retain(|target| seen.insert(target.name().to_owned()));

@@ -18,7 +18,11 @@ impl ServerArgs {
         let mut values = Values::default();
         let in_variable = self.url_env.as_ref().map(|name| format!("${{{name}}}"));
         let address = match self.url.as_ref().or(in_variable.as_ref()) {
-            Some(url) => Address::Url(values.url(url)?, self.headers(&mut values)?),
+            Some(url) => {
+                let url = values.url(url)?;
+                values.secrets.add_from_path(&url);
+                Address::Url(url, self.headers(&mut values)?)
+            }
             None if self.command.is_empty() => return Ok(None),
             None => {
                 Address::Program(Program { command: self.command.clone(), ..Program::default() })

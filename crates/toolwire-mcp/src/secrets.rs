@@ -16,9 +16,22 @@ const STAND_IN: &str = "[redacted]";
 const SHORTEST: usize = 4;
 /// A secret that is shorter may be part of an ordinary word, and so is hidden only as a whole word.
 const LONG: usize = 12;
+/// These are no secrets, and hiding them would break the messages.
+const PROTOCOL_WORDS: [&str; 6] = ["true", "false", "null", "text", "image", "content"];
 /// The words that mark a header, a parameter or a variable as a credential.
-const CREDENTIAL_WORDS: [&str; 10] =
-    ["auth", "key", "token", "secret", "passw", "cookie", "credential", "session", "sig", "appid"];
+const CREDENTIAL_WORDS: [&str; 11] = [
+    "auth",
+    "key",
+    "token",
+    "secret",
+    "pass",
+    "pwd",
+    "cookie",
+    "credential",
+    "session",
+    "sig",
+    "appid",
+];
 
 /// The values that must reach neither a model nor a log.
 #[derive(Clone, Default)]
@@ -39,7 +52,9 @@ impl Secrets {
     pub fn add(&mut self, value: &str) {
         let value = value.trim();
         let pattern: String = value.chars().map(spellings).collect();
-        if let (SHORTEST.., Ok(pattern)) = (value.len(), Regex::new(&pattern)) {
+        if let (SHORTEST.., Ok(pattern)) = (value.len(), Regex::new(&pattern))
+            && !PROTOCOL_WORDS.contains(&value)
+        {
             self.all.push(Secret { length: value.len(), pattern });
             self.all.sort_by_key(|secret| usize::MAX - secret.length);
         }
@@ -63,7 +78,13 @@ impl Secrets {
 
     /// Adds a value that may start with its scheme, as `Bearer …` does.
     pub fn add_credential(&mut self, value: &str) {
-        let (scheme, token) = value.trim().split_once(' ').unwrap_or(("", value));
+        let (scheme, token) = value
+            .trim()
+            .split_once(' ')
+            .filter(|(scheme, token)| {
+                scheme.chars().all(char::is_alphabetic) && !token.contains(' ')
+            })
+            .unwrap_or(("", value));
         self.add(token);
         let login = BASE64_STANDARD.decode(token).ok().filter(|_| scheme == "Basic");
         if let Some((_, password)) =
@@ -85,6 +106,14 @@ impl Secrets {
             ));
         }
         url.query_pairs().for_each(|(name, value)| self.add_if_credential(&name, &value));
+    }
+
+    /// Adds the steps of a URL's path that look like keys. They are hidden only in a path, since one
+    /// may also be an id that tools take.
+    pub fn add_from_path(&mut self, url: &str) {
+        let Ok(url) = Url::parse(url) else { return };
+        let is_key = |step: &&str| step.len() >= 24 && step.contains(|c: char| c.is_ascii_digit());
+        url.path().split('/').filter(is_key).for_each(|step| self.add(&format!("/{step}")));
     }
 
     /// The text without any secret.
@@ -114,7 +143,8 @@ impl Secrets {
     /// Goes string by string, since a replacement that cut through an escape would break the JSON.
     fn hide_in_json(&self, json: &str) -> String {
         let hide = |piece: &str| {
-            let text: String = serde_json::from_str(piece).unwrap_or_else(|_| piece.to_owned());
+            // A string with half of a surrogate pair can only be searched as it is written.
+            let Ok(text) = serde_json::from_str::<String>(piece) else { return self.hide(piece) };
             let hidden = self.hide(&text);
             if hidden == text { piece.to_owned() } else { json!(hidden).to_string() }
         };

@@ -19,12 +19,7 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
     };
     let selection = args.selection.clone();
     let settings = Settings {
-        audience: Audience {
-            client: args.client.as_deref().map(Client::named).transpose()?,
-            target: args.wire.target.optional()?,
-            prefix: args.wire.client_prefix.clone(),
-            server_name: args.server_name.clone(),
-        },
+        audience: args.audience()?,
         options: args.checks.apply(args.wire.options(&args.limits)),
         keeps: Box::new(move |name| selection.keeps(name)),
         plain_results: args.plain_results,
@@ -39,6 +34,17 @@ pub(crate) fn mcp(args: &McpArgs) -> Result<Status, Failure> {
             Ok(Status::SomethingFailed)
         }
         Err(error) => Err(error.into()),
+    }
+}
+
+impl McpArgs {
+    pub(crate) fn audience(&self) -> Result<Audience, Failure> {
+        Ok(Audience {
+            client: self.client.as_deref().map(Client::named).transpose()?,
+            target: self.wire.target.optional()?,
+            prefix: self.wire.client_prefix.clone(),
+            server_name: self.server_name.clone(),
+        })
     }
 }
 

@@ -1,5 +1,4 @@
-//! Changes to a configuration's text. Each replaces a few bytes, so all else stays as it was typed,
-//! and each has an opposite that gives the same bytes back.
+//! Changes to a configuration's text. Each replaces a few bytes, so all else stays as it was typed.
 
 use std::ops::Range;
 
@@ -71,10 +70,12 @@ impl<'a> Edits<'a> {
         self.changes.push((at..at, values.join(", ") + gap));
     }
 
-    /// Takes values off the start of a list, of which some must stay.
+    /// Takes one or more values off the start of a list.
     pub(super) fn drop_first(&mut self, list: &Node, count: usize) {
         let items = list.items();
-        self.changes.push((items[0].span.start..items[count].span.start, String::new()));
+        let end = items.get(count).map_or(items[count - 1].span.end, |next| next.span.start);
+        let comma = usize::from(count == items.len() && self.text[end..].starts_with(','));
+        self.changes.push((items[0].span.start..end + comma, String::new()));
     }
 
     /// Adds a member to a table, laid out like the member that it follows.
@@ -94,9 +95,17 @@ impl<'a> Edits<'a> {
     pub(super) fn remove(&mut self, table: &Node, member: &Member) {
         let (start, end) = (member.key_span.start, end_of(&member.value));
         let earlier = table.members().iter().take_while(|one| one.key_span.start < start).last();
-        let earlier_end = earlier.map(|earlier| earlier.value.span.end);
+        // A member before it that was removed with its comma counts as gone.
+        let is_first_left =
+            self.changes.iter().any(|(range, new)| range.end == start && new.is_empty());
+        let earlier_end = earlier.map(|earlier| earlier.value.span.end).filter(|_| !is_first_left);
         let after = self.text[end..].trim_start();
         let range = match earlier_end {
+            _ if !self.has_commas(table)
+                && self.text[end..].trim_start_matches([' ', '\t']).starts_with('#') =>
+            {
+                start..end
+            }
             _ if !self.has_commas(table) => {
                 let (line_end, lead) = self.line_before(start);
                 start.saturating_sub(lead.len() + line_end.len())..end
@@ -115,7 +124,21 @@ impl<'a> Edits<'a> {
 
     /// Whether removing this member could take a comment with it.
     pub(super) fn may_hold_comment(&self, member: &Member) -> bool {
-        self.text[member.key_span.end..end_of(&member.value)].contains('#')
+        let (mut start, mut gaps) = (member.key_span.end, String::new());
+        for value in
+            member.value.items().iter().chain(member.value.members().iter().map(|one| &one.value))
+        {
+            gaps += self.text.get(start..value.span.start).unwrap_or_default();
+            start = value.span.end;
+        }
+        (gaps + self.text.get(start..end_of(&member.value)).unwrap_or_default())
+            .contains(['#', '/'])
+    }
+
+    /// Whether a table stands in one piece, and not as TOML's dotted keys or as an empty header.
+    pub(super) fn is_one_piece(&self, table: &Node) -> bool {
+        self.has_commas(table)
+            || (self.text[table.span.clone()].starts_with('[') && !table.members().is_empty())
     }
 
     fn has_commas(&self, table: &Node) -> bool {

@@ -12,7 +12,7 @@ pub(crate) struct Entry<'a> {
 }
 
 /// How a server is reached.
-pub(super) enum Reach<'a> {
+pub(super) enum Address<'a> {
     /// The command and then its arguments, all of them text.
     Program(Vec<&'a Node>),
     Url(&'a Member),
@@ -46,15 +46,15 @@ impl<'a> Entry<'a> {
 
     /// Whether it runs the proxy, directly or through a launcher such as `uvx`.
     pub(crate) fn is_wrapped(&self) -> bool {
-        let Ok(Reach::Program(words)) = self.reach() else { return false };
+        let Ok(Address::Program(words)) = self.address() else { return false };
         words.windows(2).any(|pair| is_toolwire(text(pair[0])) && text(pair[1]) == "mcp")
     }
 
     /// Its command line, or its URL, as it is written.
-    pub(crate) fn address(&self) -> Option<String> {
-        Some(match self.reach().ok()? {
-            Reach::Program(words) => words.into_iter().map(text).collect::<Vec<_>>().join(" "),
-            Reach::Url(url) => text(&url.value).to_owned(),
+    pub(crate) fn shown_address(&self) -> Option<String> {
+        Some(match self.address().ok()? {
+            Address::Program(words) => words.into_iter().map(text).collect::<Vec<_>>().join(" "),
+            Address::Url(url) => text(&url.value).to_owned(),
         })
     }
 
@@ -66,11 +66,14 @@ impl<'a> Entry<'a> {
     }
 
     /// Fails with the reason, as the end of a sentence.
-    pub(super) fn reach(&self) -> Result<Reach<'a>, String> {
-        let Some(command) = self.table.get("command") else {
+    pub(super) fn address(&self) -> Result<Address<'a>, String> {
+        let Some(command) = self.table.get("command").filter(|command| !command.is_empty()) else {
             let url = self.any_of(&URL_KEYS).filter(|url| url.value.text().is_some());
-            return url.map(Reach::Url).ok_or_else(|| "it has no command and no URL".into());
+            return url.map(Address::Url).ok_or_else(|| "it has no command and no URL".into());
         };
+        if !command.members().is_empty() {
+            return Err("its command is a table; write it as a string, beside `args`".into());
+        }
         let arguments = self.arguments();
         if arguments.is_some_and(|list| !matches!(list.data, Data::List(_))) {
             return Err("its arguments are not a list".into());
@@ -81,7 +84,7 @@ impl<'a> Entry<'a> {
         if words.is_empty() || words.iter().any(|word| word.text().is_none()) {
             return Err("its command or an argument is not a string".into());
         }
-        Ok(Reach::Program(words))
+        Ok(Address::Program(words))
     }
 
     /// The list that holds a program's arguments, and in some formats the program too.
@@ -90,7 +93,9 @@ impl<'a> Entry<'a> {
     }
 
     pub(super) fn any_of(&self, keys: &[&str]) -> Option<&'a Member> {
-        keys.iter().find_map(|key| self.table.member(key))
+        keys.iter()
+            .filter(|key| self.table.get(key).is_some())
+            .find_map(|key| self.table.member(key))
     }
 
     /// The members of one of its tables, such as its headers.

@@ -7,6 +7,8 @@ use serde::{Deserialize, Deserializer};
 
 /// The keys under which clients write a server's URL.
 pub(super) const URL_KEYS: [&str; 3] = ["httpUrl", "url", "serverUrl"];
+/// The keys under which they name its transport.
+pub(super) const TRANSPORT_KEYS: [&str; 3] = ["type", "transport", "transportType"];
 /// The keys that tell a client to log in to a server.
 pub(super) const LOGIN_KEYS: [&str; 6] =
     ["oauth", "auth", "authProviderType", "scopes", "oauth_resource", "headersHelper"];
@@ -19,7 +21,9 @@ pub(super) static FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| {
     struct File {
         format: Vec<Format>,
     }
-    toml::from_str::<File>(include_str!("formats.toml")).expect("every test reads it").format
+    toml::from_str::<File>(include_str!("formats.toml"))
+        .expect("the file parses, which a test checks")
+        .format
 });
 
 #[derive(Deserialize)]
@@ -27,6 +31,7 @@ pub(super) static FORMATS: LazyLock<Vec<Format>> = LazyLock::new(|| {
 pub(super) struct Format {
     pub(super) lists: Vec<Vec<String>>,
     pub(super) folder: Option<String>,
+    pub(super) file: Option<String>,
     pub(super) client: Option<String>,
     #[serde(deserialize_with = "regex_unless_empty")]
     pub(super) variables: Option<Regex>,
@@ -58,6 +63,7 @@ impl Default for Format {
         Self {
             lists: Vec::new(),
             folder: None,
+            file: None,
             client: None,
             variables: Regex::new(r"\$\{([^}]+)\}").ok(),
             command_is_list: false,

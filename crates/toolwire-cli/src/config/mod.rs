@@ -8,6 +8,7 @@ mod start;
 mod tree;
 mod unwrap;
 mod wrap;
+mod wrap_url;
 mod write;
 
 use std::collections::HashSet;
@@ -20,7 +21,8 @@ use crate::failure::Failure;
 use edit::Edits;
 pub(crate) use entry::Entry;
 use formats::{FORMATS, Format};
-use tree::{Node, Syntax};
+pub(crate) use secrets::Mask;
+use tree::{Data, Node, Syntax};
 pub(crate) use wrap::Wrapper;
 
 const INVALID: &str = "invalid-configuration";
@@ -34,8 +36,8 @@ pub(crate) struct Configuration {
     root: Node,
 }
 
-/// What became of one server: a remark, which may be empty, or the reason why it stays as it is.
-pub(crate) type Outcome = Result<String, String>;
+/// For a server that was changed, a remark, which may be empty. For any other, why it stays as it is.
+pub(crate) type Edited = Result<String, String>;
 
 /// A change to all servers.
 #[derive(Clone, Copy)]
@@ -60,8 +62,10 @@ impl Configuration {
         // The line itself is not shown, since it may hold a secret.
         let root = Node::parse(&text, syntax).map_err(|(cause, at)| {
             let lines = text.get(..at).unwrap_or_default().split('\n');
-            let (line, column) =
-                (lines.clone().count(), lines.last().unwrap_or_default().chars().count() + 1);
+            let (line, column) = (
+                lines.clone().count(),
+                lines.clone().next_back().unwrap_or_default().chars().count() + 1,
+            );
             let syntax = if is_toml { "TOML" } else { "JSON" };
             Failure::new(
                 INVALID,
@@ -73,46 +77,33 @@ impl Configuration {
 
     /// The servers of all its lists. It fails if the file has no list, not even an empty one.
     pub(crate) fn entries(&self) -> Result<Vec<Entry<'_>>, Failure> {
-        let folder = self.folder();
-        let is_here =
-            |format: &&Format| format.folder.as_ref().is_none_or(|name| folder.ends_with(name));
+        let (folder, name) = (self.folder(), self.path.to_string_lossy());
+        let is_here = |format: &&Format| {
+            format.folder.as_ref().is_none_or(|own| folder.ends_with(own))
+                && format.file.as_ref().is_none_or(|own| name.ends_with(own))
+        };
         let (mut entries, mut seen, mut has_list) = (Vec::new(), HashSet::new(), false);
         for format in FORMATS.iter().filter(is_here) {
-            // The whole file is a list only if it holds no other.
-            for keys in format
-                .lists
-                .iter()
-                .filter(|keys| !(keys.is_empty() && has_list))
-                .collect::<Vec<_>>()
-            {
-                for (project, list) in lists_at(&self.root, keys, None) {
-                    let tables: IndexMap<&str, &Node> =
-                        list.members().iter().map(|one| (&*one.key, &one.value)).collect();
-                    let found = tables.into_iter().map(|(name, table)| Entry {
-                        name,
-                        project,
-                        table,
-                        format,
-                    });
-                    let found: Vec<_> =
-                        found.filter(|entry| !entry.table.members().is_empty()).collect();
-                    let is_empty =
-                        !keys.is_empty() && list.members().is_empty() && list.items().is_empty();
-                    let is_server = |entry: &Entry<'_>| {
-                        entry.table.get("command").is_some() || entry.reach().is_ok()
-                    };
-                    if (is_empty || found.iter().any(is_server))
-                        && seen.insert(std::ptr::from_ref(list))
-                    {
-                        has_list = true;
+            for keys in &format.lists {
+                // The whole file is a list only if it holds no other.
+                let lists = if keys.is_empty() && has_list {
+                    Vec::new()
+                } else {
+                    lists_at(&self.root, keys, None)
+                };
+                for (project, list) in lists {
+                    let found = entries_in(list, project, format);
+                    has_list |= !found.is_empty()
+                        || (!keys.is_empty() && matches!(list.data, Data::Table(_)));
+                    if !found.is_empty() && seen.insert(std::ptr::from_ref(list)) {
                         entries.extend(found);
                     }
                 }
             }
         }
-        let keys = "`mcpServers`, `servers`, `mcp_servers` or `mcp`";
+        let keys = "`mcpServers`, `servers`, `mcp_servers`, `context_servers` or `mcp`";
         let message =
-            format!("{}: there is no table of MCP servers, such as {keys}", self.path.display());
+            format!("{}: there is no table of MCP servers under {keys}", self.path.display());
         has_list.then_some(entries).ok_or_else(|| Failure::new(INVALID, message))
     }
 
@@ -121,7 +112,7 @@ impl Configuration {
         &self,
         entries: &[Entry<'_>],
         change: Change<'_>,
-    ) -> Result<(String, Vec<Outcome>), Failure> {
+    ) -> Result<(String, Vec<Edited>), Failure> {
         let mut all = Edits::new(&self.text, self.syntax);
         let mut edit = |entry: &Entry<'_>| {
             let mut own = Edits::new(&self.text, self.syntax);
@@ -131,24 +122,23 @@ impl Configuration {
             };
             outcome.inspect(|_| all.append(own))
         };
-        let outcomes: Vec<Outcome> = entries.iter().map(&mut edit).collect();
+        let outcomes: Vec<Edited> = entries.iter().map(&mut edit).collect();
         let text = all.apply();
 
         // A layout that the edits did not foresee must never give a broken file.
         let after = Self::parse(&self.path, Vec::new(), text.clone());
         let after = after.as_ref().ok().and_then(|after| after.entries().ok()).unwrap_or_default();
         let is_right = |entry: &&Entry<'_>| {
-            entry.reach().is_ok() && (entry.is_wrapped() || matches!(change, Change::Unwrap))
+            entry.address().is_ok() && (entry.is_wrapped() || matches!(change, Change::Unwrap))
         };
         let right: HashSet<String> = after.iter().filter(is_right).map(Entry::label).collect();
-        if entries
-            .iter()
-            .zip(&outcomes)
-            .any(|(entry, outcome)| outcome.is_ok() && !right.contains(&entry.label()))
-        {
-            let cause =
-                "a server is laid out in a way that cannot be edited; give each a table of its own";
-            return Err(Failure::new(INVALID, format_args!("{}: {cause}", self.path.display())));
+        let mut edited = entries.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
+        if let Some((entry, _)) = edited.find(|(entry, _)| !right.contains(&entry.label())) {
+            let cause = "or a later server is laid out in a way that cannot be edited; leave it out with --skip";
+            return Err(Failure::new(
+                INVALID,
+                format_args!("{}: `{}` {cause}", self.path.display(), entry.name),
+            ));
         }
         Ok((text, outcomes))
     }
@@ -157,6 +147,22 @@ impl Configuration {
         let path = path::absolute(&self.path).unwrap_or_default();
         path.parent().map(Path::to_owned).unwrap_or_default()
     }
+}
+
+/// The entries of a table, or none if no server is among them.
+fn entries_in<'a>(
+    list: &'a Node,
+    project: Option<&'a str>,
+    format: &'static Format,
+) -> Vec<Entry<'a>> {
+    let tables: IndexMap<&str, &Node> =
+        list.members().iter().map(|one| (&*one.key, &one.value)).collect();
+    let tables = tables.into_iter().filter(|(_, table)| !table.members().is_empty());
+    let found: Vec<_> =
+        tables.map(|(name, table)| Entry { name, project, table, format }).collect();
+    let is_server =
+        |entry: &Entry<'_>| entry.table.get("command").is_some() || entry.address().is_ok();
+    if found.iter().any(is_server) { found } else { Vec::new() }
 }
 
 /// The nodes that these keys lead to, each with the key that a `*` among them stood for.

@@ -8,24 +8,28 @@ use regex::Captures;
 use toolwire_mcp::{Address, Program, Secrets, Server};
 
 use super::Configuration;
-use super::entry::{Entry, Reach, text};
+use super::entry::{self, Entry, text};
 use crate::server::Pairs;
 
 impl Configuration {
     /// Fails with the reason, as the end of a sentence.
-    pub(crate) fn server(&self, entry: &Entry<'_>, secrets: &Secrets) -> Result<Server, String> {
-        let mut expander = Expander { entry, folder: self.folder(), secrets: secrets.clone() };
-        let address = match entry.reach()? {
-            Reach::Program(words) => {
+    pub(crate) fn server(&self, entry: &Entry<'_>) -> Result<Server, String> {
+        let mut expander = Expander { entry, folder: self.folder(), secrets: Secrets::default() };
+        let address = match entry.address()? {
+            entry::Address::Program(words) => {
                 let command =
                     words.into_iter().map(|word| expander.expand(text(word)).map(Into::into));
                 let command = command.collect::<Result<_, _>>()?;
                 let (environment, directory) = (expander.environment()?, expander.path("cwd")?);
+                if let Some(missing) = directory.as_ref().filter(|folder| !folder.is_dir()) {
+                    return Err(format!("its `cwd`, {}, is no folder", missing.display()));
+                }
                 Address::Program(Program { command, environment, directory })
             }
-            Reach::Url(url) => {
+            entry::Address::Url(url) => {
                 let url = expander.expand(text(&url.value))?;
                 expander.secrets.add_from_url(&url);
+                expander.secrets.add_from_path(&url);
                 Address::Url(url, expander.headers()?)
             }
         };

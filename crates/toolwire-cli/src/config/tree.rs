@@ -28,6 +28,7 @@ pub(super) enum Data {
     List(Vec<Node>),
     Table(Vec<Member>),
     #[default]
+    Null,
     Other,
 }
 
@@ -75,8 +76,17 @@ impl Node {
         self.members().iter().rfind(|member| member.key == key)
     }
 
+    /// Null counts as absent.
     pub(super) fn get(&self, key: &str) -> Option<&Self> {
-        self.member(key).map(|member| &member.value)
+        self.member(key)
+            .map(|member| &member.value)
+            .filter(|value| !matches!(value.data, Data::Null))
+    }
+
+    pub(super) fn is_empty(&self) -> bool {
+        self.text().unwrap_or_default().is_empty()
+            && self.items().is_empty()
+            && self.members().is_empty()
     }
 }
 
@@ -95,7 +105,7 @@ fn from_json(value: ast::Value<'_>) -> Node {
         ast::Value::Object(table) => {
             Data::Table(table.properties.into_iter().map(member).collect())
         }
-        ast::Value::NullKeyword(_) => Data::Other,
+        ast::Value::NullKeyword(_) => Data::Null,
     };
     Node { span, data }
 }

@@ -1,15 +1,15 @@
 //! Takes the proxy away from one server, by undoing each step of `wrap.rs`.
 
-use super::Outcome;
+use super::Edited;
 use super::edit::{Edits, quoted};
-use super::entry::{Entry, Reach, is_toolwire, text};
+use super::entry::{Address, Entry, is_toolwire, text};
 use super::tree::{Member, Node};
 use super::wrap::parse_proxy;
 use crate::args::McpArgs;
 
-pub(super) fn unwrap(entry: &Entry<'_>, edits: &mut Edits<'_>) -> Outcome {
-    let (true, Reach::Program(words), Some(command)) =
-        (entry.is_wrapped(), entry.reach()?, entry.table.member("command"))
+pub(super) fn unwrap(entry: &Entry<'_>, edits: &mut Edits<'_>) -> Edited {
+    let (true, Address::Program(words), Some(command)) =
+        (entry.is_wrapped(), entry.address()?, entry.table.member("command"))
     else {
         return Err("it is not wrapped".into());
     };
@@ -37,7 +37,9 @@ fn unwrap_program(entry: &Entry<'_>, words: &[&Node], start: usize, edits: &mut 
     }
     edits.replace(words[0], edits.written(words[start]));
     match entry.table.member("args") {
-        Some(emptied) if start + 1 == words.len() => edits.remove(entry.table, emptied),
+        Some(emptied) if start + 1 == words.len() && !edits.may_hold_comment(emptied) => {
+            edits.remove(entry.table, emptied)
+        }
         _ => edits.drop_first(arguments, start),
     }
 }
@@ -71,7 +73,12 @@ fn unwrap_url(
     let is_all_ours = renamed + usize::from(url_variable.is_some())
         == entry.members_of(&format.environment).len();
     let forwards = !forwarded.is_empty() || server.bearer_env.is_some();
-    if !is_all_ours || !server.header.is_empty() || (forwards && format.forwarding.is_none()) {
+    let is_dotted = environment.is_some_and(|member| !edits.is_one_piece(&member.value));
+    if !is_all_ours
+        || is_dotted
+        || !server.header.is_empty()
+        || (forwards && format.forwarding.is_none())
+    {
         return Err(by_hand());
     }
 

@@ -205,9 +205,9 @@ fn a_file_or_an_option_that_cannot_be_used_is_named_and_nothing_is_written() {
         ("a.toml", b"[mcp_servers.a\n", &[], "a.toml:1:15: not valid TOML"),
         ("a.json", b"{\"theme\": \"dark\"}", &[], "there is no table of MCP servers"),
         ("a.json", b"", &[], "there is no table of MCP servers"),
-        ("a.json", &wide, &[], "not saved as UTF-8"),
+        ("mcp.json", &wide, &[], "not saved as UTF-8"),
         ("a.toml", b"mcp_servers = { a.command = \"x\" }", &[], "cannot be edited"),
-        ("a.json", PLUGIN.as_bytes(), &["--skip", "fiels"], "no server `fiels`"),
+        ("mcp.json", PLUGIN.as_bytes(), &["--skip", "fiels"], "no server `fiels`"),
         ("a.json", PLUGIN.as_bytes(), &["--", "--plain"], "unexpected argument"),
     ];
     for (name, bytes, options, cause) in cases {
@@ -231,4 +231,69 @@ fn a_link_stays_a_link_and_the_mode_stays() {
     assert!(link.after("wrap", &[]).contains("toolwire") && link.0.is_symlink());
     assert_eq!(fs::metadata(&real.0).unwrap().permissions().mode() & 0o777, 0o640);
     assert_eq!(fs::read_dir(real.0.parent().unwrap()).unwrap().count(), 1);
+}
+
+#[test]
+fn a_server_that_wrapping_would_harm_stays_as_it_is() {
+    let codex = |lines: &str| format!("[mcp_servers.a]\nurl = \"http://localhost:1\"\n{lines}\n");
+    let hiding = json!({"mcpServers": {"a-server-with-a-long-name": {"command": "a", "excludeTools": ["x".repeat(40)]}}});
+    let cases = [
+        (
+            "a.toml",
+            codex("env_http_headers.A = \"A\"\nenabled = false\nenv_http_headers.B = \"B\""),
+            "write its headers as",
+        ),
+        ("a.toml", codex("http_headers.A = \"1\""), "write its headers as"),
+        ("a.toml", codex("transport = \"sse\""), "only stdio and Streamable HTTP"),
+        (".gemini/settings.json", hiding.to_string(), "a name that the proxy would change"),
+        (
+            "settings.json",
+            json!({"statusLine": {"command": "a"}}).to_string(),
+            "no table of MCP servers",
+        ),
+    ];
+    for (name, text, reason) in cases {
+        let file = File::new(name, &text);
+        let said = file.config("wrap", &["--write"]).stderr;
+        assert!(said.contains(reason), "{said}");
+        assert_eq!(fs::read_to_string(&file.0).unwrap(), text);
+    }
+}
+
+#[test]
+fn nulls_and_empty_values_count_as_absent() {
+    let servers = json!({"mcpServers": {
+        "a": {"command": "a", "args": null},
+        "b": {"url": "http://localhost:1", "command": "", "env": {}, "headers": {"X-A": "1", "X_A": "2"}},
+    }});
+    let file = File::new("mcp.json", format!("{servers:#}"));
+    assert_eq!(file.after("wrap", &[]).matches("toolwire").count(), 2);
+    let plain = json!({"a": {"command": "a"}, "b": {"url": "http://localhost:1", "headers": {"X-A": "1", "X_A": "2"}}});
+    assert_eq!(
+        serde_json::from_str::<Value>(&file.after("unwrap", &[])).unwrap()["mcpServers"],
+        plain
+    );
+}
+
+#[test]
+fn no_comment_is_lost() {
+    let text = "[mcp_servers.a]\ncommand = \"a\"\nargs = [\n  # \"--debug\",\n]\n";
+    let file = File::new("a.toml", text);
+    file.after("wrap", &[]);
+    assert_eq!(file.after("unwrap", &[]), text);
+}
+
+#[test]
+fn secrets_are_hidden_however_they_are_written() {
+    let text = r#"{"mcpServers": {
+        "a": {"command": "a", "env": {"GITHUB_PAT": "ghp_LEAKaaaa", "PASSWORD": "LEAK horse battery"}},
+        // "old": {"command": "a", "env": {"API_KEY": "LEAKbbbb"}},
+        "b": {"url": "https://example.org/s/LEAK0123456789abcdefghijkl/mcp"},
+        "c": {"command": "c", "args": ["--config", "{\"apiKey\":\"LEAKcccc\"}", "-e", "URI=postgresql://u:LEAKdddd@db/x"]},
+        "d": {"command": "sh", "args": ["-c", "A=1 API_KEY=LEAKeeee d", "--token", "LEAKffff", "Authorization: Bearer LEAKgggg"]}
+    }}"#;
+    let file = File::new("mcp.json", text);
+    for shown in ["wrap", "check"].map(|command| file.config(command, &[]).stdout) {
+        assert!(!shown.contains("LEAK") && shown.contains("--config"), "{shown}");
+    }
 }

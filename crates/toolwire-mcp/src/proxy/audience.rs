@@ -6,6 +6,7 @@ use toolwire::{Options, Target};
 use crate::say;
 
 /// What the user said of the client and of the provider behind it.
+#[derive(Clone)]
 pub struct Audience {
     /// The client. Without this or a target, the proxy goes by the name that the client gives.
     pub client: Option<Client>,
@@ -19,7 +20,7 @@ pub struct Audience {
 
 impl Audience {
     /// The target and the options for a client that has introduced itself as `met`.
-    pub(super) fn resolve(&self, met: Option<&Client>, options: &Options) -> (Target, Options) {
+    pub fn resolve(&self, met: Option<&Client>, options: &Options) -> (Target, Options) {
         let client = match (&self.client, met) {
             // A client may have told the server's name.
             (Some(named), Some(met)) if named.name() == met.name() => Some(met),
@@ -30,7 +31,7 @@ impl Audience {
             self.server_name.iter().fold(client.clone(), |client, name| client.with_server(name))
         });
         let target = match (&client, &self.target) {
-            (Some(client), Some(target)) => client.before(target),
+            (Some(client), Some(target)) => client.combined_with(target),
             (Some(client), None) => client.default_target(),
             (None, Some(target)) => target.clone(),
             (None, None) => Target::for_model(""),
@@ -39,10 +40,13 @@ impl Audience {
         (target, options.clone().client_prefix(&prefix.unwrap_or_default()))
     }
 
-    /// Warns if the user's target turns off the profile of the client that has come.
+    /// Whether a target was named that would do better together with the client's profile.
+    pub fn hides_profile(&self) -> bool {
+        self.client.is_none() && self.target.as_ref().is_some_and(|one| one.name() != "portable")
+    }
+
     pub(super) fn advise(&self, met: &Client) {
-        if self.client.is_none() && self.target.as_ref().is_some_and(|one| one.name() != "portable")
-        {
+        if self.hides_profile() {
             let name = met.name();
             say(format_args!(
                 "note: add `--client {name}`, so that the tools also survive this client"

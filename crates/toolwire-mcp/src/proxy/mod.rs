@@ -77,7 +77,8 @@ struct State {
 
 enum Ending {
     ClientGone,
-    Signal,
+    /// A signal has come, or the client no longer reads.
+    Stopped,
     ServerGone(Error),
 }
 
@@ -90,7 +91,7 @@ impl Settings {
     pub fn serve(self, server: Server) -> Result<(), Error> {
         let (sender, endings) = mpsc::channel();
         let (on_signal, limit) = (sender.clone(), self.max_message_bytes);
-        _ = ctrlc::set_handler(move || _ = on_signal.send(Ending::Signal));
+        _ = ctrlc::set_handler(move || _ = on_signal.send(Ending::Stopped));
         let proxy = Arc::new(Proxy {
             settings: self,
             client: OnceLock::new(),
@@ -261,7 +262,7 @@ impl Proxy {
     fn write(&self, message: &Message) {
         // Standard output is flushed at each line end.
         if io::stdout().write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
-            _ = self.endings.send(Ending::Signal);
+            _ = self.endings.send(Ending::Stopped);
         }
     }
 

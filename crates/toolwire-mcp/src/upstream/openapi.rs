@@ -131,6 +131,11 @@ impl Api {
         match self.build(request) {
             Ok(sent) if status == StatusCode::SEE_OTHER && !sent.method().is_safe() => {
                 match self.http.see_other(sent, &response).await {
+                    Some(page) if header(&page, "content-type").starts_with("text/html") => {
+                        ToolResult::failure(format!(
+                            "{redirect}, which is a web page, perhaps for logging in. Check whether the API has acted before you repeat the call."
+                        ))
+                    }
                     Some(outcome) => self.result_of(outcome).await,
                     None => ToolResult::new(Status::Success)
                         .with_text(format!("{redirect} for the outcome, which was not read.")),

@@ -52,7 +52,8 @@ impl Client {
             |client: &Self| client.name == spelt || client.profile.aliases.contains(&spelt);
         Self::all().find(is_named).or_else(|| Self::introduced_as(name)).ok_or_else(|| {
             let names = || FILES.iter().map(|(name, _)| *name);
-            let all = || format!("the clients are {}", listed(names(), "and"));
+            let all =
+                || format!("there are {}; any other client needs none", listed(names(), "and"));
             Error::new(
                 ErrorCode::UnknownTarget,
                 format!("there is no profile of a client `{name}`"),
@@ -101,17 +102,17 @@ impl Client {
     }
 
     /// The targets that its users most often have behind it.
-    pub fn reaches(&self) -> &[Target] {
-        &self.profile.reaches
+    pub fn usual_targets(&self) -> &[Target] {
+        &self.profile.usual_targets
     }
 
     /// What to compile for when nothing is known of the provider.
     pub fn default_target(&self) -> Target {
-        self.before(&self.profile.default)
+        self.combined_with(&self.profile.default)
     }
 
     /// What survives both this client and the target behind it.
-    pub fn before(&self, target: &Target) -> Target {
+    pub fn combined_with(&self, target: &Target) -> Target {
         let target = self.profile.instead_of(target).unwrap_or(target);
         let facts = Facts {
             name: Some(format!("{}+{}", self.name, target.name())),

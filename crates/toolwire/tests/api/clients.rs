@@ -36,8 +36,9 @@ fn objects_stay_objects_for_clients_that_validate_first_with_any_target() {
     let properties = json!({"free": {"type": "object"}, "map": {"type": "object", "additionalProperties": {"type": "string"}}});
     let (tools, arguments) = (tool(&properties, &[]), r#"{"free":{"a":1},"map":{"b":"c"}}"#);
     for client in ["codex", "gemini-cli", "qwen-code"].map(client) {
-        for target in
-            Target::all().map(|target| client.before(&target)).chain([client.default_target()])
+        for target in Target::all()
+            .map(|target| client.combined_with(&target))
+            .chain([client.default_target()])
         {
             let compiled = tools.compile(&target);
             assert_eq!(
@@ -54,7 +55,7 @@ fn objects_stay_objects_for_clients_that_validate_first_with_any_target() {
 fn constraints_go_into_words_where_the_client_deletes_them() {
     let tools = tool(&json!({"n": {"type": "integer", "minimum": 1, "default": 5}}), &[]);
     let n = |name, behind| {
-        listed(&tools, &client(name).before(&target(behind)))["inputSchema"]["properties"]["n"]
+        listed(&tools, &client(name).combined_with(&target(behind)))["inputSchema"]["properties"]["n"]
             .take()
     };
     let in_words = json!({"type": "integer", "description": "At least 1. Default: 5."});
@@ -137,7 +138,8 @@ fn a_check_finds_what_the_client_does() {
         &["n"],
     );
     let found = |name| {
-        let findings = tools.check(&[client(name).before(&target("openai"))], &Options::new());
+        let findings =
+            tools.check(&[client(name).combined_with(&target("openai"))], &Options::new());
         assert!(findings.iter().all(|one| one.severity() == Severity::Warning
             && one.target() == Some(&format!("{name}+openai"))));
         findings.iter().map(toolwire::Finding::rule).collect::<Vec<_>>()

@@ -240,6 +240,7 @@ fn a_framework_s_notation_in_a_path_is_a_parameter() {
         assert_eq!(sent(path, json!({"id": "7"})), "a/7", "{path}");
     }
     assert_eq!(sent("/a/{id?}", json!({})), "a");
+    assert_eq!(sent("/a/:from-:to.:as", json!({"from": "1", "to": "2", "as": "csv"})), "a/1-2.csv");
     assert_eq!(sent("/a/{id}:undelete", json!({"id": "7"})), "a/7:undelete");
 }
 

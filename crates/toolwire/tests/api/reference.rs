@@ -89,8 +89,8 @@ fn findings(rule: Rule) -> Vec<Finding> {
         all.into_iter().filter(|finding| finding.rule() == rule).collect::<Vec<_>>()
     };
     let found = found_on(Target::all().collect());
-    let clients =
-        toolwire::adapters::Client::all().map(|client| client.before(&client.reaches()[0]));
+    let clients = toolwire::adapters::Client::all()
+        .map(|client| client.combined_with(&client.usual_targets()[0]));
     if found.is_empty() { found_on(clients.collect()) } else { found }
 }
 

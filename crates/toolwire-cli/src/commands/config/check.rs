@@ -7,11 +7,10 @@ use indexmap::IndexMap;
 use serde_json::json;
 use toolwire::adapters::{inert, join_tools, tool_names};
 use toolwire::{Finding, Options, Rule, Severity, Tools};
-use toolwire_mcp::Secrets;
 
 use crate::args::{ConfigCheckArgs, Format, SelectionArgs};
 use crate::commands::print;
-use crate::config::{Configuration, Entry};
+use crate::config::{Configuration, Entry, Mask};
 use crate::failure::{Failure, Status};
 use crate::findings::{self, Found, counted};
 use crate::input::Input;
@@ -50,8 +49,8 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
     let file = Configuration::read(&args.config.file)?;
     let entries = super::chosen(&file, &args.config)?;
     let judge = Judge::new(&args.judge, entries.first().and_then(Entry::client))?;
-    let (secrets, options) = (file.secrets(), args.limits.options());
-    let survey = Survey { args, file: &file, secrets, options };
+    let (mask, options) = (file.mask(), args.limits.options());
+    let survey = Survey { args, file: &file, mask, options };
     let mut reports = Vec::new();
     for batch in entries.chunks(AT_ONCE) {
         let states = survey.start_all(batch, &judge);
@@ -89,7 +88,7 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
 struct Survey<'a> {
     args: &'a ConfigCheckArgs,
     file: &'a Configuration,
-    secrets: Secrets,
+    mask: Mask,
     options: Options,
 }
 
@@ -110,8 +109,8 @@ impl Survey<'_> {
         } else if entry.project.is_some_and(|project| Path::new(project) != here) {
             return State::NotStarted("of another project");
         }
-        let server = match self.file.server(entry, &self.secrets) {
-            _ if !self.args.start && entry.address().is_some() => {
+        let server = match self.file.server(entry) {
+            _ if !self.args.start && entry.shown_address().is_some() => {
                 return State::NotStarted("not started");
             }
             Ok(server) => server,
@@ -125,7 +124,7 @@ impl Survey<'_> {
             .and_then(|input| input.tools(None, &SelectionArgs::default(), &self.options));
         match tools {
             Ok(tools) => State::Listed(tools.select(|name| entry.offers(name))),
-            Err(failure) => State::Failed(self.secrets.hide(&failure.to_string())),
+            Err(failure) => State::Failed(self.mask.hide(&failure.to_string())),
         }
     }
 
@@ -135,7 +134,7 @@ impl Survey<'_> {
             .unwrap_or_else(|| USUAL_PREFIX.replace("{server}", entry.name));
         let mut report = Report {
             label: entry.label(),
-            address: self.secrets.hide(&entry.address().unwrap_or_default()),
+            address: self.mask.hide(&entry.shown_address().unwrap_or_default()),
             is_wrapped: entry.is_wrapped(),
             prefix: respelt(&prefix),
             state,

@@ -34,7 +34,7 @@ pub(super) fn edit(args: &EditArgs, change: Change<'_>) -> Result<Status, Failur
             .context_radius(2)
             .header(&name, &name)
             .to_string();
-        let lines = file.secrets().hide(&diff).replace('\t', "    ");
+        let lines = file.mask().hide(&diff).replace('\t', "    ");
         match lines.lines().map(inert).try_for_each(print) {
             // A reader that has seen enough must not keep the file from being written.
             Ok(()) | Err(Failure::ClosedPipe) => {}

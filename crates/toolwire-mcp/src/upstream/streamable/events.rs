@@ -107,7 +107,7 @@ impl Streamable {
                 Ok(None) if was_open => return lost("it no longer offers their stream"),
                 Ok(None) => return,
                 Err(failure) if progress.failures == MOST_FAILURES => {
-                    lost(&format!("{}; trying on", failure.into_cause()))
+                    lost(&format!("{}; it will be opened again", failure.into_cause()))
                 }
                 Err(_) => {}
             }

@@ -23,7 +23,19 @@ impl Session {
     /// Whether a response says that the server does not know this session. MCP asks for 404, and
     /// many servers answer 400. An error with the request's id may be about anything else.
     pub(super) fn has_expired(&self, status: StatusCode, body: &str, sent: &Message) -> bool {
-        let names_session = || body.to_lowercase().contains("session");
+        // A tool may fail for a session of its own, such as a browser's, and must not run twice.
+        const PHRASES: [&str; 6] = [
+            "sessionid",
+            "unknownsession",
+            "validsession",
+            "sessionnotfound",
+            "nosession",
+            "notinitialized",
+        ];
+        let names_session = || {
+            let letters = body.to_lowercase().replace(|c: char| !c.is_ascii_alphabetic(), "");
+            PHRASES.iter().any(|phrase| letters.contains(phrase))
+        };
         let is_answer = || Message::parse(body).is_ok_and(|answer| answer.id == sent.id);
         self.id.is_some()
             && match status {

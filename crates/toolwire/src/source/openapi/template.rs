@@ -8,9 +8,10 @@ use crate::json::Value;
 use crate::util::Text;
 
 /// A parameter in braces or angle brackets, which may hold a pattern with braces of its own, or
-/// after a colon that starts a segment.
+/// after a colon that starts a segment or a part of one.
 static PLACEHOLDER: LazyLock<Regex> = LazyLock::new(|| {
-    let pattern = r"\{(?:[^{}]|\{[^{}]*\})+\}|<[\w:]+>|/:[A-Za-z_]\w*(?:\([^()]*\))?[*+]?(?:\?$)?";
+    let pattern =
+        r"\{(?:[^{}]|\{[^{}]*\})+\}|<[\w:]+>|[/.-]:[A-Za-z_]\w*(?:\([^()]*\))?[*+]?(?:\?$)?";
     Regex::new(pattern).expect("the pattern is valid")
 });
 
@@ -28,7 +29,7 @@ impl Template {
             declared.iter().filter(|one| one["in"].text() == "path").collect();
         let (mut text, mut found, mut done) = (String::new(), Vec::new(), 0);
         for placeholder in PLACEHOLDER.find_iter(path).flatten() {
-            let written = placeholder.as_str().trim_start_matches('/');
+            let written = placeholder.as_str().trim_start_matches(['/', '.', '-']);
             let name = name_in(written, &declared);
             let named = |same: fn(&str, &str) -> bool| {
                 declared.iter().position(|one| same(one["name"].text(), name))

@@ -11,14 +11,14 @@ use crate::targets::{Capabilities, Target};
 use crate::util::Text;
 
 const HEAD_KEYS: &[&str] =
-    &["aliases", "introduces-as", "prefix", "reaches", "default", "sources", "api"];
+    &["aliases", "introduces-as", "prefix", "usual-targets", "default", "sources", "api"];
 
 pub(in crate::targets) struct Profile {
     pub(in crate::targets) aliases: Vec<String>,
     /// The name in its `clientInfo`.
     pub(in crate::targets) introduction: String,
     pub(in crate::targets) prefix: String,
-    pub(in crate::targets) reaches: Vec<Target>,
+    pub(in crate::targets) usual_targets: Vec<Target>,
     pub(in crate::targets) default: Target,
     sources: Vec<String>,
     layers: Vec<Layer>,
@@ -50,7 +50,11 @@ impl Profile {
             aliases: root.get("aliases").map_or(Ok(Vec::new()), strings)?,
             introduction: string(&root["introduces-as"])?.to_owned(),
             prefix: string(&root["prefix"])?.to_owned(),
-            reaches: root["reaches"].items().iter().map(built_in).collect::<Read<_>>()?,
+            usual_targets: root["usual-targets"]
+                .items()
+                .iter()
+                .map(built_in)
+                .collect::<Read<_>>()?,
             default: Target { facts: default.facts(Vec::new())?, file: Arc::new(default) },
             layers: layers.collect::<Read<_>>()?,
             sources,
