@@ -13,6 +13,7 @@ def requests(monkeypatch):
         for name in ("OPENAI", "ANTHROPIC", "GOOGLE_GEMINI"):
             monkeypatch.setenv(f"{name}_BASE_URL", f"http://127.0.0.1:{server.server_port}")
             monkeypatch.setenv(f"{name.removesuffix('_GEMINI')}_API_KEY", "none")
+        monkeypatch.setenv("OPENAI_AGENTS_DISABLE_TRACING", "1")
         monkeypatch.setenv("no_proxy", "127.0.0.1")
         threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
         yield server.requests

@@ -7,7 +7,8 @@ from pathlib import Path
 import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
-EXAMPLES = re.findall(r"```python\n(.*?)```", (ROOT / "docs/python.md").read_text(), re.DOTALL)
+MANUAL = "".join((ROOT / "docs" / page).read_text() for page in ["python.md", "frameworks.md"])
+EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
 COMMAND = Path(sys.executable).with_name("toolwire")
 
 

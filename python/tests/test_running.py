@@ -1,6 +1,7 @@
 import asyncio
 import contextvars
 import datetime
+import sys
 import threading
 
 import pydantic_core  # noqa: F401
@@ -167,3 +168,67 @@ def test_blocking_runs_share_one_loop_and_never_block_the_callers():
 def test_a_tool_that_has_acted_does_not_fail_on_its_values(run):
     value = {datetime.date(2027, 1, 1): [float("nan"), datetime.timedelta(days=1), {1: 2}.keys()]}
     assert run([Tool("a", handler=lambda _: value)], "a") == ['{"2027-01-01":[null,"P1D",[1]]}']
+
+
+def test_an_exit_in_a_coroutine_reaches_the_caller_and_harms_no_later_call():
+    async def leave():
+        await asyncio.gather(asyncio.to_thread(sys.exit, 2))
+
+    async def fine():
+        return "fine"
+
+    toolbox = Toolbox([leave, fine], "openai", api="openai-chat")
+    with pytest.raises(SystemExit):
+        toolbox.run([Call("leave", "{}", "1")])
+    assert toolbox.run([Call("fine", "{}", "2")])[0]["content"] == "fine"
+
+
+def test_a_cancellation_inside_a_handler_fails_only_its_call(run):
+    async def inner():
+        raise asyncio.CancelledError
+
+    tools = [
+        inner,
+        Tool("plain", handler=raising(asyncio.CancelledError())),
+        Tool("a", handler=str),
+    ]
+    *failed, last = run(tools, "inner", "plain", "a")
+    assert (["failed unexpectedly" in text for text in failed], last) == ([True, True], "{}")
+
+
+def test_cancelling_a_run_cancels_its_handlers():
+    steps = []
+
+    async def cancel_it():
+        async def slow():
+            task.cancel()
+            try:
+                await asyncio.Event().wait()
+            finally:
+                steps.append("cleaned up")
+
+        task = asyncio.create_task(Toolbox(slow, "anthropic").run_async([Call("slow", "{}", "1")]))
+        await asyncio.wait([task])
+        return task.cancelled(), list(steps)
+
+    assert asyncio.run(cancel_it()) == (True, ["cleaned up"])
+
+
+@pytest.mark.parametrize("wrap", [str, lambda name: {name: [name]}, Result, ToolError])
+def test_a_file_name_that_is_not_utf8_still_reaches_the_model(run, wrap):
+    [text] = run([Tool("ls", handler=lambda _: wrap("caf\udce9.txt"))], "ls")
+    assert "caf\ufffd" in text
+
+
+def test_a_whole_number_arrives_as_an_int_where_the_schema_asks_for_one(run):
+    integers = {"type": "array", "items": {"anyOf": [{"$ref": "#/$defs/n"}, {"type": "null"}]}}
+    properties = {"i": integers, "e": {"enum": [1, 2]}, "f": {"type": "number"}, "any": {}}
+    own = Tool(
+        "a",
+        parameters={"properties": properties, "$defs": {"n": {"type": "integer"}}},
+        handler=repr,
+    )
+    arguments = '{"i": [5.0, 1e2, -0.0, 1e20], "e": 2.0, "f": 5.0, "any": 5.0}'
+    assert run([own], "a", arguments=arguments) == [
+        repr({"i": [5, 100, 0, 10**20], "e": 2, "f": 5.0, "any": 5.0})
+    ]

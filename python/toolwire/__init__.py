@@ -1,37 +1,52 @@
 """Write a tool once, and every model can call it.
 
-Start from `Toolbox` for tools, `Output` for structured output, and `check` to lint a server.
+Start from `Transport` inside an SDK or a framework, `Toolbox` for a tool loop of your own, `Output`
+for structured output, and `check` to lint a server.
 """
 
 from ._check import Finding, check
+from ._context import Context
 from ._errors import Error, ToolError
+from ._history import Mended, mend_history
 from ._openapi import HttpRequest, OpenApi
-from ._responses import Call, Response, ResponseStream
+from ._responses import Call, Delta, Response, ResponseStream
 from ._results import Result
-from ._schemas import Change, Compiled, Output
-from ._settings import Options, target_for
-from ._toolbox import Toolbox
-from ._tools import Tool, tool
-from ._turn import Decoded
+from ._schemas import Change, Compiled, Output, Partial
+from ._settings import Api, Options, target_for
+from ._toolbox import CompiledTool, Toolbox
+from ._tools import Source, Tool, tool
+from ._transport import Transport
+from ._turn import Decoded, Outcome, Turn
 
 __all__ = [
+    "Api",
     "Call",
     "Change",
     "Compiled",
+    "CompiledTool",
+    "Context",
     "Decoded",
+    "Delta",
     "Error",
     "Finding",
     "HttpRequest",
+    "Mended",
     "OpenApi",
     "Options",
+    "Outcome",
     "Output",
+    "Partial",
     "Response",
     "ResponseStream",
     "Result",
+    "Source",
     "Tool",
     "ToolError",
     "Toolbox",
+    "Transport",
+    "Turn",
     "check",
+    "mend_history",
     "target_for",
     "tool",
 ]

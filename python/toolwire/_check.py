@@ -4,8 +4,8 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from . import _core
+from ._collect import collect
 from ._settings import Options, Target, native_target
-from ._tools import collect
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,5 +42,6 @@ def check(
     """
     listed = [targets] if isinstance(targets, str | os.PathLike) else targets
     targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
-    findings = collect(tools, options)[0].check([native_target(one) for one in targets], options)
+    parts = [part.native for part in collect(tools, options)]
+    findings = _core.Tools.check(parts, [native_target(one) for one in targets], options)
     return [Finding(**fields) for fields in findings]

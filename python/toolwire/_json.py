@@ -66,17 +66,22 @@ def _number(text: str) -> float | decimal.Decimal:
 
 
 def dump(value: object) -> str:
-    return _core.dump(value, _simplify)
+    return _core.dump(value, _simplify, False)
+
+
+def as_text(arguments: object) -> str:
+    """The model's text, or the value that an SDK made of it as text again."""
+    return arguments if isinstance(arguments, str) else dump(arguments)
 
 
 def dump_result(value: object) -> str:
     """For what a handler returned. The tool has acted, so nearly any form beats a failure."""
-    return _core.dump(value, _simplify_result)
+    return _core.dump(value, _simplify_result, True)
 
 
-def dump_received(value: object) -> str:
+def dump_received(value: object, *, is_lossy: bool = False) -> str:
     """For an SDK's object: what came over the wire, without what the SDK added."""
-    return _core.dump(value, simplify_received)
+    return _core.dump(value, simplify_received, is_lossy)
 
 
 def as_input(source: object) -> object:

@@ -4,6 +4,7 @@ from typing import Any, Literal
 
 from . import _core
 from ._json import dump_received, is_collection, load
+from ._settings import Api
 
 
 @dataclass(frozen=True)
@@ -49,8 +50,10 @@ class Response:
     """The messages to append to the conversation, with their signatures and reasoning."""
     stop: Literal["finished", "length", "refused", "paused", "malformed", "unknown"]
 
-    def __init__(self, received: object, api: str) -> None:
-        stream = received if isinstance(received, ResponseStream) else _fed(received, api)
+    def __init__(self, received: object, api: Api) -> None:
+        stream = (
+            received if isinstance(received, ResponseStream) else fed(ResponseStream(api), received)
+        )
         self._native = native = stream._native.finish()
         self.calls = [Call(**fields) for fields in native.calls()]
         self.client_items = [load(item) for item in native.client_items()]
@@ -61,28 +64,43 @@ class Response:
         return f"Response(text={self.text!r}, calls={self.calls!r}, stop={self.stop!r})"
 
 
-class ResponseStream:
-    """Reads a response as it arrives: for showing its text, and for async streams."""
+@dataclass(frozen=True)
+class Delta:
+    """Progress of a response, for display. Act only on the finished `Response`."""
 
-    def __init__(self, api: str) -> None:
-        self._api, self._native = api, _core.ResponseStream(api)
+    kind: Literal["text", "call", "arguments"]
+    text: str
+    """More of the answer's text, the name of a call that begins, or more of its arguments."""
+    index: int | None
+    """The call that it belongs to, from 0."""
+
+
+class ResponseStream:
+    """Reads a response as it arrives: for showing its progress, and for async streams."""
+
+    def __init__(self, api: Api) -> None:
+        self._api, self._native = api, _core.ResponseStream(api, None)
 
     def push(self, event: object) -> str:
         """Takes an SDK's event, a dict or raw bytes, and gives what that adds to the text."""
+        return "".join(delta.text for delta in self.deltas(event) if delta.kind == "text")
+
+    def deltas(self, event: object) -> list[Delta]:
+        """Use it in place of `push` to follow the calls too."""
         if self._api == "openai-chat" and type(event).__module__.startswith("openai.lib"):
             # The SDK's helper wraps each chunk, and adds events of its own.
             event = getattr(event, "chunk", b"")
         if not isinstance(event, str | bytes):
             event = dump_received(event) + "\n"
-        return self._native.push(event.encode() if isinstance(event, str) else event)
+        rows = self._native.push(event.encode() if isinstance(event, str) else event)
+        return [Delta(*row) for row in rows]
 
     def finish(self) -> Response:
         """Says that there is no more. A stream that just stopped is an `Error`."""
         return Response(self, self._api)
 
 
-def _fed(received: object, api: str) -> ResponseStream:
-    stream = ResponseStream(api)
+def fed(stream: ResponseStream, received: object) -> ResponseStream:
     if isinstance(received, AsyncIterable) and not is_collection(received):
         raise TypeError("to read an async stream, push each of its events to a `ResponseStream`")
     for event in received if is_collection(received) else [received]:

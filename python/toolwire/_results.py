@@ -55,5 +55,5 @@ def _converted(value: object) -> _core.ToolResult:
         return _core.ToolResult(bool(value.is_error), value.text, data, list(value.media))
     # By name, so that the MCP SDK need not be installed.
     if type(value).__name__ == "CallToolResult":
-        return _core.ToolResult.from_mcp(dump_received(value))
+        return _core.ToolResult.from_mcp(dump_received(value, is_lossy=True))
     return _core.ToolResult.from_value(dump_result(value))

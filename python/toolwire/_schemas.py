@@ -1,10 +1,11 @@
+from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Generic, TypeVar, overload
 
 from . import _core
-from ._json import as_input, dump, load, load_arguments
+from ._json import as_input, as_text, dump, load, load_arguments
 from ._responses import Response
-from ._settings import Options, Target, native_target
+from ._settings import Api, Options, Target, native_target
 from ._types import Typed, is_type
 
 T = TypeVar("T")
@@ -24,6 +25,30 @@ class Change:
 
 def changes(report: list[dict[str, Any]]) -> list[Change]:
     return [Change(**fields) for fields in report]
+
+
+class Partial(Generic[T]):
+    """Follows arguments or a structured output as they stream in. Get one from `partial()`."""
+
+    def __init__(self, native: _core.Partial, read: Callable[[str], T]) -> None:
+        self._native, self._read = native, read
+
+    def push(self, text: str) -> None:
+        """Takes the next piece of the model's text."""
+        self._native.push(text)
+
+    @property
+    def value(self) -> Any:
+        """What has come so far, in the source's terms, or `None`.
+
+        It is for display: it is not validated, and may lack anything. Each use builds it anew.
+        """
+        text = self._native.value()
+        return None if text is None else load(text)
+
+    def finish(self) -> T:
+        """Decodes the whole text, as `decode` does."""
+        return self._read(self._native.finish())
 
 
 class Compiled:
@@ -56,13 +81,15 @@ class Compiled:
 
         It gives plain JSON values, even if the schema came from a type.
         """
-        return load_arguments(
-            self._native.decode(arguments if isinstance(arguments, str) else dump(arguments))[0]
-        )
+        return load_arguments(self._native.decode(as_text(arguments))[0])
 
     def encode(self, value: object) -> Any:
         """The reverse of `decode`: what a model would have sent."""
         return load(self._native.encode(dump(value)))
+
+    def partial(self) -> Partial[Any]:
+        """Starts to follow arguments that stream in."""
+        return Partial(self._native.partial(), load_arguments)
 
 
 class Output(Generic[T]):
@@ -83,7 +110,7 @@ class Output(Generic[T]):
         schema: type[T],
         target: Target,
         *,
-        api: str | None = None,
+        api: Api | None = None,
         options: Options | None = None,
     ) -> None: ...
     @overload
@@ -92,7 +119,7 @@ class Output(Generic[T]):
         schema: object,
         target: Target,
         *,
-        api: str | None = None,
+        api: Api | None = None,
         options: Options | None = None,
     ) -> None: ...
     def __init__(
@@ -100,7 +127,7 @@ class Output(Generic[T]):
         schema: object,
         target: Target,
         *,
-        api: str | None = None,
+        api: Api | None = None,
         options: Options | None = None,
     ) -> None:
         typed = Typed(schema) if is_type(schema) else None
@@ -130,3 +157,7 @@ class Output(Generic[T]):
             text = self._native.decode_response(response._native)
         value: T = self._load(text)
         return value
+
+    def partial(self) -> Partial[T]:
+        """Starts to follow an answer that streams in."""
+        return Partial(self._native.partial(), self._load)

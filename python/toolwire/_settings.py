@@ -2,12 +2,27 @@ import functools
 import os
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
+from typing import Literal, TypeAlias
 
 from . import _core
 
 Target: TypeAlias = str | os.PathLike[str]
 """A built-in target's name, or the path of a target file."""
+
+Api: TypeAlias = Literal[
+    "openai-chat",
+    "openai-responses",
+    "anthropic",
+    "gemini",
+    "gemini-interactions",
+    "bedrock",
+    "ollama",
+    "mistral",
+    "cohere",
+    "mcp",
+    "copilot",
+]
+"""The format of requests and responses."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,10 +65,12 @@ def target_for(model: str, *, provider: str | None = None) -> str:
     return name
 
 
-def native_target(target: Target, api: str | None = None) -> _core.Target:
+def native_target(target: Target, api: str | None = None, model: str | None = None) -> _core.Target:
     if isinstance(target, str):
-        return _built_in(target, api, target.model if isinstance(target, _ForModel) else None)
-    return _core.Target("", Path(target).read_bytes(), api, None)
+        return _built_in(
+            target, api, target.model if isinstance(target, _ForModel) and not model else model
+        )
+    return _core.Target("", Path(target).read_bytes(), api, model)
 
 
 @functools.lru_cache(maxsize=256)

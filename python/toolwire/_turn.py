@@ -3,14 +3,16 @@
 import asyncio
 import functools
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, replace
-from typing import Any, NamedTuple, TypeAlias
+from dataclasses import dataclass, field
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 from . import _core
+from ._context import Context
 from ._errors import Error
-from ._json import load_arguments
+from ._json import load, load_arguments
+from ._responses import Call
 from ._results import log, native_result, refusal
-from ._work import Running, Work, awaited_outcome, outcome
+from ._work import TIMED_OUT, Running, Work, awaited_outcome, is_in_a_loop, outcome
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -18,76 +20,164 @@ class Decoded:
     """A call whose arguments are restored and valid."""
 
     name: str
-    """The tool's name, as its author gave it."""
+    """The tool's name, as its author gave it, after its source's prefix."""
     arguments: Any
     repairs: list[tuple[str, str]]
     """The code and the path of each."""
+    call_id: str | None = field(default=None, compare=False)
+    context: Any = field(default=None, compare=False, repr=False)
+    """What the caller gave as `context=`."""
 
 
-Handler: TypeAlias = Callable[[str, Any], object]
+@dataclass(frozen=True, kw_only=True)
+class Outcome:
+    """What became of one call."""
+
+    call: Call
+    status: Literal["success", "failure", "rejected", "denied", "timeout"] | None
+    """`None` while it has no result."""
+    decoded: Decoded | None
+    """With its repairs. `None` if it could not be decoded, or has not had its turn."""
+
+
 Permission: TypeAlias = Callable[[Decoded], bool | str | Awaitable[bool | str]]
 
 
 class Runner(NamedTuple):
-    binders: dict[str, Callable[[str], Work]]
-    handler: Handler | None
+    """What a toolbox gives its turns."""
+
+    bind: Callable[[str, str, Context[object]], Work | None]
+    """Takes a tool's name and valid arguments as JSON. It gives `None` if there is no handler."""
     permission: Permission | None
+    has_async_code: bool
 
-    def run(self, turn: _core.Turn) -> None:
-        while batch := turn.next_batch():
-            running = []
-            for call in batch:
-                work, decoded = self._prepare(call)
-                if callable(work) and self.permission and call.needs_permission():
-                    verdict = outcome(functools.partial(self.permission, decoded))
-                    work = call.refusal(_denial(verdict)) or work
-                if not callable(work):
-                    turn.answer(call, work)
-                elif len(batch) == 1 and call.timeout() is None:
-                    turn.answer(call, native_result(decoded.name, outcome(work)))
-                else:
-                    running.append((call, decoded.name, Running(work, call.timeout())))
-            for call, name, job in running:
-                is_done = job.wait()
-                turn.answer(
-                    call, native_result(name, job.outcome()) if is_done else call.time_out()
-                )
 
-    async def run_async(self, turn: _core.Turn) -> None:
-        async def answer(call: _core.PendingCall, name: str, work: Work) -> None:
+class Step(NamedTuple):
+    """A call that has been decoded, and has no result yet."""
+
+    native: _core.PendingCall
+    decoded: Decoded
+    work: Work | None
+
+
+class Turn:
+    """The calls of one response, and their results so far. Get one from `Toolbox.turn`."""
+
+    def __init__(
+        self, native: _core.Turn, calls: list[Call], runner: Runner, context: object
+    ) -> None:
+        self._native, self._calls, self._runner, self._context = native, calls, runner, context
+        self._decoded: dict[int, Decoded] = {}
+        self._pending: list[Step] = []
+
+    def run(self) -> list[Decoded]:
+        """Runs the calls in order, and stops at those whose tools have no handler.
+
+        It gives those: `answer` or `reject` each, and run again. At the end it gives none.
+        """
+        if self._runner.has_async_code and is_in_a_loop():
+            raise RuntimeError(
+                "`run` would block the loop that a handler may need; use `run_async`"
+            )
+        while not self._pending and (batch := self._native.next_batch()):
+            running: list[tuple[Step, Running]] = []
             try:
-                ended = await asyncio.wait_for(awaited_outcome(work), call.timeout())
-                turn.answer(call, native_result(name, ended))
-            except asyncio.TimeoutError:
-                turn.answer(call, call.time_out())
+                for step in filter(None, map(self._prepare, batch)):
+                    ask = self._question(step)
+                    if not (work := self._admit(step, outcome(ask) if ask else True)):
+                        continue
+                    if len(batch) == 1 and step.native.timeout() is None:
+                        self._settle(step, outcome(work))
+                    else:
+                        running.append((step, Running(work, step.native.timeout())))
+                for step, job in running:
+                    self._settle(step, job.outcome())
+            finally:
+                for _, job in running:
+                    job.cancel()
+        return [step.decoded for step in self._pending]
 
-        while batch := turn.next_batch():
+    async def run_async(self) -> list[Decoded]:
+        """Like `run`, on asyncio. A plain handler runs on a thread."""
+
+        async def settle(step: Step, work: Work) -> None:
+            self._settle(step, await awaited_outcome(work, step.native.timeout()))
+
+        while not self._pending and (batch := self._native.next_batch()):
             allowed = []
-            for call in batch:
-                work, decoded = self._prepare(call)
-                if callable(work) and self.permission and call.needs_permission():
-                    ask = functools.partial(self.permission, decoded)
-                    work = call.refusal(_denial(await awaited_outcome(ask))) or work
-                if callable(work):
-                    allowed.append((call, decoded.name, work))
-                else:
-                    turn.answer(call, work)
-            await asyncio.gather(*(answer(*one) for one in allowed))
+            for step in filter(None, map(self._prepare, batch)):
+                ask = self._question(step)
+                if work := self._admit(step, await awaited_outcome(ask) if ask else True):
+                    allowed.append((step, work))
+            await asyncio.gather(*(settle(*one) for one in allowed))
+        return [step.decoded for step in self._pending]
 
-    def _prepare(self, call: _core.PendingCall) -> tuple[Work | _core.ToolResult, Decoded]:
-        name, (text, repairs) = call.decoded()
-        decoded = Decoded(name=name, arguments=None, repairs=repairs)
+    def answer(self, call: Decoded, result: object) -> None:
+        """Gives a call from `run` its result: whatever a handler may return, or an exception."""
+        self._settle(self._take(call), result)
+
+    def reject(self, call: Decoded, reason: str = "") -> None:
+        """Tells the model that the user said no to a call from `run`."""
+        self._native.answer(self._take(call).native, _core.ToolResult.rejection(reason))
+
+    @property
+    def outcomes(self) -> list[Outcome]:
+        """One for each call, in order."""
+        statuses = zip(self._calls, self._native.statuses(), strict=True)
+        return [
+            Outcome(call=call, status=status, decoded=self._decoded.get(position))
+            for position, (call, status) in enumerate(statuses)
+        ]
+
+    def reply(self) -> list[Any]:
+        """The messages that answer every call. One without a result is reported as failed."""
+        return [load(message) for message in self._native.reply()]
+
+    def _prepare(self, call: _core.PendingCall) -> Step | None:
+        position, name, (text, repairs) = call.decoded()
+        context = Context(self._context, self._calls[position].id)
         try:
-            decoded = replace(decoded, arguments=load_arguments(text))
-            if name in self.binders:
-                return self.binders[name](text), decoded
-            if self.handler:
-                return functools.partial(self.handler, name, load_arguments(text)), decoded
-            raise LookupError("it has no handler")
+            decoded = self._decoded[position] = Decoded(
+                name=name,
+                arguments=load_arguments(text),
+                repairs=repairs,
+                call_id=context.call_id,
+                context=context.value,
+            )
+            return Step(call, decoded, self._runner.bind(name, text, context))
         except Error as error:
-            return refusal(error), decoded
+            self._native.answer(call, refusal(error))
         except Exception as error:
-            return native_result(name, error), decoded
+            self._native.answer(call, native_result(name, error))
+        return None
+
+    def _question(self, step: Step) -> Work | None:
+        hook = self._runner.permission
+        return (
+            functools.partial(hook, step.decoded)
+            if hook and step.native.needs_permission()
+            else None
+        )
+
+    def _admit(self, step: Step, verdict: object) -> Work | None:
+        """The work to do, unless the call is denied or must wait for an answer."""
+        if denied := step.native.refusal(_denial(verdict)):
+            self._native.answer(step.native, denied)
+            return None
+        if not step.work:
+            self._pending.append(step)
+        return step.work
+
+    def _settle(self, step: Step, ended: object) -> None:
+        is_late = ended is TIMED_OUT
+        result = step.native.time_out() if is_late else native_result(step.decoded.name, ended)
+        self._native.answer(step.native, result)
+
+    def _take(self, call: Decoded) -> Step:
+        for position, step in enumerate(self._pending):
+            if step.decoded is call:
+                return self._pending.pop(position)
+        raise ValueError(f"this call to `{call.name}` does not wait for an answer")
 
 
 def _denial(verdict: object) -> str | None:
@@ -96,4 +186,4 @@ def _denial(verdict: object) -> str | None:
         log.error("the permission hook failed", exc_info=verdict)
     if verdict is True:
         return None
-    return verdict if isinstance(verdict, str) else ""
+    return verdict.encode(errors="replace").decode() if isinstance(verdict, str) else ""

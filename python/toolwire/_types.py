@@ -27,6 +27,7 @@ class Typed:
     """A type's schema, and the way from JSON to its values."""
 
     def __init__(self, hint: object) -> None:
+        self._hint = hint
         self._adapter = import_pydantic().TypeAdapter(hint)
         from pydantic.json_schema import GenerateJsonSchema
 
@@ -39,6 +40,9 @@ class Typed:
                 return {"type": "string", "format": "decimal"}
 
         self.schema: dict[str, Any] = self._adapter.json_schema(schema_generator=ForModels)
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return Typed, (self._hint,)
 
     def load(self, text: str) -> Any:
         """A validator of the type's own may refuse what the schema admits."""

@@ -9,6 +9,7 @@ use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
+use toolwire::adapters::signature_refusal;
 
 use crate::{Refusal, Response, whole_body};
 
@@ -60,11 +61,10 @@ impl Guard {
                 "WebSockets are not served; send a POST".to_owned(),
             );
         }
-        let is_signed =
-            text(header::AUTHORIZATION).is_some_and(|scheme| scheme.starts_with("AWS4-"));
-        if is_signed || request.uri.query().is_some_and(|query| query.contains("X-Amz-Signature="))
+        let authorization = text(header::AUTHORIZATION).unwrap_or_default();
+        if let Some(message) =
+            signature_refusal(authorization, request.uri.query().unwrap_or_default())
         {
-            let message = "a SigV4 signature covers the host and the body, which both change here; use a Bedrock API key (AWS_BEARER_TOKEN_BEDROCK)";
             return refuse(StatusCode::BAD_REQUEST, "signed-request", message.to_owned());
         }
         Ok(())

@@ -9,6 +9,7 @@ use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
+use toolwire::adapters::BODY_HEADERS;
 
 use crate::{Error, Refusal};
 
@@ -23,16 +24,6 @@ const HOP_BY_HOP: [&str; 9] = [
     "trailer",
     "transfer-encoding",
     "upgrade",
-];
-/// The headers that describe a body's bytes.
-const OF_BYTES: [&str; 7] = [
-    "content-length",
-    "content-encoding",
-    "content-md5",
-    "content-digest",
-    "repr-digest",
-    "digest",
-    "etag",
 ];
 
 pub(crate) struct Upstream {
@@ -154,7 +145,7 @@ pub(crate) fn end_to_end(headers: &HeaderMap) -> HeaderMap {
 
 /// Removes what is no longer true of a body that was decompressed or rewritten.
 pub(crate) fn forget_bytes(headers: &mut HeaderMap) {
-    for name in OF_BYTES {
+    for name in BODY_HEADERS {
         headers.remove(name);
     }
 }

@@ -17,10 +17,14 @@ const DEEPEST: usize = SOURCE_NESTING + 8;
 const VALUE_BYTES: usize = 16;
 
 /// Writes a Python value as JSON. `convert` turns an object of any other type into something
-/// simpler, or raises.
+/// simpler, or raises. If `is_lossy`, half of a surrogate pair is replaced, and not refused.
 #[pyfunction]
-pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyResult<String> {
-    let mut dumper = Dumper { out: Vec::new(), convert, values: 0 };
+pub(crate) fn dump(
+    value: &Bound<'_, PyAny>,
+    convert: &Bound<'_, PyAny>,
+    is_lossy: bool,
+) -> PyResult<String> {
+    let mut dumper = Dumper { out: Vec::new(), convert, is_lossy, values: 0 };
     dumper.value(value, 0)?;
     String::from_utf8(dumper.out).map_err(not_json)
 }
@@ -29,12 +33,13 @@ pub(crate) fn dump(value: &Bound<'_, PyAny>, convert: &Bound<'_, PyAny>) -> PyRe
 pub(crate) fn dump_received(value: &Bound<'_, PyAny>) -> PyResult<Box<RawValue>> {
     static SIMPLIFY: PyOnceLock<Py<PyAny>> = PyOnceLock::new();
     let convert = SIMPLIFY.import(value.py(), "toolwire._json", "simplify_received")?;
-    RawValue::from_string(dump(value, convert)?).map_err(not_json)
+    RawValue::from_string(dump(value, convert, false)?).map_err(not_json)
 }
 
 struct Dumper<'a, 'py> {
     out: Vec<u8>,
     convert: &'a Bound<'py, PyAny>,
+    is_lossy: bool,
     values: usize,
 }
 
@@ -101,7 +106,8 @@ impl<'py> Dumper<'_, 'py> {
     }
 
     fn string(&mut self, text: &Bound<'_, PyString>) -> PyResult<()> {
-        serde_json::to_writer(&mut self.out, utf8(text)?).map_err(not_json)
+        let text = if self.is_lossy { text.to_string_lossy() } else { utf8(text)?.into() };
+        serde_json::to_writer(&mut self.out, &text).map_err(not_json)
     }
 
     fn write(&mut self, text: &str) {

@@ -25,9 +25,14 @@ impl Input {
     }
 
     pub(crate) fn len(&self) -> usize {
+        self.bytes().len()
+    }
+
+    /// As a text, which gives the same source again.
+    pub(crate) fn bytes(&self) -> &[u8] {
         match self {
-            Self::Values(json) => json.get().len(),
-            Self::Text(text) => text.len(),
+            Self::Values(json) => json.get().as_bytes(),
+            Self::Text(text) => text,
         }
     }
 

@@ -1,9 +1,11 @@
 //! `toolwire._core`: the library's types for `python/toolwire`, which wraps them in the public API.
 //!
-//! Values cross as JSON text, so that no digits are lost and keys keep their order.
+//! Values cross as JSON text, so that no digits are lost and keys keep their order. A class with
+//! `__getnewargs__` keeps what it was made from, so that it can be pickled and copied.
 
 mod dump;
 mod errors;
+mod gateway;
 mod input;
 mod load;
 mod openapi;
@@ -11,6 +13,7 @@ mod responses;
 mod schemas;
 mod settings;
 mod toolbox;
+mod turn;
 
 use pyo3::marker::Ungil;
 use pyo3::prelude::*;
@@ -30,12 +33,14 @@ mod _core {
     #[pymodule_export]
     use crate::{
         dump::dump,
+        gateway::{Exchange, Gateway, mend_history},
         load::load,
         openapi::OpenApi,
         responses::{Response, ResponseStream},
-        schemas::{Compiled, Output, mended},
+        schemas::{Compiled, Output, Partial, mended},
         settings::{Target, target_for},
-        toolbox::{PendingCall, ToolResult, Toolbox, Tools, Turn},
+        toolbox::{Toolbox, Tools},
+        turn::{PendingCall, ToolResult, Turn},
     };
 
     #[pyfunction]

@@ -7,12 +7,11 @@ use crate::errors::{Failure, Outcome};
 use crate::input::Input;
 use crate::settings::Options;
 use crate::sized;
-use crate::toolbox::Tools;
 
 type Pairs = Vec<(String, String)>;
 
-#[pyclass(frozen)]
-pub(crate) struct OpenApi(toolwire::OpenApi);
+#[pyclass(frozen, module = "toolwire._core")]
+pub(crate) struct OpenApi(pub(crate) toolwire::OpenApi, (Input, Options, Vec<String>, Vec<String>));
 
 #[pymethods]
 impl OpenApi {
@@ -30,15 +29,17 @@ impl OpenApi {
         })?;
         names.iter().try_for_each(|name| api.operation(name).map(drop)).map_err(Failure::from)?;
         let keeps_all = tags.is_empty() && names.is_empty();
-        Ok(Self(api.select(|operation| {
+        let api = api.select(|operation| {
             keeps_all
                 || names.iter().any(|name| name == operation.name())
                 || operation.tags().any(|own| tags.iter().any(|tag| tag == own))
-        })))
+        });
+        Ok(Self(api, (document, options, tags, names)))
     }
 
-    fn tools(&self) -> Tools {
-        Tools(self.0.tools())
+    fn __getnewargs__(&self) -> (&[u8], &Py<PyAny>, Vec<String>, Vec<String>) {
+        let (document, options, tags, names) = &self.1;
+        (document.bytes(), &options.1, tags.clone(), names.clone())
     }
 
     /// The method, the URL, the headers and the body.

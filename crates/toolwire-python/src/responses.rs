@@ -2,12 +2,13 @@
 
 use std::sync::{Mutex, PoisonError};
 
-use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
 use toolwire::{Delta, Json, Stop};
 
 use crate::errors::{Failure, Outcome};
+use crate::schemas::finished;
 use crate::sized;
+use crate::toolbox::Toolbox;
 
 /// The attributes of `toolwire.Call`.
 #[derive(FromPyObject, IntoPyObject)]
@@ -94,17 +95,33 @@ pub(crate) struct ResponseStream(Mutex<Option<toolwire::ResponseStream>>);
 
 #[pymethods]
 impl ResponseStream {
+    /// With a toolbox, it also reads calls to its tools that were written as text.
     #[new]
-    fn new(api: &str) -> Outcome<Self> {
-        Ok(Self(Some(toolwire::ResponseStream::new(api.parse()?)).into()))
+    fn new(api: &str, toolbox: Option<&Toolbox>) -> Outcome<Self> {
+        let stream = match toolbox {
+            Some(own) => {
+                toolwire::ResponseStream::with_text_calls(api.parse()?, own.toolbox.compiled())
+            }
+            None => toolwire::ResponseStream::new(api.parse()?),
+        };
+        Ok(Self(Some(stream).into()))
     }
 
-    /// Gives what these bytes add to the answer's text.
-    fn push(&mut self, py: Python<'_>, bytes: &[u8]) -> PyResult<String> {
+    /// Gives the attributes of a `toolwire.Delta` for each thing that these bytes add.
+    fn push(
+        &mut self,
+        py: Python<'_>,
+        bytes: &[u8],
+    ) -> PyResult<Vec<(&'static str, String, Option<usize>)>> {
         let stream = self.stream().as_mut().ok_or_else(finished)?;
         let deltas = sized(py, bytes.len(), || stream.push(bytes)).map_err(Failure::from)?;
-        let text = |delta| if let Delta::Text(text) = delta { Some(text) } else { None };
-        Ok(deltas.into_iter().filter_map(text).collect())
+        let row = |delta| match delta {
+            Delta::Text(text) => Some(("text", text, None)),
+            Delta::Call(index, name) => Some(("call", name, Some(index))),
+            Delta::Arguments(index, text) => Some(("arguments", text, Some(index))),
+            _ => None,
+        };
+        Ok(deltas.into_iter().filter_map(row).collect())
     }
 
     fn finish(&mut self) -> PyResult<Response> {
@@ -116,8 +133,4 @@ impl ResponseStream {
     fn stream(&mut self) -> &mut Option<toolwire::ResponseStream> {
         self.0.get_mut().unwrap_or_else(PoisonError::into_inner)
     }
-}
-
-fn finished() -> PyErr {
-    PyRuntimeError::new_err("the stream has been finished")
 }

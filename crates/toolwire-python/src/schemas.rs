@@ -1,7 +1,9 @@
 //! One schema: a tool's parameters, or a structured output.
 
+use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use toolwire::Decoded;
+use toolwire::adapters::with_plain_integers;
+use toolwire::{Decoded, PartialDecoder};
 
 use crate::errors::{Failure, Outcome};
 use crate::input::Input;
@@ -13,29 +15,51 @@ use crate::sized;
 /// Decoded arguments as JSON text, and each repair's code and path.
 pub(crate) type Arguments = (String, Vec<(&'static str, String)>);
 
-pub(crate) fn arguments(decoded: &Decoded) -> Arguments {
+pub(crate) fn arguments(compiled: &toolwire::Compiled, decoded: &Decoded) -> Arguments {
     let repairs =
         decoded.repairs().iter().map(|repair| (repair.code().as_str(), repair.path().to_owned()));
-    (decoded.value().to_string(), repairs.collect())
+    (with_plain_integers(compiled, decoded).to_string(), repairs.collect())
 }
 
-#[pyclass(frozen)]
-pub(crate) struct Compiled(toolwire::Compiled);
+/// What a schema was compiled from.
+struct Origin(Input, Py<Target>, Options);
+
+type OriginArguments<'a> = (&'a [u8], &'a Py<Target>, &'a Py<PyAny>);
+
+impl Origin {
+    fn compile<T: Send>(
+        &self,
+        py: Python<'_>,
+        compile: fn(
+            &toolwire::Schema,
+            &toolwire::Target,
+            &toolwire::Options,
+        ) -> Result<T, toolwire::Error>,
+    ) -> Outcome<T> {
+        let Self(schema, target, options) = self;
+        sized(py, schema.len(), || {
+            Ok(compile(&schema.read(options)?.schema()?, &target.get().target, &options.0)?)
+        })
+    }
+
+    fn arguments(&self) -> OriginArguments<'_> {
+        (self.0.bytes(), &self.1, &self.2.1)
+    }
+}
+
+#[pyclass(frozen, module = "toolwire._core")]
+pub(crate) struct Compiled(toolwire::Compiled, Origin);
 
 #[pymethods]
 impl Compiled {
     #[new]
-    fn new(
-        py: Python<'_>,
-        schema: &Bound<'_, PyAny>,
-        target: &Target,
-        options: Options,
-    ) -> PyResult<Self> {
-        let schema = Input::new(schema)?;
-        Ok(sized(py, schema.len(), || {
-            let schema = schema.read(&options)?.schema()?;
-            Outcome::Ok(Self(schema.compile_with(&target.target, &options.0)?))
-        })?)
+    fn new(schema: &Bound<'_, PyAny>, target: Py<Target>, options: Options) -> PyResult<Self> {
+        let origin = Origin(Input::new(schema)?, target, options);
+        Ok(Self(origin.compile(schema.py(), toolwire::Schema::compile_with)?, origin))
+    }
+
+    fn __getnewargs__(&self) -> OriginArguments<'_> {
+        self.1.arguments()
     }
 
     fn schema(&self) -> String {
@@ -51,54 +75,87 @@ impl Compiled {
     }
 
     fn decode(&self, py: Python<'_>, text: &str) -> Outcome<Arguments> {
-        sized(py, text.len(), || Ok(arguments(&self.0.decode(text)?)))
+        sized(py, text.len(), || Ok(arguments(&self.0, &self.0.decode(text)?)))
     }
 
     fn encode(&self, py: Python<'_>, json: &str) -> Outcome<String> {
         sized(py, json.len(), || Ok(self.0.encode(json)?.to_string()))
     }
+
+    fn partial(&self) -> Partial {
+        Partial::new(&self.0)
+    }
 }
 
-#[pyclass(frozen)]
-pub(crate) struct Output {
-    output: toolwire::Output,
-    api: toolwire::Api,
-}
+#[pyclass(frozen, module = "toolwire._core")]
+pub(crate) struct Output(toolwire::Output, Origin);
 
 #[pymethods]
 impl Output {
     #[new]
-    fn new(
-        py: Python<'_>,
-        schema: &Bound<'_, PyAny>,
-        target: &Target,
-        options: Options,
-    ) -> PyResult<Self> {
-        let schema = Input::new(schema)?;
-        Ok(sized(py, schema.len(), || {
-            let output =
-                schema.read(&options)?.schema()?.output_with(&target.target, &options.0)?;
-            Outcome::Ok(Self { output, api: target.api })
-        })?)
+    fn new(schema: &Bound<'_, PyAny>, target: Py<Target>, options: Options) -> PyResult<Self> {
+        let origin = Origin(Input::new(schema)?, target, options);
+        Ok(Self(origin.compile(schema.py(), toolwire::Schema::output_with)?, origin))
+    }
+
+    fn __getnewargs__(&self) -> OriginArguments<'_> {
+        self.1.arguments()
     }
 
     fn fields(&self) -> String {
-        self.output.fields(self.api).to_string()
+        self.0.fields(self.1.1.get().api).to_string()
     }
 
     fn prompt(&self) -> Option<String> {
-        self.output.prompt()
+        self.0.prompt()
     }
 
     fn decode(&self, py: Python<'_>, text: &str) -> Outcome<String> {
-        sized(py, text.len(), || Ok(self.output.decode(text)?.value().to_string()))
+        sized(py, text.len(), || Ok(arguments(self.0.compiled(), &self.0.decode(text)?).0))
     }
 
     fn decode_response(&self, py: Python<'_>, response: &Response) -> Outcome<String> {
         sized(py, response.0.text().len(), || {
-            Ok(self.output.decode_response(&response.0)?.value().to_string())
+            Ok(arguments(self.0.compiled(), &self.0.decode_response(&response.0)?).0)
         })
     }
+
+    fn partial(&self) -> Partial {
+        Partial::new(self.0.compiled())
+    }
+}
+
+#[pyclass]
+pub(crate) struct Partial {
+    compiled: toolwire::Compiled,
+    /// `None` once it is finished.
+    decoder: Option<PartialDecoder>,
+}
+
+impl Partial {
+    pub(crate) fn new(compiled: &toolwire::Compiled) -> Self {
+        Self { compiled: compiled.clone(), decoder: Some(compiled.partial()) }
+    }
+}
+
+#[pymethods]
+impl Partial {
+    fn push(&mut self, piece: &str) -> PyResult<()> {
+        self.decoder.as_mut().ok_or_else(finished).map(|decoder| decoder.push(piece))
+    }
+
+    fn value(&self) -> PyResult<Option<String>> {
+        Ok(self.decoder.as_ref().ok_or_else(finished)?.value().map(ToString::to_string))
+    }
+
+    fn finish(&mut self) -> PyResult<String> {
+        let decoded = self.decoder.take().ok_or_else(finished)?.finish().map_err(Failure::from)?;
+        Ok(arguments(&self.compiled, &decoded).0)
+    }
+}
+
+pub(crate) fn finished() -> PyErr {
+    PyRuntimeError::new_err("the stream has been finished")
 }
 
 /// The schema as it is understood, for a tool that is put together in Python.

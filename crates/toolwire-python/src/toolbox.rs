@@ -1,90 +1,169 @@
-//! Tools, the turn that hands out their calls, and results.
+//! Tools as they were read, and as they are compiled.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::time::Duration;
 
-use pyo3::exceptions::PyTypeError;
+use pyo3::exceptions::{PyKeyError, PyTypeError};
 use pyo3::prelude::*;
-use toolwire::adapters;
-use toolwire::{Json, Permission, Reply, Status, Tool, ToolChoice};
+use pyo3::types::PyBytes;
+use toolwire::{CompiledTool, Reply, Tool, ToolChoice, adapters};
 
 use crate::errors::{self, Failure, Outcome};
 use crate::input::Input;
 use crate::load::{load, load_row};
+use crate::openapi::OpenApi;
 use crate::responses::{Call, texts};
-use crate::schemas::{Arguments, arguments};
+use crate::schemas::{Arguments, Partial, arguments};
 use crate::settings::{Options, Target};
 use crate::sized;
+use crate::turn::{ToolResult, Turn};
 
 /// The assumed size of a tool whose text is not at hand, for deciding whether to release the GIL.
 const TOOL_BYTES: usize = 1000;
 
-#[pyclass(frozen)]
-pub(crate) struct Tools(pub(crate) toolwire::Tools);
+#[pyclass(frozen, module = "toolwire._core")]
+pub(crate) struct Tools {
+    tools: toolwire::Tools,
+    /// An `OpenApi` or the bytes of a text, the options, and the prefix.
+    origin: (Py<PyAny>, Py<PyAny>, String),
+}
 
 #[pymethods]
 impl Tools {
     #[new]
-    fn new(py: Python<'_>, source: &Bound<'_, PyAny>, options: Options) -> PyResult<Self> {
-        let source = Input::new(source)?;
-        sized(py, source.len(), || {
-            let source = source.read(&options)?;
-            if !source.holds_tools() {
-                return Err(PyTypeError::new_err(
-                    "this is no tool but a schema; give it a name with `Tool`",
-                ));
-            }
-            Ok(Self(source.tools().map_err(Failure::from)?))
-        })
+    fn new(source: &Bound<'_, PyAny>, options: Options, prefix: String) -> PyResult<Self> {
+        let (tools, kept) = if let Ok(api) = source.cast::<OpenApi>() {
+            (api.get().0.tools(), source.clone())
+        } else {
+            let input = Input::new(source)?;
+            let tools = sized(source.py(), input.len(), || read_tools(&input, &options))?;
+            (tools, PyBytes::new(source.py(), input.bytes()).into_any())
+        };
+        let tools = if prefix.is_empty() { tools } else { tools.with_prefix(&prefix) };
+        Ok(Self { tools, origin: (kept.unbind(), options.1, prefix) })
+    }
+
+    fn __getnewargs__(&self) -> (&Py<PyAny>, &Py<PyAny>, &str) {
+        (&self.origin.0, &self.origin.1, &self.origin.2)
     }
 
     #[staticmethod]
-    fn join(parts: Vec<PyRef<'_, Self>>) -> Self {
-        Self(parts.iter().fold(toolwire::Tools::new(), |all, part| all.join(part.0.clone())))
-    }
-
     fn check<'py>(
-        &self,
         py: Python<'py>,
+        parts: Vec<PyRef<'_, Self>>,
         targets: Vec<PyRef<'_, Target>>,
         options: Options,
     ) -> PyResult<Bound<'py, PyAny>> {
+        let tools = adapters::join_tools(parts.iter().map(|part| part.tools.clone()).collect());
         let targets: Vec<_> = targets.iter().map(|target| target.target.clone()).collect();
-        load_row(py, &sized(py, self.0.len() * TOOL_BYTES, || self.0.check(&targets, &options.0)))
+        load_row(py, &sized(py, tools.len() * TOOL_BYTES, || tools.check(&targets, &options.0)))
     }
+}
+
+fn read_tools(input: &Input, options: &Options) -> PyResult<toolwire::Tools> {
+    let source = input.read(options)?;
+    if !source.holds_tools() {
+        return Err(PyTypeError::new_err(
+            "this is no tool but a schema; give it a name with `Tool`",
+        ));
+    }
+    Ok(source.tools().map_err(Failure::from)?)
+}
+
+/// The attributes of `toolwire._toolbox.Settings`.
+#[derive(FromPyObject)]
+struct Settings {
+    target: Py<Target>,
+    options: Options,
+    timeout: Option<f64>,
+    max_text_bytes: Option<usize>,
 }
 
 #[pyclass(frozen)]
 pub(crate) struct Toolbox {
-    toolbox: toolwire::Toolbox,
+    pub(crate) toolbox: toolwire::Toolbox,
     reply: Reply,
+    /// By each tool's full name: the position of its part, and its name without the prefix.
+    owners: HashMap<String, (usize, String)>,
 }
 
 #[pymethods]
 impl Toolbox {
-    /// `timeouts` overrides `timeout` for single tools, in seconds. `concurrent` names the tools
-    /// whose calls may run beside others.
+    /// Each part comes with the names of the tools to keep, or `None` for all. `timeouts` overrides
+    /// the timeout for single tools, in seconds. `concurrent` names the tools whose calls may run
+    /// beside others. What `earlier` has compiled is not compiled again.
     #[new]
     fn new(
         py: Python<'_>,
-        tools: &Tools,
-        target: &Target,
-        options: Options,
-        timeout: f64,
+        parts: Vec<(Py<Tools>, Option<HashSet<String>>)>,
+        settings: Settings,
         timeouts: HashMap<String, f64>,
-        concurrent: Vec<String>,
+        concurrent: HashSet<String>,
+        earlier: Option<&Self>,
     ) -> Outcome<Self> {
+        let Target { target, api, .. } = settings.target.get();
+        let (mut all, mut positions) = (Vec::new(), Vec::new());
+        for (position, (part, kept)) in parts.iter().enumerate() {
+            let tools = part.get().tools.clone();
+            let tools = kept.iter().fold(tools, |tools, kept| {
+                adapters::select_by_full_name(tools, |name| kept.contains(name))
+            });
+            positions.extend(adapters::tool_names(&tools).map(|_| position));
+            all.push(tools);
+        }
+        let (mut positions, mut owners) = (positions.into_iter(), HashMap::new());
         let define = |tool: Tool| {
-            let seconds = timeouts.get(tool.name()).copied().unwrap_or(timeout);
-            let tool = tool.timeout(Duration::try_from_secs_f64(seconds).unwrap_or(Duration::MAX));
-            if concurrent.iter().any(|name| name == tool.name()) { tool.concurrent() } else { tool }
+            let name = adapters::prefixed_name(&tool);
+            let seconds = timeouts.get(&name).copied().or(settings.timeout);
+            let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
+            let tool = if concurrent.contains(&name) { tool.concurrent() } else { tool };
+            owners.extend(
+                positions.next().map(|position| (name, (position, tool.name().to_owned()))),
+            );
+            tool.timeout(limit.unwrap_or(Duration::MAX))
         };
-        let builder = toolwire::Toolbox::builder(&target.target)
-            .api(target.api)
-            .options(options.0)
-            .tools(tools.0.clone(), define);
-        let toolbox = sized(py, tools.0.len() * TOOL_BYTES, || builder.build())?;
-        Ok(Self { toolbox, reply: Reply::new(target.api).target(&target.target) })
+        let reply = Reply::new(*api)
+            .target(target)
+            .max_text_bytes(settings.max_text_bytes.unwrap_or(usize::MAX));
+        let builder = toolwire::Toolbox::builder(target)
+            .api(*api)
+            .options(settings.options.0)
+            .reply(reply.clone());
+        let builder = builder.tools(adapters::join_tools(all), define);
+        let earlier = earlier.map(|earlier| &earlier.toolbox);
+        let toolbox =
+            sized(py, owners.len() * TOOL_BYTES, || adapters::build_after(builder, earlier))?;
+        Ok(Self { toolbox, reply, owners })
+    }
+
+    fn names(&self) -> Vec<&str> {
+        self.toolbox.compiled().iter().map(adapters::full_name).collect()
+    }
+
+    fn owner(&self, name: &str) -> PyResult<(usize, String)> {
+        self.owners.get(name).cloned().ok_or_else(|| PyKeyError::new_err(name.to_owned()))
+    }
+
+    /// A tool's full name and its wire name, given either.
+    fn find(&self, name: &str) -> Outcome<(&str, &str)> {
+        self.tool(name).map(|tool| (adapters::full_name(tool), tool.wire_name()))
+    }
+
+    fn declaration(&self, name: &str) -> Outcome<String> {
+        Ok(self.tool(name)?.declaration().to_string())
+    }
+
+    fn decode_as(&self, py: Python<'_>, name: &str, text: &str) -> Outcome<Arguments> {
+        let tool = self.tool(name)?;
+        sized(py, text.len(), || Ok(arguments(tool.compiled(), &tool.decode(text)?)))
+    }
+
+    fn encode_as(&self, py: Python<'_>, name: &str, json: &str) -> Outcome<String> {
+        sized(py, json.len(), || Ok(self.tool(name)?.encode(json)?.to_string()))
+    }
+
+    fn partial(&self, name: &str) -> Outcome<Partial> {
+        Ok(Partial::new(self.tool(name)?.compiled()))
     }
 
     fn declarations<'py>(&self, py: Python<'py>) -> PyResult<Bound<'py, PyAny>> {
@@ -118,7 +197,7 @@ impl Toolbox {
         let call = toolwire::Call::from(call);
         sized(py, call.arguments().len(), || {
             let (tool, decoded) = self.toolbox.compiled().decode(&call)?;
-            Ok((adapters::full_name(tool).to_owned(), arguments(&decoded)))
+            Ok((adapters::full_name(tool).to_owned(), arguments(tool.compiled(), &decoded)))
         })
     }
 
@@ -136,98 +215,9 @@ impl Toolbox {
     }
 }
 
-#[pyclass]
-pub(crate) struct Turn {
-    turn: toolwire::Turn,
-    bytes: usize,
-}
-
-#[pymethods]
-impl Turn {
-    fn next_batch(&mut self, py: Python<'_>) -> Vec<PendingCall> {
-        sized(py, self.bytes, || self.turn.next_batch()).into_iter().map(PendingCall).collect()
-    }
-
-    fn answer(&mut self, call: &PendingCall, result: &ToolResult) {
-        self.turn.answer(&call.0, result.0.clone());
-    }
-
-    fn reply(&self) -> Vec<String> {
-        texts(&self.turn.reply())
-    }
-}
-
-#[pyclass(frozen)]
-pub(crate) struct PendingCall(toolwire::PendingCall);
-
-#[pymethods]
-impl PendingCall {
-    fn decoded(&self) -> (String, Arguments) {
-        (adapters::full_name_of(&self.0), arguments(self.0.arguments()))
-    }
-
-    fn needs_permission(&self) -> bool {
-        adapters::needs_permission(&self.0)
-    }
-
-    /// `denial` is the hook's reason, or `None` if it allows the call.
-    fn refusal(&self, denial: Option<String>) -> Option<ToolResult> {
-        adapters::refusal_after(&self.0, denial.map_or(Permission::Allow, Permission::Deny))
-            .map(ToolResult)
-    }
-
-    /// The call's time limit in seconds, if it has one.
-    fn timeout(&self) -> Option<f64> {
-        Some(self.0.timeout())
-            .filter(|timeout| *timeout != Duration::MAX)
-            .map(|timeout| timeout.as_secs_f64())
-    }
-
-    fn time_out(&self) -> ToolResult {
-        ToolResult(self.0.time_out())
-    }
-}
-
-#[pyclass(frozen)]
-pub(crate) struct ToolResult(toolwire::ToolResult);
-
-#[pymethods]
-impl ToolResult {
-    #[new]
-    fn new(
-        is_error: bool,
-        text: &str,
-        data: Option<&str>,
-        media: Vec<(Vec<u8>, String)>,
-    ) -> Outcome<Self> {
-        let mut result =
-            toolwire::ToolResult::new(if is_error { Status::Failure } else { Status::Success });
-        if !text.is_empty() {
-            result = result.with_text(text);
-        }
-        if let Some(data) = data {
-            result = result.with_data(&data.parse::<Json>()?);
-        }
-        Ok(Self(media.iter().fold(result, |result, (bytes, kind)| result.with_media(bytes, kind))))
-    }
-
-    #[staticmethod]
-    fn refusal(code: &str, feedback: &str) -> Self {
-        Self(adapters::refusal(code, feedback))
-    }
-
-    #[staticmethod]
-    fn from_value(py: Python<'_>, json: &str) -> Outcome<Self> {
-        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_value(&json.parse::<Json>()?))))
-    }
-
-    #[staticmethod]
-    fn from_mcp(py: Python<'_>, json: &str) -> Outcome<Self> {
-        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_mcp(&json.parse::<Json>()?)?)))
-    }
-
-    #[staticmethod]
-    fn from_http(py: Python<'_>, status: u16, content_type: &str, body: &[u8]) -> Self {
-        Self(sized(py, body.len(), || toolwire::ToolResult::from_http(status, content_type, body)))
+impl Toolbox {
+    fn tool(&self, name: &str) -> Outcome<&CompiledTool> {
+        let compiled = self.toolbox.compiled();
+        Ok(compiled.get(name).or_else(|error| compiled.called(name).map_err(|_| error))?)
     }
 }

@@ -2,6 +2,7 @@
 
 mod codec;
 mod feedback;
+mod integers;
 mod partial;
 mod repair;
 
@@ -84,6 +85,10 @@ impl Decoder {
         }
         let value = codec::restore_misfits(&self.plan, &wire)?;
         (!self.validator(text.len()).is_valid(&value).ok()?).then_some(value)
+    }
+
+    pub(crate) fn with_plain_integers(&self, value: &Value) -> Value {
+        integers::with_plain_integers(&self.graph, value)
     }
 
     pub(crate) fn encode(&self, value: &Value, size: usize) -> Result<Value, Error> {

@@ -188,6 +188,10 @@ impl Compiled {
         self.decoder().encode(value, size)
     }
 
+    pub(crate) fn with_plain_integers(&self, decoded: &Decoded) -> Json {
+        Json(self.decoder().with_plain_integers(&decoded.value.0))
+    }
+
     /// Whether every value has the same form on the wire as in the source.
     pub(crate) fn is_verbatim(&self) -> bool {
         self.plan()[self.plan().root].is_verbatim

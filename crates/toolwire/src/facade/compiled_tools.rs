@@ -12,7 +12,7 @@ use crate::api::common::request::ToolDeclaration;
 use crate::api::{Api, Call, ToolChoice};
 use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-use crate::facade::{CompiledTool, Decoded};
+use crate::facade::{Compiled, CompiledTool, Decoded};
 use crate::json::{Json, Value, quoted};
 use crate::lower::Budget;
 use crate::options::Options;
@@ -55,12 +55,16 @@ enum Entry {
 }
 
 impl CompiledTools {
-    pub(super) fn new(
+    /// `earlier` was compiled in the same way, and its tools of the same name are the same. They
+    /// are not compiled again, unless the form of each depends on the others.
+    pub(crate) fn new(
         declarations: &[Declaration],
         target: &Target,
         api: Api,
         options: &Options,
+        earlier: Option<&Self>,
     ) -> Self {
+        let earlier = earlier.filter(|_| !has_request_limits(target));
         let prefix_length = options.client_prefix.chars().count();
         let rule = target.tool_capabilities().tool_names.after_prefix(prefix_length);
         let mut wire_names = wire_names(declarations, &rule, api);
@@ -73,7 +77,15 @@ impl CompiledTools {
                 }
                 Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
                     None => Err(duplicate(function)),
-                    Some(wire_name) => compiled.add(function, wire_name, target, options).map(drop),
+                    Some(wire_name) => {
+                        match earlier.and_then(|all| all.with_full_name(&function.full_name())) {
+                            Some(same) => {
+                                compiled.push(function, wire_name, same.compiled().clone(), target);
+                                Ok(())
+                            }
+                            None => compiled.add(function, wire_name, target, options).map(drop),
+                        }
+                    }
                 },
             };
             compiled.errors.extend(outcome.err());
@@ -98,10 +110,7 @@ impl CompiledTools {
     ) -> Result<&CompiledTool, Error> {
         let (name, capabilities) = (function.full_name(), target.tool_capabilities());
         // A request may mix strict tools with others, which have no share in its limits.
-        let has_limits = Budget::default()
-            .totals()
-            .iter()
-            .any(|(quota, _)| capabilities.limit(*quota) < usize::MAX);
+        let has_limits = has_request_limits(target);
         let spend = |counts: &_| has_limits.then(|| self.budget.spend(counts, capabilities))?;
         let schema = Prepared::new(&function.parameters, Role::Tool, options)
             .and_then(|prepared| prepared.compile(target, spend));
@@ -109,9 +118,24 @@ impl CompiledTools {
             self.set_aside
                 .extend([wire_name.clone(), name.clone()].map(|name| (name, error.clone())));
         })?;
-        let tool = CompiledTool::new(function, wire_name, schema, capabilities, self.api);
+        Ok(self.push(function, wire_name, schema, target))
+    }
+
+    fn push(
+        &mut self,
+        function: &Arc<Function>,
+        wire_name: Text,
+        schema: Compiled,
+        target: &Target,
+    ) -> &CompiledTool {
+        let tool =
+            CompiledTool::new(function, wire_name, schema, target.tool_capabilities(), self.api);
         self.entries.push(Entry::Function(Box::new(tool)));
-        Ok(self.entries.last().and_then(Entry::function).expect("it was just added"))
+        self.entries.last().and_then(Entry::function).expect("it was just added")
+    }
+
+    fn with_full_name(&self, name: &str) -> Option<&CompiledTool> {
+        self.at(self.directory().by_full_name(name))
     }
 
     /// The function at this position among all entries.
@@ -249,7 +273,7 @@ impl CompiledTools {
     ///
     /// As for [`called`](Self::called).
     pub fn get(&self, name: &str) -> Result<&CompiledTool, Error> {
-        let found = self.at(self.directory().by_full_name(name));
+        let found = self.with_full_name(name);
         found.ok_or_else(|| self.missing(name, self.iter().map(CompiledTool::full_name)))
     }
 
@@ -318,6 +342,12 @@ fn wire_names(declarations: &[Declaration], rule: &NameRule, api: Api) -> HashMa
     let mut wire_names = HashMap::with_capacity(seen.len());
     wire_names.extend(scopes.into_values().flat_map(assign));
     wire_names
+}
+
+fn has_request_limits(target: &Target) -> bool {
+    let is_limited =
+        |(quota, _): &(Quota, usize)| target.tool_capabilities().limit(*quota) < usize::MAX;
+    Budget::default().totals().iter().any(is_limited)
 }
 
 fn pass_through(tool: &BuiltIn, api: Api) -> Result<Entry, Error> {

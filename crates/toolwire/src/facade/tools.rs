@@ -24,6 +24,6 @@ impl Tools {
 
     /// Like [`compile`](Self::compile), for any API and with options.
     pub fn compile_with(&self, target: &Target, api: Api, options: &Options) -> CompiledTools {
-        CompiledTools::new(self.declarations(), target, api, options)
+        CompiledTools::new(self.declarations(), target, api, options, None)
     }
 }

@@ -92,6 +92,10 @@ impl Tool {
         &self.function.name
     }
 
+    pub(crate) fn full_name(&self) -> Text {
+        self.function.full_name()
+    }
+
     /// Sets its parameters.
     pub fn parameters(mut self, parameters: Schema) -> Self {
         self.function.parameters = parameters;

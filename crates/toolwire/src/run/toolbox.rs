@@ -201,11 +201,13 @@ impl ToolboxBuilder {
     /// [`ErrorCode::DuplicateTool`] when a name clashes with another tool's or a built-in one's,
     /// and the cause when a tool that was added with [`tool`](Self::tool) cannot be compiled.
     pub fn build(self) -> Result<Toolbox, Error> {
-        let compiled = Tools::from_declarations(self.declarations).compile_with(
-            &self.target,
-            self.api,
-            &self.options,
-        );
+        self.build_after(None)
+    }
+
+    /// `earlier` is as for [`CompiledTools::new`].
+    pub(crate) fn build_after(self, earlier: Option<&CompiledTools>) -> Result<Toolbox, Error> {
+        let compiled =
+            CompiledTools::new(&self.declarations, &self.target, self.api, &self.options, earlier);
         let is_fatal = |error: &&Error| {
             error.code() == ErrorCode::DuplicateTool
                 || self.own.iter().any(|name| error.tool() == Some(name))

@@ -9,7 +9,8 @@ use tracing::{Span, field};
 
 use super::{Tool, Toolbox};
 use crate::api::Call;
-use crate::facade::Decoded;
+use crate::diagnostics::Error;
+use crate::facade::{CompiledTool, Decoded};
 use crate::json::Json;
 use crate::limits;
 use crate::result::{Status, ToolResult};
@@ -192,6 +193,14 @@ impl PendingCall {
     /// Whether its tool says that it changes nothing.
     pub fn is_read_only(&self) -> bool {
         self.tool.is_read_only()
+    }
+
+    pub(crate) fn position(&self) -> usize {
+        self.index
+    }
+
+    pub(crate) fn compiled(&self) -> Result<&CompiledTool, Error> {
+        self.toolbox.compiled().get(&self.full_name())
     }
 
     pub(crate) fn full_name(&self) -> Text {

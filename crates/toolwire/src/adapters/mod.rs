@@ -3,6 +3,12 @@
 //!
 //! This is not part of the API, and may change in any release.
 
+mod bindings;
+mod http;
+
+pub use bindings::*;
+pub use http::*;
+
 use crate::api::common::reply::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};
 use crate::api::{Api, Call, Response, Stop};
@@ -14,7 +20,6 @@ use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
 use crate::result::ToolResult;
-use crate::run::{PendingCall, Permission};
 pub use crate::source::is_wide_text;
 #[cfg(feature = "openapi")]
 pub use crate::source::openapi::with_neighbours;
@@ -65,22 +70,6 @@ pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
     }
 }
 
-/// Like [`ToolResult::from_error`], for an error that comes back from another language as only its
-/// code and its feedback text.
-pub fn refusal(code: &str, feedback: &str) -> ToolResult {
-    ToolResult::refusal(code, feedback, code == ErrorCode::InvalidArguments.as_str())
-}
-
-/// Whether a permission hook in another language must be asked about this call.
-pub fn needs_permission(call: &PendingCall) -> bool {
-    call.needs_permission()
-}
-
-/// Like [`PendingCall::refusal`], given the answer of a permission hook in another language.
-pub fn refusal_after(call: &PendingCall, answer: Permission) -> Option<ToolResult> {
-    call.refusal_after(Ok(answer))
-}
-
 /// The tool that [`CompiledTools::decode`] would take for this call.
 pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a CompiledTool, Error> {
     tools.tool_of(call).map(|(tool, _)| tool)
@@ -89,11 +78,6 @@ pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a Compiled
 /// The name that [`CompiledTools::get`] finds a tool by.
 pub fn full_name(tool: &CompiledTool) -> &str {
     tool.full_name()
-}
-
-/// Likewise for the tool of a call that waits for its result.
-pub fn full_name_of(call: &PendingCall) -> String {
-    call.full_name().to_string()
 }
 
 /// Like [`CompiledTools::report`], for a caller that only counts.

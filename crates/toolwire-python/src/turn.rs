@@ -1,0 +1,124 @@
+//! The turn that hands out calls, and their results.
+
+use std::time::Duration;
+
+use pyo3::prelude::*;
+use pyo3::types::PyString;
+use toolwire::{Json, Permission, Status, adapters};
+
+use crate::errors::Outcome;
+use crate::responses::texts;
+use crate::schemas::{Arguments, arguments};
+use crate::sized;
+
+#[pyclass]
+pub(crate) struct Turn {
+    pub(crate) turn: toolwire::Turn,
+    pub(crate) bytes: usize,
+}
+
+#[pymethods]
+impl Turn {
+    fn next_batch(&mut self, py: Python<'_>) -> Vec<PendingCall> {
+        sized(py, self.bytes, || self.turn.next_batch()).into_iter().map(PendingCall).collect()
+    }
+
+    fn answer(&mut self, call: &PendingCall, result: &ToolResult) {
+        self.turn.answer(&call.0, result.0.clone());
+    }
+
+    /// The status of each call that has a result.
+    fn statuses(&self) -> Vec<Option<&'static str>> {
+        self.turn
+            .results()
+            .map(|(_, result)| result.map(|result| result.status().as_str()))
+            .collect()
+    }
+
+    fn reply(&self) -> Vec<String> {
+        texts(&self.turn.reply())
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct PendingCall(toolwire::PendingCall);
+
+#[pymethods]
+impl PendingCall {
+    /// Its position in the turn, its tool's full name, and its arguments.
+    fn decoded(&self) -> Outcome<(usize, &str, Arguments)> {
+        let (tool, position) = adapters::place_of(&self.0)?;
+        Ok((position, adapters::full_name(tool), arguments(tool.compiled(), self.0.arguments())))
+    }
+
+    fn needs_permission(&self) -> bool {
+        adapters::needs_permission(&self.0)
+    }
+
+    /// `denial` is the hook's reason, or `None` if it allows the call.
+    fn refusal(&self, denial: Option<String>) -> Option<ToolResult> {
+        adapters::refusal_after(&self.0, denial.map_or(Permission::Allow, Permission::Deny))
+            .map(ToolResult)
+    }
+
+    /// The call's time limit in seconds, if it has one.
+    fn timeout(&self) -> Option<f64> {
+        Some(self.0.timeout())
+            .filter(|timeout| *timeout != Duration::MAX)
+            .map(|timeout| timeout.as_secs_f64())
+    }
+
+    fn time_out(&self) -> ToolResult {
+        ToolResult(self.0.time_out())
+    }
+}
+
+#[pyclass(frozen)]
+pub(crate) struct ToolResult(pub(crate) toolwire::ToolResult);
+
+#[pymethods]
+impl ToolResult {
+    #[new]
+    fn new(
+        is_error: bool,
+        text: &Bound<'_, PyString>,
+        data: Option<&str>,
+        media: Vec<(Vec<u8>, String)>,
+    ) -> Outcome<Self> {
+        let mut result =
+            toolwire::ToolResult::new(if is_error { Status::Failure } else { Status::Success });
+        let text = text.to_string_lossy();
+        if !text.is_empty() {
+            result = result.with_text(text);
+        }
+        if let Some(data) = data {
+            result = result.with_data(&data.parse::<Json>()?);
+        }
+        Ok(Self(media.iter().fold(result, |result, (bytes, kind)| result.with_media(bytes, kind))))
+    }
+
+    #[staticmethod]
+    fn refusal(code: &str, feedback: &str) -> Self {
+        Self(adapters::refusal(code, feedback))
+    }
+
+    #[staticmethod]
+    fn rejection(reason: &str) -> Self {
+        Self(toolwire::ToolResult::new(Status::Rejected).with_text(reason))
+    }
+
+    #[staticmethod]
+    fn from_value(py: Python<'_>, json: &str) -> Outcome<Self> {
+        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_value(&json.parse::<Json>()?))))
+    }
+
+    #[staticmethod]
+    fn from_mcp(py: Python<'_>, json: &str) -> Outcome<Self> {
+        sized(py, json.len(), || Ok(Self(toolwire::ToolResult::from_mcp(&json.parse::<Json>()?)?)))
+    }
+
+    #[staticmethod]
+    fn from_http(py: Python<'_>, status: u16, content_type: &str, body: &[u8]) -> Self {
+        Self(sized(py, body.len(), || toolwire::ToolResult::from_http(status, content_type, body)))
+    }
+}

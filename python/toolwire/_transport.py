@@ -1,0 +1,177 @@
+"""The gateway as a transport for httpx2 and httpx. It only moves bytes: the core rewrites them."""
+
+import threading
+from collections.abc import AsyncGenerator, Generator
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+from . import _core
+from ._relay import Relay, library_of
+from ._settings import Options, Target, native_target
+
+if TYPE_CHECKING:
+    import httpx2
+    from typing_extensions import Self
+
+    class _Base(httpx2.BaseTransport, httpx2.AsyncBaseTransport): ...
+else:
+    # Neither library is needed until a client of it sends a request.
+    _Base = object
+
+
+class Settings(NamedTuple):
+    provider: str | None
+    retries: int
+    text_calls: bool
+    prompt_tools: bool
+    max_held_bytes: int
+    options: Options | None
+
+
+class Transport(_Base):
+    """Compiles the tools of each request to a model, and restores, repairs and validates its calls.
+
+    Give it to a blocking or an async HTTP client, and that to your SDK. Other requests pass as they are.
+
+    Args:
+        target: A target's name, or the `Path` of a target file. Without one, each request's host,
+            API and model choose it, and only a tool that asks for strict mode is strict.
+        transport: Your own, which sends the requests. The default obeys `HTTPS_PROXY` and the like.
+        provider: Who is behind a URL that does not tell, such as `groq`.
+        retries: Asks the model again with feedback, up to so many times, after a wrong call.
+        text_calls: Turns calls that the model wrote as text into ordinary calls.
+        prompt_tools: Offers tools in the system text, for a model or server with no tool API.
+        max_held_bytes: The most that is held back of one answer.
+    """
+
+    def __init__(
+        self,
+        target: Target | None = None,
+        *,
+        transport: object = None,
+        provider: str | None = None,
+        retries: int = 0,
+        text_calls: bool = False,
+        prompt_tools: bool = False,
+        max_held_bytes: int = 64 << 20,
+        options: Options | None = None,
+    ) -> None:
+        settings = Settings(provider, retries, text_calls, prompt_tools, max_held_bytes, options)
+        self._gateway = _core.Gateway(native_target(target) if target else None, settings)
+        self._own: Any = transport
+        self._clients: dict[tuple[str, Any], Any] = {}
+        self._lock = threading.Lock()
+
+    def handle_request(self, request: Any) -> Any:
+        if not self._rewrites(request):
+            return self._send(request)
+        relay = Relay(self._gateway, request, request.read())
+        if relay.refusal:
+            return relay.refusal
+        response = self._send(relay.request)
+        if relay.passes(response):
+            return response
+        pieces = self._attempts(relay, response)
+        return (
+            relay.streamed(response, pieces)
+            if relay.streams(response)
+            else relay.whole(list(pieces))
+        )
+
+    async def handle_async_request(self, request: Any) -> Any:
+        if not self._rewrites(request):
+            return await self._send_async(request)
+        relay = Relay(self._gateway, request, await request.aread())
+        if relay.refusal:
+            return relay.refusal
+        response = await self._send_async(relay.request)
+        if relay.passes(response):
+            return response
+        pieces = self._attempts_async(relay, response)
+        if relay.streams(response):
+            return relay.streamed(response, pieces)
+        return relay.whole([piece async for piece in pieces])
+
+    def _attempts(self, relay: Relay, response: Any) -> Generator[bytes, None, None]:
+        try:
+            while True:
+                yield from map(relay.exchange.push, response.iter_bytes())
+                last, retry = relay.finish(response)
+                yield last
+                if not retry:
+                    break
+                response = self._send(retry)
+                relay.check_retry(response)
+        except Exception as error:
+            yield relay.recover(error)
+        finally:
+            response.close()
+            relay.report()
+
+    async def _attempts_async(self, relay: Relay, response: Any) -> AsyncGenerator[bytes, None]:
+        try:
+            while True:
+                async for piece in response.aiter_bytes():
+                    yield relay.exchange.push(piece)
+                last, retry = relay.finish(response)
+                yield last
+                if not retry:
+                    break
+                response = await self._send_async(retry)
+                relay.check_retry(response)
+        except Exception as error:
+            yield relay.recover(error)
+        finally:
+            await response.aclose()
+            relay.report()
+
+    def _rewrites(self, request: Any) -> bool:
+        return request.method == "POST" and self._gateway.rewrites(request.url.path)
+
+    def _send(self, request: Any) -> Any:
+        if self._own:
+            return self._own.handle_request(request)
+        return self._client("Client", request).send(request, stream=True)
+
+    async def _send_async(self, request: Any) -> Any:
+        if self._own:
+            return await self._own.handle_async_request(request)
+        return await self._client("AsyncClient", request).send(request, stream=True)
+
+    def _client(self, kind: str, request: Any) -> Any:
+        """A client and not a bare transport, since only that finds a proxy in the environment."""
+        library = library_of(request)
+        with self._lock:
+            if (kind, library) not in self._clients:
+                # As many connections as the SDKs allow themselves.
+                limits = library.Limits(max_connections=1000, max_keepalive_connections=100)
+                self._clients[kind, library] = getattr(library, kind)(limits=limits)
+            return self._clients[kind, library]
+
+    def _to_close(self, kind: str) -> list[Any]:
+        with self._lock:
+            own = [self._clients.pop(key) for key in list(self._clients) if key[0] == kind]
+        return [self._own] if self._own else own
+
+    def close(self) -> None:
+        for sender in self._to_close("Client"):
+            sender.close()
+
+    async def aclose(self) -> None:
+        for sender in self._to_close("AsyncClient"):
+            await sender.aclose()
+
+    def __enter__(self) -> "Self":
+        return self
+
+    def __exit__(self, *_: object, **__: object) -> None:
+        self.close()
+
+    async def __aenter__(self) -> "Self":
+        return self
+
+    async def __aexit__(self, *_: object, **__: object) -> None:
+        await self.aclose()
+
+    def __deepcopy__(self, _: object) -> "Transport":
+        """SDKs copy their settings, and the copies should share the connections."""
+        return self
