@@ -2,12 +2,13 @@
 
 import asyncio
 import json
-from dataclasses import dataclass
+from dataclasses import InitVar, dataclass
+from functools import partial
 from typing import Annotated, Generic, TypeVar
 
 import pytest
 from pydantic import BaseModel
-from toolwire import Call, Context, Tool, Toolbox
+from toolwire import Call, Context, Output, Tool, Toolbox
 
 T = TypeVar("T")
 
@@ -100,3 +101,36 @@ def test_what_cannot_be_filled_is_refused(hint):
         box(find)
     with pytest.raises(TypeError):
         box(Tool("find", parameters=hint))
+
+
+def test_no_type_smuggles_a_context_into_a_schema():
+    @dataclass
+    class Node:
+        ctx: Context[User]
+        next: "Node | None"
+
+    @dataclass
+    class Late:
+        ctx: InitVar[Context[User]]
+
+    for hint in [TypeVar("C", bound=RunContextWrapper[User]), Node, Late]:
+
+        def find(ctx: hint): ...
+
+        with pytest.raises(TypeError, match="context"):
+            box(find)
+    with pytest.raises(TypeError, match="context"):
+        Output(Holder, "openai")
+
+
+def test_a_handlers_other_parameters_are_left_alone():
+    def handler(
+        arguments,
+        bound: Context[str],
+        own: RunContextWrapper = None,
+        late: "Context[Unknown] | None" = None,
+    ):  # noqa: F821
+        return [bound.value, own, late.value]
+
+    toolbox = box(Tool("a", handler=partial(handler, bound=Context("mine"))))
+    assert run(toolbox, "a", context="ann") == '["mine",null,"ann"]'

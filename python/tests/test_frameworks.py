@@ -27,7 +27,7 @@ from pydantic_ai.models.openai import OpenAIResponsesModel
 from pydantic_ai.providers.openai import OpenAIProvider
 from serving import upstream
 from strict_rules import faults
-from toolwire import Toolbox, Transport
+from toolwire import Call, Toolbox, Transport
 
 ROOT = Path(__file__).resolve().parents[2]
 GITHUB = ROOT.parent / "shared/data/mcp-tools/github.json"
@@ -172,3 +172,11 @@ def test_what_only_they_can_run_is_refused_with_advice():
             Toolbox([wrap(find)], "anthropic")
     with pytest.raises(TypeError, match="only its framework"):
         Toolbox(injected, "anthropic")
+
+
+def test_langchains_configuration_reaches_a_function():
+    def find(config: RunnableConfig):
+        return config["tags"]
+
+    toolbox = Toolbox(find, "openai", api="openai-chat")
+    assert toolbox.run([Call("find", "{}", "1")], context={"tags": ["a"]})[0]["content"] == '["a"]'

@@ -107,12 +107,14 @@ def test_a_history_is_mended_and_written_in_the_toolboxs_form():
             "tool_calls": [{"id": "a:0", "type": "function", "function": function}],
         }
     ]
-    mended = mend_history(history, "mistral")
+    mended = mend_history(history, "mistral", api="mistral")
     call, result = mended.messages
     assert len(result["tool_call_id"]) == len(call["tool_calls"][0]["id"]) == 9
     assert "replaced-id" in {change.code for change in mended.changes}
 
-    call, _ = mend_history(history, "openai-strict", toolbox=box(weather)).messages
+    call, _ = mend_history(
+        history, "openai-strict", api="openai-chat", toolbox=box(weather)
+    ).messages
     assert json.loads(call["tool_calls"][0]["function"]["arguments"])["units"] == [
         {"key": "heat", "value": "C"}
     ]

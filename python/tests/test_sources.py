@@ -129,3 +129,17 @@ def test_compiled_values_can_be_copied_and_pickled(twin, tmp_path):
     assert twin(toolbox).tools == toolbox.tools
     assert texts(twin(toolbox), "double", arguments='{"n": 1}') == ["2"]
     assert twin(toolbox.get("a.b")).wire_name == "a_b"
+
+
+def test_a_wire_name_never_passes_to_another_tool():
+    both = Toolbox([Tool("a.b"), Tool("a_b")], "openai", api="openai-chat", handler=own_name)
+    one = pickle.loads(pickle.dumps(both.select(["a.b"])))
+    assert one.get("a.b").wire_name == both.get("a.b").wire_name
+    assert "there is no tool" in texts(one, "a_b")[0]
+
+    grown = Toolbox(Tool("a.b"), "openai", api="openai-chat", handler=own_name).add(Tool("a_b"))
+    assert texts(grown, "a_b", grown.get("a_b").wire_name) == ["a.b", "a_b"]
+
+
+def own_name(name, _):
+    return name

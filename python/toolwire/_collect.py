@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from . import _core
-from ._context import Context, Handling, is_of_framework, layers, refuse_context_in
+from ._context import Context, ContextHandler, is_of_framework, layers, wanted_by
 from ._json import as_input, dump, is_collection, load, load_arguments
 from ._openapi import OpenApi
 from ._settings import Options
@@ -16,7 +16,7 @@ from ._types import Typed, is_type
 from ._work import Work
 
 
-class Defined:
+class PythonTool:
     """A tool that was written in Python."""
 
     bind: Callable[[str, Context[object]], Work] | None
@@ -28,7 +28,7 @@ class Defined:
             written = Tool(written.__name__, inspect.cleandoc(written.__doc__ or ""), written)
         if isinstance(written, Tool):
             self.tool, (self._schema, read) = written, _parameters(written, options)
-            own = Handling(written.handler, 1) if written.handler else None
+            own = ContextHandler(written.handler, 1) if written.handler else None
             self.bind = (lambda text, context: own.bind((read(text),), context)) if own else None
         else:
             marks = (one.__toolwire__ for one in layers(written) if hasattr(one, "__toolwire__"))
@@ -42,7 +42,7 @@ class Defined:
             self._schema, self.bind = signature.schema, signature.bind
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Defined, self._origin
+        return PythonTool, self._origin
 
     def declaration(self) -> dict[str, object]:
         tool = self.tool
@@ -55,16 +55,16 @@ class Part(NamedTuple):
     """One tool that was written in Python, or all those of one text or value."""
 
     native: _core.Tools
-    defined: Defined | None
+    defined: PythonTool | None
     prefix: str
-    handler: Handling | None
+    handler: ContextHandler | None
     """Its source's."""
     kept: frozenset[str] | None = None
     """The names that were selected from it, or `None` for all."""
 
 
 def collect(
-    tools: object, options: Options | None, prefix: str = "", handler: Handling | None = None
+    tools: object, options: Options | None, prefix: str = "", handler: ContextHandler | None = None
 ) -> Iterator[Part]:
     if is_of_framework("tool", type(tools)):
         raise TypeError(
@@ -72,13 +72,13 @@ def collect(
             "leave the tool there and give the framework's client a `toolwire.Transport`"
         )
     if isinstance(tools, Source):
-        own = Handling(tools.handler, 2) if tools.handler else handler
+        own = ContextHandler(tools.handler, 2) if tools.handler else handler
         yield from collect(tools.tools, options, prefixed(prefix, tools.prefix), own)
     elif is_collection(tools):
         for one in tools:
             yield from collect(one, options, prefix, handler)
     else:
-        defined = Defined(tools, options) if isinstance(tools, Tool) or callable(tools) else None
+        defined = PythonTool(tools, options) if isinstance(tools, Tool) or callable(tools) else None
         source = dump(defined.declaration()).encode() if defined else _as_source(tools)
         yield Part(_core.Tools(source, options, prefix), defined, prefix, handler)
 
@@ -100,7 +100,8 @@ def _parameters(tool: Tool, options: Options | None) -> tuple[object, Callable[[
     if schema is None:
         schema = {"type": "object", "properties": {}}
     elif is_type(schema):
-        refuse_context_in(schema)
+        if wanted_by(schema):
+            raise TypeError(f"in the tool `{tool.name}`, a model cannot supply a context")
         typed = Typed(schema)
         if typed.schema.get("description") == tool.description:
             del typed.schema["description"]

@@ -3,7 +3,6 @@
 import functools
 import inspect
 import json
-import sys
 import types
 import typing
 from collections.abc import Callable, Iterator
@@ -23,17 +22,17 @@ class Context(Generic[T_co]):
     call_id: str | None = None
 
 
-class Wanted(NamedTuple):
+class ContextParameter(NamedTuple):
     """What one parameter asks for."""
 
     kind: type
     """`Context`, or a framework's own type, which the caller's context must then have."""
     is_optional: bool
 
-    def given(self, context: Context[object]) -> object:
+    def value_from(self, context: Context[object]) -> object:
         if issubclass(self.kind, Context):
             return context
-        kind = dict if typing.is_typeddict(self.kind) else self.kind
+        kind = dict if issubclass(self.kind, dict) else self.kind
         if isinstance(context.value, kind) or (context.value is None and self.is_optional):
             return context.value
         raise TypeError(f"it takes a `{self.kind.__name__}`, so give one to `run` as `context=`")
@@ -41,21 +40,21 @@ class Wanted(NamedTuple):
 
 def is_of_framework(role: Literal["context", "injected", "tool"], kind: type) -> bool:
     """It goes by names, so that no framework need be installed."""
-    known = _frameworks()[role]
     return any(
-        base.__name__
-        in (*known.get(str(base.__module__).partition(".")[0], ()), *known.get("*", ()))
+        base.__name__ in names
+        and (package == "*" or f"{base.__module__}.".startswith(f"{package}."))
         for base in kind.__mro__
+        for package, names in _frameworks()[role].items()
     )
 
 
 @functools.cache
 def _frameworks() -> Any:
-    """By role and then by package, the names of frameworks' classes. `*` is any package."""
+    """By role and then by module, the names of frameworks' classes. `*` is any module."""
     return json.loads(resources.files(__package__).joinpath("frameworks.json").read_bytes())
 
 
-def wanted_by(hint: object, default: object = None) -> Wanted | None:
+def wanted_by(hint: object, default: object = None) -> ContextParameter | None:
     """What a parameter asks for, or `None` if it is for the model.
 
     Raises:
@@ -71,21 +70,25 @@ def wanted_by(hint: object, default: object = None) -> Wanted | None:
     kinds = [typing.get_origin(form) or form for form in forms if form is not type(None)]
     if len(kinds) != 1 or not _is_context(kinds[0]):
         raise TypeError("a context must be a parameter of its own, and not part of a value")
-    return Wanted(kinds[0], is_optional=len(forms) > 1)
+    return ContextParameter(kinds[0], is_optional=len(forms) > 1)
 
 
-def refuse_context_in(hint: object) -> None:
-    """For a type whose every part a model fills."""
-    if wanted_by(hint):
-        raise TypeError("a model cannot supply a context")
+def refuse_context(kind: object) -> None:
+    """For each class in a schema, all of which a model fills."""
+    if _is_context(kind):
+        raise TypeError(
+            f"a model cannot supply a context, so {kind} must be a parameter of its own"
+        )
 
 
-def hint_of(parameter: inspect.Parameter, function: object) -> object:
+def hint_of(
+    parameter: inspect.Parameter, function: object, more_names: dict[str, object] | None = None
+) -> object:
     """Resolves one annotation alone, since another may name what only a type checker knows."""
     scope = getattr(function, "__globals__", None) or vars(inspect.getmodule(function) or typing)
     written = Any if parameter.annotation is parameter.empty else parameter.annotation
     holder = types.SimpleNamespace(__annotations__={"hint": written})
-    return typing.get_type_hints(holder, scope, include_extras=True)["hint"]
+    return typing.get_type_hints(holder, scope, more_names, include_extras=True)["hint"]
 
 
 def layers(function: Any) -> Iterator[Any]:
@@ -96,35 +99,49 @@ def layers(function: Any) -> Iterator[Any]:
         function = function.func if is_partial else getattr(function, "__wrapped__", None)
 
 
-class Handling:
-    """A handler that takes `count` values, and perhaps a context after them."""
+class ContextHandler:
+    """A handler that takes `count` values, and perhaps a `Context` after them.
+
+    Its other parameters are its own business, even those of a framework's context type.
+    """
 
     def __init__(self, handler: Callable[..., object], count: int) -> None:
         self.handler, self._count = handler, count
-        self._wanted: list[tuple[inspect.Parameter, Wanted]] = []
+        self._wanted: list[inspect.Parameter] = []
         try:
             parameters = list(inspect.signature(handler).parameters.values())
         except (TypeError, ValueError):
             return  # Some built-in functions have no signature.
-        *_, innermost = layers(handler)
+        inner = list(layers(handler))
+        bound = {
+            name for one in inner if isinstance(one, functools.partial) for name in one.keywords
+        }
         for position, one in enumerate(parameters):
-            try:
-                hint = hint_of(one, innermost)
-            except Exception:
-                hint = Any  # A handler's other types need not be known at run time.
-            if any(_is_context(typing.get_origin(form) or form) for form in _forms(hint)):
+            if one.name not in bound and _asks_for_context(one, inner[-1]):
                 if position < count and one.kind != one.KEYWORD_ONLY:
                     raise TypeError(f"a handler takes `{one}` after the arguments, not before")
-                self._wanted += [(one, wanted)] if (wanted := wanted_by(hint)) else []
+                self._wanted.append(one)
 
     def __reduce__(self) -> tuple[object, ...]:
-        return Handling, (self.handler, self._count)
+        return ContextHandler, (self.handler, self._count)
 
     def bind(self, values: tuple[object, ...], context: Context[object]) -> Callable[[], object]:
-        given = [(one, wanted.given(context)) for one, wanted in self._wanted]
-        positional = [value for one, value in given if one.kind == one.POSITIONAL_ONLY]
-        named = {one.name: value for one, value in given if one.kind != one.POSITIONAL_ONLY}
+        positional = [context for one in self._wanted if one.kind == one.POSITIONAL_ONLY]
+        named = {one.name: context for one in self._wanted if one.kind != one.POSITIONAL_ONLY}
         return functools.partial(self.handler, *values, *positional, **named)
+
+
+def _asks_for_context(parameter: inspect.Parameter, function: object) -> bool:
+    unknown: dict[str, object] = {}
+    while True:
+        try:
+            forms = _forms(hint_of(parameter, function, unknown))
+            return any((typing.get_origin(form) or form) is Context for form in forms)
+        except Exception as error:
+            # What only a type checker knows, as in `Context[User]`, does not matter here.
+            if not isinstance(error, NameError) or not error.name or error.name in unknown:
+                return False
+            unknown[error.name] = Any
 
 
 def _is_context(part: object) -> bool:
@@ -158,18 +175,7 @@ def _parts(hint: Any, seen: dict[int, object]) -> Iterator[object]:
     seen[id(hint)] = hint  # Kept alive, so that no other takes its id.
     yield hint
     inner = [typing.get_origin(hint), _aliased(hint), *typing.get_args(hint)]
-    if isinstance(hint, type) and not _is_context(hint):
-        inner += _field_types(hint)
+    if isinstance(hint, type) and isinstance(fields := getattr(hint, "model_fields", None), dict):
+        inner += [part for field in fields.values() for part in (field.annotation, *field.metadata)]
     for part in inner:
         yield from _parts(part, seen)
-
-
-def _field_types(kind: type) -> list[object]:
-    if isinstance(fields := getattr(kind, "model_fields", None), dict):
-        return [part for field in fields.values() for part in (field.annotation, *field.metadata)]
-    if str(kind.__module__).partition(".")[0] in sys.stdlib_module_names:
-        return []
-    try:
-        return list(typing.get_type_hints(kind, include_extras=True).values())
-    except (NameError, TypeError):
-        return []  # Then pydantic cannot make a schema of it either.

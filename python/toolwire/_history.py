@@ -3,7 +3,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from . import _core
-from ._json import dump_received, load
+from ._json import dump_received, is_collection, load
 from ._schemas import Change, changes
 from ._settings import Api, Target, native_target
 from ._toolbox import Toolbox
@@ -21,7 +21,7 @@ def mend_history(
     messages: Iterable[object],
     target: Target,
     *,
-    api: Api | None = None,
+    api: Api,
     model: str | None = None,
     toolbox: Toolbox | None = None,
 ) -> Mended:
@@ -30,12 +30,14 @@ def mend_history(
     Ids and names become legal, every call gets a result, and a missing signature its placeholder.
 
     Args:
-        api: The format of the messages, in place of the toolbox's or the target's usual one.
+        api: The format of the messages.
         model: Only some of Gemini's demand signatures.
         toolbox: Also writes each call to one of its tools as their model would have sent it. The
             calls must then have the tools' own names, and decoded arguments.
     """
-    native = native_target(target, api or (toolbox.api if toolbox else None), model)
+    if not is_collection(messages):
+        raise TypeError("give a list of messages")
+    native = native_target(target, api, model)
     texts, rows = _core.mend_history(
         dump_received(list(messages)),
         native,

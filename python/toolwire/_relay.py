@@ -60,7 +60,8 @@ class Relay:
         """The bytes that end an answer which has failed. A failure of the network is the client's."""
         if (earlier_attempt := self.exchange.give_up()) is not None:
             log.warning(
-                "a retry failed with %s, so the attempt before it stands", type(error).__name__
+                "a retry failed (%s), so the attempt before it stands",
+                error if isinstance(error, Error) else type(error).__name__,
             )
             return earlier_attempt
         if not isinstance(error, Error):

@@ -52,7 +52,9 @@ class Response:
 
     def __init__(self, received: object, api: Api) -> None:
         stream = (
-            received if isinstance(received, ResponseStream) else fed(ResponseStream(api), received)
+            received
+            if isinstance(received, ResponseStream)
+            else push_all(ResponseStream(api), received)
         )
         self._native = native = stream._native.finish()
         self.calls = [Call(**fields) for fields in native.calls()]
@@ -100,7 +102,7 @@ class ResponseStream:
         return Response(self, self._api)
 
 
-def fed(stream: ResponseStream, received: object) -> ResponseStream:
+def push_all(stream: ResponseStream, received: object) -> ResponseStream:
     if isinstance(received, AsyncIterable) and not is_collection(received):
         raise TypeError("to read an async stream, push each of its events to a `ResponseStream`")
     for event in received if is_collection(received) else [received]:

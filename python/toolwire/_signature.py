@@ -7,7 +7,7 @@ import typing
 from collections.abc import Callable
 from typing import Annotated, Any
 
-from ._context import Context, Wanted, hint_of, layers, wanted_by
+from ._context import Context, ContextParameter, hint_of, layers, wanted_by
 from ._types import Typed, import_pydantic
 
 # In Google's, NumPy's and Sphinx's style.
@@ -33,7 +33,7 @@ class Signature:
         given = {name for partial in partials for name in partial.keywords}
         parameters = inspect.signature(function).parameters.values()
         self._parameters = [one for one in parameters if one.name not in given]
-        self._wanted: dict[str, Wanted] = {}
+        self._wanted: dict[str, ContextParameter] = {}
         fields: dict[str, Any] = {}
         for one in self._parameters:
             hint, wanted = self._read(one, inner[-1])
@@ -57,14 +57,16 @@ class Signature:
         positional, named = [], {}
         for one in self._parameters:
             wanted = self._wanted.get(one.name)
-            value = wanted.given(context) if wanted else next(values)
+            value = wanted.value_from(context) if wanted else next(values)
             if one.kind == one.POSITIONAL_ONLY:
                 positional.append(value)
             else:
                 named[one.name] = value
         return functools.partial(self._function, *positional, **named)
 
-    def _read(self, one: inspect.Parameter, owner: object) -> tuple[object, Wanted | None]:
+    def _read(
+        self, one: inspect.Parameter, owner: object
+    ) -> tuple[object, ContextParameter | None]:
         if one.kind in (one.VAR_POSITIONAL, one.VAR_KEYWORD) or one.name == "self":
             raise TypeError(f"the tool `{self.name}` cannot take `{one}` from a model")
         try:

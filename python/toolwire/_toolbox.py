@@ -5,10 +5,10 @@ from typing import Any, Literal, NamedTuple
 
 from . import _core
 from ._collect import Part, collect, prefixed
-from ._context import Context, Handling
+from ._context import Context, ContextHandler
 from ._errors import Error
 from ._json import as_text, dump, load, load_arguments
-from ._responses import Call, Response, ResponseStream, fed
+from ._responses import Call, Response, ResponseStream, push_all
 from ._results import log, native_result, refusal
 from ._schemas import Change, Partial, changes
 from ._settings import Api, Options, Target, native_target
@@ -17,13 +17,13 @@ from ._turn import Decoded, Permission, Runner, Turn
 from ._work import Work
 
 
-class Settings(NamedTuple):
+class ToolboxSettings(NamedTuple):
     target: _core.Target
     options: Options | None
     timeout: float | None
     max_text_bytes: int | None
     text_calls: bool
-    handler: Handling | None
+    handler: ContextHandler | None
     permission: Permission | None
 
 
@@ -97,8 +97,8 @@ class Toolbox:
         max_text_bytes: int | None = None,
         text_calls: bool = False,
     ) -> None:
-        handling = Handling(handler, 2) if handler else None
-        self._settings = Settings(
+        handling = ContextHandler(handler, 2) if handler else None
+        self._settings = ToolboxSettings(
             native_target(target, api),
             options,
             timeout,
@@ -107,6 +107,8 @@ class Toolbox:
             handling,
             permission,
         )
+        self._shown_names: dict[str, str] = {}
+        """The wire names of the toolboxes that this one was made from, which must not change."""
         self._build(list(collect(tools, options)), None)
 
     def _build(self, parts: list[Part], earlier: "Toolbox | None") -> None:
@@ -129,6 +131,7 @@ class Toolbox:
             timeouts,
             {name for name, tool in own.items() if tool.concurrent},
             earlier._native if earlier else None,
+            list(self._shown_names.items()),
         )
         known = {str(error) for error in earlier.errors} if earlier else set()
         self.api, self.errors = settings.target.api, self._native.errors()
@@ -145,6 +148,7 @@ class Toolbox:
 
     def _with(self, parts: list[Part]) -> "Toolbox":
         toolbox = copy.copy(self)
+        toolbox._shown_names = self._shown_names | dict(self._native.names())
         toolbox._build(parts, self)
         return toolbox
 
@@ -167,7 +171,7 @@ class Toolbox:
     @property
     def names(self) -> list[str]:
         """The names of its tools, each after its source's prefix."""
-        return self._native.names()
+        return [name for name, _ in self._native.names()]
 
     def get(self, name: str) -> CompiledTool:
         """One tool, by its name or else by its wire name."""
@@ -210,7 +214,7 @@ class Toolbox:
     def read(self, received: object) -> Response:
         """Reads an SDK's response or stream, a dict, or a raw body."""
         is_read = isinstance(received, ResponseStream)
-        return Response(received if is_read else fed(self.stream(), received), self.api)
+        return Response(received if is_read else push_all(self.stream(), received), self.api)
 
     def stream(self) -> ResponseStream:
         """Starts to read a response as it arrives."""

@@ -16,13 +16,13 @@ T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., object])
 Arguments: TypeAlias = dict[str, Any]
 Schema: TypeAlias = str | bytes | Mapping[str, Any] | os.PathLike[str]
-Takes: TypeAlias = Callable[[T], object] | Callable[[T, Context[Any]], object]
+HandlerOf: TypeAlias = Callable[[T], object] | Callable[[T, Context[Any]], object]
 Handler: TypeAlias = (
     Callable[[str, Arguments], object] | Callable[[str, Arguments, Context[Any]], object]
 )
 
 
-class Running(TypedDict, total=False):
+class RunSettings(TypedDict, total=False):
     read_only: bool
     concurrent: bool
     timeout: float | None
@@ -56,8 +56,8 @@ class Tool:
             description: str = "",
             parameters: Schema | None = None,
             *,
-            handler: Takes[Arguments] | None = None,
-            **settings: Unpack[Running],
+            handler: HandlerOf[Arguments] | None = None,
+            **settings: Unpack[RunSettings],
         ) -> None: ...
         @overload
         def __init__(
@@ -66,8 +66,8 @@ class Tool:
             description: str,
             parameters: type[T],
             *,
-            handler: Takes[T] | None = None,
-            **settings: Unpack[Running],
+            handler: HandlerOf[T] | None = None,
+            **settings: Unpack[RunSettings],
         ) -> None: ...
         @overload
         def __init__(
@@ -76,8 +76,8 @@ class Tool:
             description: str = "",
             *,
             parameters: type[T],
-            handler: Takes[T] | None = None,
-            **settings: Unpack[Running],
+            handler: HandlerOf[T] | None = None,
+            **settings: Unpack[RunSettings],
         ) -> None: ...
         def __init__(self, *_: Any, **__: Any) -> None: ...
 

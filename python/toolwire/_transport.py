@@ -9,16 +9,31 @@ from ._relay import Relay, library_of
 from ._settings import Options, Target, native_target
 
 if TYPE_CHECKING:
+    import httpx
     import httpx2
     from typing_extensions import Self
 
-    class _Base(httpx2.BaseTransport, httpx2.AsyncBaseTransport): ...
+    class _Base(
+        httpx2.BaseTransport,
+        httpx2.AsyncBaseTransport,
+        httpx.BaseTransport,
+        httpx.AsyncBaseTransport,
+    ):
+        def handle_request(self, request: Any) -> Any: ...
+        async def handle_async_request(self, request: Any) -> Any: ...
+
+    _Own = (
+        httpx2.BaseTransport
+        | httpx2.AsyncBaseTransport
+        | httpx.BaseTransport
+        | httpx.AsyncBaseTransport
+    )
 else:
     # Neither library is needed until a client of it sends a request.
     _Base = object
 
 
-class Settings(NamedTuple):
+class GatewaySettings(NamedTuple):
     provider: str | None
     retries: int
     text_calls: bool
@@ -35,7 +50,7 @@ class Transport(_Base):
     Args:
         target: A target's name, or the `Path` of a target file. Without one, each request's host,
             API and model choose it, and only a tool that asks for strict mode is strict.
-        transport: Your own, which sends the requests. The default obeys `HTTPS_PROXY` and the like.
+        transport: Your own, of the same library as the client, which sends the requests. The default obeys `HTTPS_PROXY` and the like.
         provider: Who is behind a URL that does not tell, such as `groq`.
         retries: Asks the model again with feedback, up to so many times, after a wrong call.
         text_calls: Turns calls that the model wrote as text into ordinary calls.
@@ -47,7 +62,7 @@ class Transport(_Base):
         self,
         target: Target | None = None,
         *,
-        transport: object = None,
+        transport: "_Own | None" = None,
         provider: str | None = None,
         retries: int = 0,
         text_calls: bool = False,
@@ -55,7 +70,11 @@ class Transport(_Base):
         max_held_bytes: int = 64 << 20,
         options: Options | None = None,
     ) -> None:
-        settings = Settings(provider, retries, text_calls, prompt_tools, max_held_bytes, options)
+        if min(retries, max_held_bytes) < 0:
+            raise ValueError("`retries` and `max_held_bytes` cannot be negative")
+        settings = GatewaySettings(
+            provider, retries, text_calls, prompt_tools, max_held_bytes, options
+        )
         self._gateway = _core.Gateway(native_target(target) if target else None, settings)
         self._own: Any = transport
         self._clients: dict[tuple[str, Any], Any] = {}

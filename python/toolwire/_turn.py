@@ -2,7 +2,8 @@
 
 import asyncio
 import functools
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Generator
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Any, Literal, NamedTuple, TypeAlias
 
@@ -69,6 +70,7 @@ class Turn:
         self._native, self._calls, self._runner, self._context = native, calls, runner, context
         self._decoded: dict[int, Decoded] = {}
         self._pending: list[Step] = []
+        self._is_running = False
 
     def run(self) -> list[Decoded]:
         """Runs the calls in order, and stops at those whose tools have no handler.
@@ -79,22 +81,23 @@ class Turn:
             raise RuntimeError(
                 "`run` would block the loop that a handler may need; use `run_async`"
             )
-        while not self._pending and (batch := self._native.next_batch()):
-            running: list[tuple[Step, Running]] = []
-            try:
-                for step in filter(None, map(self._prepare, batch)):
-                    ask = self._question(step)
-                    if not (work := self._admit(step, outcome(ask) if ask else True)):
-                        continue
-                    if len(batch) == 1 and step.native.timeout() is None:
-                        self._settle(step, outcome(work))
-                    else:
-                        running.append((step, Running(work, step.native.timeout())))
-                for step, job in running:
-                    self._settle(step, job.outcome())
-            finally:
-                for _, job in running:
-                    job.cancel()
+        with closing(self._batches()) as batches:
+            for batch in batches:
+                running: list[tuple[Step, Running]] = []
+                try:
+                    for step in filter(None, map(self._prepare, batch)):
+                        ask = self._question(step)
+                        if not (work := self._admit(step, outcome(ask) if ask else True)):
+                            continue
+                        if len(batch) == 1 and step.native.timeout() is None:
+                            self._settle(step, outcome(work))
+                        else:
+                            running.append((step, Running(work, step.native.timeout())))
+                    for step, job in running:
+                        self._settle(step, job.outcome())
+                finally:
+                    for _, job in running:
+                        job.cancel()
         return [step.decoded for step in self._pending]
 
     async def run_async(self) -> list[Decoded]:
@@ -103,13 +106,14 @@ class Turn:
         async def settle(step: Step, work: Work) -> None:
             self._settle(step, await awaited_outcome(work, step.native.timeout()))
 
-        while not self._pending and (batch := self._native.next_batch()):
-            allowed = []
-            for step in filter(None, map(self._prepare, batch)):
-                ask = self._question(step)
-                if work := self._admit(step, await awaited_outcome(ask) if ask else True):
-                    allowed.append((step, work))
-            await asyncio.gather(*(settle(*one) for one in allowed))
+        with closing(self._batches()) as batches:
+            for batch in batches:
+                allowed = []
+                for step in filter(None, map(self._prepare, batch)):
+                    ask = self._question(step)
+                    if work := self._admit(step, await awaited_outcome(ask) if ask else True):
+                        allowed.append((step, work))
+                await asyncio.gather(*(settle(*one) for one in allowed))
         return [step.decoded for step in self._pending]
 
     def answer(self, call: Decoded, result: object) -> None:
@@ -132,6 +136,17 @@ class Turn:
     def reply(self) -> list[Any]:
         """The messages that answer every call. One without a result is reported as failed."""
         return [load(message) for message in self._native.reply()]
+
+    def _batches(self) -> Generator[list[_core.PendingCall], None, None]:
+        """The calls that may run together, until one must wait for an answer."""
+        if self._is_running:
+            raise RuntimeError("the turn is running already")
+        self._is_running = True
+        try:
+            while not self._pending and (batch := self._native.next_batch()):
+                yield batch
+        finally:
+            self._is_running = False
 
     def _prepare(self, call: _core.PendingCall) -> Step | None:
         position, name, (text, repairs) = call.decoded()
@@ -175,7 +190,7 @@ class Turn:
 
     def _take(self, call: Decoded) -> Step:
         for position, step in enumerate(self._pending):
-            if step.decoded is call:
+            if step.decoded is call or (call.call_id and step.decoded.call_id == call.call_id):
                 return self._pending.pop(position)
         raise ValueError(f"this call to `{call.name}` does not wait for an answer")
 

@@ -3,6 +3,7 @@
 import typing
 from typing import Any
 
+from ._context import refuse_context
 from ._errors import Error
 from ._json import with_large_integers_plain
 
@@ -32,6 +33,10 @@ class Typed:
         from pydantic.json_schema import GenerateJsonSchema
 
         class ForModels(GenerateJsonSchema):
+            def generate_inner(self, schema: Any) -> dict[str, Any]:
+                refuse_context(schema.get("cls"))
+                return super().generate_inner(schema)
+
             def field_title_should_be_set(self, schema: object) -> bool:
                 return False
 

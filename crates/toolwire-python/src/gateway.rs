@@ -14,7 +14,7 @@ use crate::settings::{Options, Target};
 use crate::sized;
 use crate::toolbox::Toolbox;
 
-/// The attributes of `toolwire._transport.Settings`, but for the target.
+/// The attributes of `toolwire._transport.GatewaySettings`.
 #[derive(FromPyObject)]
 struct Settings {
     provider: Option<String>,

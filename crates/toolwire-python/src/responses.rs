@@ -3,7 +3,8 @@
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use toolwire::{Delta, Json, Stop};
+use toolwire::adapters::stop_name;
+use toolwire::{Delta, Json};
 
 use crate::errors::{Failure, Outcome};
 use crate::schemas::finished;
@@ -79,14 +80,7 @@ impl Response {
     }
 
     fn stop(&self) -> &'static str {
-        match self.0.stop() {
-            Stop::Finished => "finished",
-            Stop::Length => "length",
-            Stop::Paused => "paused",
-            Stop::Malformed => "malformed",
-            Stop::Refused => "refused",
-            _ => "unknown",
-        }
+        stop_name(self.0.stop())
     }
 }
 

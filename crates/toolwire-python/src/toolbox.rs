@@ -70,7 +70,7 @@ fn read_tools(input: &Input, options: &Options) -> PyResult<toolwire::Tools> {
     Ok(source.tools().map_err(Failure::from)?)
 }
 
-/// The attributes of `toolwire._toolbox.Settings`.
+/// The attributes of `toolwire._toolbox.ToolboxSettings`.
 #[derive(FromPyObject)]
 struct Settings {
     target: Py<Target>,
@@ -100,6 +100,7 @@ impl Toolbox {
         timeouts: HashMap<String, f64>,
         concurrent: HashSet<String>,
         earlier: Option<&Self>,
+        shown_names: Vec<(String, String)>,
     ) -> Outcome<Self> {
         let Target { target, api, .. } = settings.target.get();
         let (mut all, mut positions) = (Vec::new(), Vec::new());
@@ -131,13 +132,19 @@ impl Toolbox {
             .reply(reply.clone());
         let builder = builder.tools(adapters::join_tools(all), define);
         let earlier = earlier.map(|earlier| &earlier.toolbox);
-        let toolbox =
-            sized(py, owners.len() * TOOL_BYTES, || adapters::build_after(builder, earlier))?;
+        let toolbox = sized(py, owners.len() * TOOL_BYTES, || {
+            adapters::build_after(builder, earlier, &shown_names)
+        })?;
         Ok(Self { toolbox, reply, owners })
     }
 
-    fn names(&self) -> Vec<&str> {
-        self.toolbox.compiled().iter().map(adapters::full_name).collect()
+    /// Each tool's full name and wire name.
+    fn names(&self) -> Vec<(&str, &str)> {
+        self.toolbox
+            .compiled()
+            .iter()
+            .map(|tool| (adapters::full_name(tool), tool.wire_name()))
+            .collect()
     }
 
     fn owner(&self, name: &str) -> PyResult<(usize, String)> {

@@ -1,7 +1,9 @@
 //! What the bindings for other languages need.
 
-use crate::diagnostics::{Error, ErrorCode};
-use crate::facade::{Compiled, CompiledTool, Decoded};
+use crate::api::Stop;
+use crate::check::Rule;
+use crate::diagnostics::{ChangeCode, Error, ErrorCode, RepairCode};
+use crate::facade::{Compiled, CompiledTool, Decoded, Earlier};
 use crate::json::Json;
 use crate::result::ToolResult;
 use crate::run::{PendingCall, Permission, Tool, Toolbox, ToolboxBuilder};
@@ -45,12 +47,36 @@ pub fn select_by_full_name(tools: Tools, keeps: impl Fn(&str) -> bool) -> Tools 
 }
 
 /// Like [`ToolboxBuilder::build`], without compiling again what `earlier` has. That must have the
-/// same settings, and its tools must be the builder's tools of the same names.
-pub fn build_after(builder: ToolboxBuilder, earlier: Option<&Toolbox>) -> Result<Toolbox, Error> {
-    builder.build_after(earlier.map(Toolbox::compiled))
+/// same settings, and its tools must be the builder's tools of the same names. `names` has the full
+/// name and the wire name of each tool that a model may have been shown, and those stay as they are.
+pub fn build_after(
+    builder: ToolboxBuilder,
+    earlier: Option<&Toolbox>,
+    names: &[(String, String)],
+) -> Result<Toolbox, Error> {
+    builder.build_after(Earlier { tools: earlier.map(Toolbox::compiled), names })
 }
 
 /// A decoded value in which each number that the schema takes for an integer is written as one.
 pub fn with_plain_integers(compiled: &Compiled, decoded: &Decoded) -> Json {
     compiled.with_plain_integers(decoded)
+}
+
+/// What the code of a change or of a repair, or the name of a rule, stands for.
+pub fn explanation(code: &str) -> Option<&'static str> {
+    let change = ChangeCode::from_name(code).map(ChangeCode::documentation);
+    let repair = RepairCode::from_name(code).map(RepairCode::documentation);
+    change.or(repair).or(Rule::from_name(code).map(Rule::meaning))
+}
+
+/// Why an answer ended, as a word.
+pub fn stop_name(stop: Stop) -> &'static str {
+    match stop {
+        Stop::Finished => "finished",
+        Stop::Length => "length",
+        Stop::Paused => "paused",
+        Stop::Malformed => "malformed",
+        Stop::Refused => "refused",
+        Stop::Unknown => "unknown",
+    }
 }

@@ -48,6 +48,40 @@ pub struct CompiledTools {
     budget: Budget,
 }
 
+/// What was compiled in the same way before. A tool that has the same full name must be the same.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Earlier<'a> {
+    /// These are not compiled again.
+    pub(crate) tools: Option<&'a CompiledTools>,
+    /// Full names with their wire names, also of tools that are gone.
+    pub(crate) names: &'a [(String, String)],
+}
+
+impl Earlier<'_> {
+    /// A model may still call a tool by the name that it was shown, so no other may get that name.
+    fn keep_names(
+        &self,
+        wire_names: &mut HashMap<Text, Text>,
+        declarations: &[Declaration],
+        rule: &NameRule,
+    ) {
+        if self.names.is_empty() {
+            return;
+        }
+        let known: HashMap<&str, &str> =
+            self.names.iter().map(|(full, wire)| (&**full, &**wire)).collect();
+        let mut taken: HashSet<Text> = known.values().map(|wire| Text::copy(wire)).collect();
+        for name in declarations.iter().filter_map(Declaration::function).map(Function::full_name) {
+            if let Some(wire) = wire_names.get_mut(&name) {
+                *wire = known
+                    .get(&*name)
+                    .map_or_else(|| rule.first_free(wire, &taken, "tool"), |own| Text::copy(own));
+                taken.insert(wire.clone());
+            }
+        }
+    }
+}
+
 #[derive(Clone, Debug)]
 enum Entry {
     Function(Box<CompiledTool>),
@@ -55,19 +89,19 @@ enum Entry {
 }
 
 impl CompiledTools {
-    /// `earlier` was compiled in the same way, and its tools of the same name are the same. They
-    /// are not compiled again, unless the form of each depends on the others.
     pub(crate) fn new(
         declarations: &[Declaration],
         target: &Target,
         api: Api,
         options: &Options,
-        earlier: Option<&Self>,
+        earlier: Earlier<'_>,
     ) -> Self {
-        let earlier = earlier.filter(|_| !has_request_limits(target));
+        // Where tools share limits, the form of each depends on the others.
+        let reusable = earlier.tools.filter(|_| !has_request_limits(target));
         let prefix_length = options.client_prefix.chars().count();
         let rule = target.tool_capabilities().tool_names.after_prefix(prefix_length);
         let mut wire_names = wire_names(declarations, &rule, api);
+        earlier.keep_names(&mut wire_names, declarations, &rule);
         let mut compiled = Self::empty(target, api, options);
         for declaration in declarations {
             let outcome = match declaration {
@@ -78,7 +112,7 @@ impl CompiledTools {
                 Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
                     None => Err(duplicate(function)),
                     Some(wire_name) => {
-                        match earlier.and_then(|all| all.with_full_name(&function.full_name())) {
+                        match reusable.and_then(|all| all.with_full_name(&function.full_name())) {
                             Some(same) => {
                                 compiled.push(function, wire_name, same.compiled().clone(), target);
                                 Ok(())

@@ -14,6 +14,7 @@ mod tools;
 pub use compiled::{Compiled, Decoded};
 pub use compiled_tool::CompiledTool;
 pub use compiled_tools::CompiledTools;
+pub(crate) use compiled_tools::Earlier;
 pub(crate) use compiled_tools::{duplicate, too_many};
 pub use output::Output;
 pub use partial::PartialDecoder;

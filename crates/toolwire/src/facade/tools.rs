@@ -2,7 +2,7 @@
 
 use crate::api::Api;
 use crate::check::{Finding, check};
-use crate::facade::CompiledTools;
+use crate::facade::{CompiledTools, Earlier};
 use crate::options::Options;
 use crate::source::Tools;
 use crate::targets::Target;
@@ -24,6 +24,6 @@ impl Tools {
 
     /// Like [`compile`](Self::compile), for any API and with options.
     pub fn compile_with(&self, target: &Target, api: Api, options: &Options) -> CompiledTools {
-        CompiledTools::new(self.declarations(), target, api, options, None)
+        CompiledTools::new(self.declarations(), target, api, options, Earlier::default())
     }
 }

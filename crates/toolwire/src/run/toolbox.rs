@@ -10,7 +10,7 @@ use super::permission::Hook;
 use super::{PendingCall, Permission, Tool, Turn};
 use crate::api::{Api, Call};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::facade::CompiledTools;
+use crate::facade::{CompiledTools, Earlier};
 use crate::options::Options;
 use crate::run::Reply;
 use crate::source::{Declaration, Tools};
@@ -201,11 +201,10 @@ impl ToolboxBuilder {
     /// [`ErrorCode::DuplicateTool`] when a name clashes with another tool's or a built-in one's,
     /// and the cause when a tool that was added with [`tool`](Self::tool) cannot be compiled.
     pub fn build(self) -> Result<Toolbox, Error> {
-        self.build_after(None)
+        self.build_after(Earlier::default())
     }
 
-    /// `earlier` is as for [`CompiledTools::new`].
-    pub(crate) fn build_after(self, earlier: Option<&CompiledTools>) -> Result<Toolbox, Error> {
+    pub(crate) fn build_after(self, earlier: Earlier<'_>) -> Result<Toolbox, Error> {
         let compiled =
             CompiledTools::new(&self.declarations, &self.target, self.api, &self.options, earlier);
         let is_fatal = |error: &&Error| {

@@ -5,13 +5,13 @@ macro_rules! named_enum {
     (
         $(#[$attribute:meta])*
         $visibility:vis enum $name:ident {
-            $($(#[$variant_attribute:meta])* $variant:ident = $text:literal,)+
+            $($(#[doc = $doc:expr])* $variant:ident = $text:literal,)+
         }
     ) => {
         #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
         $(#[$attribute])*
         $visibility enum $name {
-            $($(#[$variant_attribute])* $variant,)+
+            $($(#[doc = $doc])* $variant,)+
         }
 
         #[allow(dead_code, reason = "not every enum needs every item")]
@@ -22,6 +22,13 @@ macro_rules! named_enum {
             $visibility const fn as_str(self) -> &'static str {
                 match self {
                     $(Self::$variant => $text,)+
+                }
+            }
+
+            /// The variant's documentation, on one line.
+            pub(crate) fn documentation(self) -> &'static str {
+                match self {
+                    $(Self::$variant => concat!($($doc),*).trim(),)+
                 }
             }
 
