@@ -53,7 +53,7 @@ fn objects_stay_objects_for_clients_that_validate_first_with_any_target() {
 
 #[test]
 fn constraints_go_into_words_where_the_client_deletes_them() {
-    let tools = tool(&json!({"n": {"type": "integer", "minimum": 1, "default": 5}}), &[]);
+    let tools = tool(&json!({"n": {"type": "integer", "minimum": 1.0, "default": 5.0}}), &[]);
     let n = |name, behind| {
         listed(&tools, &client(name).combined_with(&target(behind)))["inputSchema"]["properties"]["n"]
             .take()
@@ -63,7 +63,7 @@ fn constraints_go_into_words_where_the_client_deletes_them() {
         [n("codex", "openai"), n("opencode", "openai"), n("opencode", "gemini")],
         [(); 3].map(|()| in_words.clone())
     );
-    assert_eq!(n("opencode", "anthropic")["minimum"], 1);
+    assert_eq!(n("opencode", "anthropic")["minimum"], 1.0);
 }
 
 #[test]

@@ -5,6 +5,7 @@ use std::cmp::Ordering;
 use smallvec::SmallVec;
 
 use crate::json::Decimal;
+use crate::json::Value;
 use crate::schema::{Constraint, ConstraintKind, Types};
 
 type Few<'a> = SmallVec<[&'a Constraint; 4]>;
@@ -26,7 +27,7 @@ pub(crate) fn describe_constraints(constraints: &[&Constraint], has_format: bool
             Some(if low.value == high.value {
                 format!("Exactly {}.", amount(high))
             } else {
-                format!("From {} to {}.", low.value, amount(high))
+                format!("From {} to {}.", spoken(&low.value), amount(high))
             })
         }
         _ => None,
@@ -73,9 +74,9 @@ fn sentence(constraint: &Constraint) -> String {
         Maximum | MaxLength | MaxItems | MaxProperties => {
             format!("At most {}.", amount(constraint))
         }
-        ExclusiveMinimum => format!("More than {}.", constraint.value),
-        ExclusiveMaximum => format!("Less than {}.", constraint.value),
-        MultipleOf => format!("A multiple of {}.", constraint.value),
+        ExclusiveMinimum => format!("More than {}.", spoken(&constraint.value)),
+        ExclusiveMaximum => format!("Less than {}.", spoken(&constraint.value)),
+        MultipleOf => format!("A multiple of {}.", spoken(&constraint.value)),
         Pattern => format!("Must match /{text}/."),
         Format => format!("Format: {text}."),
         UniqueItems => "No duplicates.".to_owned(),
@@ -87,7 +88,16 @@ fn amount(bound: &Constraint) -> String {
         Types::STRING => "character",
         Types::ARRAY => "item",
         Types::OBJECT => "key",
-        _ => return bound.value.to_string(),
+        _ => return spoken(&bound.value),
     };
-    format!("{} {unit}{}", bound.value, if bound.count() == 1 { "" } else { "s" })
+    format!("{} {unit}{}", spoken(&bound.value), if bound.count() == 1 { "" } else { "s" })
+}
+
+/// A value for a sentence. `5.0` is `5` there, since some languages' JSON cannot tell the two apart
+/// and a tool should compile alike from all of them.
+pub(crate) fn spoken(value: &Value) -> String {
+    let text = value.to_string();
+    let has_fraction =
+        value.as_decimal().is_some() && text.contains('.') && !text.contains(['e', 'E']);
+    if has_fraction { text.trim_end_matches('0').trim_end_matches('.').to_owned() } else { text }
 }

@@ -6,5 +6,5 @@ mod constraints;
 mod notation;
 
 pub(crate) use applicators::describe_applicator;
-pub(crate) use constraints::{describe_constraints, is_machine_format};
+pub(crate) use constraints::{describe_constraints, is_machine_format, spoken};
 pub(crate) use notation::Notation;

@@ -6,7 +6,8 @@ use std::mem;
 use memchr::memchr2_iter;
 
 use crate::diagnostics::{ChangeCode, Log};
-use crate::json::{Data, Member, Value};
+use crate::json::{Data, Decimal, Member, Value, is_number};
+use crate::lower::describe::spoken;
 use crate::lower::plan::{Form, Plan, Wire, WireId, Words};
 use crate::schema::is_keyword;
 use crate::targets::{Capabilities, Structure};
@@ -105,6 +106,7 @@ fn states_default(words: &Words, value: &Value) -> bool {
     };
     let is_the_value = |word: &str| {
         word.eq_ignore_ascii_case(&written)
+            || (is_number(word) && value.as_decimal() == Some(Decimal::new(word)))
             || (!word.is_ascii() && word.to_lowercase() == written.to_lowercase())
     };
     // Each search may run to the end of the text, so only the first few mentions are tried.
@@ -124,7 +126,7 @@ fn in_words(keyword: &str, value: &Value, wants_title: bool) -> Option<Text> {
     };
     let sentence = match (keyword, &value.data) {
         ("default", Data::Null) => return None,
-        ("default", _) => format!("Default: {value}."),
+        ("default", _) => format!("Default: {}.", spoken(value)),
         ("examples", Data::Array(values)) if !values.is_empty() => examples(values)?,
         ("example", _) => examples(std::slice::from_ref(value))?,
         ("title", Data::String(title)) if wants_title && !title.is_empty() => {
