@@ -24,7 +24,9 @@ function report(work, peer, items, run) {
     taken.forEach(run);
     best = Math.min(best, performance.now() - start);
   }
-  console.log(JSON.stringify({ work, peer, seconds: best / 1000 / taken.length, count: taken.length }));
+  console.log(
+    JSON.stringify({ work, peer, seconds: best / 1000 / taken.length, count: taken.length }),
+  );
 }
 
 // The package does not export its converter, so a copy of its bundle does.
@@ -32,10 +34,20 @@ const bundle = `${folder}/node_modules/@ai-sdk/google/dist/index.mjs`;
 const exported = "\nexport { convertJSONSchemaToOpenAPISchema as convert };";
 writeFileSync(`${bundle}.open.mjs`, readFileSync(bundle, "utf8") + exported);
 const { convert } = await import(`${bundle}.open.mjs`);
-report("schemas", "@ai-sdk/google", lines("schemas.jsonl").map((line) => JSON.parse(line)), (text) => JSON.stringify(convert(JSON.parse(text))));
+report(
+  "schemas",
+  "@ai-sdk/google",
+  lines("schemas.jsonl").map((line) => JSON.parse(line)),
+  (text) => JSON.stringify(convert(JSON.parse(text))),
+);
 
 const [Ajv7, Ajv2020] = [require("ajv"), require("ajv/dist/2020")];
-const options = { strict: false, validateFormats: false, validateSchema: false, addUsedSchema: false };
+const options = {
+  strict: false,
+  validateFormats: false,
+  validateSchema: false,
+  addUsedSchema: false,
+};
 const [old, current] = [new Ajv7(options), new Ajv2020(options)];
 const calls = lines("calls.jsonl").map((line) => {
   const [schema, text] = JSON.parse(line);

@@ -117,7 +117,6 @@ pub use targets::Target;
 
 /// The manual's Rust examples run as tests.
 #[cfg(all(doctest, feature = "openapi", feature = "schemars"))]
-#[doc = include_str!("../../../README.md")]
 #[doc = include_str!("../../../docs/library.md")]
 #[doc = include_str!("../../../docs/repair.md")]
 #[doc = include_str!("../../../docs/running.md")]

@@ -1,0 +1,25 @@
+// Does the work beside the page, so that typing stays quick however long the source is.
+
+import { type Compilation, compilationOf, type Outcome, outcomesOf } from "./analysis";
+import type { State } from "./state";
+
+/** `compilation` is left out if it is the same as before. */
+export type Reply = "ready" | { compilation?: Compilation; outcomes: Outcome[]; failure?: string };
+
+let sent: Compilation | undefined;
+const reply = (message: Reply) => postMessage(message);
+
+addEventListener("message", ({ data: state }: MessageEvent<State>) => {
+  try {
+    const compilation = compilationOf(state.source, state.target);
+    reply({
+      compilation: compilation === sent ? undefined : compilation,
+      outcomes: outcomesOf(state),
+    });
+    sent = compilation;
+  } catch (error) {
+    reply({ outcomes: [], failure: String(error) });
+  }
+});
+// A message that came while the module was loading would have been lost.
+reply("ready");

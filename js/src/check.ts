@@ -1,0 +1,53 @@
+import { stringify } from "./json.js";
+import { inCore } from "./memory.js";
+import { choiceOf, coreOptions, type Options, type Target, targets } from "./settings.js";
+import { readTools, type ToolsSource } from "./source.js";
+
+/** One thing that is wrong with a tool. */
+export interface Finding {
+  /** `error` if the provider refuses the tool as it is written. */
+  severity: "error" | "warning" | "note";
+  rule: string;
+  /** `null` when it is about all tools together. */
+  tool: string | null;
+  /** `null` when it hurts on any target. */
+  target: string | null;
+  /** A JSON Pointer that starts at the tool. */
+  path: string;
+  message: string;
+  detail: string | null;
+  help: string;
+  /** What the provider answers, where that is known. */
+  providerError: string | null;
+  /** Where the tools came as text, the place to mark: from 1, and in code points. */
+  line: number | null;
+  column: number | null;
+  length: number | null;
+}
+
+type Row = Omit<Finding, "providerError"> & { provider_error: string | null };
+
+/** Finds what each target, or `"all"`, would refuse or drop if it were sent the tools as they are written. */
+export function check(
+  source: ToolsSource,
+  against: Target | readonly Target[] = ["openai", "anthropic", "gemini"],
+  options: Options = {},
+): Finding[] {
+  const all = () => targets().map(({ name }) => name);
+  const choices = [against]
+    .flat()
+    .flatMap<Target>((one) => (one === "all" ? all() : one))
+    .map(choiceOf);
+  const words = [
+    readTools(source, options)[0],
+    stringify(choices),
+    stringify(coreOptions(options)),
+  ] as const;
+  const rows: Row[] = JSON.parse(inCore((core) => core.check(...words)));
+  const place = typeof source === "string" ? {} : { line: null, column: null, length: null };
+  return rows.map(({ provider_error, ...row }) => ({
+    ...row,
+    providerError: provider_error,
+    ...place,
+  }));
+}

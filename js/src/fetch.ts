@@ -1,0 +1,97 @@
+// The gateway as a `fetch`. It only moves bytes: the core rewrites them.
+
+import { stringify } from "./json.js";
+import { Kept } from "./memory.js";
+import { type Bytes, errorResponse, type OnReport, Relay, withoutBodyHeaders } from "./relay.js";
+import { choiceOf, coreOptions, type Options, type Target } from "./settings.js";
+
+type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
+
+export interface FetchOptions extends Options {
+  /** Your own, which sends the requests. */
+  fetch?: typeof fetch;
+  /** Who is behind a URL that does not tell, such as `groq`. */
+  provider?: string;
+  /** Asks the model again with feedback, up to so many times, after a wrong call. */
+  retries?: number;
+  /** Turns calls that the model wrote as text into ordinary calls. */
+  textCalls?: boolean;
+  /** Offers tools in the system text, for a model or server with no tool API. */
+  promptTools?: boolean;
+  /** The most that is held back of one answer: 64 MiB unless set. */
+  maxHeldBytes?: number;
+  /** Hears what was done to each request, as a line and as data. Neither has a prompt or a value. */
+  onReport?: OnReport;
+}
+
+/** What a gateway's cache of compiled tools holds at most. */
+const CACHE_SIZE = 2 << 20;
+
+/**
+ * A `fetch` that compiles the tools of each request to a model, and restores, repairs and validates
+ * its calls. Without a target, each request's host, API and model choose one.
+ */
+export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch {
+  const {
+    fetch: own,
+    onReport = warnOfErrors,
+    provider,
+    retries,
+    textCalls,
+    promptTools,
+    maxHeldBytes,
+    ...options
+  } = settings;
+  const written = stringify({
+    target: target === undefined ? null : choiceOf(target),
+    ...{ provider, retries, textCalls, promptTools, maxHeldBytes },
+    options: coreOptions(options),
+  });
+  const gateway = new Kept((core) => new core.Gateway(written), CACHE_SIZE);
+  gateway.use(() => {});
+
+  return async (input, init) => {
+    const send = own ?? fetch;
+    const given = typeof input === "object" && "url" in input ? input : undefined;
+    const url = new URL(given?.url ?? String(input), globalThis.location?.href);
+    const path = url.pathname + url.search;
+    const method = (init?.method ?? given?.method ?? "GET").toUpperCase();
+    if (method !== "POST" || !gateway.use((native) => native.rewrites(path)))
+      return send(input, init);
+
+    const headers = new Headers(init?.headers ?? given?.headers);
+    const body = new Uint8Array(
+      await (init?.body
+        ? new Response(init.body)
+        : (given?.clone() ?? new Response())
+      ).arrayBuffer(),
+    );
+    const refusal = gateway.use((native) =>
+      native.refusal(path, headers.get("authorization") ?? ""),
+    );
+    if (refusal) return errorResponse(400, refusal as Bytes);
+    const exchange = gateway.use((native) =>
+      native.exchange(url.origin + url.pathname, path, body),
+    );
+    const post = (rewritten: Bytes | undefined, isRetry: boolean) => {
+      const sent = rewritten ? withoutBodyHeaders(headers) : headers;
+      // The provider would answer a repeated key with the same wrong answer.
+      if (isRetry) sent.delete("idempotency-key");
+      // As text, which is what SDKs send, and what the `fetch` functions written for them expect.
+      return send(input, {
+        ...init,
+        headers: sent,
+        body: rewritten
+          ? new TextDecoder().decode(rewritten)
+          : typeof init?.body === "string"
+            ? init.body
+            : body,
+      });
+    };
+    return new Relay(exchange, post, onReport).respond();
+  };
+}
+
+function warnOfErrors(line: string, report: Record<string, unknown>): void {
+  if (Array.isArray(report.errors) && report.errors.length > 0) console.warn(`toolwire: ${line}`);
+}

@@ -1,0 +1,84 @@
+import { stringify } from "./json.js";
+import { inCore } from "./memory.js";
+
+/** The format of requests and responses. */
+export type Api =
+  | "openai-chat"
+  | "openai-responses"
+  | "anthropic"
+  | "gemini"
+  | "gemini-interactions"
+  | "bedrock"
+  | "ollama"
+  | "mistral"
+  | "cohere"
+  | "mcp"
+  | "copilot";
+
+/**
+ * A built-in target's name, such as `openai-strict`; or the text of a target `file`; or the `model`
+ * and perhaps the `provider` (its URL or name) to choose one by. Beside a `name` or a `file`, the
+ * `model` adds its own facts.
+ */
+export type Target = string | { name?: string; file?: string; model?: string; provider?: string };
+
+/** A part of a request. Its form depends on the API, and it must fit the types of any SDK. */
+// biome-ignore lint/suspicious/noExplicitAny: see above.
+export type ForSdk = any;
+
+/** How to compile and decode. */
+export interface Options {
+  /** With `false`, whatever would need a repair is refused. */
+  repair?: boolean;
+  /** With `false`, values are only restored: for a server whose schema is wrong. */
+  validate?: boolean;
+  /** Makes `format` a constraint. */
+  checkFormats?: boolean;
+  /** Keeps null and absence apart even under `default: null`. */
+  keepDefaultNull?: boolean;
+  /** Overrides the target's choice between inlining and keeping references. */
+  inlineRefs?: boolean;
+  /** Leaves room in names for what a client puts before them. */
+  clientPrefix?: string;
+  /** Bounds on toolwire's own work, such as `{ "argument-bytes": 100_000 }`. */
+  limits?: Record<string, number>;
+}
+
+export interface ApiOptions extends Options {
+  /** In place of the target's usual one. */
+  api?: Api;
+}
+
+/** One thing that reading or compiling did to a schema. `explain(code)` says what it means. */
+export interface Change {
+  code: string;
+  tool: string | null;
+  path: string;
+  detail: string;
+  /** Whether some value that the source admits can no longer be sent. */
+  narrows: boolean;
+}
+
+/** Every built-in target. */
+export function targets(): { name: string; summary: string; api: Api }[] {
+  return JSON.parse(inCore((core) => core.targets()));
+}
+
+/** What the code of a change or of a repair, or the name of a rule, stands for. */
+export function explain(code: string): string | undefined {
+  return inCore((core) => core.explain(String(code)));
+}
+
+export function choiceOf(target: Target): object {
+  return typeof target === "string" ? { name: target } : (target ?? {});
+}
+
+/** The options under the core's names. It refuses one that it does not know. */
+export function coreOptions(options: Options): object {
+  const snakeCase = (key: string) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`);
+  return Object.fromEntries(Object.entries(options).map(([key, value]) => [snakeCase(key), value]));
+}
+
+export function settingsOf(target: Target, { api, ...options }: ApiOptions): string {
+  return stringify({ target: choiceOf(target), api, options: coreOptions(options) });
+}

@@ -1,0 +1,188 @@
+import type * as core from "#core";
+import { type ErrorFields, ToolwireError } from "./error.js";
+import { asText, parseOutgoing, parseValue, stringify, stringifyArguments } from "./json.js";
+import { Kept } from "./memory.js";
+import { PartialValue } from "./partial.js";
+import {
+  type Answer,
+  type Call,
+  type ModelResponse,
+  ResponseStream,
+  resultOf,
+} from "./response.js";
+import {
+  type Api,
+  type ApiOptions,
+  type Change,
+  type ForSdk,
+  settingsOf,
+  type Target,
+} from "./settings.js";
+import {
+  type Infer,
+  readTools,
+  type StandardSchema,
+  type ToolsSource,
+  validated,
+} from "./source.js";
+
+type Untyped = Record<string, unknown>;
+
+/** A call whose arguments are restored and valid. */
+export interface Decoded<Name extends string = string, Arguments = Untyped> {
+  /** The tool's name, as its author gave it. */
+  name: Name;
+  arguments: Arguments;
+  repairs: { code: string; path: string }[];
+}
+
+type DecodedFor<Tool> = Tool extends { name: infer Name extends string }
+  ? Decoded<
+      Name,
+      Tool extends
+        | { inputSchema: infer Schema }
+        | { parameters: infer Schema }
+        | { input_schema: infer Schema }
+        ? Infer<Schema, Untyped>
+        : Untyped
+    >
+  : Decoded;
+
+/** A union with a member for each tool of a list, so that `name` tells the type of `arguments`. */
+export type DecodedOf<Source> = 0 extends 1 & Source
+  ? Decoded
+  : Source extends readonly (infer Tool)[]
+    ? unknown extends Tool
+      ? Decoded
+      : DecodedFor<Tool>
+    : Decoded;
+
+export interface ToolsOptions extends ApiOptions {
+  /** Also reads calls that the model wrote as text. Text that it merely repeats can look like one. */
+  textCalls?: boolean;
+  /** Cuts each result's text at this size, and says so in the result. */
+  maxTextBytes?: number;
+}
+
+/** The tools of a request, compiled for one target. */
+export class Tools<D extends Decoded<string, unknown> = Decoded> {
+  readonly api: Api;
+  /** Why some tools were set aside, and what is wrong with the request as a whole. */
+  readonly errors: ToolwireError[];
+  readonly #native: Kept<core.Tools>;
+  readonly #standard: Map<string, StandardSchema>;
+  readonly #options: ToolsOptions;
+
+  /** @internal */
+  constructor(
+    source: ToolsSource,
+    target: Target,
+    { textCalls, maxTextBytes, api, ...options }: ToolsOptions,
+  ) {
+    const [text, standard] = readTools(source, options);
+    const settings = settingsOf(target, { api, ...options });
+    this.#native = new Kept((core) => new core.Tools(text, settings), text.length);
+    this.#standard = options.validate === false ? new Map() : standard;
+    this.#options = { textCalls, maxTextBytes };
+    const [own, errors] = this.#native.use((tools) => [tools.api(), tools.errors()] as const);
+    this.api = own as Api;
+    this.errors = JSON.parse(errors).map((fields: ErrorFields) => new ToolwireError(fields));
+  }
+
+  /** The value of the request's `tools` field. Each use gives a new copy. */
+  get declarations(): ForSdk {
+    return parseOutgoing(this.#native.use((tools) => tools.declarations(false)));
+  }
+
+  /** The same as JSON text, as the command line prints it: with every digit, and in its order. */
+  get json(): string {
+    return this.#native.use((tools) => tools.declarations(true));
+  }
+
+  /** The name of each tool, and the one that the model sees. */
+  get names(): { name: D["name"]; wireName: string }[] {
+    return JSON.parse(this.#native.use((tools) => tools.names()));
+  }
+
+  /** Every rewrite and loss. */
+  get changes(): Change[] {
+    return JSON.parse(this.#native.use((tools) => tools.changes()));
+  }
+
+  /** The tools and the choice, where the API wants them. */
+  fields(choice: "auto" | "none" | "required" | { tool: D["name"] } = "auto"): ForSdk {
+    const name = typeof choice === "string" ? choice : String(choice.tool);
+    return parseOutgoing(this.#native.use((tools) => tools.fields(name, name !== choice)));
+  }
+
+  /** Finds a call's tool, and restores, repairs and validates its arguments. */
+  decode(name: string, text: unknown): D;
+  decode(call: Call): D;
+  decode(first: string | Call, text?: unknown): D {
+    const call =
+      Object(first) === first ? (first as Call) : { name: first as string, arguments: text };
+    const [name, sent, namespace] = [
+      String(call.name),
+      asText(call.arguments),
+      String(call.namespace ?? ""),
+    ];
+    const decoded = parseValue<D>(
+      this.#native.use((tools) => tools.decode(name, sent, namespace, call.isComplete ?? true)),
+    );
+    const schema = this.#standard.get(decoded.name) ?? this.#standard.get("");
+    return schema
+      ? { ...decoded, arguments: validated(schema, decoded.arguments, decoded.name) }
+      : decoded;
+  }
+
+  /** The reverse of `decode`: the call as a model would have sent it. */
+  encode(name: D["name"], value: unknown): { name: string; arguments: ForSdk } {
+    const text = stringifyArguments(value);
+    return parseOutgoing(this.#native.use((tools) => tools.encode(String(name), text)));
+  }
+
+  /** Starts to follow the arguments of a call to the tool that the model knows by this name. */
+  partial(name: string): PartialValue<D["arguments"]> {
+    const start = () => this.#native.use((tools) => tools.partial(String(name)));
+    return new PartialValue(start, (text) => this.decode(name, text).arguments);
+  }
+
+  /** Reads an SDK's response, a list of its events, or a raw body. */
+  read(response: unknown): ModelResponse {
+    const stream = this.stream();
+    stream.push(response);
+    return stream.finish();
+  }
+
+  /** Starts to read a response as it arrives. */
+  stream(): ResponseStream {
+    return new ResponseStream(() =>
+      this.#native.use((tools) => tools.stream(this.#options.textCalls ?? false)),
+    );
+  }
+
+  /**
+   * The messages that answer a turn's calls. The model reads an `error` that is a string or comes
+   * from `decode`. For any other it gets fixed text.
+   */
+  reply(answers: readonly Answer[]): ForSdk[] {
+    const rows = stringify(
+      answers.map((answer) => [{ ...answer.call, arguments: undefined }, resultOf(answer)]),
+    );
+    return parseOutgoing(
+      this.#native.use((tools) => tools.reply(rows, this.#options.maxTextBytes)),
+    );
+  }
+}
+
+/**
+ * Compiles tools for a target. A tool's schema may be JSON Schema, shorthand or a Standard Schema.
+ * One that cannot be compiled is set aside, and `errors` says why.
+ */
+export function compile<const Source extends ToolsSource>(
+  source: Source,
+  target: Target,
+  options: ToolsOptions = {},
+): Tools<DecodedOf<Source>> {
+  return new Tools(source, target, options);
+}
