@@ -7,6 +7,9 @@ KEYWORDS |= {"minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"}
 
 
 def faults(schema, is_root=True):
+    if not isinstance(schema, dict):
+        yield "a schema must be an object"
+        return
     types, properties = schema.get("type", []), schema.get("properties", {})
     rules = {
         "a keyword is not permitted": schema.keys() <= KEYWORDS,
