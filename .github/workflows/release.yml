@@ -62,6 +62,13 @@ jobs:
         with:
           args: --release --locked --out out/wheels
           manylinux: "2_28"
+      - uses: actions/setup-python@v6
+        with:
+          python-version: "3.12"
+      - name: Try the wheel
+        run: |
+          pip install out/wheels/*.whl
+          python -c 'import toolwire; assert toolwire.Compiled("n int", "openai").decode({"n": "1"}) == {"n": 1}'
       - uses: actions/upload-artifact@v4
         with:
           name: out-${{ matrix.target }}
@@ -140,7 +147,8 @@ jobs:
         name: The platforms' packages first, since the main one names them
         run: |
           for file in ./out/npm/toolwire-cli-*.tgz "./out/npm/toolwire-${GITHUB_REF_NAME#v}.tgz"; do
-            npm publish --access public "$file"
+            package=$(tar -xOzf "$file" package/package.json | jq -r '.name + "@" + .version')
+            [ -n "$(npm view "$package" version 2>/dev/null)" ] || npm publish --access public "$file"
           done
 
       - if: matrix.place == 'github'

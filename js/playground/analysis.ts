@@ -13,6 +13,8 @@ import {
 } from "toolwire";
 import { MOST_CHARACTERS, type State } from "./state";
 
+const LONGEST_SHORTHAND = 5000;
+
 /** A place in the source: from 1, and in code points. */
 export interface Place {
   line: number;
@@ -85,8 +87,31 @@ const readerOf = remembering(
     compile(source, target, { api: "openai-chat", textCalls: true }),
 );
 
+/** Shorthand has no places, so there the names in a finding's path are searched for, in turn. */
+function placeOf({ line, column, length, path }: Finding, source: string): Place | undefined {
+  if (line && column) return { line, column, length: length ?? 1 };
+  if (source.length > LONGEST_SHORTHAND) return undefined;
+  const names = Array.from(path.matchAll(/\/properties\/([^/]+)/g), ([, name]) => name);
+  let found: RegExpExecArray | undefined;
+  for (const word of source.matchAll(/[^\s,?[\]{}:"]+/g)) {
+    if (word[0] !== names[0]) continue;
+    found = word;
+    names.shift();
+  }
+  if (!found || names.length > 0) return undefined;
+  const before = source.slice(0, found.index).split("\n");
+  return {
+    line: before.length,
+    column: [...(before.at(-1) ?? "")].length + 1,
+    length: [...found[0]].length,
+  };
+}
+
 /** The chosen target's problems come first. Of the others only the refusals are shown. */
-function problemsOf(findings: Finding[], chosen: string): Problem[] {
+function problemsOf(
+  findings: Finding[],
+  { source, target: chosen }: Pick<State, "source" | "target">,
+): Problem[] {
   const isChosen = ({ target }: Finding) => target === chosen || target === null;
   const shown = findings.filter(
     (one) => one.severity === "error" || (isChosen(one) && one.severity === "warning"),
@@ -97,10 +122,10 @@ function problemsOf(findings: Finding[], chosen: string): Problem[] {
   return groups
     .sort((one, other) => rank(one) - rank(other))
     .map((group) => {
-      const quoted =
-        group.find((one) => one.providerError && isChosen(one)) ??
-        group.find((one) => one.providerError);
-      const places = grouped(group, (one) => `${one.line}:${one.column}`).map(([one]) => one);
+      const quoted = group.find(
+        (one) => one.providerError && (isChosen(one) || !group.some(isChosen)),
+      );
+      const places = group.flatMap((one) => placeOf(one, source) ?? []);
       return {
         severity: group[0].severity,
         message: group[0].message,
@@ -109,9 +134,7 @@ function problemsOf(findings: Finding[], chosen: string): Problem[] {
           (a, b) => Number(b === chosen) - Number(a === chosen),
         ),
         quote: quoted && `${quoted.target} says: ${quoted.providerError}`,
-        places: places.flatMap(({ line, column, length }) =>
-          line && column ? { line, column, length: length ?? 1 } : [],
-        ),
+        places: grouped(places, (one) => `${one.line}:${one.column}`).map(([one]) => one),
         tools: distinct(group.map((one) => one.tool)),
       };
     });
@@ -121,7 +144,7 @@ function explained(
   changes: (Pick<Change, "code" | "path"> & Partial<Change>)[],
   namesTools: boolean,
 ): Explained[] {
-  const placeOf = ({ tool, path, detail }: Partial<Change>) => {
+  const label = ({ tool, path, detail }: Partial<Change>) => {
     const short = path?.replace(/^\/(inputSchema|parameters|input_schema)|\/properties(?=\/)/g, "");
     return [namesTools && tool, short, detail && `(${detail})`].filter(Boolean).join(" ");
   };
@@ -129,7 +152,7 @@ function explained(
     code: group[0].code,
     explanation: explain(group[0].code) ?? "",
     narrows: group.some((change) => change.narrows),
-    places: distinct(group.map(placeOf).filter(Boolean)),
+    places: distinct(group.map(label).filter(Boolean)),
   }));
 }
 
@@ -154,7 +177,7 @@ export const compilationOf = remembering((source: string, target: string): Compi
     const names = tools.names.map(({ name }) => name);
     return {
       targets: targets().map((one) => ({ ...one, refused: refusedBy(one.name) })),
-      problems: problemsOf(findings, target),
+      problems: problemsOf(findings, { source, target }),
       tools: names,
       json: tools.json,
       changes: explained(tools.changes, names.length > 1),

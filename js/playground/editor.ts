@@ -7,7 +7,7 @@ import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 import type { Place } from "./analysis";
 
-/** Far more marks than a screen can show would only slow typing down. */
+/** Far more marks than a screen can show would only slow typing down, most of all in one line. */
 const MOST_MARKS = 3000;
 
 const COLOURS = HighlightStyle.define([
@@ -85,7 +85,12 @@ export class Editor {
       severity,
       message,
     });
-    this.view.dispatch(setDiagnostics(this.view.state, marks.slice(0, MOST_MARKS).map(diagnostic)));
+    this.view.dispatch(
+      setDiagnostics(
+        this.view.state,
+        marks.slice(0, Math.min(MOST_MARKS, 50 * this.view.state.doc.lines)).map(diagnostic),
+      ),
+    );
   }
 
   goTo(place: Place): void {

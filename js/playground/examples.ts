@@ -88,7 +88,7 @@ export const EXAMPLES: Record<string, State> = {
   "A call written as text": {
     source: ISSUE,
     target: "ollama",
-    call: "<tool_call><function=issues_update><parameter=number>7</parameter><parameter=title>Fix the login</parameter></function></tool_call>",
+    call: "<tool_call><function=issues.update><parameter=number>7</parameter><parameter=title>Fix the login</parameter></function></tool_call>",
   },
   "A call that was cut off": {
     source: ISSUE,

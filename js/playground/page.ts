@@ -4,12 +4,12 @@ import type { Compilation } from "./analysis";
 import { Editor, type Mark } from "./editor";
 import { EXAMPLES } from "./examples";
 import { fromFragment, type State, toFragment } from "./state";
-import { changeRows, outcomeRows, problemRows, targetRows, whoMinds } from "./views";
+import { changeRows, outcomeRows, problemRows, targetRows, verdictOf } from "./views";
 import type { Reply } from "./worker";
 
 /** Milliseconds without a change before the work starts. */
 const PAUSE = 120;
-const OWN = "Your own";
+const NO_EXAMPLE = "Your own";
 
 const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
 const [examples, targets, tools] = [
@@ -77,12 +77,9 @@ function showCompilation(compilation: Compilation, state: State): void {
   const refusing = compilation.targets.filter((one) => one.refused).length;
   const verdict = `${refusing} of ${compilation.targets.length} targets, as they are written`;
   byId("verdict").textContent = compilation.tools.length > 0 ? verdict : "";
-  // The buttons are made anew, and the one that had the focus must keep it.
-  const hadFocus = byId("targets").contains(document.activeElement);
   byId("targets").replaceChildren(
     ...targetRows(compilation, state.target, (target) => choose({ target })),
   );
-  if (hadFocus) byId("targets").querySelector<HTMLElement>("[aria-pressed=true]")?.focus();
   byId("findings").replaceChildren(
     ...problemRows(compilation.problems, (place) => source.goTo(place)),
   );
@@ -102,26 +99,27 @@ function showCompilation(compilation: Compilation, state: State): void {
     return problem.places.map((place) => ({
       place,
       severity,
-      message: `${problem.message}. ${whoMinds(problem)}`,
+      message: `${problem.message}. ${verdictOf(problem)}`,
     }));
   });
   source.mark(marks);
 }
 
-let unshown: Compilation | undefined;
+/** A compilation that came for a text which has changed since. */
+let waiting: Compilation | undefined;
 
 worker.addEventListener("message", async ({ data: reply }: MessageEvent<Reply>) => {
   const state = asked;
   asked = undefined;
-  if (reply !== "ready") unshown = reply.compilation ?? unshown;
+  if (reply !== "ready") waiting = reply.compilation ?? waiting;
   // The marks of an earlier text would stand in the wrong places.
   if (reply === "ready" || typeof state !== "object" || isStale) return ask();
-  if (unshown) showCompilation(unshown, state);
-  unshown = undefined;
+  if (waiting) showCompilation(waiting, state);
+  waiting = undefined;
   byId("outcome").replaceChildren(...outcomeRows(reply.outcomes));
   const isShown = ([, one]: [string, State]) =>
     one.source === state.source && one.call === state.call;
-  examples.value = Object.entries(EXAMPLES).find(isShown)?.[0] ?? OWN;
+  examples.value = Object.entries(EXAMPLES).find(isShown)?.[0] ?? NO_EXAMPLE;
   [status.textContent, share.textContent, notice] = [reply.failure ?? notice, "Copy link", ""];
   await keepInLink();
   main.ariaBusy = String(isStale || Boolean(asked));
@@ -141,10 +139,12 @@ async function followLink(): Promise<void> {
   }
 }
 
-offer(examples, [...Object.keys(EXAMPLES), OWN], undefined);
-examples.addEventListener("change", () =>
-  load(EXAMPLES[examples.value] ?? { source: "", call: "", target: choice.target }),
-);
+offer(examples, [...Object.keys(EXAMPLES), NO_EXAMPLE], undefined);
+examples.addEventListener("change", () => {
+  // So that Back leads to what was there before.
+  history.pushState(null, "", location.href);
+  load(EXAMPLES[examples.value] ?? { source: "", call: "", target: choice.target });
+});
 targets.addEventListener("change", () => choose({ target: targets.value }));
 tools.addEventListener("change", () => choose({ tool: tools.value }));
 share.addEventListener("click", async () => {

@@ -52,7 +52,9 @@ export function targetRows(
     Object.assign(button, {
       type: "button",
       value: name,
-      title: summary,
+      title: refused ? `${summary}. It refuses ${refused} of ${tools.length}.` : summary,
+      // The list in the next pane chooses a target by keyboard, with one stop and not 29.
+      tabIndex: -1,
       ariaPressed: String(name === chosen),
     });
     button.addEventListener("click", () => choose(name));
@@ -65,11 +67,14 @@ export function targetRows(
     targets.filter((one) => !one.refused),
   ];
   return tools.length > 0
-    ? [...row("error", "Refused by", refusing), ...row("good", "Taken by", taking)]
+    ? [
+        ...row("error", "Refused by", refusing),
+        ...row("good", tools.length > 1 ? "Each is taken by" : "Taken by", taking),
+      ]
     : [];
 }
 
-export function whoMinds({ severity, targets }: Problem): string {
+export function verdictOf({ severity, targets }: Problem): string {
   if (targets.length === 0) return "";
   return `${severity === "error" ? "Refused by" : "Dropped, or perhaps refused, by"} ${listed(targets, 4)}.`;
 }
@@ -81,7 +86,10 @@ export function problemRows(problems: Problem[], goTo: (place: Place) => void): 
     const link =
       first &&
       Object.assign(element("button", "", `line ${first.line}${more}`), { type: "button" });
-    link?.addEventListener("click", () => first && goTo(first));
+    let clicks = 0;
+    link?.addEventListener("click", () =>
+      goTo(problem.places[clicks++ % problem.places.length] as Place),
+    );
     const where =
       link ||
       (problem.tools.length > 1 && element("span", "quiet", `in ${listed(problem.tools, 3)}`));
@@ -96,7 +104,7 @@ export function problemRows(problems: Problem[], goTo: (place: Place) => void): 
       "li",
       "",
       ...title,
-      element("p", "", ...prose(whoMinds(problem) + advice)),
+      element("p", "", ...prose(verdictOf(problem) + advice)),
       problem.quote && element("p", "", problem.quote),
     );
   });

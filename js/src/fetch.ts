@@ -2,7 +2,7 @@
 
 import { stringify } from "./json.js";
 import { Kept } from "./memory.js";
-import { type Bytes, errorResponse, type OnReport, Relay, withoutBodyHeaders } from "./relay.js";
+import { type Bytes, errorResponse, Relay, withoutBodyHeaders } from "./relay.js";
 import { choiceOf, coreOptions, type Options, type Target } from "./settings.js";
 
 type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
@@ -20,8 +20,8 @@ export interface FetchOptions extends Options {
   promptTools?: boolean;
   /** The most that is held back of one answer: 64 MiB unless set. */
   maxHeldBytes?: number;
-  /** Hears what was done to each request, as a line and as data. Neither has a prompt or a value. */
-  onReport?: OnReport;
+  /** Is told what was done to each request, as a line and as data. Neither has a prompt or a value. */
+  onReport?: (line: string, report: Record<string, unknown>) => void;
 }
 
 /** What a gateway's cache of compiled tools holds at most. */
@@ -33,7 +33,8 @@ const CACHE_SIZE = 2 << 20;
  */
 export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch {
   const {
-    fetch: own,
+    // Taken now, so that the result may replace the global one.
+    fetch: send = fetch,
     onReport = warnOfErrors,
     provider,
     retries,
@@ -51,7 +52,6 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
   gateway.use(() => {});
 
   return async (input, init) => {
-    const send = own ?? fetch;
     const given = typeof input === "object" && "url" in input ? input : undefined;
     const url = new URL(given?.url ?? String(input), globalThis.location?.href);
     const path = url.pathname + url.search;
@@ -88,7 +88,7 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
             : body,
       });
     };
-    return new Relay(exchange, post, onReport).respond();
+    return new Relay(exchange, post, onReport, init?.signal ?? given?.signal).respond();
   };
 }
 

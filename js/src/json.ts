@@ -2,7 +2,7 @@
 
 import { ToolwireError } from "./error.js";
 
-const MAY_BE_LARGE = /[:,[]-?(?:\d{16}|[\d.]+[eE])|^-?\d/;
+const MAY_BE_LARGE = /[:,[]\s*-?(?:\d{16}|[\d.]+[eE])|^-?\d/;
 const STRING_OR_NUMBER = /"[^"\\]*(?:\\.[^"\\]*)*"|-?\d[\d.eE+-]*/g;
 const NUMBER = /^(-?\d+)(?:\.(\d+))?(?:[eE]([+-]?\d+))?$/;
 /** An exponent could otherwise ask for any amount of memory. */
@@ -10,7 +10,8 @@ const MOST_DIGITS = 600;
 /** Marks a string that stands for an integer. No text from outside can know it. */
 const MARK = `integer-${Math.random().toString(36).slice(2)}:`;
 const MARKED = new RegExp(`"${MARK}(-?\\d+)"`, "g");
-const BOUNDS = new Set(["minimum", "maximum", "exclusiveMinimum", "exclusiveMaximum"]);
+/** In a schema, these keys often hold the limits of 64-bit integers. */
+const MAY_BE_NEAR = /^(minimum|maximum|exclusiveMinimum|exclusiveMaximum|default|example)$/;
 
 function inexact(message: string): ToolwireError {
   return new ToolwireError({ code: "inexact-number", message });
@@ -46,7 +47,16 @@ function parseWith(
 
 /** Whether it is like `6.02e23`: a float, of which a number keeps every digit that was written. */
 function isFloat(token: string): boolean {
-  return /^-?[\d.]{1,16}[eE]/.test(token) && Number.isFinite(Number(token));
+  const digits = (text: string) => text.replace(/[eE].*|[-.]/g, "").replace(/^0+|(?<!0)0+$/g, "");
+  return /[eE]/.test(token) && digits(token) === digits(Number(token).toExponential());
+}
+
+/** Whether a number is so large that it may have lost digits when it was parsed. */
+export function mayBeRounded(value: unknown): value is number {
+  return (
+    typeof value === "number" &&
+    !(Math.abs(value) <= Number.MAX_SAFE_INTEGER || isFloat(String(value)))
+  );
 }
 
 /** Reads the core's JSON for a value that a program will use. */
@@ -54,15 +64,20 @@ export function parseValue<T>(text: string): T {
   return parseWith(text, isFloat, (_, integer) => integer) as T;
 }
 
-/**
- * Reads the core's JSON for a part of a request, which an SDK must be able to write again. So a
- * number stays one if it is written back the same. A bound stays one anyway: the limits of 64-bit
- * integers are common, and calls are validated against the exact bound.
- */
+const isWrittenBack = (token: string) => String(Number(token)) === token || isFloat(token);
+
+/** Reads the core's JSON for a part of a request. A number stays one if it is written back the same. */
 export function parseOutgoing<T>(text: string): T {
-  const isKept = (token: string) => String(Number(token)) === token || /[.eE]/.test(token);
-  return parseWith(text, isKept, (key, integer) =>
-    BOUNDS.has(key) ? Number(integer) : integer,
+  return parseWith(text, isWrittenBack, (_, integer) => integer) as T;
+}
+
+/**
+ * Likewise for schemas, whose bounds and defaults become the nearest number, since no SDK can write
+ * a `bigint`. Calls are still validated against the exact bound.
+ */
+export function parseSchemas<T>(text: string): T {
+  return parseWith(text, isWrittenBack, (key, integer) =>
+    MAY_BE_NEAR.test(key) ? Number(integer) : integer,
   ) as T;
 }
 
@@ -71,28 +86,32 @@ export function stringify(value: unknown): string {
   try {
     return JSON.stringify(value) ?? "null";
   } catch {
-    return stringifyChecked(value, () => {});
+    return stringifyWith(value, () => {});
   }
 }
 
 /** For arguments, in which a number that has lost digits or has no form must not pass. */
 export function stringifyArguments(value: unknown): string {
-  return stringifyChecked(value, (number) => {
-    if (
-      !Number.isFinite(number) ||
-      (Math.abs(number) > Number.MAX_SAFE_INTEGER && !isFloat(String(number)))
-    ) {
+  return stringifyWith(value, (part) => {
+    if (mayBeRounded(part)) {
       throw inexact(
-        `the number ${number} may have been rounded; give the JSON as text, or use a bigint`,
+        `the number ${part} may have been rounded; give the JSON as text, or use a bigint`,
       );
     }
   });
 }
 
-function stringifyChecked(value: unknown, check: (number: number) => void): string {
-  const replace = (_: string, one: unknown) => {
-    if (typeof one === "number") check(one);
-    return typeof one === "bigint" ? `${MARK}${one}` : one;
+/** Shows `inspect` each part of the value. It refuses what would silently become `{}`. */
+export function stringifyWith(value: unknown, inspect: (part: unknown) => void): string {
+  const replace = (_: string, part: unknown) => {
+    inspect(part);
+    if (part instanceof Promise || part instanceof Map || part instanceof Set) {
+      throw new ToolwireError({
+        code: "invalid-json",
+        message: `a ${part.constructor.name} has no form in JSON`,
+      });
+    }
+    return typeof part === "bigint" ? `${MARK}${part}` : part;
   };
   try {
     return (JSON.stringify(value, replace) ?? "null").replace(MARKED, "$1");

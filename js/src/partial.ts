@@ -30,9 +30,9 @@ export class PartialValue<T> {
   }
 
   /** Takes the next piece of the model's text. */
-  push(piece: string): this {
+  push(piece: string | null | undefined): this {
     // Half of a surrogate pair cannot cross into the module, so it waits for the other.
-    const whole = this.#half + piece;
+    const whole = this.#half + (piece ?? "");
     this.#half = /[\uD800-\uDBFF]/.test(whole.at(-1) ?? "") ? whole.slice(-1) : "";
     const text = whole.slice(0, whole.length - this.#half.length);
     this.#native.use((partial) => partial.push(text));

@@ -5,7 +5,7 @@ import { ToolwireError } from "./error.js";
 import { inCore } from "./memory.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
-export type OnReport = (line: string, report: Record<string, unknown>) => void;
+type OnReport = (line: string, report: Record<string, unknown>) => void;
 
 export function withoutBodyHeaders(headers: Headers): Headers {
   const copy = new Headers(headers);
@@ -28,6 +28,7 @@ export class Relay {
     private readonly exchange: core.Exchange,
     private readonly post: (body: Bytes | undefined, isRetry: boolean) => Promise<Response>,
     private readonly onReport: OnReport,
+    private readonly signal: AbortSignal | undefined,
   ) {}
 
   async respond(): Promise<Response> {
@@ -102,7 +103,7 @@ export class Relay {
 
   /** The bytes that end an answer which has failed. An abort or a network's failure is the client's. */
   private recover(error: unknown): Uint8Array {
-    if (this.isOver || (error instanceof Error && error.name === "AbortError")) throw error;
+    if (this.isOver || this.signal?.aborted) throw error;
     const earlierAttempt = inCore(() => this.exchange.give_up());
     if (earlierAttempt) return earlierAttempt;
     if (!(error instanceof ToolwireError)) throw error;
@@ -121,6 +122,10 @@ export class Relay {
     this.isOver = true;
     const [line, report] = JSON.parse(inCore(() => this.exchange.report()));
     this.exchange.free();
-    this.onReport(line, report);
+    try {
+      this.onReport(line, report);
+    } catch (error) {
+      console.error("toolwire: onReport failed", error);
+    }
   }
 }

@@ -1,6 +1,6 @@
 import type * as core from "#core";
 import { ToolwireError } from "./error.js";
-import { parseOutgoing, stringify } from "./json.js";
+import { mayBeRounded, parseOutgoing, stringifyWith } from "./json.js";
 import { Kept } from "./memory.js";
 import type { ForSdk } from "./settings.js";
 
@@ -12,6 +12,8 @@ export interface Call {
   id?: string | null;
   /** `false` for a call that the provider did not finish, which `decode` refuses. */
   isComplete?: boolean;
+  /** Set if an SDK has parsed an integer in it past 2^53, which `decode` refuses too. */
+  mayBeRounded?: boolean;
   /** Whether it calls one of OpenAI's custom tools, whose input is free text. */
   isCustom?: boolean;
   namespace?: string | null;
@@ -45,7 +47,10 @@ export type Answer = { call: Call } & ({ value: unknown } | { mcp: unknown } | {
 const encoder = new TextEncoder();
 
 /** An SDK's response or event, a list of events, or raw text or bytes. */
-export function bytesOf(received: unknown): Uint8Array {
+export function bytesOf(
+  received: unknown,
+  inspect: (part: unknown) => void = () => {},
+): Uint8Array {
   if (received instanceof Uint8Array) return new Uint8Array(received);
   if (typeof received === "string") return encoder.encode(received);
   if (
@@ -57,12 +62,14 @@ export function bytesOf(received: unknown): Uint8Array {
     throw new ToolwireError({ code: "invalid-response", message });
   }
   const events = Array.isArray(received) ? received : [received];
-  return encoder.encode(events.map((event) => `${stringify(event)}\n`).join(""));
+  return encoder.encode(events.map((event) => `${stringifyWith(event, inspect)}\n`).join(""));
 }
 
 /** Reads a response as it arrives. */
 export class ResponseStream {
   readonly #pieces: Uint8Array[] = [];
+  /** The numbers that an SDK has parsed, and may have rounded. */
+  readonly #doubtful = new Set<string>();
   readonly #native: Kept<core.Stream>;
 
   /** @internal */
@@ -76,7 +83,7 @@ export class ResponseStream {
 
   /** Takes an SDK's event, or raw text or bytes, and gives what that adds. */
   push(event: unknown): Delta[] {
-    const bytes = bytesOf(event);
+    const bytes = bytesOf(event, (part) => mayBeRounded(part) && this.#doubtful.add(String(part)));
     try {
       return JSON.parse(this.#native.use((stream) => stream.push(bytes)));
     } finally {
@@ -87,15 +94,35 @@ export class ResponseStream {
 
   /** Says that there is no more. A stream that just stopped throws. */
   finish(): ModelResponse {
-    return parseOutgoing(this.#native.finish((stream) => stream.finish()));
+    const response = parseOutgoing<ModelResponse>(this.#native.finish((stream) => stream.finish()));
+    for (const call of this.#doubtful.size > 0 ? response.calls : []) {
+      call.mayBeRounded = call.arguments
+        .match(/-?\d{16,}/g)
+        ?.some((digits) => this.#doubtful.has(digits));
+    }
+    return response;
   }
+}
+
+/** Refuses an SDK's own object for a call, whose arguments or id would be misread. */
+export function checked(call: Call): Call {
+  const foreign = ["input", "args", "function", "call_id"].find((key) => key in Object(call));
+  if (foreign) {
+    const message = `a call has no \`${foreign}\`; take it from \`tools.read\`, or give { name, arguments, id }`;
+    throw new ToolwireError({ code: "invalid-options", message });
+  }
+  return call;
 }
 
 /** An answer as the core takes it. */
 export function resultOf(answer: Answer): object {
-  if ("mcp" in answer) return { mcp: answer.mcp ?? null };
-  if (!("error" in answer)) return { value: answer.value ?? null };
-  const { error } = answer;
+  const {
+    value = null,
+    mcp,
+    error,
+  } = answer as { value?: unknown; mcp?: unknown; error?: unknown };
+  if (error == null && mcp != null) return { mcp };
+  if (error == null && ("value" in answer || !("error" in answer))) return { value };
   if (error instanceof ToolwireError)
     return { refusal: { code: error.code, feedback: error.feedback } };
   // Any other error may hold secrets.

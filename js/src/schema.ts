@@ -1,5 +1,5 @@
 import type * as core from "#core";
-import { asText, parseOutgoing, parseValue, stringifyArguments } from "./json.js";
+import { asText, parseOutgoing, parseSchemas, parseValue, stringifyArguments } from "./json.js";
 import { Kept } from "./memory.js";
 import { PartialValue } from "./partial.js";
 import { bytesOf } from "./response.js";
@@ -38,7 +38,7 @@ export class Compiled<T = unknown> {
 
   /** What to send to the provider. */
   get schema(): Record<string, unknown> {
-    return parseOutgoing(this.json);
+    return parseSchemas(this.json);
   }
 
   /** Whether to ask the provider for strict mode. */
@@ -81,7 +81,7 @@ export class Compiled<T = unknown> {
 export class Output<T = unknown> extends Compiled<T> {
   /** What to add to the request. */
   get fields(): ForSdk {
-    return parseOutgoing(this.native.use((schema) => schema.fields()) ?? "{}");
+    return parseSchemas(this.native.use((schema) => schema.fields()) ?? "{}");
   }
 
   /** Text to add as well, on a target whose model would never see the schema. */

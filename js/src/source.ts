@@ -1,7 +1,7 @@
 // Turns what the user has into the text that the core reads.
 
 import { ToolwireError } from "./error.js";
-import { parseOutgoing, stringify } from "./json.js";
+import { parseOutgoing, stringify, stringifyWith } from "./json.js";
 import { inCore } from "./memory.js";
 import { coreOptions, type Options } from "./settings.js";
 
@@ -32,7 +32,13 @@ export type Infer<Schema, Otherwise = unknown> =
 export type ToolsSource = string | object;
 
 /** The keys under which a tool may have a Standard Schema, or shorthand. */
-const SCHEMA_KEYS = ["inputSchema", "parameters", "input_schema", "outputSchema"];
+const SCHEMA_KEYS = [
+  "inputSchema",
+  "parameters",
+  "input_schema",
+  "parametersJsonSchema",
+  "outputSchema",
+];
 /** How deep a tool may stand in a request, a namespace and the lists between. */
 const DEEPEST_TOOL = 6;
 
@@ -53,9 +59,18 @@ export function textOf(source: unknown): string {
       message: `expected a text or an object, got ${got}`,
     });
   }
-  return typeof source === "string"
-    ? source
-    : stringify(isStandard(source) ? jsonSchemaOf(source) : source);
+  if (typeof source === "string") return source;
+  const plain = isStandard(source) ? jsonSchemaOf(source) : source;
+  const text = stringify(plain);
+  // Looking at every part is slow, and is needed only if the text has such a library's insides.
+  return /"(_?def|~standard)":/.test(text) ? stringifyWith(plain, refuseStandard) : text;
+}
+
+function refuseStandard(part: unknown): void {
+  if (isStandard(part)) {
+    const message = `a ${part["~standard"].vendor} schema must be a tool's whole schema, as in [{ name, inputSchema }]`;
+    throw new ToolwireError({ code: "unsupported-source", message });
+  }
 }
 
 function jsonSchemaOf(schema: StandardSchema): object {
@@ -73,22 +88,30 @@ function jsonSchemaOf(schema: StandardSchema): object {
 export function readTools(
   source: ToolsSource,
   options: Options,
-): [string, Map<string, StandardSchema>] {
-  const standard = new Map<string, StandardSchema>();
+): [string, Map<string, StandardSchema | undefined>] {
+  const standard = new Map<string, StandardSchema | undefined>();
+  const written = stringify(coreOptions(options));
   const plain = (tool: unknown, depth = 0): unknown => {
     if (typeof tool !== "object" || !tool || isStandard(tool) || depth > DEEPEST_TOOL) return tool;
     if (Array.isArray(tool)) return tool.map((one) => plain(one, depth + 1));
     const fields = { ...(tool as Record<string, unknown>) };
     for (const key of SCHEMA_KEYS.filter((key) => "name" in fields && key in fields)) {
       const schema = fields[key];
-      if (isStandard(schema)) {
-        fields[key] = jsonSchemaOf(schema);
-        if (key !== "outputSchema") standard.set(String(fields.name), schema);
-      } else if (typeof schema === "string") {
-        fields[key] = parseOutgoing(
-          inCore((core) => core.mended(schema, stringify(coreOptions(options)))),
+      const name = String(fields.name);
+      try {
+        if (isStandard(schema)) fields[key] = jsonSchemaOf(schema);
+        if (typeof schema === "string")
+          fields[key] = parseOutgoing(inCore((core) => core.as_json_schema(schema, written)));
+      } catch (cause) {
+        if (!(cause instanceof ToolwireError)) throw cause;
+        throw new ToolwireError(
+          { ...cause, tool: name, message: `tool \`${name}\`: ${cause.message}` },
+          { cause },
         );
       }
+      // Of two tools with one name, the core keeps the first.
+      if (key !== "outputSchema" && !standard.has(name))
+        standard.set(name, isStandard(schema) ? schema : undefined);
     }
     for (const key of ["tools", "function", "functionDeclarations"].filter(
       (key) => key in fields,

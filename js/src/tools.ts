@@ -1,11 +1,19 @@
 import type * as core from "#core";
 import { type ErrorFields, ToolwireError } from "./error.js";
-import { asText, parseOutgoing, parseValue, stringify, stringifyArguments } from "./json.js";
+import {
+  asText,
+  parseOutgoing,
+  parseSchemas,
+  parseValue,
+  stringifyArguments,
+  stringifyWith,
+} from "./json.js";
 import { Kept } from "./memory.js";
 import { PartialValue } from "./partial.js";
 import {
   type Answer,
   type Call,
+  checked,
   type ModelResponse,
   ResponseStream,
   resultOf,
@@ -36,17 +44,19 @@ export interface Decoded<Name extends string = string, Arguments = Untyped> {
   repairs: { code: string; path: string }[];
 }
 
-type DecodedFor<Tool> = Tool extends { name: infer Name extends string }
-  ? Decoded<
-      Name,
-      Tool extends
-        | { inputSchema: infer Schema }
-        | { parameters: infer Schema }
-        | { input_schema: infer Schema }
-        ? Infer<Schema, Untyped>
-        : Untyped
-    >
-  : Decoded;
+type DecodedFor<Tool> = Tool extends { function: infer Inner }
+  ? DecodedFor<Inner>
+  : Tool extends { name: infer Name extends string }
+    ? Decoded<
+        Name,
+        Tool extends
+          | { inputSchema: infer Schema }
+          | { parameters: infer Schema }
+          | { input_schema: infer Schema }
+          ? Infer<Schema, Untyped>
+          : Untyped
+      >
+    : Decoded;
 
 /** A union with a member for each tool of a list, so that `name` tells the type of `arguments`. */
 export type DecodedOf<Source> = 0 extends 1 & Source
@@ -70,7 +80,7 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
   /** Why some tools were set aside, and what is wrong with the request as a whole. */
   readonly errors: ToolwireError[];
   readonly #native: Kept<core.Tools>;
-  readonly #standard: Map<string, StandardSchema>;
+  readonly #standard: Map<string, StandardSchema | undefined>;
   readonly #options: ToolsOptions;
 
   /** @internal */
@@ -83,7 +93,7 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
     const settings = settingsOf(target, { api, ...options });
     this.#native = new Kept((core) => new core.Tools(text, settings), text.length);
     this.#standard = options.validate === false ? new Map() : standard;
-    this.#options = { textCalls, maxTextBytes };
+    this.#options = { textCalls, maxTextBytes: maxTextBytes && Math.min(maxTextBytes, 2 ** 31) };
     const [own, errors] = this.#native.use((tools) => [tools.api(), tools.errors()] as const);
     this.api = own as Api;
     this.errors = JSON.parse(errors).map((fields: ErrorFields) => new ToolwireError(fields));
@@ -91,7 +101,7 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
 
   /** The value of the request's `tools` field. Each use gives a new copy. */
   get declarations(): ForSdk {
-    return parseOutgoing(this.#native.use((tools) => tools.declarations(false)));
+    return parseSchemas(this.#native.use((tools) => tools.declarations(false)));
   }
 
   /** The same as JSON text, as the command line prints it: with every digit, and in its order. */
@@ -112,15 +122,25 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
   /** The tools and the choice, where the API wants them. */
   fields(choice: "auto" | "none" | "required" | { tool: D["name"] } = "auto"): ForSdk {
     const name = typeof choice === "string" ? choice : String(choice.tool);
-    return parseOutgoing(this.#native.use((tools) => tools.fields(name, name !== choice)));
+    return parseSchemas(this.#native.use((tools) => tools.fields(name, name !== choice)));
   }
 
   /** Finds a call's tool, and restores, repairs and validates its arguments. */
   decode(name: string, text: unknown): D;
   decode(call: Call): D;
   decode(first: string | Call, text?: unknown): D {
-    const call =
-      Object(first) === first ? (first as Call) : { name: first as string, arguments: text };
+    const call: Call =
+      Object(first) === first ? checked(first as Call) : { name: first as string, arguments: text };
+    if (call.mayBeRounded) {
+      const message =
+        "an integer past 2^53 was parsed as a number; give `read` the response's text";
+      throw new ToolwireError({
+        code: "inexact-number",
+        message,
+        tool: call.name,
+        feedback: "An integer is too large to be read exactly.",
+      });
+    }
     const [name, sent, namespace] = [
       String(call.name),
       asText(call.arguments),
@@ -166,8 +186,12 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
    * from `decode`. For any other it gets fixed text.
    */
   reply(answers: readonly Answer[]): ForSdk[] {
-    const rows = stringify(
-      answers.map((answer) => [{ ...answer.call, arguments: undefined }, resultOf(answer)]),
+    const rows = stringifyWith(
+      answers.map((answer) => [
+        { ...checked(answer.call), arguments: undefined },
+        resultOf(answer),
+      ]),
+      () => {},
     );
     return parseOutgoing(
       this.#native.use((tools) => tools.reply(rows, this.#options.maxTextBytes)),
@@ -177,7 +201,8 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
 
 /**
  * Compiles tools for a target. A tool's schema may be JSON Schema, shorthand or a Standard Schema.
- * One that cannot be compiled is set aside, and `errors` says why.
+ * A fault in shorthand or in a Standard Schema throws. Any other tool that cannot be compiled is set
+ * aside, and `errors` says why.
  */
 export function compile<const Source extends ToolsSource>(
   source: Source,

@@ -119,3 +119,26 @@ for (const how of ["cancel", "abort"]) {
     await closed;
   });
 }
+
+test("an abort during a retry is the caller's, whatever its reason", async () => {
+  const [controller, reason] = [new AbortController(), new Error("the user left")];
+  let count = 0;
+  const fetch = async () => {
+    if (count++ === 0) return calling({ units: [] });
+    controller.abort(reason);
+    throw reason;
+  };
+  await assert.rejects(
+    createFetch("openai-strict", { fetch, retries: 1 })(URL, {
+      ...asking(),
+      signal: controller.signal,
+    }),
+    reason,
+  );
+});
+
+test("it can replace the global fetch", async (t) => {
+  const url = await serve(t, (_, response) => response.end("ok"));
+  t.mock.method(globalThis, "fetch", createFetch("openai"));
+  assert.equal(await (await fetch(url)).text(), "ok");
+});

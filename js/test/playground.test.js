@@ -141,11 +141,11 @@ test("a list of 600 kB is worked on beside the page", async (t) => {
 test("it works by keyboard alone", async (t) => {
   const page = await open(t);
   const reached = new Set();
-  for (let step = 0; step < 60; step++) {
+  for (let step = 0; step < 30; step++) {
     await page.keyboard.press("Tab");
     const focused = await page.evaluate(() => document.activeElement.closest("[id]")?.id);
-    if (focused === "targets" && !reached.has(focused)) {
-      await page.keyboard.press("Enter");
+    if (focused === "target" && !reached.has(focused)) {
+      await page.keyboard.press("ArrowUp");
       await settled(page);
     }
     reached.add(focused);
@@ -178,4 +178,16 @@ test("it fits a desktop and a phone, in light and dark", async (t) => {
     }
   }
   assert.equal(backgrounds.size, 2);
+});
+
+test("shorthand is marked too, and Back undoes the choice of an example", async (t) => {
+  const page = await open(t);
+  await page.selectOption("#example", "Shorthand");
+  assert.ok(
+    (await (await settled(page)).locator("#source .cm-lintRange-error").allInnerTexts()).includes(
+      "nights",
+    ),
+  );
+  await page.goBack();
+  await page.getByText("Change an issue.").first().waitFor();
 });

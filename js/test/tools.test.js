@@ -217,3 +217,51 @@ test("a finding has its place, if the tools came as text", () => {
   );
   assert.equal(check(LIST, "all")[0].line, null);
 });
+
+test("an integer that an SDK has rounded fails its own call, and no other", () => {
+  const tools = compile([{ name: "f", inputSchema: "maximum int" }], "anthropic");
+  const use = (id, n) =>
+    `{"type": "tool_use", "id": "${id}", "name": "f", "input": {"maximum": ${n}}}`;
+  const text = `{"content": [${use("a", "1234567890123456789")}, ${use("b", 1)}], "stop_reason": "tool_use"}`;
+  const [large, small] = tools.read(JSON.parse(text)).calls;
+  assert.throws(() => tools.decode(large), { code: "inexact-number" });
+  assert.deepEqual(tools.decode(small).arguments, { maximum: 1 });
+  const exact = { maximum: 1234567890123456789n };
+  assert.deepEqual(
+    [tools.decode(tools.read(text).calls[0]).arguments, tools.encode("f", exact).arguments],
+    [exact, exact],
+  );
+  const numbers = compileSchema("n [number]", "openai").decode(
+    '{"n": [9007199254740993e0, 1.7976931348623157e308]}',
+  );
+  assert.deepEqual(numbers.n, [9007199254740993n, Number.MAX_VALUE]);
+});
+
+test("what would be misread is refused", () => {
+  const city = z.object({ city: z.string() });
+  for (const source of [
+    { weather: { inputSchema: city } },
+    [{ name: "a", schema: city }],
+    [{ name: "a", inputSchema: city.shape }],
+  ]) {
+    assert.throws(() => compile(source, "openai"), /must be a tool's whole schema/);
+  }
+  assert.throws(() => compile([{ name: "a", inputSchema: "n intt" }], "openai"), { tool: "a" });
+
+  const tools = compile(
+    [
+      { name: "a", inputSchema: "n? int" },
+      { name: "a", inputSchema: city },
+    ],
+    "anthropic",
+    { maxTextBytes: Infinity },
+  );
+  const call = { name: "a", id: "1" };
+  assert.deepEqual(tools.decode("a", '{"n": 1}').arguments, { n: 1 });
+  assert.throws(() => tools.decode({ ...call, input: { n: 1 } }), /tools.read/);
+  assert.throws(() => tools.reply([{ call, value: Promise.resolve(1) }]), /Promise/);
+  assert.equal(
+    tools.reply([{ call, value: "ok", error: undefined }])[0].content[0].content[0].text,
+    "ok",
+  );
+});

@@ -81,7 +81,7 @@ impl Partial {
 
 /// A schema in any syntax as JSON, for a tool that is put together in JavaScript.
 #[wasm_bindgen]
-pub fn mended(source: &str, options: &str) -> Outcome<String> {
+pub fn as_json_schema(source: &str, options: &str) -> Outcome<String> {
     let schema = Source::parse_with(source, None, &read_options(options)?)?.schema()?;
     Ok(schema.mended()?.0.to_string())
 }
