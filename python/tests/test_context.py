@@ -128,8 +128,8 @@ def test_a_handlers_other_parameters_are_left_alone():
         arguments,
         bound: Context[str],
         own: RunContextWrapper = None,
-        late: "Context[Unknown] | None" = None,
-    ):  # noqa: F821
+        late: "Context[Unknown] | None" = None,  # noqa: F821
+    ):
         return [bound.value, own, late.value]
 
     toolbox = box(Tool("a", handler=partial(handler, bound=Context("mine"))))

@@ -36,6 +36,7 @@ fn matches(expected: &[&str], printed: &[&str]) -> bool {
 #[test]
 fn every_example_prints_what_the_manual_says() {
     let pages = fs::read_dir(repository().join("docs")).unwrap().map(|entry| entry.unwrap().path());
+    let pages = pages.filter(|page| page.extension().is_some_and(|kind| kind == "md"));
     let path =
         format!("{}:{}", Path::new(BINARY).parent().unwrap().display(), env::var("PATH").unwrap());
     let mut wrong = String::new();
