@@ -3,6 +3,7 @@
 mod configuration;
 mod declarations;
 mod encoding;
+mod event_stream;
 mod function;
 mod lines;
 #[cfg(feature = "openapi")]
@@ -81,7 +82,12 @@ impl Source {
     ) -> Result<Self, Error> {
         let (input, limits) = (input.as_ref(), &options.limits);
         limits.check(Limit::SourceBytes, input.len(), "the source")?;
-        let text = read_source(input)?;
+        let mut text = read_source(input)?;
+        if matches!(syntax, None | Some(Syntax::Json))
+            && let Some(json) = event_stream::payloads(&text)
+        {
+            text = json.into();
+        }
         Self::from_text(syntax.unwrap_or_else(|| Syntax::detect(&text)), text, limits)
     }
 

@@ -209,3 +209,29 @@ fn a_broken_output_schema_is_left_out_and_a_misfiled_definition_is_found() {
         Some("did you mean `ls`?")
     );
 }
+
+#[test]
+fn a_list_that_was_saved_from_an_event_stream_is_read() {
+    let list = r#"{"jsonrpc": "2.0", "id": 2, "result": {"tools": [{"name": "a.b", "inputSchema": {"type": "object"}}]}}"#;
+    let note = r#"{"jsonrpc": "2.0", "method": "notifications/message", "params": {}}"#;
+    let streams = [
+        (format!("event: message\ndata: {list}\n\n"), 2),
+        (format!("data:{list}"), 1),
+        (
+            format!(
+                ": ping\r\n\r\nid: 1\r\ndata:\r\n\r\ndata: {note}\r\n\r\nid: 2\r\ndata: {list}\r\n"
+            ),
+            9,
+        ),
+        (format!("HTTP/1.1 200 OK\ncontent-type: text/event-stream\n\ndata: {list}\n\n"), 4),
+    ];
+    for (stream, line) in streams {
+        let findings =
+            Tools::parse(&stream).unwrap().check(&[target("anthropic")], &Options::new());
+        assert_eq!((findings[0].tool(), findings[0].line()), (Some("a.b"), Some(line)), "{stream}");
+    }
+    let cut = Tools::parse(format!("event: message\ndata: {}", &list[..50])).unwrap_err();
+    assert_eq!(cut.code(), ErrorCode::InvalidJson);
+    let shorthand = Tools::parse("event: what happened\ndata: the details\n").unwrap();
+    assert!(shorthand.to_mcp().to_string().contains("the details"));
+}
