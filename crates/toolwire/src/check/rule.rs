@@ -116,6 +116,9 @@ rules! {
     Unsatisfiable = "unsatisfiable",
         "No value satisfies this schema.",
         "remove it, or look for keywords that contradict each other, such as an `enum` that belongs on a list's items";
+    AlwaysEmpty = "always-empty",
+        "An object inside the arguments has no properties and takes no other keys, so it can only be `{}`. That is what a converter for strict mode leaves of a map.",
+        "declare its properties, or allow other keys with `additionalProperties`";
     Misleading = "misleading",
         "As it stands, this refuses the values that it was written for: keys are always strings, and a pattern has JavaScript's syntax, without slashes around it.",
         "write what was meant";

@@ -106,3 +106,16 @@ fn geminis_classic_field_takes_its_keywords_in_snake_case() {
     let tool = json!({"name": "t", "parameters": {"type": "OBJECT", "properties": {"a": list}}});
     assert_eq!(found(&tool, "gemini-openapi"), [""; 0]);
 }
+
+#[test]
+fn an_object_that_can_only_be_empty_gets_a_warning() {
+    let closed = json!({"type": "object", "properties": {}, "additionalProperties": false});
+    let warned = |property| found(&taking(property), "anthropic");
+    assert_eq!(warned(closed.clone()), ["warning always-empty /inputSchema/properties/a"]);
+    assert_eq!(
+        warned(json!({"type": "array", "items": closed})),
+        ["warning always-empty /inputSchema/properties/a/items"]
+    );
+    assert_eq!(warned(json!({"type": "object", "properties": {}})), [""; 0]);
+    assert_eq!(found(&json!({"name": "t", "inputSchema": closed}), "anthropic"), [""; 0]);
+}

@@ -60,6 +60,7 @@ fn example(rule: Rule) -> (&'static str, Value) {
         "duplicate-tool" => ("two tools like this", json!({"name": "a", "inputSchema": object})),
         "invalid-example" => property(json!({"type": "integer", "default": "ten"})),
         "unsatisfiable" => property(json!({"type": "integer", "minimum": 2, "maximum": 1})),
+        "always-empty" => property(json!({"type": "object", "additionalProperties": false})),
         "misleading" => property(json!({"type": "string", "pattern": "/^[a-z]+$/"})),
         "output-schema" => (
             "the tools",
