@@ -6,6 +6,7 @@ mod compiled_tool;
 mod compiled_tools;
 mod descriptions;
 mod directory;
+mod outline;
 mod output;
 mod partial;
 mod schema;

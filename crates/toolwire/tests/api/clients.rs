@@ -84,7 +84,7 @@ fn what_codex_would_delete_from_a_schema_stands_in_the_tool_s_description() {
     let small = for_codex(
         json!({"any": {"description": "Anything."}, "text": {"type": "string", "description": "Words."}}),
     );
-    assert_eq!(small["description"], "Does it.\n\nParameters:\n- any: Anything.");
+    assert_eq!(small["description"], "Does it.\n\nParameters:\n any: Anything.");
     assert_eq!(small["inputSchema"]["properties"]["text"]["description"], "Words.");
 
     let long = "a".repeat(5000);
@@ -92,7 +92,7 @@ fn what_codex_would_delete_from_a_schema_stands_in_the_tool_s_description() {
     let large = for_codex(json!({"rows": {"type": "array", "items": item}}));
     assert_eq!(
         large["description"],
-        format!("Does it.\n\nParameters:\n- rows[].description: {long}\n  At most 9.")
+        format!("Does it.\n\nParameters:\n rows\n  description: {long} At most 9.")
     );
     assert_eq!(
         large["inputSchema"]["properties"]["rows"]["items"]["properties"],
@@ -100,11 +100,31 @@ fn what_codex_would_delete_from_a_schema_stands_in_the_tool_s_description() {
     );
 
     let huge = for_codex(json!({"kind": {"enum": [long]}}));
-    assert!(
-        huge["description"]
-            .as_str()
-            .unwrap()
-            .ends_with(&format!("- kind (string; one of [\"{long}\"])"))
+    assert!(huge["description"].as_str().unwrap().ends_with(&format!("\n kind (\"{long}\")")));
+}
+
+#[test]
+fn an_outline_for_codex_has_every_form_and_says_a_repeated_part_once() {
+    let place = |description: &str| {
+        let kinds: Vec<String> = (0..300).map(|number| format!("kind-{number}")).collect();
+        json!({"type": "object", "description": description, "required": ["town"], "properties": {
+            "town": {"type": "string", "maxLength": 30},
+            "floors": {"type": "array", "items": {"type": ["integer", "null"], "description": "From 0."}},
+            "kind": {"enum": kinds}}})
+    };
+    let tools = tool(&json!({"from": place("The start."), "to": place("The end.")}), &["to"]);
+    let listed = listed(&tools, &client("codex").default_target());
+    let lines = listed["description"].as_str().unwrap().lines().skip(2);
+    assert_eq!(
+        lines.map(|line| line.split("|\"kind-1").next().unwrap()).collect::<Vec<_>>(),
+        [
+            "Parameters (strings unless stated; * is required):",
+            " from (object): The start.",
+            "  town*: At most 30 characters.",
+            "  floors ((integer|null)[]): From 0.",
+            "  kind (\"kind-0\"",
+            " to* (like from): The end.",
+        ]
     );
 }
 
