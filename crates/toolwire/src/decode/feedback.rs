@@ -11,7 +11,9 @@ pub(super) fn syntax(error: &SyntaxError, text: &str) -> Error {
     let advice = match error.fault {
         Fault::Truncated => "send all of it again, in smaller parts if it is long",
         Fault::SeveralValues => "send one object in each call",
-        Fault::BadEscape => "write a backslash that is meant literally as \\\\",
+        Fault::BadEscape | Fault::EscapedTooLittle => {
+            "write a backslash that is meant literally as \\\\"
+        }
         Fault::RepeatedKey(_) => "give each key once",
         Fault::Past(..) => "send a smaller or flatter value",
         Fault::Expected(_) => "send one JSON object",

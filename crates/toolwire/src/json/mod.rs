@@ -4,6 +4,7 @@ mod braces;
 mod edit;
 pub(crate) mod in_prose;
 mod index;
+mod json_text;
 mod locate;
 mod number;
 mod parse;
@@ -18,6 +19,7 @@ mod write;
 
 pub(crate) use braces::Braces;
 pub(crate) use index::ValueIndex;
+pub(crate) use json_text::{is_escaped_too_little, to_json_text};
 pub(crate) use locate::pointer_to;
 pub(crate) use number::{Decimal, is_number};
 pub(crate) use parse::{Strictness, keys_surely_differ, parse, parse_slips, parse_within};

@@ -7,7 +7,7 @@ use crate::json::{Member, Value};
 use crate::lower::describe::describe_applicator;
 use crate::lower::plan::{Form, Wire};
 use crate::schema::shape::{Applicator, Plain};
-use crate::schema::{NodeId, Types, Writer, subschemas};
+use crate::schema::{Additional, NodeId, Types, Writer, subschemas};
 use crate::targets::Structure;
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -20,9 +20,14 @@ pub(super) enum Position {
 impl Lowering<'_> {
     pub(super) fn add_applicators(&mut self, wire: &mut Wire, plain: &Plain, position: Position) {
         for applicator in &plain.applicators {
-            let is_on_the_entries =
-                matches!((applicator, &wire.form), (Applicator::Keys(_), Form::Entries(_)));
-            if is_on_the_entries || self.keep_applicator(wire, applicator, position) {
+            let form_says_it = match (applicator, &wire.form) {
+                (Applicator::Keys(_), Form::Entries(_)) => true,
+                (Applicator::Keys(_), Form::Object(object)) => {
+                    plain.object().declares_every_key && object.additional == Additional::Forbidden
+                }
+                _ => false,
+            };
+            if form_says_it || self.keep_applicator(wire, applicator, position) {
                 continue;
             }
             if let Some(keyword) = keyword_of(applicator) {

@@ -44,7 +44,9 @@ impl Lowering<'_> {
         let can_be_open = self.capabilities.takes(Structure::OpenObject);
         let mut wire = Wire::new(Form::Absent, span);
         let mut fields = self.fields(id, plain, inside);
-        let has_others = !object.patterns.is_empty() || object.additional.schema().is_some();
+        let has_others = !object.patterns.is_empty()
+            || (object.additional.schema().is_some()
+                && (can_be_open || !object.declares_every_key));
         let additional = if can_be_open {
             self.open_additional(&mut wire, plain, inside)
         } else {
@@ -244,7 +246,7 @@ impl Lowering<'_> {
         {
             self.log.note(ChangeCode::Described, span, "additionalProperties");
             let (lead, keys) = (
-                if object.declares_names() { "Also" } else { "A map:" },
+                if !object.properties.is_empty() { "Also" } else { "A map:" },
                 self.notation.of_other_keys(plain, &self.unrolling),
             );
             wire.note(format!("{lead} {keys}."));

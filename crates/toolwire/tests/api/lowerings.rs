@@ -322,3 +322,74 @@ fn any_value_is_json_text_where_strict_mode_has_no_union_to_spare() {
         properties.keys().map(|key| (key.clone(), json!("1"))).collect();
     assert_eq!(round_trip(&compiled, &all.into())["p0"], "\"1\"");
 }
+
+#[test]
+fn a_record_whose_keys_are_listed_has_just_those_keys() {
+    let names = [
+        json!({"type": "string", "enum": ["early", "late"]}),
+        json!({"anyOf": [{"const": "early"}, {"const": "late"}]}),
+        json!({"$ref": "#/$defs/Shift"}),
+    ];
+    for names in names {
+        let record = |required: Value| {
+            let mut tool = parameter(json!({"type": "object", "propertyNames": names,
+                "additionalProperties": {"type": "boolean"}, "required": required}));
+            tool["$defs"] = json!({"Shift": {"enum": ["early", "late"]}});
+            compile(&tool, "openai-strict")
+        };
+        let (whole, both) =
+            (record(json!(["early", "late"])), json!({"v": {"early": true, "late": false}}));
+        assert_eq!(round_trip(&whole, &both), both);
+        assert_eq!(value(whole.schema())["properties"]["v"].get("description"), None);
+        assert_eq!(
+            round_trip(&record(json!([])), &json!({"v": {"late": true}})),
+            json!({"v": {"early": null, "late": true}})
+        );
+    }
+}
+
+#[test]
+fn json_text_that_is_escaped_too_little_is_refused() {
+    let compiled = compile(&parameter(json!({"type": "object"})), "openai-strict");
+    let slips = [
+        r"D:\backup",
+        r"c:\temp",
+        r"copy it to E:\new",
+        r".\tools",
+        r"\bword\b",
+        r"\frac{1}{2}",
+        r"logs\run.txt",
+        r"C:\\Users\nina",
+        r"\\nas\temp",
+        "D:\u{8}ackup",
+        "C:\temp",
+        r"C:\Users",
+    ];
+    for slip in slips {
+        for text in [format!(r#"{{"a": "{slip}"}}"#), format!(r#"{{"a": "{slip}",}}"#)] {
+            let error = decode(&compiled, &json!({"v": text})).unwrap_err();
+            assert_eq!(error.code(), ErrorCode::AmbiguousEscape, "{text}");
+            assert!(error.feedback().contains(r"write a backslash as \\\\"), "{error}");
+        }
+    }
+    let meant = [
+        "To do:\nmilk\ttwo",
+        "Q:\nwhy?\nA:\nso",
+        "Plan B:\nwait",
+        "a\r\nb",
+        "if x:\nreturn",
+        "c:\\a\nc:\\b",
+        "D:\\backup\\today",
+    ];
+    for text in meant {
+        let held = json!({"a": text});
+        assert_eq!(decode(&compiled, &json!({"v": held.to_string()})).unwrap(), json!({"v": held}));
+    }
+}
+
+#[test]
+fn real_control_characters_in_json_text_are_spelt_so_that_they_come_back() {
+    let compiled = compile(&parameter(json!({"type": "object"})), "openai-strict");
+    let wire = round_trip(&compiled, &json!({"v": {"a": "D:\today\u{8} \\n"}}));
+    assert_eq!(wire["v"], r#"{"a":"D:\u0009oday\u0008 \\n"}"#);
+}

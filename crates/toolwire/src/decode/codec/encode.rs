@@ -3,7 +3,7 @@
 use foldhash::HashMap;
 
 use crate::diagnostics::{Error, ErrorCode, Problem};
-use crate::json::{Member, Value};
+use crate::json::{Member, Value, to_json_text};
 use crate::lower::plan::{
     ENTRY_KEY, ENTRY_VALUE, Field, Form, Holds, Object, PLACEHOLDER, Plan, SHADOWED, StandsFor,
     Union, WireId,
@@ -46,7 +46,7 @@ impl Encoder<'_> {
                 let index = choice.position(value).ok_or_else(|| shut_out(value, path))?;
                 Ok(choice.aliases.as_ref().map_or(value, |aliases| &aliases[index]).clone())
             }
-            (Form::Text, ..) => Ok(value.to_string().into()),
+            (Form::Text, ..) => Ok(to_json_text(value)),
             (Form::Union(union), ..) => self.union(id, union, value, path),
             (Form::List(list), Some(items), _) => {
                 self.items(items, 0, |index| list.item(index), path)
@@ -238,7 +238,7 @@ impl Encoder<'_> {
     fn others(&mut self, id: WireId, members: &[&Member], path: &Path<'_>) -> Encoded {
         let entry = match self.plan[id].form {
             Form::Entries(entry) => entry,
-            _ => return Ok(Value::object(members.iter().copied().cloned()).to_string().into()),
+            _ => return Ok(to_json_text(&Value::object(members.iter().copied().cloned()))),
         };
         let nodes: Vec<WireId> = self.plan[entry].children().collect();
         let encode = |(name, value): &&Member| {

@@ -2,7 +2,7 @@
 
 use super::{Branches, expectation};
 use crate::diagnostics::{ErrorCode, Problem};
-use crate::json::{Member, Value, quoted};
+use crate::json::{Member, SyntaxError, Value, is_escaped_too_little, quoted};
 use crate::limits;
 use crate::lower::plan::{
     ENTRY_KEY, ENTRY_VALUE, Form, Holds, Object, Plan, StandsFor, Union, WireId,
@@ -118,7 +118,12 @@ impl<'a> Restorer<'a> {
 
     fn text(&mut self, value: &Value, path: &Path<'_>) -> Value {
         let Some(text) = value.as_text() else { return value.clone() };
-        self.plan.parse(text).unwrap_or_else(|error| self.record(error.in_string(value, path)))
+        let error = match self.plan.parse(text) {
+            Ok(_) if is_escaped_too_little(text) => SyntaxError::ESCAPED_TOO_LITTLE,
+            Ok(held) => return held,
+            Err(error) => error,
+        };
+        self.record(error.in_string(value, path))
     }
 
     fn entries(&mut self, entry: WireId, value: &Value, path: &Path<'_>) -> Value {

@@ -19,7 +19,7 @@ use foldhash::HashMap;
 use crate::decode::codec;
 use crate::diagnostics::{Error, ErrorCode, Problem, Repair, RepairCode};
 use crate::json::in_prose::{self, Prose};
-use crate::json::{Fault, Identity, Value};
+use crate::json::{Fault, Identity, SyntaxError, Value, is_escaped_too_little};
 use crate::limits;
 use crate::lower::plan::{Form, Plan, StandsFor, WireId};
 use crate::schema::validate::Validator;
@@ -174,6 +174,9 @@ impl Repairer<'_> {
             _ => in_prose::read(text, Prose::Refused, &self.plan.limits),
         });
         match parsed {
+            Ok(_) if is_escaped_too_little(text) => {
+                Err(Reading::refusal(value, SyntaxError::ESCAPED_TOO_LITTLE.in_string(value, "")))
+            }
             Ok((value, repairs)) => Ok(Reading { repairs, ..Reading::of(&value, Fit::Whole) }),
             Err(error) => Err(Reading::refusal(value, error.in_string(value, ""))),
         }

@@ -2,7 +2,7 @@
 
 use super::{Fit, Reading, Repairer};
 use crate::diagnostics::RepairCode;
-use crate::json::{Data, Value, in_prose, is_number};
+use crate::json::{Data, Value, in_prose, is_number, to_json_text};
 use crate::lower::plan::WireId;
 use crate::schema::Types;
 use crate::util::Text;
@@ -53,7 +53,6 @@ impl Repairer<'_> {
     /// Repairs only the syntax of JSON text. The value inside is repaired afterwards, by the source
     /// plan.
     pub(super) fn json_text(&mut self, id: WireId, value: &Value) -> Reading {
-        let as_text = |value: &Value| Value::from(value.to_string());
         if let Some(text) = value.as_text() {
             match self.plan.parse(text) {
                 Ok(held) if held.is_null() && !self.admits(id, &held) => {
@@ -62,7 +61,7 @@ impl Repairer<'_> {
                 Ok(_) => return Reading::of(value, Fit::Whole),
                 Err(_) if in_prose::opens_json(text) || text.starts_with('"') => {
                     return match self.parse(value) {
-                        Ok(parsed) => Reading { value: as_text(&parsed.value), ..parsed },
+                        Ok(parsed) => Reading { value: to_json_text(&parsed.value), ..parsed },
                         Err(refusal) => refusal,
                     };
                 }
@@ -70,7 +69,7 @@ impl Repairer<'_> {
             }
         }
         if value.is_container() || self.admits(id, value) {
-            Reading::of(&as_text(value), Fit::Whole).after(RepairCode::SourceForm)
+            Reading::of(&to_json_text(value), Fit::Whole).after(RepairCode::SourceForm)
         } else {
             Reading::of(value, Fit::None)
         }

@@ -86,7 +86,7 @@ pub(crate) struct Plain {
 #[derive(Default)]
 pub(crate) struct ObjectShape {
     pub(crate) properties: NameMap<Property>,
-    /// Properties that only an applicator such as `if` or `dependentSchemas` declares. They need
+    /// Properties that only an applicator such as `if` or `propertyNames` declares. They need
     /// fields of their own on a target that closes the object.
     pub(crate) conditional: NameMap<Property>,
     /// Properties that are declared, but whose schema admits nothing.
@@ -98,6 +98,8 @@ pub(crate) struct ObjectShape {
     pub(crate) additional: Additional<ShapeId>,
     /// What `propertyNames` admits.
     pub(crate) keys: Option<ShapeId>,
+    /// Whether it admits no keys but those of `properties` and `conditional`.
+    pub(crate) declares_every_key: bool,
 }
 
 #[derive(Clone, Copy)]

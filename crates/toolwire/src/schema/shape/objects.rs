@@ -8,6 +8,11 @@ use super::{Applicator, ObjectShape, Plain, Property, Shape, ShapeId, ShapeKind,
 use crate::schema::{Additional, ConstraintKind, Graph, NodeId, ObjectKeywords, Types};
 use crate::util::{NameMap, Span, Text};
 
+/// Each optional key repeats the schema of the values, so a longer list stays a map.
+const MOST_OPTIONAL_KEYS: usize = 12;
+/// Enough for a reference to a union of constants.
+const KEY_LIST_DEPTH: usize = 2;
+
 /// What an object's applicators (`if`, dependencies, unions) say about its keys.
 #[derive(Default)]
 struct Mentions {
@@ -78,6 +83,10 @@ impl Builder<'_> {
                     .filter(|&id| additional.is_empty() && !graph[id].admits_everything());
                 plain.applicators.extend(left.map(Applicator::Unevaluated));
             }
+        }
+        let listed = parts.iter().find_map(|part| listed_keys(graph, part.names?, KEY_LIST_DEPTH));
+        if let Some(keys) = listed {
+            object.declare_listed(keys);
         }
         plain.object = Some(Box::new(object));
     }
@@ -241,6 +250,38 @@ impl Mentions {
 
     fn name(&mut self, name: &Text) {
         self.names.entry(name.clone()).or_default();
+    }
+}
+
+impl ObjectShape {
+    /// Takes in that there can be no keys but these, as in a record whose keys are an enum.
+    fn declare_listed(&mut self, mut keys: Vec<Text>) {
+        let Some(shape) = self.additional.schema().filter(|_| self.patterns.is_empty()) else {
+            return;
+        };
+        keys.retain(|key| !self.properties.contains_key(key));
+        if keys.len() <= MOST_OPTIONAL_KEYS {
+            let property = Property { shape, is_required: false };
+            self.conditional.extend(keys.into_iter().map(|key| (key, property)));
+            self.declares_every_key = self.declares_names();
+        }
+    }
+}
+
+/// The strings that a schema of `propertyNames` admits, if it lists them.
+fn listed_keys(graph: &Graph, id: NodeId, depth: usize) -> Option<Vec<Text>> {
+    let node = &graph[id];
+    if let Some(constant) = &node.constant {
+        return Some(vec![constant.as_text()?.clone()]);
+    }
+    if let Some(members) = node.source["enum"].as_array() {
+        return members.iter().map(|member| member.as_text().cloned()).collect();
+    }
+    let (logic, depth) = (node.logic.as_ref()?, depth.checked_sub(1)?);
+    let inner = |id: &NodeId| listed_keys(graph, *id, depth);
+    match logic.any_of.as_ref().or(logic.one_of.as_ref()) {
+        Some(branches) => Some(branches.iter().map(inner).collect::<Option<Vec<_>>>()?.concat()),
+        None => logic.references.iter().chain(&logic.all_of).find_map(inner),
     }
 }
 

@@ -117,6 +117,7 @@ fn prune_object(plain: &mut Plain, lives: impl Fn(&ShapeId) -> bool, span: Span,
             format!("the property `{name}`, which admits nothing"),
         );
     }
+    object.conditional.retain(|_, property| lives(&property.shape));
     object.patterns.retain(|(_, shape)| lives(shape));
     if object.keys.take_if(|keys| !lives(keys)).is_some() {
         object.patterns.clear();
