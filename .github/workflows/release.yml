@@ -93,7 +93,7 @@ jobs:
         with:
           command: sdist
           args: --out out/wheels
-      - run: cargo package --locked -p toolwire -p toolwire-gateway -p toolwire-mcp -p toolwire-probe -p toolwire-cli
+      - run: cargo package --locked -p toolwire -p toolwire-http -p toolwire-gateway -p toolwire-mcp -p toolwire-probe -p toolwire-cli
       - uses: actions/upload-artifact@v4
         with:
           name: out-portable
@@ -130,7 +130,7 @@ jobs:
         id: crates
         uses: rust-lang/crates-io-auth-action@v1
       - if: matrix.place == 'crates'
-        run: cargo publish --locked -p toolwire -p toolwire-gateway -p toolwire-mcp -p toolwire-probe -p toolwire-cli
+        run: cargo publish --locked -p toolwire -p toolwire-http -p toolwire-gateway -p toolwire-mcp -p toolwire-probe -p toolwire-cli
         env:
           CARGO_REGISTRY_TOKEN: ${{ steps.crates.outputs.token }}
 

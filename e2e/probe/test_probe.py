@@ -257,7 +257,7 @@ def test_secrets_are_sent_and_never_printed(status):
         f"Bearer {KEY}",
         "Token team-secret",
     )
-    assert "******" in done.stdout + done.stderr
+    assert "[redacted]" in done.stdout + done.stderr
     assert not any(one in done.stdout + done.stderr for one in (KEY, "team-secret", "in-the-query"))
 
 

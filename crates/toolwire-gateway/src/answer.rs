@@ -1,25 +1,24 @@
 //! An answer that is rewritten, from the upstream through its exchange to the client.
 
-use std::io;
 use std::pin::pin;
 use std::time::Duration;
 
 use bytes::Bytes;
-use futures_util::{TryStreamExt, stream};
-use http_body_util::{BodyDataStream, BodyExt, StreamBody};
+use futures_util::stream;
+use http_body_util::{BodyExt, StreamBody};
 use hyper::StatusCode;
 use hyper::body::Frame;
 use hyper::header::{self, HeaderMap};
 use tokio::io::AsyncBufReadExt;
 use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
-use tokio_util::io::StreamReader;
 use toolwire::{ErrorCode, Exchange};
+use toolwire_http::coding;
 
 use crate::log::Record;
 use crate::relay::error_response;
 use crate::upstream::{self, Outgoing, end_to_end, forget_bytes};
-use crate::{Refusal, Response, coding, whole_body};
+use crate::{Refusal, Response, whole_body};
 
 /// After so long a silence of the upstream, keep-alives stop, so that the client's own time-out
 /// still ends a request that hangs.
@@ -127,10 +126,6 @@ impl Answer {
     }
 
     async fn read(&mut self, upstream: reqwest::Response) -> Result<(), Refusal> {
-        let (head, body) = hyper::Response::from(upstream).into_parts();
-        let body = StreamReader::new(
-            BodyDataStream::new(body).map_err(|error| io::Error::other(error.without_url())),
-        );
         let unknown = || {
             Refusal::new(
                 StatusCode::BAD_GATEWAY,
@@ -138,7 +133,7 @@ impl Answer {
                 "the answer is compressed in a way that was not asked for",
             )
         };
-        let mut reader = coding::decoded(&head.headers, body).ok_or_else(unknown)?;
+        let mut reader = coding::body_of(upstream).ok_or_else(unknown)?;
         loop {
             let bytes = self.keeping_alive(reader.fill_buf()).await;
             let bytes = bytes

@@ -8,7 +8,6 @@
 //! ```
 
 mod answer;
-mod coding;
 mod guard;
 mod listen;
 mod log;

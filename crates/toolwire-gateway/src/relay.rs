@@ -14,12 +14,13 @@ use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use tokio::io::AsyncReadExt;
 use toolwire::{Exchange, Gateway};
+use toolwire_http::coding;
 
 use crate::answer::Answer;
 use crate::guard::{self, Guard};
 use crate::log::Record;
 use crate::upstream::{Outgoing, Upstream, end_to_end, forget_bytes};
-use crate::{Error, HEALTH_PATH, Refusal, Response, Settings, coding, whole_body};
+use crate::{Error, HEALTH_PATH, Refusal, Response, Settings, whole_body};
 
 /// How long the body of a refused request is still read.
 const DRAINING: Duration = Duration::from_secs(5);

@@ -2,14 +2,13 @@
 
 use std::error::Error as StdError;
 use std::net::SocketAddr;
-use std::time::Duration;
 
 use hyper::header::{self, HeaderMap, HeaderName};
 use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
-use reqwest::redirect::Policy;
 use reqwest::{Client, Url};
 use toolwire::adapters::BODY_HEADERS;
+use toolwire_http::with_causes;
 
 use crate::{Error, Refusal};
 
@@ -49,20 +48,9 @@ impl Upstream {
         if !base.username().is_empty() || base.password().is_some() {
             return Err(unusable("must hold no credentials: the client sends its own"));
         }
-        #[allow(deprecated, reason = "the other provider takes minutes to build")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        // An answer that is not rewritten passes on as it was compressed.
-        let client = Client::builder()
-            .no_gzip()
-            .no_deflate()
-            .no_brotli()
-            .no_zstd()
-            .redirect(Policy::none())
-            .connect_timeout(Duration::from_secs(20))
-            .build();
+        let client = toolwire_http::client().build();
         let client = client.map_err(|error| {
-            Error::new("io", format_args!("cannot set up HTTP: {}", causes(&error)))
+            Error::new("io", format_args!("cannot set up HTTP: {}", with_causes(&error)))
         })?;
         Ok(Self { client, base })
     }
@@ -118,15 +106,10 @@ impl Outgoing {
 
 /// The refusal for a failure of the connection to the upstream.
 pub(crate) fn failed(what: &str, error: &dyn StdError) -> Refusal {
-    let cause = causes(error);
+    let cause = with_causes(error);
     let refusal =
         Refusal::new(StatusCode::BAD_GATEWAY, "upstream-failed", format_args!("{what}: {cause}"));
     Refusal { cause: Some(cause), ..refusal }
-}
-
-fn causes(error: &dyn StdError) -> String {
-    let causes = std::iter::successors(error.source(), |&cause| cause.source());
-    causes.fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
 }
 
 /// The headers that go on to the next connection.

@@ -9,9 +9,8 @@ use std::io::Read;
 use std::thread::sleep;
 use std::time::{Duration, SystemTime};
 
-use reqwest::blocking::Client;
+use reqwest::blocking::{Client, ClientBuilder};
 use reqwest::header::RETRY_AFTER;
-use reqwest::redirect::Policy;
 use toolwire::adapters::probe::{Answer, Endpoint, Reading};
 
 pub use route::Route;
@@ -39,11 +38,7 @@ impl Http {
     ///
     /// Why HTTP cannot be set up.
     pub fn new(route: Route, timeout: Duration, progress: fn(String)) -> Result<Self, String> {
-        #[allow(deprecated, reason = "the other provider takes minutes to build")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        // A redirect could take the key to another host.
-        let client = Client::builder().redirect(Policy::none()).timeout(timeout).build();
+        let client = ClientBuilder::from(toolwire_http::client()).timeout(timeout).build();
         let client =
             client.map_err(|error| format!("cannot set up HTTP: {}", last_cause(&error)))?;
         Ok(Self { client, route, progress, asked: 0 })

@@ -5,17 +5,16 @@ use std::fmt;
 use reqwest::Url;
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use toolwire::adapters::probe::Address;
+use toolwire_http::Secrets;
 
 /// How much of a provider's text is kept.
 const QUOTED_CHARACTERS: usize = 300;
-/// Hiding shorter pieces, such as a value `json` or `1`, would garble every text.
-const SHORTEST_SECRET: usize = 6;
 
 /// Where requests go. It prints as its URL without the query.
 pub struct Route {
     pub(crate) url: Url,
     pub(crate) headers: HeaderMap,
-    secrets: Vec<String>,
+    secrets: Secrets,
 }
 
 impl Route {
@@ -51,17 +50,11 @@ impl Route {
             headers.insert(name, value);
         }
 
-        let in_headers = own_headers.iter().flat_map(|(_, value)| value.split_whitespace());
-        let in_query = url.query().unwrap_or_default().split('&');
-        let in_query = in_query.filter_map(|pair| Some(pair.split_once('=')?.1));
-        let decoded = url.query_pairs().map(|(_, value)| value.into_owned());
-        let secrets: Vec<String> = key
-            .into_iter()
-            .chain(in_headers)
-            .chain(in_query)
-            .map(str::to_owned)
-            .chain(decoded)
-            .collect();
+        let mut secrets = Secrets::default();
+        secrets.add(key.unwrap_or_default());
+        own_headers.iter().for_each(|(name, value)| secrets.add_doubtful(name, value));
+        url.query_pairs().for_each(|(name, value)| secrets.add_doubtful(&name, &value));
+        secrets.add_from_path(url.as_str());
         Ok(Self { url, headers, secrets })
     }
 
@@ -70,26 +63,18 @@ impl Route {
         self.url.authority()
     }
 
-    /// The start of a provider's text on one line, with stars for any part of a secret in it.
+    /// The start of a provider's text on one line, without any part of a secret.
     pub(crate) fn quote(&self, text: &str) -> String {
         let line = text.split_whitespace().collect::<Vec<_>>().join(" ");
-        let shown: Vec<char> = line.chars().take(QUOTED_CHARACTERS).collect();
-        let mut is_hidden = vec![false; shown.len()];
-        for (start, piece) in shown.windows(SHORTEST_SECRET).enumerate() {
-            let piece = String::from_iter(piece);
-            if self.secrets.iter().any(|secret| secret.contains(&piece)) {
-                is_hidden[start..start + SHORTEST_SECRET].fill(true);
-            }
-        }
-        let masked =
-            shown.iter().zip(is_hidden).map(|(own, hidden)| if hidden { '*' } else { *own });
-        masked.chain(line.chars().nth(QUOTED_CHARACTERS).map(|_| '…')).collect()
+        let line = self.secrets.hide_every_part(&line);
+        let ellipsis = if line.chars().count() > QUOTED_CHARACTERS { "…" } else { "" };
+        format!("{line:.QUOTED_CHARACTERS$}{ellipsis}")
     }
 }
 
 impl fmt::Display for Route {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(f, "{}://{}{}", self.url.scheme(), self.host(), self.url.path())
+        write!(f, "{}://{}{}", self.url.scheme(), self.host(), self.secrets.hide(self.url.path()))
     }
 }
 
