@@ -36,6 +36,7 @@ def form(tools):
     ("client", "options", "expected"),
     [
         ("somebody", [], ("string", False)),
+        ("claude-code", [], ("object", True)),
         ("gemini-cli-mcp-client", [], ("object", True)),
         ("codex-mcp-client", [], ("object", False)),
         ("codex-mcp-client", ["-t", "portable"], ("string", False)),
@@ -57,15 +58,23 @@ def test_a_client_without_a_handshake_is_known_by_its_requests(server):
     ("client", "options", "length"),
     [
         ("codex-mcp-client", [], 60),
-        ("opencode", [], 47),
+        ("opencode", [], 60),
+        ("opencode", ["--server-name", "a-shop"], 57),
         ("opencode", ["--server-name", "a"], 60),
         ("opencode", ["--client-prefix", "0123456789"], 54),
-        ("qwen-cli-mcp-client-shop", [], 63 - len("mcp__shop__")),
+        ("qwen-cli-mcp-client-shop", [], 60),
     ],
 )
 def test_names_leave_room_for_the_prefix(server, client, options, length):
     short, long = (tool["name"] for tool in listed(server, client, *options))
     assert (short, len(long)) == ("search", length)
+
+
+def test_the_user_is_told_of_each_new_name(server):
+    with Proxy("--client-prefix", "0123456789", "--", *server) as proxy:
+        _, renamed = proxy.request("tools/list")["result"]["tools"]
+        proxy.process.stdin.close()
+        assert f"`{LONG}` is listed as `{renamed['name']}`" in proxy.end()[1]
 
 
 def config(*words, **variables):

@@ -136,6 +136,13 @@ def test_a_stubborn_server_and_its_children_end_with_the_client(stub, leave):
     eventually(lambda: not any(map(is_running, pids)))
 
 
+def test_they_end_even_if_the_proxy_is_killed_outright(stub):
+    with Proxy(*stub) as proxy:
+        pids = proxy.call("do_1", act="spawn")["result"]["pids"]
+        proxy.process.kill()
+    eventually(lambda: not any(map(is_running, pids)))
+
+
 def test_requests_that_are_piped_in_are_answered(stub):
     line = '{"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": "do_1"}}'
     done = subprocess.run([TOOLWIRE, "mcp", *stub], input=line, capture_output=True, text=True)

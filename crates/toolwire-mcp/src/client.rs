@@ -40,7 +40,7 @@ pub fn list_tools(server: Server, client_name: &str, patience: Duration) -> Resu
     close_on_signal(shared.get_or_init(|| Arc::downgrade(&connection)).clone());
     let listing = ask(&connection, client_name, patience).map_err(Refusal::into_error);
     connection.transport.close();
-    match (listing, secrets.hide(&connection.transport.last_words())) {
+    match (listing, secrets.hide_every_part(&connection.transport.last_words())) {
         (Ok(listing), _) => {
             let tools: Vec<&str> = listing.tools.iter().map(|tool| tool.get()).collect();
             Ok(format!("{{\"tools\":[{}]}}", tools.join(",")))

@@ -11,6 +11,7 @@ use serde_json::value::RawValue;
 use crate::message::{
     self, INTERNAL_ERROR, Message, REVISION_KEY, is_own_id, object, own_id, string,
 };
+use crate::redact::redacted;
 use crate::upstream::{Event, Server, Stderr, Transport};
 use crate::{Error, lock};
 
@@ -65,9 +66,9 @@ impl Connection {
                     .ok()
                     .and_then(|waiting| waiting.remove(message.response_id()?));
                 let secrets = if message.body().error.is_some() { &in_content } else { &in_lists };
-                sender.map(|sender| sender.send(secrets.hide_in(message)));
+                sender.map(|sender| sender.send(redacted(message, secrets)));
             }
-            Event::Message(message) => on_event(Event::Message(in_content.hide_in(message))),
+            Event::Message(message) => on_event(Event::Message(redacted(message, &in_content))),
             Event::Ended(error) => {
                 on_event(Event::Ended(error.clone()));
                 *lock(&own) = Err(error);

@@ -8,7 +8,7 @@ mod connection;
 mod lines;
 mod message;
 mod proxy;
-mod secrets;
+mod redact;
 mod upstream;
 
 use std::fmt::{self, Display};
@@ -17,7 +17,6 @@ use std::sync::{Mutex, MutexGuard, PoisonError};
 
 pub use client::list_tools;
 pub use proxy::{Audience, Settings};
-pub use secrets::Secrets;
 pub use upstream::{Address, Program, Server};
 
 /// The largest message, unless the user sets another size.

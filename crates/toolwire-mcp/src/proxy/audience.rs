@@ -1,7 +1,8 @@
 //! Whom tools are compiled for: a client, a target, or both.
 
-use toolwire::adapters::Client;
-use toolwire::{Options, Target};
+use toolwire::Target;
+use toolwire::adapters::{Client, listed_names};
+use wildmatch::WildMatch;
 
 use crate::say;
 
@@ -16,28 +17,55 @@ pub struct Audience {
     pub prefix: Option<String>,
     /// The name that the client has for the server.
     pub server_name: Option<String>,
+    /// Patterns for the tools that keep their names whatever becomes of them, since a permission
+    /// names them.
+    pub kept_names: Vec<String>,
 }
 
 impl Audience {
-    /// The target and the options for a client that has introduced itself as `met`.
-    pub fn resolve(&self, met: Option<&Client>, options: &Options) -> (Target, Options) {
+    /// The client, given the one that has introduced itself.
+    fn client(&self, met: Option<&Client>) -> Option<Client> {
         let client = match (&self.client, met) {
             // A client may have told the server's name.
-            (Some(named), Some(met)) if named.name() == met.name() => Some(met),
-            (Some(named), _) => Some(named),
-            (None, _) => met.filter(|_| self.target.is_none()),
+            (Some(named), Some(met)) if named.name() == met.name() => met,
+            (named, met) => named.as_ref().or(met)?,
         };
-        let client = client.map(|client| {
-            self.server_name.iter().fold(client.clone(), |client, name| client.with_server(name))
-        });
-        let target = match (&client, &self.target) {
-            (Some(client), Some(target)) => client.combined_with(target),
-            (Some(client), None) => client.default_target(),
-            (None, Some(target)) => target.clone(),
-            (None, None) => Target::for_model(""),
+        Some(match &self.server_name {
+            Some(name) => client.clone().with_server(name),
+            None => client.clone(),
+        })
+    }
+
+    fn behind(&self, client: &Client) -> Target {
+        match &self.target {
+            Some(target) => client.combined_with(target),
+            None => client.default_target(),
+        }
+    }
+
+    /// What schemas are compiled for. A target that is named alone gives every client the same.
+    pub(super) fn target(&self, met: Option<&Client>) -> Target {
+        match (self.client(met), &self.target) {
+            (_, Some(target)) if self.client.is_none() => target.clone(),
+            (Some(client), _) => self.behind(&client),
+            (None, _) => Target::for_model(""),
+        }
+    }
+
+    /// The name to list each tool under. A client's profile counts here even where it does not for
+    /// schemas, since its permissions depend on the names.
+    pub fn listed_names(&self, met: Option<&Client>, names: &[&str]) -> Vec<String> {
+        let client = self.client(met);
+        let own_prefix = client.as_ref().map(Client::shortest_prefix);
+        let prefix = self.prefix.clone().or(own_prefix).unwrap_or_default();
+        let patterns: Vec<_> = self.kept_names.iter().map(|one| WildMatch::new(one)).collect();
+        let must_stay = |name: &str| {
+            let spelt = |name: &str| client.as_ref().map_or(name.to_owned(), |one| one.spell(name));
+            let forms = [name.to_owned(), spelt(name), spelt(&format!("{prefix}{name}"))];
+            patterns.iter().any(|pattern| forms.iter().any(|form| pattern.matches(form)))
         };
-        let prefix = self.prefix.clone().or_else(|| client.map(|client| client.prefix()));
-        (target, options.clone().client_prefix(&prefix.unwrap_or_default()))
+        let target = client.as_ref().map_or_else(|| self.target(None), |one| self.behind(one));
+        listed_names(client.as_ref(), names, &target, &prefix, &must_stay)
     }
 
     /// Whether a target was named that would do better together with the client's profile.

@@ -2,12 +2,14 @@
 
 use std::collections::HashMap;
 
+use indexmap::IndexSet;
 use serde_json::value::RawValue;
-use toolwire::adapters::{Client, join_tools};
-use toolwire::{Api, CompiledTools, Json, Source, Tools};
+use toolwire::adapters::{Client, compile_list, join_tools, tool_names};
+use toolwire::{CompiledTools, Json, Source, Tools};
 
 use super::Settings;
 use super::mirrored::Mirrored;
+use super::nulls::without_nulls;
 use crate::connection::Listing;
 use crate::message::{self, object, string};
 use crate::say;
@@ -46,8 +48,10 @@ impl Catalog {
                 }
             }
         }
-        let (target, options) = settings.audience.resolve(client, &settings.options);
-        let tools = join_tools(tools).compile_with(&target, Api::Mcp, &options);
+        let tools = join_tools(tools);
+        let names = renamed(&tools, settings, client);
+        let tools =
+            compile_list(&tools, &settings.audience.target(client), &settings.options, &names);
         tools
             .errors()
             .iter()
@@ -60,7 +64,10 @@ impl Catalog {
         let declarations = self.tools.declarations().to_string();
         let tools =
             declarations.strip_prefix("{\"tools\":").and_then(|rest| rest.strip_suffix('}'));
-        message::with(&listing.fields, [("tools", tools.unwrap_or("[]"))])
+        let mut fields: message::Object<'_> =
+            serde_json::from_str(&listing.fields).unwrap_or_default();
+        fields.retain(|_, value| value.get() != "null");
+        message::with(&message::text(&fields), [("tools", tools.unwrap_or("[]"))])
     }
 
     pub(super) fn headers(&self, tool: &str, arguments: &Json) -> Vec<(String, String)> {
@@ -68,9 +75,24 @@ impl Catalog {
     }
 }
 
+/// Each tool's own name and the one that it is listed under. The user is told where they differ.
+fn renamed(tools: &Tools, settings: &Settings, client: Option<&Client>) -> Vec<(String, String)> {
+    let own: IndexSet<String> = tool_names(tools).collect();
+    let listed =
+        settings.audience.listed_names(client, &Vec::from_iter(own.iter().map(String::as_str)));
+    let names: Vec<_> = own.into_iter().zip(listed).collect();
+    for (own, listed) in names.iter().filter(|(own, listed)| own != listed) {
+        say(format_args!(
+            "note: `{own}` is listed as `{listed}`, so a permission that names it must use the new name"
+        ));
+    }
+    names
+}
+
 fn read(tool: &RawValue, settings: &Settings) -> Result<Tools, toolwire::Error> {
-    let mut fields = object(Some(tool));
+    let text = without_nulls(tool);
+    let mut fields: message::Object<'_> = serde_json::from_str(&text).unwrap_or_default();
     let drops_output = !settings.output_schemas && fields.shift_remove("outputSchema").is_some();
-    let text = if drops_output { &message::text(&fields) } else { tool.get() };
+    let text = if drops_output { &message::text(&fields) } else { &text };
     Source::parse_with(text, None, &settings.options)?.holding_tools(true).tools()
 }

@@ -8,11 +8,12 @@
 mod audience;
 mod catalog;
 mod mirrored;
+mod nulls;
 mod tools;
 
 use std::collections::HashMap;
 use std::fs::File;
-use std::io::{self, Write};
+use std::io::{self, BufRead, BufReader, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, OnceLock};
 use std::thread;
@@ -56,6 +57,7 @@ struct Proxy {
     /// The client, once it has given its name: `None` for one without a profile.
     client: OnceLock<Option<Client>>,
     state: Mutex<State>,
+    output: Mutex<Box<dyn Write + Send>>,
     endings: Sender<Ending>,
 }
 
@@ -89,6 +91,20 @@ impl Settings {
     ///
     /// When the server cannot be started, or is the first to go.
     pub fn serve(self, server: Server) -> Result<(), Error> {
+        self.serve_on(BufReader::new(io::stdin()), io::stdout(), server)
+    }
+
+    /// Like [`serve`](Self::serve), for a client on other pipes.
+    ///
+    /// # Errors
+    ///
+    /// As for [`serve`](Self::serve).
+    pub fn serve_on(
+        self,
+        input: impl BufRead + Send + 'static,
+        output: impl Write + Send + 'static,
+        server: Server,
+    ) -> Result<(), Error> {
         let (sender, endings) = mpsc::channel();
         let (on_signal, limit) = (sender.clone(), self.max_message_bytes);
         _ = ctrlc::set_handler(move || _ = on_signal.send(Ending::Stopped));
@@ -96,6 +112,7 @@ impl Settings {
             settings: self,
             client: OnceLock::new(),
             state: Mutex::default(),
+            output: Mutex::new(Box::new(output)),
             endings: sender,
         });
         let listener = Arc::clone(&proxy);
@@ -106,7 +123,7 @@ impl Settings {
         let (queue, queued) = mpsc::channel();
         let (reader, worker) =
             ((proxy.clone(), connection.clone()), (proxy.clone(), connection.clone()));
-        thread::spawn(move || reader.0.read_client(&reader.1, &queue));
+        thread::spawn(move || reader.0.read_client(input, &reader.1, &queue));
         thread::spawn(move || worker.0.work(&worker.1, &queued));
 
         let ending = match endings.recv() {
@@ -124,9 +141,14 @@ impl Settings {
 }
 
 impl Proxy {
-    fn read_client(self: &Arc<Self>, connection: &Arc<Connection>, queue: &Sender<Message>) {
-        let (mut stdin, limit) = (io::stdin().lock(), self.settings.max_message_bytes);
-        while let Some(line) = read_line(&mut stdin, limit) {
+    fn read_client(
+        self: &Arc<Self>,
+        mut input: impl BufRead,
+        connection: &Arc<Connection>,
+        queue: &Sender<Message>,
+    ) {
+        let limit = self.settings.max_message_bytes;
+        while let Some(line) = read_line(&mut input, limit) {
             match line {
                 Line::Text(text) if text.trim().is_empty() => {}
                 Line::Text(text) => match Message::parse_all(text.trim_start_matches('\u{FEFF}')) {
@@ -261,7 +283,7 @@ impl Proxy {
 
     fn write(&self, message: &Message) {
         // Standard output is flushed at each line end.
-        if io::stdout().write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
+        if lock(&self.output).write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
             _ = self.endings.send(Ending::Stopped);
         }
     }

@@ -1,16 +1,16 @@
 //! What both kinds of HTTP server need: a client, and requests that can be cancelled.
 
 use std::collections::HashMap;
-use std::error::Error as _;
 use std::sync::{Arc, Mutex, mpsc};
 use std::time::Duration;
 
-use reqwest::header::{CONTENT_LENGTH, CONTENT_TYPE};
-use reqwest::redirect::Policy;
+use reqwest::header::{ACCEPT_ENCODING, CONTENT_LENGTH, CONTENT_TYPE, HeaderValue};
 use reqwest::{Client, Method, Request, Response, StatusCode, Url};
+use tokio::io::AsyncReadExt;
 use tokio::runtime::{Builder, Handle};
 use tokio::sync::{Semaphore, SemaphorePermit};
 use tokio::task::AbortHandle;
+use toolwire_http::{coding, with_causes};
 
 use super::too_long;
 use crate::{Error, lock};
@@ -30,12 +30,9 @@ impl Http {
     pub(super) fn new() -> Result<Self, Error> {
         let failure =
             |cause: String| Error::new("server-start", format!("cannot set up HTTP: {cause}"));
-        #[allow(deprecated, reason = "the other provider takes minutes to build")]
-        let provider = rustls::crypto::ring::default_provider();
-        _ = provider.install_default();
-        let builder =
-            Client::builder().redirect(Policy::none()).connect_timeout(Duration::from_secs(20));
-        let client = builder
+        let accepted = [(ACCEPT_ENCODING, HeaderValue::from_static(coding::ACCEPTED))];
+        let client = toolwire_http::client()
+            .default_headers(accepted.into_iter().collect())
             .user_agent(concat!("toolwire/", env!("CARGO_PKG_VERSION")))
             .build()
             .map_err(|error| failure(describe(error)))?;
@@ -136,25 +133,21 @@ pub(super) fn header<'a>(response: &'a Response, name: &str) -> &'a str {
     response.headers().get(name).and_then(|value| value.to_str().ok()).unwrap_or_default()
 }
 
-pub(super) async fn read_body(mut response: Response, limit: usize) -> Result<Vec<u8>, String> {
-    // The client removes this header from a body that it unpacks.
-    let coding = header(&response, "content-encoding");
-    if !["", "identity", "none", "utf-8"].contains(&&*coding.to_lowercase()) {
-        return Err(format!("it is compressed as `{coding}`, which cannot be unpacked"));
-    }
-    let mut body = Vec::new();
-    while let Some(chunk) = response.chunk().await.map_err(describe)? {
-        body.extend_from_slice(&chunk);
-        if body.len() > limit {
-            return Err(too_long(limit));
-        }
-    }
-    Ok(body)
+/// An answer's body, unpacked.
+pub(super) fn body_of(response: Response) -> Result<coding::Reader<'static>, String> {
+    let name = header(&response, "content-encoding").to_owned();
+    coding::body_of(response)
+        .ok_or_else(|| format!("it is compressed as `{name}`, which cannot be unpacked"))
+}
+
+pub(super) async fn read_body(response: Response, limit: usize) -> Result<Vec<u8>, String> {
+    let (mut reader, mut body) =
+        (body_of(response)?.take((limit as u64).saturating_add(1)), Vec::new());
+    reader.read_to_end(&mut body).await.map_err(|error| with_causes(&error))?;
+    if body.len() > limit { Err(too_long(limit)) } else { Ok(body) }
 }
 
 /// An error's text with its causes, and without the URL, which may hold a key.
 pub(super) fn describe(error: reqwest::Error) -> String {
-    let error = error.without_url();
-    std::iter::successors(error.source(), |&cause| cause.source())
-        .fold(error.to_string(), |text, cause| format!("{text}: {cause}"))
+    with_causes(&error.without_url())
 }

@@ -1,8 +1,8 @@
 //! The three kinds of server.
 
-mod child;
 mod http;
 mod openapi;
+mod stdio;
 mod streamable;
 
 use std::ffi::OsString;
@@ -10,9 +10,10 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use toolwire::{Endpoint, OpenApi};
+use toolwire_http::Secrets;
 
+use crate::Error;
 use crate::message::Message;
-use crate::{Error, Secrets};
 
 /// Where tools come from.
 pub struct Server {
@@ -37,8 +38,8 @@ pub enum Address {
 pub struct Program {
     /// Its name and its arguments.
     pub command: Vec<OsString>,
-    /// What it gets beside our own environment.
-    pub environment: Vec<(String, String)>,
+    /// Its whole environment, if that is not ours.
+    pub environment: Option<Vec<(OsString, OsString)>>,
     /// Its working directory, if that is not ours.
     pub directory: Option<PathBuf>,
 }
@@ -92,7 +93,7 @@ impl Address {
         sink: Sink,
     ) -> Result<Box<dyn Transport>, Error> {
         Ok(match self {
-            Self::Program(program) => Box::new(child::start(&program, stderr, limit, sink)?),
+            Self::Program(program) => Box::new(stdio::start(program, stderr, limit, sink)?),
             Self::Url(url, headers) => {
                 Box::new(streamable::connect(&url, headers, secrets, limit, sink)?)
             }

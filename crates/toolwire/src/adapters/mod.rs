@@ -15,7 +15,7 @@ use crate::api::{Api, Call, Response, Stop};
 use crate::check::Finding;
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, Error, ErrorCode};
-use crate::facade::{CompiledTool, CompiledTools};
+use crate::facade::{CompiledTool, CompiledTools, Earlier};
 use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
@@ -24,8 +24,8 @@ pub use crate::source::is_wide_text;
 #[cfg(feature = "openapi")]
 pub use crate::source::openapi::with_neighbours;
 use crate::source::{Declaration, Tools};
-pub use crate::targets::Client;
 use crate::targets::{Chosen, Target, is_provider, provider_names};
+pub use crate::targets::{Client, listed_names};
 use crate::util::did_you_mean;
 pub use crate::util::inert;
 
@@ -105,6 +105,17 @@ pub fn check_size(api: &crate::source::openapi::OpenApi) -> Result<(), Error> {
 pub fn join_tools(all: Vec<Tools>) -> Tools {
     let declarations = all.into_iter().flat_map(Tools::into_declarations).collect();
     Tools::new().join(Tools::from_declarations(declarations))
+}
+
+/// Compiles a server's tools for its list. `names` has the own and the listed name of some tools.
+pub fn compile_list(
+    tools: &Tools,
+    target: &Target,
+    options: &Options,
+    names: &[(String, String)],
+) -> CompiledTools {
+    let earlier = Earlier { tools: None, names };
+    CompiledTools::new(tools.declarations(), target, Api::Mcp, options, earlier)
 }
 
 /// The full name of each function.

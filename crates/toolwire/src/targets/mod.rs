@@ -22,7 +22,7 @@ use crate::schema::shape::Role;
 use crate::util::did_you_mean;
 pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
 pub(crate) use choose::{Chosen, is_provider, provider_names};
-pub use client::Client;
+pub use client::{Client, listed_names};
 use facts::Facts;
 pub(crate) use facts::Forcing;
 use file::File;

@@ -35,7 +35,7 @@ impl Class {
         Self { ascii: std::array::from_fn(is_in), ranges }
     }
 
-    fn contains(&self, character: char) -> bool {
+    pub(super) fn contains(&self, character: char) -> bool {
         let is_in_range = || self.ranges.iter().any(|range| range.contains(&character));
         self.ascii.get(character as usize).copied().unwrap_or_else(is_in_range)
     }

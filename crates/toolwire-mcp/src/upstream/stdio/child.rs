@@ -1,4 +1,4 @@
-//! A server that is a child process, on stdio.
+//! One run of a server's program.
 
 use std::collections::VecDeque;
 use std::io::{BufReader, Read, Write};
@@ -12,14 +12,18 @@ use process_wrap::std::{ChildWrapper, CommandWrap};
 use serde_json::Deserializer;
 use serde_json::value::RawValue;
 
-use super::{Event, Program, Sink, Stderr, Transport, too_long};
+#[cfg(unix)]
+use super::watchdog::Watchdog;
 use crate::lines::{Line, outline_of, read_line};
 use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message};
+use crate::upstream::{Event, Program, Sink, Stderr, too_long};
 use crate::{Error, lock, say};
 
 pub(super) struct Child {
     process: Mutex<Box<dyn ChildWrapper>>,
     stdin: Mutex<Option<ChildStdin>>,
+    #[cfg(unix)]
+    watchdog: Mutex<Option<Watchdog>>,
     stderr: Stderr,
     last_lines: Mutex<VecDeque<String>>,
 }
@@ -37,7 +41,8 @@ pub(super) fn start(
         Error::new("server-start", format!("cannot start `{}`: {cause}", name.display()))
     };
     // On Windows this is what finds `npx.cmd` for `npx`.
-    let own_paths = environment.iter().rfind(|(name, _)| name == "PATH");
+    let own_paths =
+        environment.iter().flatten().rfind(|(name, _)| name.eq_ignore_ascii_case("PATH"));
     let paths = own_paths.map(|(_, paths)| paths.into()).or_else(|| env::var_os("PATH"));
     let directory = path::absolute(directory.as_deref().unwrap_or(".".as_ref()))
         .map_err(|error| failure(&error))?;
@@ -45,7 +50,10 @@ pub(super) fn start(
         .map_err(|_| failure(&"there is no such program"))?;
     let mut wrapped = CommandWrap::with_new(program, |command| {
         let stderr = if stderr == Stderr::Keep { Stdio::piped() } else { Stdio::inherit() };
-        command.args(arguments).envs(environment.iter().cloned()).current_dir(&directory);
+        command.args(arguments).current_dir(&directory);
+        if let Some(variables) = environment {
+            command.env_clear().envs(variables.iter().cloned());
+        }
         command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(stderr);
     });
     #[cfg(unix)]
@@ -57,6 +65,8 @@ pub(super) fn start(
     let (stdin, stdout, errors) =
         (process.stdin().take(), process.stdout().take(), process.stderr().take());
     let child = Arc::new(Child {
+        #[cfg(unix)]
+        watchdog: Mutex::new(Watchdog::watch(process.id())),
         process: Mutex::new(process),
         stdin: Mutex::new(stdin),
         stderr,
@@ -90,8 +100,7 @@ impl Child {
                     // of its output.
                     let child = Arc::clone(self);
                     thread::spawn(move || {
-                        child
-                            .send(Message::error(&id, INVALID_REQUEST, too_long(limit)), Vec::new())
+                        child.send(Message::error(&id, INVALID_REQUEST, too_long(limit)))
                     });
                 }
                 Line::TooLong(_) => self.noise(&too_long(limit)),
@@ -168,20 +177,18 @@ impl Child {
     fn status(&self) -> Option<ExitStatus> {
         lock(&self.process).try_wait().ok().flatten()
     }
-}
 
-impl Transport for Arc<Child> {
-    fn send(&self, message: Message, _: Vec<(String, String)>) {
+    pub(super) fn send(&self, message: Message) {
         // If it cannot be written, the server is ending, and `watch` will say why.
         lock(&self.stdin).as_mut().map(|stdin| stdin.write_all((message.text + "\n").as_bytes()));
     }
 
-    fn hang_up(&self) {
+    pub(super) fn hang_up(&self) {
         // Only try the lock: a writer that is blocked on the server may be holding it.
         self.stdin.try_lock().into_iter().for_each(|mut stdin| *stdin = None);
     }
 
-    fn close(&self) {
+    pub(super) fn close(&self) {
         self.hang_up();
         wait_until(|| self.status().is_some());
         #[cfg(unix)]
@@ -193,9 +200,13 @@ impl Transport for Arc<Child> {
         // Also ends what the server started and left behind.
         _ = lock(&self.process).start_kill();
         wait_until(|| self.status().is_some());
+        #[cfg(unix)]
+        if let Some(watchdog) = lock(&self.watchdog).take() {
+            watchdog.dismiss();
+        }
     }
 
-    fn last_words(&self) -> String {
+    pub(super) fn last_words(&self) -> String {
         lock(&self.last_lines).make_contiguous().join("\n")
     }
 }

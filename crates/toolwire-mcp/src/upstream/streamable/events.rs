@@ -4,13 +4,14 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use reqwest::{Method, Response};
+use tokio::io::AsyncBufReadExt;
 use tokio::time::{sleep, timeout};
 use toolwire::adapters::SseDecoder;
 
 use super::session::Session;
 use super::{Failure, Outcome, Streamable};
 use crate::message::Message;
-use crate::upstream::http::header;
+use crate::upstream::http::{body_of, header};
 use crate::upstream::too_long;
 use crate::{Error, say};
 
@@ -74,10 +75,6 @@ impl Streamable {
                 match self.open(&mut progress, session).await {
                     Ok(stream) => break stream.ok_or_else(cut)?,
                     Err(_) if progress.failures < MOST_FAILURES => {}
-                    Err(Failure::Server(Error { code, message })) => {
-                        let message = Failure::may_have_run(message).into_cause();
-                        return Err(Failure::Server(Error { code, message }));
-                    }
                     Err(_) => return Err(cut()),
                 }
             };
@@ -140,13 +137,15 @@ impl Streamable {
     /// broken stream leaves unfinished is dropped, and so comes again when the stream is resumed.
     async fn read_events(
         &self,
-        mut stream: Response,
+        stream: Response,
         progress: &mut Progress,
         sent: Option<&Message>,
     ) -> Outcome {
         let mut decoder = SseDecoder::default();
-        while let Ok(Some(chunk)) = stream.chunk().await {
-            let frames = decoder.push(&chunk);
+        let mut stream = body_of(stream).map_err(Failure::may_have_run)?;
+        while let Ok(chunk @ [_, ..]) = stream.fill_buf().await {
+            let (length, frames) = (chunk.len(), decoder.push(chunk));
+            stream.consume(length);
             progress.retry_millis = decoder.retry_millis().or(progress.retry_millis);
             let sizes = frames.iter().map(|frame| frame.data.len());
             if sizes.chain([decoder.pending_bytes()]).any(|size| size > self.limit) {

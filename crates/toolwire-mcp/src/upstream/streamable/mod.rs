@@ -3,17 +3,19 @@
 mod events;
 mod session;
 
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use reqwest::header::{HeaderMap, HeaderName, HeaderValue};
 use reqwest::{Method, RequestBuilder, Response, StatusCode, Url};
+use toolwire_http::Secrets;
 
 use super::http::{Http, describe, header, read_body};
 use super::{Event, Sink, Transport};
 use crate::message::{INTERNAL_ERROR, Message, string};
-use crate::{Error, Secrets, lock, say};
+use crate::{Error, lock, say};
 use session::Session;
 
 pub(super) struct Streamable {
@@ -26,8 +28,8 @@ pub(super) struct Streamable {
     session: Mutex<Session>,
     /// Held while an expired session is replaced, so that all requests share the new one.
     renewal: tokio::sync::Mutex<()>,
-    /// Each request that awaits its answer holds a clone, so that they can be counted.
-    in_flight: Arc<()>,
+    /// Whether the server has ever let us in.
+    was_reached: AtomicBool,
 }
 
 /// Why a message got no answer.
@@ -36,7 +38,7 @@ enum Failure {
     Request(String),
     /// The server no longer knows the session, and so did not run the request.
     Expired,
-    /// No request can succeed any more.
+    /// The server cannot be reached, or does not let us in.
     Server(Error),
 }
 
@@ -72,7 +74,7 @@ pub(super) fn connect(
         sink,
         session: Mutex::default(),
         renewal: tokio::sync::Mutex::default(),
-        in_flight: Arc::default(),
+        was_reached: AtomicBool::new(false),
     }))
 }
 
@@ -87,10 +89,8 @@ impl Transport for Arc<Streamable> {
         }
         let (server, id) = (Arc::clone(self), message.request_id().map(str::to_owned));
         let ends_handshake = message.is("notifications/initialized");
-        let in_flight = id.is_some().then(|| Arc::clone(&self.in_flight));
         let post = async move {
             let outcome = server.ask(&message, &headers).await;
-            drop(in_flight);
             server.report(message.request_id(), outcome);
         };
         if !ends_handshake {
@@ -204,6 +204,7 @@ impl Streamable {
             }
         };
         if response.status() != StatusCode::UNAUTHORIZED {
+            self.was_reached.fetch_or(response.status().is_success(), Ordering::Relaxed);
             return Ok(response);
         }
         let advice = "the server answered HTTP 401. Give its token with --bearer-env VARIABLE. \
@@ -265,8 +266,8 @@ impl Streamable {
             Ok(answer) => {
                 return answer.into_iter().for_each(|answer| (self.sink)(Event::Message(answer)));
             }
-            // Requests that are still under way may yet be answered, so the last one ends it all.
-            Err(Failure::Server(error)) if Arc::strong_count(&self.in_flight) == 1 => {
+            // A server that has worked may work again, and some clients never restart a proxy.
+            Err(Failure::Server(error)) if !self.was_reached.load(Ordering::Relaxed) => {
                 return (self.sink)(Event::Ended(error));
             }
             Err(failure) => failure.into_cause(),

@@ -1,24 +1,28 @@
 //! Client profiles: what an MCP client does to tools on their way to a provider. `CONTRIBUTING.md`
 //! describes the files.
 
+mod naming;
+
 use std::sync::{Arc, LazyLock};
 
 use super::file::Profile;
 use super::{Facts, Target};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::util::{did_you_mean, listed};
+pub(super) use naming::{Collisions, Naming};
 
-const FILES: [(&str, &str); 5] = [
-    ("codex", include_str!("../../clients/codex.toml")),
-    ("gemini-cli", include_str!("../../clients/gemini-cli.toml")),
-    ("qwen-code", include_str!("../../clients/qwen-code.toml")),
-    ("opencode", include_str!("../../clients/opencode.toml")),
-    ("mcp-el", include_str!("../../clients/mcp-el.toml")),
+const FILES: [(&str, &str); 6] = [
+    ("claude-code", include_str!("../../../clients/claude-code.toml")),
+    ("codex", include_str!("../../../clients/codex.toml")),
+    ("gemini-cli", include_str!("../../../clients/gemini-cli.toml")),
+    ("qwen-code", include_str!("../../../clients/qwen-code.toml")),
+    ("opencode", include_str!("../../../clients/opencode.toml")),
+    ("mcp-el", include_str!("../../../clients/mcp-el.toml")),
 ];
 
 /// In a profile, this stands for the name that the client's configuration gives a server.
 const SERVER: &str = "{server}";
-/// Most clients do not tell a server its name, so names leave room for one as long as this.
+/// Most clients do not tell a server its name, so `check` leaves room for one as long as this.
 const UNKNOWN_SERVER: &str = "NAME_OF_A_SERVER";
 
 static PROFILES: LazyLock<Vec<(&str, Profile)>> = LazyLock::new(|| {
@@ -92,6 +96,21 @@ impl Client {
         self.filled(&self.profile.prefix)
     }
 
+    /// A name as this client spells it for a provider.
+    pub fn spell(&self, name: &str) -> String {
+        self.profile.naming.spell(name)
+    }
+
+    /// Whether it makes every name fit by itself, so that no tool is ever renamed for it.
+    pub fn mends_all_names(&self) -> bool {
+        self.profile.naming.mends_all()
+    }
+
+    /// Like [`prefix`](Self::prefix), but as short as it can be if the server's name is not known.
+    pub fn shortest_prefix(&self) -> String {
+        self.profile.prefix.replace(SERVER, self.server.as_deref().unwrap_or("s"))
+    }
+
     /// Whether its prefix has the server's name, and it does not tell the server that name.
     pub fn hides_server_name(&self) -> bool {
         self.profile.prefix.contains(SERVER) && !self.profile.introduction.contains(SERVER)
@@ -121,4 +140,17 @@ impl Client {
         };
         Target { file: target.file.clone(), facts: Arc::new(facts) }
     }
+}
+
+/// The names to list a server's tools under. A tool keeps its own, unless the client would drop it
+/// or `target` would refuse it after `prefix`, and always if `must_stay` says so.
+pub fn listed_names(
+    client: Option<&Client>,
+    names: &[&str],
+    target: &Target,
+    prefix: &str,
+    must_stay: &dyn Fn(&str) -> bool,
+) -> Vec<String> {
+    let naming = client.map_or(&Naming::AS_THEY_ARE, |client| &client.profile.naming);
+    naming.assign(names, &target.tool_capabilities().tool_names, prefix, must_stay)
 }

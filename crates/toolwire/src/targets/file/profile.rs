@@ -7,17 +7,20 @@ use super::values::{Read, check_keys, choice, string, strings};
 use super::{File, RULE_KEYS, VERSION, built_in, read_sources, syntax};
 use crate::api::Api;
 use crate::json::Value;
+use crate::targets::client::{Collisions, Naming};
+use crate::targets::names::Class;
 use crate::targets::{Capabilities, Target};
 use crate::util::Text;
 
 const HEAD_KEYS: &[&str] =
-    &["aliases", "introduces-as", "prefix", "usual-targets", "default", "sources", "api"];
+    &["aliases", "introduces-as", "prefix", "usual-targets", "default", "sources", "naming", "api"];
 
 pub(in crate::targets) struct Profile {
     pub(in crate::targets) aliases: Vec<String>,
     /// The name in its `clientInfo`.
     pub(in crate::targets) introduction: String,
     pub(in crate::targets) prefix: String,
+    pub(in crate::targets) naming: Naming,
     pub(in crate::targets) usual_targets: Vec<Target>,
     pub(in crate::targets) default: Target,
     sources: Vec<String>,
@@ -50,6 +53,7 @@ impl Profile {
             aliases: root.get("aliases").map_or(Ok(Vec::new()), strings)?,
             introduction: string(&root["introduces-as"])?.to_owned(),
             prefix: string(&root["prefix"])?.to_owned(),
+            naming: read_naming(&root["naming"])?,
             usual_targets: root["usual-targets"]
                 .items()
                 .iter()
@@ -82,6 +86,20 @@ impl Profile {
         let api = target.api();
         self.layers.iter().filter(move |layer| layer.apis.is_empty() || layer.apis.contains(&api))
     }
+}
+
+/// A client without this table sends names as they are.
+fn read_naming(table: &Value) -> Read<Naming> {
+    if !table.is_null() {
+        check_keys(table, &[&["keeps", "shortens", "longest", "collisions"]])?;
+    }
+    let collisions = |value| choice(value, Collisions::ALL, Collisions::as_str);
+    Ok(Naming {
+        keeps: table.get("keeps").map(string).transpose()?.map(Class::parse),
+        shortens: table["shortens"].as_bool() == Some(true),
+        longest: table["longest"].as_count(),
+        collisions: table.get("collisions").map_or(Ok(Collisions::ToldApart), collisions)?,
+    })
 }
 
 impl Layer {
