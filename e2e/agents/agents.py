@@ -20,6 +20,24 @@ def list_server(tools, calls):
     return [sys.executable, str(Path(__file__).with_name("list_server.py")), str(tools), str(calls)]
 
 
+def claude(url, servers):
+    settings = {
+        "mcpServers": {
+            name: {"command": server[0], "args": server[1:]} for name, server in servers.items()
+        }
+    }
+    variables = {
+        "ANTHROPIC_BASE_URL": url,
+        "ANTHROPIC_API_KEY": "none",
+        "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC": "1",
+        "ENABLE_TOOL_SEARCH": "false",
+    }
+    program = AGENTS / "node_modules/@anthropic-ai/claude-code-linux-x64/claude"
+    allowed = [f"--allowedTools=mcp__{name}" for name in [*servers, "far"]]
+    command = [program, "-p", "go", "--mcp-config=.mcp.json", *allowed]
+    return command, variables, ".mcp.json", json.dumps(settings)
+
+
 def codex(url, servers):
     settings = f"""
         model = "stand-in"
@@ -116,7 +134,7 @@ def opencode(provider, model, url, servers):
 def run(agent, url, servers, home, prepare=lambda file: None, **more):
     """Runs an agent to its end. `prepare` may change its configuration first."""
     command, variables, file, settings = agent(url, servers)
-    (home / file).parent.mkdir(parents=True)
+    (home / file).parent.mkdir(parents=True, exist_ok=True)
     (home / file).write_text(settings)
     prepare(home / file)
     own = {"HOME": str(home), "PATH": f"{AGENTS}/env/bin:/usr/bin:/bin"}

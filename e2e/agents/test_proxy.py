@@ -4,13 +4,15 @@ Each run prints its row of the table in docs/mcp.md. No model takes part. See `r
 """
 
 import json
+import re
 import subprocess
 from dataclasses import dataclass
 from functools import partial
 from itertools import compress
+from unicodedata import normalize
 
 import pytest
-from agents import codex, gemini, list_server, opencode, qwen, run
+from agents import AGENTS, claude, codex, gemini, list_server, opencode, qwen, run
 from model import call, offered, shown_as
 from provider import ANSWER
 from serving import ROOT, TOOLWIRE, upstream
@@ -50,6 +52,8 @@ class Outcome:
     harmed: dict
     # For each of the calls, whether it reached the server as it should.
     arrived: list
+    # What the request's tools cost.
+    tokens: int
 
 
 def contents(schema):
@@ -62,7 +66,8 @@ def contents(schema):
             properties = node.get("properties", {})
             names |= properties.keys()
             constraints |= {key for key in CONSTRAINTS if node.get(key) is not None}
-            descriptions.add(" ".join(node.get("description", "").split()))
+            # Claude Code writes a full-width comma as a plain one, which loses nothing.
+            descriptions.add(" ".join(normalize("NFKC", node.get("description", "")).split()))
             waiting += [*properties.values(), node.get("items"), node.get("additionalProperties")]
             waiting += [one for key in ["anyOf", "oneOf", "allOf"] for one in node.get(key, [])]
             waiting.append(definitions.pop(str(node.get("$ref")).removeprefix("#/$defs/"), None))
@@ -80,6 +85,15 @@ def listed_by(command, client):
     done = subprocess.run(command, input="".join(lines), capture_output=True, text=True, check=True)
     answers = {answer["id"]: answer for answer in map(json.loads, done.stdout.splitlines())}
     return answers["tools/list"]["result"]["tools"]
+
+
+def tokens_of(value):
+    """As compact JSON, by OpenAI's o200k_base."""
+    script = """console.log(require("js-tiktoken").getEncoding("o200k_base")
+        .encode(fs.readFileSync(0, "utf8")).length)"""
+    text = json.dumps(value, separators=(",", ":"), ensure_ascii=False)
+    command = [AGENTS / "env/bin/node", "-e", script]
+    return int(subprocess.check_output(command, input=text.encode(), cwd=AGENTS))
 
 
 def measure(agent, client, target, proxy, home):
@@ -116,21 +130,24 @@ def measure(agent, client, target, proxy, home):
                 continue
             name, namespace, description, schema = shown
             given, shown = contents(tool["inputSchema"]), contents(schema)
-            words = " ".join([*description.split(), *shown[2]])
+            outline = re.sub(r"\n +", "\n", description)
+            words = " ".join([*normalize("NFKC", description).split(), *shown[2]])
             harms = [
                 {name, f"{namespace}__{name}"} & refused,
-                [one for one in given[0] - shown[0] if f".{one}" not in description],
+                [one for one in given[0] - shown[0] if f"\n{one}" not in outline],
                 given[1] - shown[1],
                 any(text not in words for text in given[2]),
             ]
             for key in compress(MEASURES, harms):
                 harmed[key].add(tool["name"])
     received = [json.loads(line) for line in calls.read_text().splitlines()]
-    return Outcome(harmed, [[name, meant] in received for name, _, meant in CALLS])
+    arrived = [[name, meant] in received for name, _, meant in CALLS]
+    return Outcome(harmed, arrived, tokens_of(requests[0]["tools"]))
 
 
 CODEX, GEMINI, QWEN = "codex-mcp-client", "gemini-cli-mcp-client", "qwen-cli-mcp-client-{server}"
 RUNS = {
+    "Claude Code": (claude, "claude-code", "anthropic"),
     "Codex, Responses": (codex, CODEX, "openai"),
     "Gemini CLI": (gemini, GEMINI, "gemini"),
     "Qwen Code, chat": (partial(qwen, "openai"), QWEN, "openai"),
@@ -154,6 +171,7 @@ def test_no_tool_is_refused_and_none_is_worse_off(label, tmp_path):
     proxied = measure(agent, client, target, [TOOLWIRE, "mcp", "--"], tmp_path / "proxied")
     cells = [f"{len(direct.harmed[key])} → {len(proxied.harmed[key])}" for key in MEASURES]
     cells.append(f"{sum(direct.arrived[1:])} → {sum(proxied.arrived[1:])}")
+    cells.append(f"{proxied.tokens / direct.tokens - 1:+.0%}")
     row = f"| {label} | {' | '.join(cells)} |"
     print(row)
 
@@ -162,6 +180,7 @@ def test_no_tool_is_refused_and_none_is_worse_off(label, tmp_path):
     }
     assert proxied.harmed["refused"] == set()
     assert proxied.arrived[0]
+    assert agent is not codex or proxied.tokens <= 1.15 * direct.tokens
     assert all(
         after or not before for before, after in zip(direct.arrived, proxied.arrived, strict=True)
     )

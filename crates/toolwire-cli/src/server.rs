@@ -2,7 +2,8 @@
 
 use std::env;
 
-use toolwire_mcp::{Address, Program, Secrets, Server};
+use toolwire_http::{Secrets, credential};
+use toolwire_mcp::{Address, Program, Server};
 
 use crate::args::ServerArgs;
 use crate::failure::Failure;
@@ -33,17 +34,18 @@ impl ServerArgs {
 
     pub(crate) fn headers(&self, values: &mut Values) -> Result<Pairs, Failure> {
         let mut headers = values.pairs(&self.header, ':')?;
-        headers.extend(values.named_by_variables(&self.header_env)?);
-        headers.extend(Values::default().named_by_variables(&self.plain_header_env)?);
+        headers.extend(values.named_by_variables(&self.header_env, Secrets::add_doubtful)?);
+        headers.extend(values.named_by_variables(&self.plain_header_env, Secrets::add_found)?);
         if let Some(name) = &self.bearer_env {
-            headers.push(("Authorization".into(), format!("Bearer {}", values.secret(name)?)));
+            let token = variable(name)?;
+            values.secrets.add(&token);
+            headers.push(("Authorization".into(), format!("Bearer {token}")));
         }
         Ok(headers)
     }
 }
 
-/// Reads what is sent to a server, and notes the secrets in it: whatever comes from the
-/// environment, and whatever has the name of a credential. No error quotes a value.
+/// Reads what is sent to a server, and notes the secrets in it. No error quotes a value.
 #[derive(Default)]
 pub(crate) struct Values {
     pub(crate) secrets: Secrets,
@@ -54,38 +56,54 @@ impl Values {
     pub(crate) fn pairs(&mut self, texts: &[String], separator: char) -> Result<Pairs, Failure> {
         let pair = |text: &String| {
             let (name, value) = split(text, separator)?;
-            let value = expanded(value, |name| self.secret(name))?;
-            self.secrets.add_if_credential(name, &value);
+            let value = expanded(value, |name| {
+                variable(name).inspect(|value| self.secrets.add_doubtful(name, value))
+            })?;
+            self.secrets.add_found(name, &value);
             Ok((name.to_owned(), value))
         };
         texts.iter().map(pair).collect()
     }
 
-    /// Reads each `NAME=VARIABLE`.
-    pub(crate) fn named_by_variables(&mut self, texts: &[String]) -> Result<Pairs, Failure> {
-        let pair = |text: &String| {
-            let (name, variable) = split(text, '=')?;
-            let value = self.secret(variable)?;
-            self.secrets.add_if_credential(name, &value);
-            Ok((name.to_owned(), value))
-        };
-        texts.iter().map(pair).collect()
+    /// Reads each `NAME=VARIABLE`. One that ends in `?` is left out if the variable has no value.
+    pub(crate) fn named_by_variables(
+        &mut self,
+        texts: &[String],
+        note: fn(&mut Secrets, &str, &str),
+    ) -> Result<Pairs, Failure> {
+        let mut pairs = Pairs::new();
+        for text in texts {
+            let (name, source) = split(text, '=')?;
+            let value = match source.strip_suffix('?') {
+                Some(optional) => variable(optional).ok().filter(|value| !value.is_empty()),
+                None => Some(variable(source)?),
+            };
+            if let Some(value) = value {
+                self.secrets.add_found(name, &value);
+                // The variable's name may say more than the header's.
+                note(
+                    &mut self.secrets,
+                    if credential::is_named(source) { source } else { name },
+                    &value,
+                );
+                pairs.push((name.to_owned(), value));
+            }
+        }
+        Ok(pairs)
     }
 
     /// Expands a URL. A variable that says where the server is stays no secret, since links need it.
     pub(crate) fn url(&mut self, text: &str) -> Result<String, Failure> {
         let mut read = Vec::new();
-        let url = expanded(text, |name| variable(name).inspect(|value| read.push(value.clone())))?;
+        let url = expanded(text, |name| {
+            variable(name).inspect(|value| read.push((name.to_owned(), value.clone())))
+        })?;
         let host =
             url.split('/').nth(2).and_then(|part| part.rsplit('@').next()).unwrap_or_default();
-        read.retain(|value| !host.contains(value) && !value.contains(host));
-        read.iter().for_each(|value| self.secrets.add(value));
+        read.retain(|(_, value)| !host.contains(value) && !value.contains(host));
+        read.iter().for_each(|(name, value)| self.secrets.add_doubtful(name, value));
         self.secrets.add_from_url(&url);
         Ok(url)
-    }
-
-    fn secret(&mut self, name: &str) -> Result<String, Failure> {
-        variable(name).inspect(|value| self.secrets.add_credential(value))
     }
 }
 

@@ -21,7 +21,7 @@ pub(crate) struct ServerArgs {
     /// A header whose value is in this environment variable; no client expands this form
     #[arg(long, value_name = "NAME=VARIABLE", conflicts_with = "command")]
     pub(crate) header_env: Vec<String>,
-    /// Like --header-env, for a value that is no secret and so is not hidden in answers
+    /// Like --header-env, for a value that is hidden in answers only if it looks like a credential
     #[arg(long, value_name = "NAME=VARIABLE", conflicts_with = "command")]
     pub(crate) plain_header_env: Vec<String>,
     /// Send the token in this environment variable as `Authorization: Bearer …`

@@ -31,13 +31,16 @@ pub(crate) struct McpArgs {
     /// List the API's output schemas. Clients then refuse an answer that strays from the document
     #[arg(long, requires = "openapi")]
     pub(crate) output_schemas: bool,
-    /// The client: codex, gemini-cli, qwen-code, opencode or mcp-el [default: without a target,
-    /// the one that introduces itself]
+    /// The client: claude-code, codex, gemini-cli, qwen-code, opencode or mcp-el [default: without
+    /// a target, the one that introduces itself]
     #[arg(long, value_name = "NAME")]
     pub(crate) client: Option<String>,
     /// The name that the client has for this server, of which it makes a prefix
     #[arg(long, value_name = "NAME")]
     pub(crate) server_name: Option<String>,
+    /// Never rename a tool that matches, with or without the client's prefix; * stands for anything
+    #[arg(long, value_name = "PATTERN")]
+    pub(crate) keep_name: Vec<String>,
     /// Has no effect. `config wrap` notes here how the entry was written, for `config unwrap`
     #[arg(long, value_name = "KEY[:TYPE]", hide = true)]
     pub(crate) unwrap_as: Option<String>,

@@ -4,6 +4,7 @@ use std::path::Path;
 
 use toolwire::Endpoint;
 use toolwire::adapters::Client;
+use toolwire_http::Secrets;
 use toolwire_mcp::{Address, Audience, Server, Settings};
 
 use crate::args::McpArgs;
@@ -44,6 +45,7 @@ impl McpArgs {
             target: self.wire.target.optional()?,
             prefix: self.wire.client_prefix.clone(),
             server_name: self.server_name.clone(),
+            kept_names: self.keep_name.clone(),
         })
     }
 }
@@ -60,13 +62,16 @@ fn api(args: &McpArgs, file: &Path) -> Result<Server, Failure> {
     for (name, value) in args.server.headers(&mut values)? {
         endpoint = endpoint.header(&name, &value);
     }
-    let query = [values.pairs(&args.query, '=')?, values.named_by_variables(&args.query_env)?];
+    let query = [
+        values.pairs(&args.query, '=')?,
+        values.named_by_variables(&args.query_env, Secrets::add_doubtful)?,
+    ];
     for (name, value) in query.concat() {
         endpoint = endpoint.query(&name, &value);
     }
     // A server's variable, such as its region, is a secret only if its name says so.
     for (name, value) in Values::default().pairs(&args.variable, '=')? {
-        values.secrets.add_if_credential(&name, &value);
+        values.secrets.add_found(&name, &value);
         endpoint = endpoint.variable(&name, &value);
     }
     Ok(Server { address: Address::OpenApi(api, endpoint), secrets: values.secrets })

@@ -45,10 +45,8 @@ impl<'a> Edits<'a> {
         self.text[node.span.clone()].to_owned()
     }
 
-    /// An inline table of these keys and written values.
     pub(super) fn table(&self, members: &[(&str, String)]) -> String {
-        let members: Vec<_> = members.iter().map(|(key, value)| self.pair(key, value)).collect();
-        format!("{{ {} }}", members.join(", "))
+        self.syntax.table(members)
     }
 
     pub(super) fn replace(&mut self, node: &Node, value: String) {
@@ -57,7 +55,7 @@ impl<'a> Edits<'a> {
 
     pub(super) fn rename(&mut self, member: &Member, key: &str) {
         let was_quoted = self.text[member.key_span.clone()].starts_with('"');
-        let key = if was_quoted { quoted(key) } else { self.key(key) };
+        let key = if was_quoted { quoted(key) } else { self.syntax.key(key) };
         self.changes.push((member.key_span.clone(), key));
     }
 
@@ -88,7 +86,7 @@ impl<'a> Edits<'a> {
             true => ", ".to_owned(),
         };
         let at = before.value.span.end;
-        self.changes.push((at..at, gap + &self.pair(key, value)));
+        self.changes.push((at..at, gap + &self.syntax.pair(key, value)));
     }
 
     /// Removes a member with the comma or the line end that sets it apart. Comments around it stay.
@@ -150,18 +148,22 @@ impl<'a> Edits<'a> {
         let (before, lead) = self.text[..at].rsplit_once('\n').unwrap_or(("", &self.text[..at]));
         (if before.ends_with('\r') { "\r\n" } else { "\n" }, lead)
     }
+}
 
-    fn key(&self, key: &str) -> String {
-        let is_bare = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
-        if self.syntax == Syntax::Toml && is_bare { key.to_owned() } else { quoted(key) }
+impl Syntax {
+    /// An inline table of these keys and written values.
+    pub(super) fn table(self, members: &[(&str, String)]) -> String {
+        let members: Vec<_> = members.iter().map(|(key, value)| self.pair(key, value)).collect();
+        format!("{{ {} }}", members.join(", "))
     }
 
-    fn pair(&self, key: &str, value: &str) -> String {
-        format!(
-            "{}{}{value}",
-            self.key(key),
-            if self.syntax == Syntax::Toml { " = " } else { ": " }
-        )
+    fn key(self, key: &str) -> String {
+        let is_bare = key.chars().all(|c| c.is_ascii_alphanumeric() || c == '_' || c == '-');
+        if self == Self::Toml && is_bare { key.to_owned() } else { quoted(key) }
+    }
+
+    pub(super) fn pair(self, key: &str, value: &str) -> String {
+        format!("{}{}{value}", self.key(key), if self == Self::Toml { " = " } else { ": " })
     }
 }
 

@@ -50,14 +50,6 @@ impl<'a> Entry<'a> {
         words.windows(2).any(|pair| is_toolwire(text(pair[0])) && text(pair[1]) == "mcp")
     }
 
-    /// Its command line, or its URL, as it is written.
-    pub(crate) fn shown_address(&self) -> Option<String> {
-        Some(match self.address().ok()? {
-            Address::Program(words) => words.into_iter().map(text).collect::<Vec<_>>().join(" "),
-            Address::Url(url) => text(&url.value).to_owned(),
-        })
-    }
-
     /// Whether the client offers this tool to the model.
     pub(crate) fn offers(&self, tool: &str) -> bool {
         let has_tool = |list: &Node| list.items().iter().any(|name| text(name) == tool);

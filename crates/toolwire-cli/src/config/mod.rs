@@ -2,16 +2,19 @@
 
 mod edit;
 mod entry;
+mod environment;
 mod formats;
-mod secrets;
+mod permissions;
+mod show;
 mod start;
 mod tree;
+mod understood;
 mod unwrap;
 mod wrap;
 mod wrap_url;
 mod write;
 
-use std::collections::HashSet;
+use std::collections::{HashMap, HashSet};
 use std::fs;
 use std::path::{self, Path, PathBuf};
 
@@ -21,7 +24,6 @@ use crate::failure::Failure;
 use edit::Edits;
 pub(crate) use entry::Entry;
 use formats::{FORMATS, Format};
-pub(crate) use secrets::Mask;
 use tree::{Data, Node, Syntax};
 pub(crate) use wrap::Wrapper;
 
@@ -31,13 +33,22 @@ pub(crate) struct Configuration {
     /// As the user wrote it.
     pub(crate) path: PathBuf,
     bytes: Vec<u8>,
-    pub(crate) text: String,
+    text: String,
     syntax: Syntax,
     root: Node,
 }
 
 /// For a server that was changed, a remark, which may be empty. For any other, why it stays as it is.
 pub(crate) type Edited = Result<String, String>;
+
+/// What a change makes of a file.
+pub(crate) struct Changed {
+    pub(crate) text: String,
+    /// What became of each entry.
+    pub(crate) outcomes: Vec<Edited>,
+    /// The change as it may be printed.
+    pub(crate) lines: Vec<String>,
+}
 
 /// A change to all servers.
 #[derive(Clone, Copy)]
@@ -77,22 +88,18 @@ impl Configuration {
 
     /// The servers of all its lists. It fails if the file has no list, not even an empty one.
     pub(crate) fn entries(&self) -> Result<Vec<Entry<'_>>, Failure> {
-        let (folder, name) = (self.folder(), self.path.to_string_lossy());
-        let is_here = |format: &&Format| {
-            format.folder.as_ref().is_none_or(|own| folder.ends_with(own))
-                && format.file.as_ref().is_none_or(|own| name.ends_with(own))
-        };
+        let path = path::absolute(&self.path).unwrap_or_default();
         let (mut entries, mut seen, mut has_list) = (Vec::new(), HashSet::new(), false);
-        for format in FORMATS.iter().filter(is_here) {
+        for format in FORMATS.iter().filter(|format| format.holds_for(&path)) {
             for keys in &format.lists {
                 // The whole file is a list only if it holds no other.
                 let lists = if keys.is_empty() && has_list {
                     Vec::new()
                 } else {
-                    lists_at(&self.root, keys, None)
+                    nodes_at(&self.root, keys, None)
                 };
                 for (project, list) in lists {
-                    let found = entries_in(list, project, format);
+                    let found = entries_in(list, project, format, &seen);
                     has_list |= !found.is_empty()
                         || (!keys.is_empty() && matches!(list.data, Data::Table(_)));
                     if !found.is_empty() && seen.insert(std::ptr::from_ref(list)) {
@@ -107,22 +114,25 @@ impl Configuration {
         has_list.then_some(entries).ok_or_else(|| Failure::new(INVALID, message))
     }
 
-    /// The text after a change to these entries, and what became of each.
+    /// Works out a change to these entries. Nothing is written.
     pub(crate) fn changed(
         &self,
         entries: &[Entry<'_>],
         change: Change<'_>,
-    ) -> Result<(String, Vec<Edited>), Failure> {
-        let mut all = Edits::new(&self.text, self.syntax);
-        let mut edit = |entry: &Entry<'_>| {
+    ) -> Result<Changed, Failure> {
+        let (mut all, mut rules) = (Edits::new(&self.text, self.syntax), HashMap::new());
+        let mut outcomes = Vec::new();
+        for entry in entries {
             let mut own = Edits::new(&self.text, self.syntax);
             let outcome = match change {
-                Change::Wrap(wrapper) => wrapper.wrap(entry, &mut own),
+                Change::Wrap(wrapper) => {
+                    let rules = rules.entry((entry.client(), entry.project));
+                    wrapper.wrap(entry, rules.or_insert_with(|| self.rules_for(entry)), &mut own)
+                }
                 Change::Unwrap => unwrap::unwrap(entry, &mut own),
             };
-            outcome.inspect(|_| all.append(own))
-        };
-        let outcomes: Vec<Edited> = entries.iter().map(&mut edit).collect();
+            outcomes.push(outcome.inspect(|_| all.append(own)));
+        }
         let text = all.apply();
 
         // A layout that the edits did not foresee must never give a broken file.
@@ -131,16 +141,18 @@ impl Configuration {
         let is_right = |entry: &&Entry<'_>| {
             entry.address().is_ok() && (entry.is_wrapped() || matches!(change, Change::Unwrap))
         };
-        let right: HashSet<String> = after.iter().filter(is_right).map(Entry::label).collect();
-        let mut edited = entries.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok());
-        if let Some((entry, _)) = edited.find(|(entry, _)| !right.contains(&entry.label())) {
-            let cause = "or a later server is laid out in a way that cannot be edited; leave it out with --skip";
-            return Err(Failure::new(
-                INVALID,
-                format_args!("{}: `{}` {cause}", self.path.display(), entry.name),
-            ));
+        let right: HashMap<_, _> =
+            after.iter().filter(is_right).map(|one| (one.label(), one)).collect();
+        let mut lines = Vec::new();
+        for (entry, _) in entries.iter().zip(&outcomes).filter(|(_, outcome)| outcome.is_ok()) {
+            let Some(after) = right.get(&entry.label()) else {
+                let cause = "or a later server is laid out in a way that cannot be edited; leave it out with --skip";
+                let message = format_args!("{}: `{}` {cause}", self.path.display(), entry.name);
+                return Err(Failure::new(INVALID, message));
+            };
+            lines.extend(entry.shown_change(after, self.syntax));
         }
-        Ok((text, outcomes))
+        Ok(Changed { text, outcomes, lines })
     }
 
     fn folder(&self) -> PathBuf {
@@ -154,19 +166,29 @@ fn entries_in<'a>(
     list: &'a Node,
     project: Option<&'a str>,
     format: &'static Format,
+    other_lists: &HashSet<*const Node>,
 ) -> Vec<Entry<'a>> {
     let tables: IndexMap<&str, &Node> =
         list.members().iter().map(|one| (&*one.key, &one.value)).collect();
-    let tables = tables.into_iter().filter(|(_, table)| !table.members().is_empty());
+    let tables = tables.into_iter().filter(|(_, table)| {
+        !table.members().is_empty() && !other_lists.contains(&std::ptr::from_ref(*table))
+    });
     let found: Vec<_> =
         tables.map(|(name, table)| Entry { name, project, table, format }).collect();
     let is_server =
         |entry: &Entry<'_>| entry.table.get("command").is_some() || entry.address().is_ok();
-    if found.iter().any(is_server) { found } else { Vec::new() }
+    let has_own_type = |entry: &Entry<'_>| {
+        let kind = entry.table.get("type").and_then(Node::text);
+        let mut types = format.local_types.iter().chain(&format.remote_types);
+        types.any(|own| Some(&**own) == kind)
+            || !entry.table.get("command").map_or(&[][..], Node::items).is_empty()
+    };
+    let fits = !format.is_told_by_type || found.iter().any(has_own_type);
+    if fits && found.iter().any(is_server) { found } else { Vec::new() }
 }
 
 /// The nodes that these keys lead to, each with the key that a `*` among them stood for.
-fn lists_at<'a>(
+fn nodes_at<'a>(
     node: &'a Node,
     keys: &[String],
     project: Option<&'a str>,
@@ -176,10 +198,10 @@ fn lists_at<'a>(
         [key, rest @ ..] if key == "*" => node
             .members()
             .iter()
-            .flat_map(|one| lists_at(&one.value, rest, Some(&one.key)))
+            .flat_map(|one| nodes_at(&one.value, rest, Some(&one.key)))
             .collect(),
         [key, rest @ ..] => {
-            node.get(key).map(|inner| lists_at(inner, rest, project)).unwrap_or_default()
+            node.get(key).map(|inner| nodes_at(inner, rest, project)).unwrap_or_default()
         }
     }
 }

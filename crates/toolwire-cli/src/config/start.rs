@@ -1,28 +1,30 @@
 //! An entry as a server that can be started, with its variables expanded as its client would.
 
 use std::env;
+use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
 
 use regex::Captures;
-use toolwire_mcp::{Address, Program, Secrets, Server};
+use toolwire_http::Secrets;
+use toolwire_mcp::{Address, Program, Server};
 
 use super::Configuration;
 use super::entry::{self, Entry, text};
+use super::tree::Node;
 use crate::server::Pairs;
 
 impl Configuration {
-    /// Fails with the reason, as the end of a sentence.
-    pub(crate) fn server(&self, entry: &Entry<'_>) -> Result<Server, String> {
+    /// `client` is the one that the user named. Fails with the reason, as the end of a sentence.
+    pub(crate) fn server(&self, entry: &Entry<'_>, client: Option<&str>) -> Result<Server, String> {
         let mut expander = Expander { entry, folder: self.folder(), secrets: Secrets::default() };
         let address = match entry.address()? {
             entry::Address::Program(words) => {
-                let command =
-                    words.into_iter().map(|word| expander.expand(text(word)).map(Into::into));
-                let command = command.collect::<Result<_, _>>()?;
-                let (environment, directory) = (expander.environment()?, expander.path("cwd")?);
-                if let Some(missing) = directory.as_ref().filter(|folder| !folder.is_dir()) {
-                    return Err(format!("its `cwd`, {}, is no folder", missing.display()));
+                let command = expander.command(&words)?;
+                let (environment, directory) =
+                    (Some(expander.environment(client)?), expander.path("cwd")?);
+                if directory.as_ref().is_some_and(|folder| !folder.is_dir()) {
+                    return Err("its `cwd` is no folder".into());
                 }
                 Address::Program(Program { command, environment, directory })
             }
@@ -45,7 +47,35 @@ struct Expander<'a> {
 }
 
 impl Expander<'_> {
-    fn environment(&mut self) -> Result<Pairs, String> {
+    /// A server that fails may print its arguments, so those that may be secrets are noted.
+    fn command(&mut self, words: &[&Node]) -> Result<Vec<OsString>, String> {
+        let words =
+            words.iter().map(|word| self.expand(text(word))).collect::<Result<Vec<_>, _>>()?;
+        // One word may be a whole command line, or a header.
+        let pieces: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
+        for pair in pieces.windows(2) {
+            let (name, value) = match pair[1].split_once('=') {
+                Some((name, value)) if !name.contains('/') => (name, value),
+                _ if pair[1].starts_with("--") => continue,
+                _ if pair[0].starts_with('-') || pair[0].ends_with(':') || pair[0] == "Bearer" => {
+                    (pair[0], pair[1])
+                }
+                _ => ("", pair[1]),
+            };
+            self.secrets.add_from_path(value);
+            if value.contains("://") || Path::new(value).exists() {
+                self.secrets.add_found(name, value);
+            } else {
+                self.secrets.add_doubtful(name, value);
+            }
+        }
+        if let Some((name, value)) = pieces.first().and_then(|first| first.split_once('=')) {
+            self.secrets.add_doubtful(name, value);
+        }
+        Ok(words.into_iter().map(Into::into).collect())
+    }
+
+    fn environment(&mut self, client: Option<&str>) -> Result<Vec<(OsString, OsString)>, String> {
         let read = |file: PathBuf| {
             // The library's message would quote a line of the file.
             let pairs =
@@ -53,21 +83,28 @@ impl Expander<'_> {
             pairs.map_err(|_| format!("its `envFile`, {}, cannot be read", file.display()))
         };
         let mut pairs = self.path("envFile")?.map(read).transpose()?.unwrap_or_default();
-        pairs.iter().for_each(|(name, value)| self.secrets.add_if_credential(name, value));
+        pairs.iter().for_each(|(name, value)| self.secrets.add_doubtful(name, value));
         pairs.extend(self.pairs(&self.entry.format.environment)?);
-        Ok(pairs)
+        let mut all = self.entry.inherited(client);
+        for (name, value) in &all {
+            self.secrets.add_found(&name.to_string_lossy(), &value.to_string_lossy());
+        }
+        all.extend(pairs.into_iter().map(|(name, value)| (name.into(), value.into())));
+        Ok(all)
     }
 
     fn headers(&mut self) -> Result<Pairs, String> {
         let mut headers = self.pairs(&self.entry.format.headers)?;
         let Some(keys) = &self.entry.format.forwarding else { return Ok(headers) };
         for header in self.entry.members_of(&keys.headers) {
-            headers.push((header.key.clone(), variable(text(&header.value))?));
+            headers.extend(
+                variable(text(&header.value)).ok().map(|value| (header.key.clone(), value)),
+            );
         }
         if let Some(name) = self.entry.table.get(&keys.bearer) {
             headers.push(("Authorization".into(), format!("Bearer {}", variable(text(name))?)));
         }
-        headers.iter().for_each(|(name, value)| self.secrets.add_if_credential(name, value));
+        headers.iter().for_each(|(name, value)| self.secrets.add_doubtful(name, value));
         Ok(headers)
     }
 
@@ -77,7 +114,7 @@ impl Expander<'_> {
             let flag = member.value.flag().map(|flag| flag.to_string());
             let Some(value) = member.value.text().or(flag.as_deref()) else { continue };
             let value = self.expand(value)?;
-            self.secrets.add_if_credential(&member.key, &value);
+            self.secrets.add_doubtful(&member.key, &value);
             pairs.push((member.key.clone(), value));
         }
         Ok(pairs)
@@ -106,6 +143,14 @@ impl Expander<'_> {
         failure.map_or(Ok(expanded.into_owned()), Err)
     }
 
+    /// The file is in the workspace itself, or in a folder such as `.vscode`.
+    fn workspace(&self) -> &Path {
+        match (self.folder.file_name(), self.folder.parent()) {
+            (Some(name), Some(parent)) if name.as_encoded_bytes().starts_with(b".") => parent,
+            _ => &self.folder,
+        }
+    }
+
     fn value_of(&mut self, reference: &str) -> Result<String, String> {
         let shown = |path: &Path| path.display().to_string();
         let home = env::home_dir().unwrap_or_default();
@@ -115,13 +160,9 @@ impl Expander<'_> {
         let value = match reference.split_once(':').unwrap_or(("env", reference)) {
             ("env", "userHome") => shown(&home),
             ("env", "/" | "pathSeparator") => std::path::MAIN_SEPARATOR.to_string(),
-            ("env", "workspaceFolder") => {
-                // The file is in the workspace itself, or in a folder such as `.vscode`.
-                let is_hidden = self
-                    .folder
-                    .file_name()
-                    .is_some_and(|name| name.as_encoded_bytes().starts_with(b"."));
-                shown(self.folder.parent().filter(|_| is_hidden).unwrap_or(&self.folder))
+            ("env", "workspaceFolder") => shown(self.workspace()),
+            ("env", "workspaceFolderBasename") => {
+                shown(self.workspace().file_name().unwrap_or_default().as_ref())
             }
             ("env", name) => {
                 variable(name).or_else(|cause| default.map(str::to_owned).ok_or(cause))?
@@ -137,7 +178,7 @@ impl Expander<'_> {
             }
             _ => return Err(format!("only the client knows the value of `{reference}`")),
         };
-        self.secrets.add_if_credential(reference, &value);
+        self.secrets.add_found(reference, &value);
         Ok(value)
     }
 }

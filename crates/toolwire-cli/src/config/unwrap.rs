@@ -62,6 +62,7 @@ fn unwrap_url(
     let (mut renamed, mut forwarded) = (0, Vec::new());
     for pair in server.header_env.iter().chain(&server.plain_header_env) {
         let (header, name) = pair.split_once('=').ok_or_else(by_hand)?;
+        let name = name.trim_end_matches('?');
         match variable(name) {
             Some(member) => {
                 edits.rename(member, header);
@@ -83,7 +84,7 @@ fn unwrap_url(
     }
 
     let was = args.unwrap_as.as_deref().unwrap_or("url");
-    let (key, kind) = was.split_once(':').unwrap_or((was, &format.remote_type));
+    let (key, kind) = was.split_once(':').unwrap_or((was, &format.remote_types[0]));
     edits.rename(command, key);
     edits.replace(&command.value, edits.written(url));
     table.get("type").into_iter().for_each(|node| edits.replace(node, quoted(kind)));

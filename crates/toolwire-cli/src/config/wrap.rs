@@ -3,16 +3,14 @@
 use std::path::Path;
 
 use clap::Parser;
-use serde_json::json;
 use toolwire::adapters::Client;
-use toolwire::{Api, Options, Tools};
 use toolwire_mcp::Audience;
 
-use super::Edited;
 use super::edit::{Edits, list, quoted};
 use super::entry::{Address, Entry, is_toolwire, text};
-use super::formats::{HIDDEN_TOOLS_KEYS, ONLY_TOOLS_KEYS};
+use super::permissions::names_to_keep;
 use super::tree::Node;
+use super::{Edited, understood};
 use crate::args::{Cli, Command, McpArgs};
 use crate::failure::Failure;
 
@@ -21,8 +19,8 @@ pub(crate) struct Wrapper {
     pub(super) program: String,
     options: Vec<String>,
     audience: Audience,
-    /// A target turns off the proxy's own look at the client, which must then be named.
-    needs_client: bool,
+    /// The values of `--only`.
+    pub(super) named: Vec<String>,
 }
 
 /// Reads the words after `toolwire mcp`.
@@ -34,7 +32,11 @@ pub(super) fn parse_proxy<'a>(words: impl Iterator<Item = &'a str>) -> Result<Mc
 }
 
 impl Wrapper {
-    pub(crate) fn new(program: String, options: Vec<String>) -> Result<Self, Failure> {
+    pub(crate) fn new(
+        program: String,
+        options: Vec<String>,
+        named: Vec<String>,
+    ) -> Result<Self, Failure> {
         if !is_toolwire(&program) {
             return Err(Failure::usage(
                 "--program must be a file called toolwire, by which a wrapped server is known",
@@ -44,77 +46,84 @@ impl Wrapper {
         if args.server.command.len() > 1 || args.server_name.is_some() {
             return Err(Failure::usage("after -- give only options that suit every server"));
         }
-        let audience = args.audience()?;
-        let needs_client = audience.hides_profile();
-        Ok(Self { program, options, audience, needs_client })
+        Ok(Self { program, options, audience: args.audience()?, named })
     }
 
-    pub(super) fn wrap(&self, entry: &Entry<'_>, edits: &mut Edits<'_>) -> Edited {
+    /// `rules` are the client's permissions outside the entry.
+    pub(super) fn wrap(
+        &self,
+        entry: &Entry<'_>,
+        rules: &[String],
+        edits: &mut Edits<'_>,
+    ) -> Edited {
         if entry.is_wrapped() {
             return Err("it is wrapped already".into());
         }
-        self.check_filters(entry)?;
-        match entry.address()? {
-            Address::Program(words) => {
-                self.wrap_program(entry, &words, edits).map(|()| String::new())
-            }
-            Address::Url(url) => Ok(self.wrap_url(entry, url, edits)?.unwrap_or_default().into()),
+        let address = entry.address()?;
+        understood::check(entry, &address)?;
+        let first_words = self.first_words(entry, rules);
+        match address {
+            Address::Program(words) => self.wrap_program(entry, &words, first_words, edits)?,
+            Address::Url(url) => self.wrap_url(entry, url, first_words, edits)?,
         }
-    }
-
-    /// A client hides tools by the names that it is shown, so it would offer one that is renamed.
-    fn check_filters(&self, entry: &Entry<'_>) -> Result<(), String> {
-        let lists =
-            ONLY_TOOLS_KEYS.iter().chain(&HIDDEN_TOOLS_KEYS).filter_map(|key| entry.table.get(key));
-        let tools: Vec<_> =
-            lists.flat_map(Node::items).map(|name| json!({"name": text(name)})).collect();
-        let Ok(tools) = Tools::from_value(&json!({"tools": tools})) else { return Ok(()) };
-        let client = entry.client().and_then(|name| Client::named(name).ok());
-        let client =
-            self.audience.client.clone().or(client).map(|client| client.with_server(entry.name));
-        let (target, options) =
-            Audience { client, ..self.audience.clone() }.resolve(None, &Options::new());
-        match tools
-            .compile_with(&target, Api::Mcp, &options)
-            .iter()
-            .find(|tool| tool.name() != tool.wire_name())
-        {
-            None => Ok(()),
-            Some(tool) => Err(format!(
-                "it picks `{}` by a name that the proxy would change; use the proxy's --include or --exclude for that",
-                tool.name()
-            )),
-        }
+        Ok(String::new())
     }
 
     /// The words between the program and the server, as they are to be written.
-    pub(super) fn first_words(&self, entry: &Entry<'_>) -> Vec<String> {
+    fn first_words(&self, entry: &Entry<'_>, rules: &[String]) -> Vec<String> {
         let mut words = vec!["mcp".to_owned()];
-        if let Some(client) = entry.client().and_then(|name| Client::named(name).ok()) {
-            words.extend(self.needs_client.then(|| format!("--client={}", client.name())));
-            words.extend(
-                client.hides_server_name().then(|| format!("--server-name={}", entry.name)),
-            );
+        let evident = entry.client().and_then(|name| Client::named(name).ok());
+        if let Some(client) = &evident {
+            // A target turns off the proxy's own look at the client, which must then be named.
+            if self.audience.hides_profile() {
+                words.push(format!("--client={}", client.name()));
+            }
+            if client.hides_server_name() {
+                words.push(format!("--server-name={}", entry.name));
+            }
         }
+        let client =
+            self.audience.client.clone().or(evident).map(|one| one.with_server(entry.name));
+        let kept = names_to_keep(entry, rules, &Audience { client, ..self.audience.clone() });
+        words.extend(kept.iter().map(|pattern| format!("--keep-name={pattern}")));
         words.iter().chain(&self.options).map(|word| quoted(word)).collect()
+    }
+
+    /// Clients look for a program on the `PATH` that the entry gives it, which may not lead to ours.
+    fn program_for(&self, entry: &Entry<'_>) -> Result<String, String> {
+        let variables = entry.members_of(&entry.format.environment);
+        let own_path = variables.iter().rfind(|variable| variable.key.eq_ignore_ascii_case("PATH"));
+        let is_found = own_path.map(|variable| text(&variable.value)).is_none_or(|path| {
+            entry.format.references(path).any(|name| name.trim_start_matches("env:") == "PATH")
+                || which::which_in(&self.program, Some(path), ".").is_ok()
+        });
+        if is_found || self.program.contains(['/', '\\']) {
+            return Ok(self.program.clone());
+        }
+        let found = which::which(&self.program).ok();
+        found.and_then(|path| path.into_os_string().into_string().ok()).ok_or_else(|| {
+            "toolwire is not on its `PATH`; give the whole path with --program".to_owned()
+        })
     }
 
     fn wrap_program(
         &self,
         entry: &Entry<'_>,
         words: &[&Node],
+        first_words: Vec<String>,
         edits: &mut Edits<'_>,
     ) -> Result<(), String> {
         let command = words[0];
         if words.len() == 1 && text(command).contains(' ') && !Path::new(text(command)).exists() {
             return Err("its command is a whole line; put the arguments into a list".into());
         }
-        let mut first = [self.first_words(entry), vec![quoted("--")]].concat();
+        let program = quoted(&self.program_for(entry)?);
+        let mut first = [first_words, vec![quoted("--")]].concat();
         if entry.format.command_is_list {
-            first.insert(0, quoted(&self.program));
+            first.insert(0, program);
         } else {
             first.push(edits.written(command));
-            edits.replace(command, quoted(&self.program));
+            edits.replace(command, program);
         }
         match (entry.arguments(), entry.table.member("args"), entry.table.member("command")) {
             (Some(arguments), ..) => edits.prepend(arguments, &first),

@@ -1,17 +1,20 @@
 //! Puts the proxy in front of a server that the client reaches by its URL.
 
 use std::collections::HashSet;
+use std::env;
 
-use toolwire_mcp::Secrets;
+use toolwire_http::credential;
 
 use super::Wrapper;
 use super::edit::{Edits, list, quoted};
 use super::entry::{Entry, text};
-use super::formats::{LOGIN_KEYS, TRANSPORT_KEYS};
+use super::formats::{Format, LOGIN_KEYS, TRANSPORT_KEYS};
 use super::tree::Member;
 
 /// The variable for a URL that must not stand on a command line.
-const URL_VARIABLE: &str = "TOOLWIRE_URL";
+pub(super) const URL_VARIABLE: &str = "TOOLWIRE_URL";
+/// The client reached the server by these, and so must the proxy.
+const NETWORK_VARIABLES: [&str; 4] = ["HTTPS_PROXY", "HTTP_PROXY", "ALL_PROXY", "NO_PROXY"];
 
 impl Wrapper {
     /// The headers become the proxy's environment, in which the client expands variables as before.
@@ -20,19 +23,22 @@ impl Wrapper {
         &self,
         entry: &Entry<'_>,
         url: &Member,
+        mut words: Vec<String>,
         edits: &mut Edits<'_>,
-    ) -> Result<Option<&'static str>, String> {
+    ) -> Result<(), String> {
         let (table, format, address) = (entry.table, entry.format, text(&url.value));
         let kind = table.get("type");
-        check_proxy_can_connect(entry, address)?;
+        if may_log_in(entry, address) && !self.named.iter().any(|name| name == entry.name) {
+            return Err("it has no credential, so the client may log in to it, which the proxy \
+                cannot do; if it needs no login, name it with --only"
+                .into());
+        }
         make_room(entry, edits)?;
-        let mut words = self.first_words(entry);
         let mut add = |option: &str, value: String| words.extend([quoted(option), value]);
 
-        // A long word in a URL is likely a key.
-        let has_long_word = address.split(['/', '.']).any(|word| word.len() >= 24);
-        let hides_url =
-            address.contains(['?', '@']) || has_long_word || format.has_variable(address);
+        let hides_url = address.contains(['?', '@', '#'])
+            || address.split(['/', '.']).any(credential::looks_like_key)
+            || format.references(address).next().is_some();
         if hides_url {
             add("--url-env", quoted(URL_VARIABLE))
         } else {
@@ -46,11 +52,11 @@ impl Wrapper {
             while !variables.insert(variable.clone()) {
                 variable.push('_');
             }
-            add(header_option(header), quoted(&format!("{}={variable}", header.key)));
+            add(header_option(format, header), quoted(&format!("{}={variable}", header.key)));
             edits.rename(header, &variable);
         }
         let forwarded = forward_variables(entry, edits, &mut add)?;
-        match kind.map(text).filter(|kind| *kind != format.remote_type) {
+        match kind.map(text).filter(|kind| *kind != format.remote_types[0]) {
             Some(kind) => add("--unwrap-as", quoted(&format!("{}:{kind}", url.key))),
             None if url.key != "url" => add("--unwrap-as", quoted(&url.key)),
             None => {}
@@ -66,7 +72,7 @@ impl Wrapper {
         if let Some(keys) = format.forwarding.as_ref().filter(|_| !forwarded.is_empty()) {
             edits.add_after(table, url, &keys.list, &list(&forwarded));
         }
-        kind.into_iter().for_each(|kind| edits.replace(kind, quoted(&format.local_type)));
+        kind.into_iter().for_each(|kind| edits.replace(kind, quoted(&format.local_types[0])));
         let environment = table.member(&format.headers);
         environment.into_iter().for_each(|member| edits.rename(member, &format.environment));
         if hides_url {
@@ -80,28 +86,37 @@ impl Wrapper {
                 (None, _) => edits.add_after(table, url, &format.environment, &alone),
             }
         }
-        let has_key = hides_url
-            || !forwarded.is_empty()
-            || headers.iter().any(|one| Secrets::is_credential(&one.key));
-        Ok((!has_key && address.starts_with("https:"))
-            .then_some("if the client logs in to it with OAuth, leave it out with --skip"))
+        Ok(())
     }
 }
 
-fn check_proxy_can_connect(entry: &Entry<'_>, url: &str) -> Result<(), String> {
-    let is_off = |login: &&Member| login.value.flag() == Some(false);
-    let path = url.split('?').next().unwrap_or_default().trim_end_matches('/');
-    let says_sse = TRANSPORT_KEYS
-        .iter()
-        .filter_map(|key| entry.table.get(key))
-        .any(|kind| text(kind) == "sse");
-    if says_sse || path.ends_with("/sse") || url.starts_with("ws") {
-        return Err("the proxy speaks only stdio and Streamable HTTP".into());
-    }
-    match entry.any_of(&LOGIN_KEYS).filter(|login| !is_off(login)) {
-        Some(login) => Err(format!("it has `{}`, and only the client can log in", login.key)),
-        None => Ok(()),
-    }
+/// Clients start OAuth by themselves when a server asks for it, and keep the token elsewhere.
+fn may_log_in(entry: &Entry<'_>, url: &str) -> bool {
+    let format = entry.format;
+    let has_credential = |name: &str, value: &str| {
+        credential::find(name, value).is_some_and(|found| !found.is_empty())
+            || format.references(value).any(credential::is_named)
+    };
+    let in_header = |header: &Member| has_credential(&header.key, text(&header.value));
+    let (path, query) = url.split_once('?').unwrap_or((url, ""));
+    let in_url = path.split('/').nth(2).is_some_and(|host| host.contains('@'))
+        || path.split('/').skip(3).any(|step| has_credential("", step))
+        || query
+            .split('&')
+            .filter_map(|pair| pair.split_once('='))
+            .any(|(name, value)| has_credential(name, value));
+    let is_forwarded = format.forwarding.as_ref().is_some_and(|keys| {
+        let is_named =
+            |header: &Member| in_header(header) || credential::is_named(text(&header.value));
+        entry.table.get(&keys.bearer).is_some()
+            || entry.members_of(&keys.headers).iter().any(is_named)
+    });
+    // Of these keys, only one that is `false` gets here.
+    let login_is_off = entry.any_of(&LOGIN_KEYS).is_some();
+    !(in_url
+        || is_forwarded
+        || login_is_off
+        || entry.members_of(&format.headers).iter().any(in_header))
 }
 
 /// Frees the keys that a program needs, and makes sure that the headers can be moved.
@@ -128,10 +143,11 @@ fn make_room(entry: &Entry<'_>, edits: &mut Edits<'_>) -> Result<(), String> {
     }
 }
 
-/// A header is a secret if its name says so, or that of a variable in its value.
-fn header_option(header: &Member) -> &'static str {
-    let is_secret =
-        Secrets::is_credential(&header.key) || Secrets::is_credential(text(&header.value));
+/// A header is a secret if its name says so, or that of a variable in its value. The proxy still
+/// hides any other value that turns out to be a credential.
+fn header_option(format: &Format, header: &Member) -> &'static str {
+    let is_secret = credential::is_named(&header.key)
+        || format.references(text(&header.value)).any(credential::is_named);
     if is_secret { "--header-env" } else { "--plain-header-env" }
 }
 
@@ -154,9 +170,16 @@ fn forward_variables(
         }
         for header in headers.value.members() {
             variables.push(edits.written(&header.value));
-            add(header_option(header), quoted(&format!("{}={}", header.key, text(&header.value))));
+            // The client leaves out a header whose variable is not set.
+            let pair = format!("{}={}?", header.key, text(&header.value));
+            let is_secret =
+                [&header.key, text(&header.value)].into_iter().any(credential::is_named);
+            add(if is_secret { "--header-env" } else { "--plain-header-env" }, quoted(&pair));
         }
         edits.remove(entry.table, headers);
     }
+    let network =
+        NETWORK_VARIABLES.iter().flat_map(|name| [(*name).to_owned(), name.to_lowercase()]);
+    variables.extend(network.filter(|name| env::var_os(name).is_some()).map(|name| quoted(&name)));
     Ok(variables)
 }

@@ -1,17 +1,17 @@
 //! `toolwire config`, on files as people write them. `e2e/mcp` has the tests that start servers.
 
 use std::fs;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use serde_json::{Value, json};
 use tempfile::TempDir;
 
-use crate::support::{Outcome, run};
+use crate::support::{BINARY, Outcome, command, finish};
 
-struct File(PathBuf, #[expect(dead_code, reason = "it keeps the folder")] TempDir);
+pub(crate) struct File(pub(crate) PathBuf, TempDir);
 
 impl File {
-    fn new(name: &str, text: impl AsRef<[u8]>) -> Self {
+    pub(crate) fn new(name: &str, text: impl AsRef<[u8]>) -> Self {
         let folder = TempDir::new().unwrap();
         let path = folder.path().join(name);
         fs::create_dir_all(path.parent().unwrap()).unwrap();
@@ -19,12 +19,24 @@ impl File {
         Self(path, folder)
     }
 
-    fn config(&self, command: &str, options: &[&str]) -> Outcome {
-        let program = if command == "wrap" { &["--program", "toolwire"][..] } else { &[] };
-        run(&[&["config", command, self.0.to_str().unwrap()], program, options].concat(), "")
+    /// Runs with the file's folder for a home, and with toolwire on the `PATH`.
+    pub(crate) fn config(&self, action: &str, options: &[&str]) -> Outcome {
+        let mut command =
+            command(&[&["config", action, self.0.to_str().unwrap()], options].concat());
+        let path = format!("{}:/usr/bin:/bin", Path::new(BINARY).parent().unwrap().display());
+        command.env_clear().env("HOME", self.1.path()).env("PATH", path);
+        command.env("OTHER_SERVICE_KEY", "hunter2").env("COLOUR", "blue");
+        finish(command.spawn().unwrap(), "")
     }
 
-    fn after(&self, command: &str, options: &[&str]) -> String {
+    pub(crate) fn beside(self, name: &str, text: &str) -> Self {
+        let path = self.1.path().join(name);
+        fs::create_dir_all(path.parent().unwrap()).unwrap();
+        fs::write(path, text).unwrap();
+        self
+    }
+
+    pub(crate) fn after(&self, command: &str, options: &[&str]) -> String {
         let outcome = self.config(command, &[&["--write"], options].concat());
         assert_eq!(outcome.status, 0, "{}", outcome.stderr);
         fs::read_to_string(&self.0).unwrap()
@@ -108,9 +120,23 @@ const FILES: [(&str, &str); 7] = [
     (".mcp.json", PLUGIN),
 ];
 
+/// A URL without a credential is wrapped only when it is named.
+fn naming_shop(text: &str) -> &'static [&'static str] {
+    if text.contains("httpUrl") { &["--only", "shop"] } else { &[] }
+}
+
+#[test]
+fn what_the_first_release_wrapped_is_unwrapped() {
+    let wrapped = include_str!("fixtures/wrapped-4dfa624.txt").split("\n====\n");
+    assert_eq!(wrapped.clone().count(), FILES.len());
+    for ((name, text), wrapped) in FILES.into_iter().zip(wrapped) {
+        assert_eq!(File::new(name, wrapped).after("unwrap", &[]).trim_end(), text.trim_end());
+    }
+}
+
 #[test]
 fn each_format_is_wrapped_in_its_own_layout() {
-    let wrapped = FILES.map(|(name, text)| File::new(name, text).after("wrap", &[]));
+    let wrapped = FILES.map(|(name, text)| File::new(name, text).after("wrap", naming_shop(text)));
     insta::assert_snapshot!(wrapped.join("\n\n"));
 }
 
@@ -119,7 +145,8 @@ fn a_second_run_changes_nothing_and_unwrapping_gives_the_same_bytes_back() {
     for (name, text) in FILES {
         for text in [text.to_owned(), format!("\u{FEFF}{}", text.replace('\n', "\r\n"))] {
             let file = File::new(name, &text);
-            let wrapped = file.after("wrap", &["--", "--model", "gpt-5"]);
+            let wrapped =
+                file.after("wrap", &[naming_shop(&text), &["--", "--model", "gpt-5"]].concat());
             assert_ne!(wrapped, text);
             assert_eq!(
                 wrapped.matches('\n').count() == wrapped.matches("\r\n").count(),
@@ -138,7 +165,7 @@ fn the_change_is_only_shown_and_without_secrets() {
     let before = fs::read(&file.0).unwrap();
     let Outcome { status, stdout, stderr } = file.config("wrap", &[]);
     assert_eq!((status, fs::read(&file.0).unwrap()), (0, before));
-    assert!(stdout.contains("+      \"command\": \"toolwire\""), "{stdout}");
+    assert!(stdout.contains("+ \"command\": \"toolwire\""), "{stdout}");
     let listed = file.config("check", &[]).stdout;
     for unwanted in ["hunter2", "swordfish", "\u{1b}"] {
         assert!(!stdout.contains(unwanted) && !listed.contains(unwanted), "{stdout}{listed}");
@@ -236,7 +263,7 @@ fn a_link_stays_a_link_and_the_mode_stays() {
 #[test]
 fn a_server_that_wrapping_would_harm_stays_as_it_is() {
     let codex = |lines: &str| format!("[mcp_servers.a]\nurl = \"http://localhost:1\"\n{lines}\n");
-    let hiding = json!({"mcpServers": {"a-server-with-a-long-name": {"command": "a", "excludeTools": ["x".repeat(40)]}}});
+    let entry = |entry: Value| json!({"mcpServers": {"a": entry}}).to_string();
     let cases = [
         (
             "a.toml",
@@ -245,7 +272,26 @@ fn a_server_that_wrapping_would_harm_stays_as_it_is() {
         ),
         ("a.toml", codex("http_headers.A = \"1\""), "write its headers as"),
         ("a.toml", codex("transport = \"sse\""), "only stdio and Streamable HTTP"),
-        (".gemini/settings.json", hiding.to_string(), "a name that the proxy would change"),
+        ("a.toml", codex("http_headers_helper = \"h\""), "only the client can log in"),
+        ("a.toml", codex("environment_id = \"far\""), "what `environment_id` does"),
+        (
+            "a.json",
+            entry(json!({"command": "a", "sandboxEnabled": true})),
+            "what `sandboxEnabled` does",
+        ),
+        ("a.json", entry(json!({"command": "a", "url": "http://localhost:1"})), "what `url` does"),
+        ("a.json", entry(json!({"type": "sdk", "command": "a"})), "its `type` is not `stdio`"),
+        (".qwen/settings.json", entry(json!({"url": "http://localhost:1"})), "only stdio and"),
+        (
+            "cline_mcp_settings.json",
+            entry(json!({"url": "http://localhost:1"})),
+            "not `streamableHttp`",
+        ),
+        (
+            "crush.json",
+            json!({"mcp": {"a": {"type": "http", "url": "http://localhost:1"}}}).to_string(),
+            "is not known",
+        ),
         (
             "settings.json",
             json!({"statusLine": {"command": "a"}}).to_string(),
@@ -254,7 +300,7 @@ fn a_server_that_wrapping_would_harm_stays_as_it_is() {
     ];
     for (name, text, reason) in cases {
         let file = File::new(name, &text);
-        let said = file.config("wrap", &["--write"]).stderr;
+        let said = file.config("wrap", &["--write", "--only", "a"]).stderr;
         assert!(said.contains(reason), "{said}");
         assert_eq!(fs::read_to_string(&file.0).unwrap(), text);
     }
@@ -267,7 +313,7 @@ fn nulls_and_empty_values_count_as_absent() {
         "b": {"url": "http://localhost:1", "command": "", "env": {}, "headers": {"X-A": "1", "X_A": "2"}},
     }});
     let file = File::new("mcp.json", format!("{servers:#}"));
-    assert_eq!(file.after("wrap", &[]).matches("toolwire").count(), 2);
+    assert_eq!(file.after("wrap", &["--only", "a,b"]).matches("toolwire").count(), 2);
     let plain = json!({"a": {"command": "a"}, "b": {"url": "http://localhost:1", "headers": {"X-A": "1", "X_A": "2"}}});
     assert_eq!(
         serde_json::from_str::<Value>(&file.after("unwrap", &[])).unwrap()["mcpServers"],
@@ -284,16 +330,95 @@ fn no_comment_is_lost() {
 }
 
 #[test]
-fn secrets_are_hidden_however_they_are_written() {
-    let text = r#"{"mcpServers": {
-        "a": {"command": "a", "env": {"GITHUB_PAT": "ghp_LEAKaaaa", "PASSWORD": "LEAK horse battery"}},
-        // "old": {"command": "a", "env": {"API_KEY": "LEAKbbbb"}},
-        "b": {"url": "https://example.org/s/LEAK0123456789abcdefghijkl/mcp"},
-        "c": {"command": "c", "args": ["--config", "{\"apiKey\":\"LEAKcccc\"}", "-e", "URI=postgresql://u:LEAKdddd@db/x"]},
-        "d": {"command": "sh", "args": ["-c", "A=1 API_KEY=LEAKeeee d", "--token", "LEAKffff", "Authorization: Bearer LEAKgggg"]}
-    }}"#;
-    let file = File::new("mcp.json", text);
-    for shown in ["wrap", "check"].map(|command| file.config(command, &[]).stdout) {
-        assert!(!shown.contains("LEAK") && shown.contains("--config"), "{shown}");
+fn a_url_without_a_credential_is_wrapped_only_when_it_is_named() {
+    let url = "https://example.org/mcp";
+    let servers = json!({"mcpServers": {
+        "bare": {"url": url},
+        "team": {"url": format!("{url}?author=ann"), "headers": {"X-Assignee": "${WHO}"}},
+        "header": {"url": url, "headers": {"X-Upstream": "${SHOP_TOKEN}"}},
+        "no-login": {"url": url, "oauth": false},
+        "path": {"url": "https://example.org/3f2b8c1e-7a4d-4e9b-b6c2-91d0a5e8f734/mcp"},
+        "query": {"url": format!("{url}?apiKey=swordfish")},
+    }});
+    let wrapped = |options: &[&str]| {
+        let after = File::new("mcp.json", servers.to_string()).after("wrap", options);
+        let after: Value = serde_json::from_str(&after).unwrap();
+        let all = after["mcpServers"].as_object().unwrap().iter();
+        let names =
+            all.filter(|(_, entry)| entry["command"] == "toolwire").map(|(name, _)| &**name);
+        names.collect::<Vec<_>>().join(" ")
+    };
+    assert_eq!(wrapped(&[]), "header no-login path query");
+    assert_eq!(wrapped(&["--only", "*a*"]), "header path");
+    assert_eq!(wrapped(&["--only", "bare"]), "bare");
+}
+
+#[test]
+fn opencode_2_keeps_its_own_form() {
+    let servers = json!({"mcp": {"timeout": {"startup": 9}, "servers": {
+        "files": {"type": "local", "command": ["files", "notes"], "disabled": false},
+        "shop": {"type": "remote", "url": "https://example.org/mcp"},
+    }}});
+    let file = File::new("opencode.json", servers.to_string());
+    let after: Value =
+        serde_json::from_str(&file.after("wrap", &["--only", "files,shop"])).unwrap();
+    let command = ["toolwire", "mcp", "--server-name=shop", "--url", "https://example.org/mcp"];
+    assert_eq!(after["mcp"]["servers"]["shop"], json!({"type": "local", "command": command}));
+    assert_eq!(after["mcp"]["servers"]["files"]["command"][4], "files");
+    assert_eq!(file.after("unwrap", &[]), servers.to_string());
+}
+
+#[cfg(unix)]
+#[test]
+fn an_entry_with_its_own_path_gets_the_whole_path_of_toolwire() {
+    let command = |path: &str| {
+        let servers = json!({"mcpServers": {"a": {"command": "a", "env": {"PATH": path}}}});
+        let after = File::new("mcp.json", servers.to_string()).after("wrap", &[]);
+        serde_json::from_str::<Value>(&after).unwrap()["mcpServers"]["a"]["command"].take()
+    };
+    assert_eq!([command("/nowhere"), command("/nowhere:${PATH}")], [BINARY, "toolwire"]);
+}
+
+#[cfg(target_os = "linux")]
+#[test]
+fn an_access_list_and_a_second_name_stay() {
+    // Version 2; then the owner, one more user, the group, the mask and all others.
+    let entries: [(u16, u16, u32); 5] =
+        [(1, 6, !0), (2, 4, 1234), (4, 0, !0), (16, 4, !0), (32, 0, !0)];
+    let bytes = |(tag, mode, id): (u16, u16, u32)| {
+        [&tag.to_le_bytes()[..], &mode.to_le_bytes(), &id.to_le_bytes()].concat()
+    };
+    let list = [2u32.to_le_bytes().to_vec(), entries.map(bytes).concat()].concat();
+    let (file, name) = (File::new("mcp.json", PLUGIN), "system.posix_acl_access");
+    if xattr::set(&file.0, name, &list).is_ok() {
+        assert!(file.after("wrap", &[]).contains("toolwire"));
+        assert_eq!(xattr::get(&file.0, name).unwrap(), Some(list));
     }
+    let file = File::new("mcp.json", PLUGIN);
+    let other = file.0.with_extension("link");
+    fs::hard_link(&file.0, &other).unwrap();
+    assert_eq!(file.after("wrap", &[]), fs::read_to_string(&other).unwrap());
+    assert_eq!(file.after("unwrap", &[]), PLUGIN);
+}
+
+#[cfg(unix)]
+#[test]
+fn a_started_server_gets_the_variables_that_its_client_would_give_it() {
+    let script = |folder: &str| format!("{folder}/script");
+    let seen = |name: &str, text: &str, options: &[&str]| {
+        let file = File::new(name, "")
+            .beside("script", "echo got ${COLOUR:+colour} ${OTHER_SERVICE_KEY:+key} end >&2");
+        fs::write(&file.0, text.replace("SCRIPT", &script(file.1.path().to_str().unwrap())))
+            .unwrap();
+        let said = file.config("check", &[&["--start"], options].concat()).stdout;
+        said.split("got ").nth(1).unwrap().split("end").next().unwrap().trim().to_owned()
+    };
+    let json = r#"{"mcpServers": {"a": {"command": "sh", "args": ["SCRIPT"]}}}"#;
+    let toml = "[mcp_servers.a]\ncommand = 'sh'\nargs = ['SCRIPT']\n";
+    assert_eq!(seen("config.toml", toml, &[]), "");
+    assert_eq!(seen("config.toml", &format!("{toml}env_vars = ['COLOUR']"), &[]), "colour");
+    assert_eq!(seen(".mcp.json", json, &[]), "colour key");
+    assert_eq!(seen(".gemini/settings.json", json, &[]), "colour");
+    assert_eq!(seen("unknown.json", json, &[]), "colour");
+    assert_eq!(seen("unknown.json", json, &["--client", "claude-code"]), "colour key");
 }

@@ -7,6 +7,8 @@ mod support;
 mod check;
 mod compile;
 mod config;
+mod config_permissions;
+mod config_secrets;
 mod decode;
 #[cfg(unix)]
 mod manual;

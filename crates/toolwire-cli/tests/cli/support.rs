@@ -26,14 +26,22 @@ impl Outcome {
     }
 }
 
-pub(crate) fn start(args: &[&str]) -> Child {
+pub(crate) fn command(args: &[&str]) -> Command {
     let mut command = Command::new(BINARY);
     command.args(args).current_dir(repository());
-    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped()).spawn().unwrap()
+    command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
+    command
+}
+
+pub(crate) fn start(args: &[&str]) -> Child {
+    command(args).spawn().unwrap()
 }
 
 pub(crate) fn run(args: &[&str], stdin: impl AsRef<[u8]>) -> Outcome {
-    let mut child = start(args);
+    finish(start(args), stdin)
+}
+
+pub(crate) fn finish(mut child: Child, stdin: impl AsRef<[u8]>) -> Outcome {
     // A command that refuses its arguments never reads.
     _ = child.stdin.take().unwrap().write_all(stdin.as_ref());
     let output = child.wait_with_output().unwrap();

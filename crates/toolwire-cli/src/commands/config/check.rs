@@ -5,12 +5,12 @@ use std::{env, io, thread};
 
 use indexmap::IndexMap;
 use serde_json::json;
-use toolwire::adapters::{inert, join_tools, tool_names};
+use toolwire::adapters::{Client, inert, join_tools, tool_names};
 use toolwire::{Finding, Options, Rule, Severity, Tools};
 
 use crate::args::{ConfigCheckArgs, Format, SelectionArgs};
 use crate::commands::print;
-use crate::config::{Configuration, Entry, Mask};
+use crate::config::{Configuration, Entry};
 use crate::failure::{Failure, Status};
 use crate::findings::{self, Found, counted};
 use crate::input::Input;
@@ -49,8 +49,7 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
     let file = Configuration::read(&args.config.file)?;
     let entries = super::chosen(&file, &args.config)?;
     let judge = Judge::new(&args.judge, entries.first().and_then(Entry::client))?;
-    let (mask, options) = (file.mask(), args.limits.options());
-    let survey = Survey { args, file: &file, mask, options };
+    let survey = Survey { args, file: &file, options: args.limits.options() };
     let mut reports = Vec::new();
     for batch in entries.chunks(AT_ONCE) {
         let states = survey.start_all(batch, &judge);
@@ -88,7 +87,6 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
 struct Survey<'a> {
     args: &'a ConfigCheckArgs,
     file: &'a Configuration,
-    mask: Mask,
     options: Options,
 }
 
@@ -109,10 +107,11 @@ impl Survey<'_> {
         } else if entry.project.is_some_and(|project| Path::new(project) != here) {
             return State::NotStarted("of another project");
         }
-        let server = match self.file.server(entry) {
-            _ if !self.args.start && entry.shown_address().is_some() => {
-                return State::NotStarted("not started");
-            }
+        if !self.args.start && entry.shown_address().is_some() {
+            return State::NotStarted("not started");
+        }
+        let named_client = judge.client.as_ref().filter(|_| self.args.judge.client.is_some());
+        let server = match self.file.server(entry, named_client.map(Client::name)) {
             Ok(server) => server,
             Err(cause) => return State::Failed(inert(&cause)),
         };
@@ -120,11 +119,12 @@ impl Survey<'_> {
         let client = judge.client.clone().filter(|_| entry.is_wrapped());
         let name = client
             .map_or("toolwire".into(), |client| client.with_server(entry.name).introduction());
+        let secrets = server.secrets.clone();
         let tools = Input::listed_by(server, &name, self.args.timeout)
             .and_then(|input| input.tools(None, &SelectionArgs::default(), &self.options));
         match tools {
             Ok(tools) => State::Listed(tools.select(|name| entry.offers(name))),
-            Err(failure) => State::Failed(self.mask.hide(&failure.to_string())),
+            Err(failure) => State::Failed(secrets.hide_every_part(&failure.to_string())),
         }
     }
 
@@ -134,7 +134,7 @@ impl Survey<'_> {
             .unwrap_or_else(|| USUAL_PREFIX.replace("{server}", entry.name));
         let mut report = Report {
             label: entry.label(),
-            address: self.mask.hide(&entry.shown_address().unwrap_or_default()),
+            address: entry.shown_address().unwrap_or_default(),
             is_wrapped: entry.is_wrapped(),
             prefix: respelt(&prefix),
             state,

@@ -2,12 +2,11 @@
 
 use std::env;
 
-use similar::TextDiff;
 use toolwire::adapters::inert;
 
 use crate::args::{EditArgs, WrapArgs};
 use crate::commands::print;
-use crate::config::{Change, Configuration, Wrapper};
+use crate::config::{Change, Changed, Configuration, Wrapper};
 use crate::failure::{Failure, Status, say};
 use crate::findings::counted;
 
@@ -17,29 +16,21 @@ pub(super) fn wrapper(args: &WrapArgs) -> Result<Wrapper, Failure> {
         || which::which(env::args_os().next()?).ok()?.into_os_string().into_string().ok();
     let own = || if which::which("toolwire").is_ok() { None } else { started_as() };
     let program = args.program.clone().or_else(own).unwrap_or_else(|| "toolwire".into());
-    Wrapper::new(program, args.options.clone())
+    Wrapper::new(program, args.options.clone(), args.edit.config.only.clone())
 }
 
 /// Prints the change on standard output, and what became of each server on standard error.
 pub(super) fn edit(args: &EditArgs, change: Change<'_>) -> Result<Status, Failure> {
     let file = Configuration::read(&args.config.file)?;
     let entries = super::chosen(&file, &args.config)?;
-    let (text, outcomes) = file.changed(&entries, change)?;
+    let Changed { text, outcomes, lines } = file.changed(&entries, change)?;
     let name = file.path.display().to_string();
 
     let changed = outcomes.iter().filter(|outcome| outcome.is_ok()).count();
-    if changed > 0 {
-        let diff = TextDiff::from_lines(&file.text, &text)
-            .unified_diff()
-            .context_radius(2)
-            .header(&name, &name)
-            .to_string();
-        let lines = file.mask().hide(&diff).replace('\t', "    ");
-        match lines.lines().map(inert).try_for_each(print) {
-            // A reader that has seen enough must not keep the file from being written.
-            Ok(()) | Err(Failure::ClosedPipe) => {}
-            Err(failure) => return Err(failure),
-        }
+    match lines.iter().map(|line| inert(line)).try_for_each(print) {
+        // A reader that has seen enough must not keep the file from being written.
+        Ok(()) | Err(Failure::ClosedPipe) => {}
+        Err(failure) => return Err(failure),
     }
     for (entry, outcome) in entries.iter().zip(&outcomes) {
         match outcome {
