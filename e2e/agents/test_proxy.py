@@ -66,7 +66,7 @@ def contents(schema):
             properties = node.get("properties", {})
             names |= properties.keys()
             constraints |= {key for key in CONSTRAINTS if node.get(key) is not None}
-            # Claude Code writes a full-width comma as a plain one, which loses nothing.
+            # Claude Code writes an ellipsis as three dots, which loses nothing.
             descriptions.add(" ".join(normalize("NFKC", node.get("description", "")).split()))
             waiting += [*properties.values(), node.get("items"), node.get("additionalProperties")]
             waiting += [one for key in ["anyOf", "oneOf", "allOf"] for one in node.get(key, [])]

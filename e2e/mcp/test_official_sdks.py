@@ -130,7 +130,7 @@ def test_progress_sampling_and_elicitation_pass(everything):
     assert steps[:2] == [1, 2] and "sampled" in sampled and "elicited" in elicited
 
 
-def test_when_an_http_server_dies_the_call_is_told_and_the_proxy_ends():
+def test_when_an_http_server_dies_the_call_is_told_and_the_proxy_goes_on():
     with everything_on_http() as (url, server), Proxy("--url", f"{url}/mcp") as proxy:
         info = {"name": "test", "version": "1"}
         proxy.request("initialize", protocolVersion="2025-11-25", capabilities={}, clientInfo=info)
@@ -145,4 +145,4 @@ def test_when_an_http_server_dies_the_call_is_told_and_the_proxy_ends():
         server.kill()
         while "error" not in (response := proxy.read()):
             pass
-        assert (response["id"], proxy.end()[0]) == (pending, 1)
+        assert (response["id"], proxy.process.poll()) == (pending, None)

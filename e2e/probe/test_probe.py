@@ -265,7 +265,7 @@ def test_secrets_are_sent_and_never_printed(status):
 def test_an_escaped_or_shortened_key_is_hidden_too(echo):
     body = f'{{"got": ["{echo}"]}}'.encode()
     done, _ = probe(lambda request: request.send(body, 422), TOOLWIRE_API_KEY=KEY)
-    assert re.search(r'{"got":\["\*+"\]}', done.stderr)
+    assert '{"got":["[redacted]"]}' in done.stderr
 
 
 def test_a_providers_own_key_goes_to_no_other_host():

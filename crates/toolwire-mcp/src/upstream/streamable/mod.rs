@@ -28,7 +28,7 @@ pub(super) struct Streamable {
     session: Mutex<Session>,
     /// Held while an expired session is replaced, so that all requests share the new one.
     renewal: tokio::sync::Mutex<()>,
-    /// Whether the server has ever let us in.
+    /// Whether the server has ever answered.
     was_reached: AtomicBool,
 }
 
@@ -204,7 +204,6 @@ impl Streamable {
             }
         };
         if response.status() != StatusCode::UNAUTHORIZED {
-            self.was_reached.fetch_or(response.status().is_success(), Ordering::Relaxed);
             return Ok(response);
         }
         let advice = "the server answered HTTP 401. Give its token with --bearer-env VARIABLE. \
@@ -264,6 +263,7 @@ impl Streamable {
     fn report(&self, id: Option<&str>, outcome: Outcome) {
         let cause = match outcome {
             Ok(answer) => {
+                self.was_reached.store(true, Ordering::Relaxed);
                 return answer.into_iter().for_each(|answer| (self.sink)(Event::Message(answer)));
             }
             // A server that has worked may work again, and some clients never restart a proxy.
