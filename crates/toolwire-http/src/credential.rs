@@ -4,18 +4,23 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 
 /// Each of these marks a credential as a whole word of a name.
 const WORDS: &str = "appid auth authentication authorization bearer cookie credential credentials \
-    creds jwt key keys pass passphrase pat pwd session sig signature";
+    creds jwt key keys pass passphrase pat pw pwd session sid sig signature";
 /// These do so also at the end of a word, as in `PGPASSWORD`.
 const ENDINGS: &str = "accesskey apikey appkey authkey passwd password privatekey secret \
     secretkey sessionid token";
-/// After one of these, `key` or `token` is no credential: `sort_key`, `X-Page-Token`.
-const QUALIFIERS: &str = "board cache continuation file foreign group idempotency issue max next \
-    page partition primary project public row sort space";
+/// These mark what a person has chosen, which may be an ordinary word.
+const CHOSEN: &str = "pass passphrase passwd password pw pwd secret";
+/// After one of these, `key` is no credential, as in `sort_key`.
+const KINDS_OF_KEY: &str = "board cache file foreign group idempotency issue partition primary \
+    project public row sort space";
+/// Likewise for `token`, as in `X-Page-Token`.
+const KINDS_OF_TOKEN: &str = "continuation idempotency max next page";
 /// A name that ends in one of these is of a setting or an id: `X-Auth-Type`, `X-Workspace-Id`.
-const SETTINGS: &str = "account address commit count dir directory email env expiry file folder \
-    format header host id ids lang language level limit locale method mode model name org \
-    organization path port profile project provider region repo revision root scheme scope sha \
-    sock team tenant timeout transport ttl type uri url user username version workspace";
+const SETTINGS: &str = "account address bucket cluster commit count database dir directory email \
+    env expiry file folder format header home host id ids lang language level limit locale method \
+    mode model name org organization port profile project provider ref region repo revision root \
+    scheme scope sha sock team tenant timeout transport ttl type uri url user username version \
+    workspace";
 /// What people write where a server wants some key and checks none.
 const PLACEHOLDERS: &str = "admin anonymous any content default demo dummy empty example false \
     guest image local none null public test text true unused";
@@ -40,31 +45,57 @@ fn words(name: &str) -> Vec<String> {
     spaced.split_whitespace().map(str::to_owned).collect()
 }
 
+/// The position of the last word that marks a credential.
+fn mark(words: &[String]) -> Option<usize> {
+    (0..words.len()).rfind(|&position| {
+        let (before, word) = (words[..position].last().map_or("", |word| word), &words[position]);
+        match word.as_str() {
+            "key" | "keys" => !is_in(KINDS_OF_KEY, before),
+            "token" => !is_in(KINDS_OF_TOKEN, before),
+            _ => is_in(WORDS, word) || ENDINGS.split(' ').any(|ending| word.ends_with(ending)),
+        }
+    })
+}
+
 /// Whether a header, a parameter, an option or a variable has the name of a credential.
 pub fn is_named(name: &str) -> bool {
     let words = words(name);
-    let marks = |position: usize| {
-        let word = &words[position];
-        (is_in(WORDS, word) || ENDINGS.split(' ').any(|ending| word.ends_with(ending)))
-            && !words[..position].last().is_some_and(|before| is_in(QUALIFIERS, before))
-    };
     let is_session_id = words.ends_with(&["session".to_owned(), "id".to_owned()]);
-    is_session_id || (name != "PWD" && !names_setting(name) && (0..words.len()).any(marks))
+    is_session_id || (name != "PWD" && !names_setting(name) && mark(&words).is_some())
 }
 
 /// Whether a name is that of a setting or an id, such as `--log-level` or `X-Team-Id`.
 pub fn names_setting(name: &str) -> bool {
-    words(name).last().is_some_and(|last| is_in(SETTINGS, last))
+    words(name).last().is_some_and(|last| is_in(SETTINGS, last) || last.ends_with("path"))
 }
 
 /// The credential in the value of something with this name, without its scheme.
 pub fn find<'a>(name: &str, value: &'a str) -> Option<&'a str> {
     let value = value.trim();
-    if is_named(name) {
+    if is_named(name) && !is_about_credential(name, value) {
         return Some(without_scheme(value));
     }
-    let has_look = has_known_start(value) || (looks_random(value) && !names_setting(name));
+    // `X-Vault-Secret-Id` is the name of an id, but of one that opens something.
+    let is_id = name == "PWD" || (names_setting(name) && mark(&words(name)).is_none());
+    let has_look = has_known_start(value) || (looks_random(value) && !is_id);
     after_known_scheme(value).or(has_look.then_some(value))
+}
+
+/// Whether a name only mentions a credential, as those of `X-Auth-Role: editor` and
+/// `X-Jira-Key: SHOP` do.
+fn is_about_credential(name: &str, value: &str) -> bool {
+    let words = words(name);
+    let Some(mark) = mark(&words) else { return false };
+    if words.iter().any(|word| CHOSEN.split(' ').any(|chosen| word.ends_with(chosen))) {
+        return false;
+    }
+    match &words[mark..] {
+        [only] if only == "key" && !words.iter().any(|word| word == "api") => {
+            value.len() <= 6 && value.chars().all(|c| c.is_ascii_uppercase())
+        }
+        [_, next, ..] => next != "for" && next != "id" && is_plain_words(value),
+        _ => false,
+    }
 }
 
 /// A value without the word before it, as in `Bearer …`.
@@ -80,14 +111,14 @@ pub(crate) fn without_scheme(value: &str) -> &str {
 fn after_known_scheme(value: &str) -> Option<&str> {
     let (scheme, token) = value.split_once(' ')?;
     let (scheme, token) = (scheme.to_lowercase(), token.trim());
-    let is_known = is_in(SCHEMES, &scheme) || (scheme == "basic" && password_in(token).is_some());
+    let is_known = is_in(SCHEMES, &scheme) || (scheme == "basic" && login_in(token).is_some());
     (!token.contains(' ') && (is_known || looks_like_key(token))).then_some(token)
 }
 
-/// The password in a token of the scheme `Basic`.
-pub(crate) fn password_in(token: &str) -> Option<String> {
+/// The user and the password in a token of the scheme `Basic`.
+pub(crate) fn login_in(token: &str) -> Option<(String, String)> {
     let login = String::from_utf8(BASE64_STANDARD.decode(token).ok()?).ok()?;
-    login.split_once(':').map(|(_, password)| password.to_owned())
+    login.split_once(':').map(|(user, password)| (user.to_owned(), password.to_owned()))
 }
 
 pub(crate) fn is_placeholder(value: &str) -> bool {
@@ -99,7 +130,8 @@ pub fn looks_like_key(text: &str) -> bool {
     has_known_start(text) || looks_random(text)
 }
 
-fn has_known_start(text: &str) -> bool {
+/// Whether a text starts as the keys of a well-known service do.
+pub fn has_known_start(text: &str) -> bool {
     text.len() >= 16 && KEY_STARTS.split(' ').any(|start| text.starts_with(start))
 }
 
@@ -110,9 +142,11 @@ fn looks_random(text: &str) -> bool {
     let is_long =
         |run: &str| run.len() >= 32 || (run.len() >= 24 && run.contains(char::is_numeric));
     let is_uuid = runs().map(str::len).eq([8, 4, 4, 4, 12]);
-    is_token
-        && text.len() >= 16
-        && (is_uuid || runs().any(is_long) || runs().map(breaks).sum::<usize>() * 5 >= text.len())
+    // A name such as `prod-k8s-eu1-a2b` is mixed too, but in short pieces of unlike length.
+    let is_grouped = runs().any(|run| run.len() >= 8)
+        || runs().all(|run| Some(run.len()) == runs().next().map(str::len));
+    let is_mixed = is_grouped && runs().map(breaks).sum::<usize>() * 5 >= text.len();
+    is_token && text.len() >= 16 && (is_uuid || runs().any(is_long) || is_mixed)
 }
 
 /// How often a run changes between letters and digits, or has a capital that starts no word.

@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use percent_encoding::percent_decode_str;
@@ -19,6 +20,11 @@ const SHORTEST: usize = 4;
 const LONG: usize = 12;
 /// The shortest part of a secret that a quotation hides.
 const SHORTEST_PART: usize = 6;
+
+static NAMED_VALUE: LazyLock<Regex> = LazyLock::new(|| {
+    let pattern = r#"([A-Za-z][A-Za-z0-9_-]*)(?:=["']?|["'] *: *["'])([^"';,&]+)"#;
+    Regex::new(pattern).expect("the pattern is valid")
+});
 
 /// The values that must reach neither a model nor a log.
 #[derive(Clone, Default)]
@@ -45,8 +51,12 @@ impl Secrets {
             let position = self.all.partition_point(|secret| secret.value.len() >= value.len());
             self.all.insert(position, Secret { value: value.to_owned(), pattern });
         }
-        if let Some(password) = credential::password_in(value) {
+        if let Some((user, password)) = credential::login_in(value) {
             self.add(&password);
+            // Some services take their key as the user.
+            if password.is_empty() || credential::looks_like_key(&user) {
+                self.add(&user);
+            }
         }
     }
 
@@ -60,6 +70,10 @@ impl Secrets {
         } else {
             self.add_from_url(value);
         }
+        // A connection string, a JSON object or `Token token=…` has names of its own.
+        for pair in NAMED_VALUE.captures_iter(value).filter(|pair| credential::is_named(&pair[1])) {
+            self.add(credential::find(&pair[1], &pair[2]).unwrap_or_default());
+        }
     }
 
     /// Like [`add_found`](Self::add_found), for a value that its owner keeps out of sight. It is a
@@ -69,6 +83,15 @@ impl Secrets {
         self.add_found(name, value);
         if self.all.len() == count && !credential::is_plain_words(value.trim()) {
             self.add(credential::without_scheme(value.trim()));
+        }
+    }
+
+    /// Like [`add_doubtful`](Self::add_doubtful), for text that only a person will read. There even
+    /// ordinary words are hidden, unless they are a setting's.
+    pub fn add_unless_setting(&mut self, name: &str, value: &str) {
+        self.add_doubtful(name, value);
+        if !credential::names_setting(name) && credential::is_plain_words(value.trim()) {
+            self.add(value);
         }
     }
 

@@ -13,12 +13,13 @@ fn is_hidden(name: &str, value: &str) -> bool {
 #[test]
 fn a_credential_is_known_by_a_whole_word_of_its_name() {
     let names = "Authorization X-Api-Key apiKey APIKEY api_key2 PGPASSWORD GITHUB_PAT sig \
-        X-Auth-Token TOKEN_FOR_SHOP X-Session-Id client_secret x-functions-key";
+        X-Auth-Token TOKEN_FOR_SHOP X-Session-Id client_secret x-functions-key X-Project-Token \
+        X-Project-Secret X-Group-Password DB_PW PASSWORD_PROD";
     for name in names.split(' ') {
         assert!(is_hidden(name, "swordfish"), "{name}");
     }
     let names = "X-Assignee author X-Design-File X-Monkeys keyword passenger X-Project-Key sort_key \
-        X-Auth-Type X-Token-Limit max_tokens X-Page-Token PWD";
+        X-Auth-Type X-Token-Limit max_tokens X-Page-Token PWD X-Auth-Login X-Auth-Role";
     for name in names.split(' ') {
         assert!(!is_hidden(name, "checkout"), "{name}");
     }
@@ -42,6 +43,8 @@ fn a_credential_is_known_by_its_scheme_or_its_look() {
     let words = [
         "Basic tier",
         "eu-north-1",
+        "prod-k8s-eu1-a2b",
+        "s3-logs-2024q1-eu1",
         "claude-3-5-sonnet-20241022",
         "MyLongCamelCaseProjectName",
         "repos,issues,pull_requests",
@@ -52,6 +55,23 @@ fn a_credential_is_known_by_its_scheme_or_its_look() {
         assert!(!is_hidden("X-Upstream", word), "{word}");
     }
     assert!(!is_hidden("X-Workspace-Id", KEY) && !is_hidden("X-Api-Key", "demo"));
+    assert!(is_hidden("X-Vault-Secret-Id", KEY) && !is_hidden("X-Jira-Key", "SHOP"));
+    assert!(!is_hidden("PYTHONPATH", "/nix/store/0c7c96gikmzv87i7lv3vq5s1cmfjd6zf-a/lib"));
+}
+
+#[test]
+fn a_credential_is_found_inside_a_larger_value() {
+    for (name, value) in [
+        ("X-Connection", "Server=h;User Id=sa;Password=swordfish"),
+        ("X-Config", r#"{"region": "north", "apiKey": "swordfish"}"#),
+        ("Authorization", "Token token=swordfish"),
+        ("Authorization", "Basic c3dvcmRmaXNoOg=="),
+        ("Cookie", "region=north; sid=swordfish"),
+    ] {
+        let mut secrets = Secrets::default();
+        secrets.add_found(name, value);
+        assert_eq!(secrets.hide("swordfish north"), "[redacted] north", "{value}");
+    }
 }
 
 #[test]
