@@ -84,7 +84,7 @@ pub(super) struct Format {
 #[derive(Deserialize)]
 #[serde(deny_unknown_fields)]
 pub(super) struct Permissions {
-    /// Further files with rules, from the project's folder or from `~`.
+    /// Further files with rules, from the project's folder, from `~` or from a `$VARIABLE`.
     pub(super) files: Vec<String>,
     /// The keys that lead to the rules in each file.
     pub(super) places: Vec<Vec<String>>,

@@ -2,12 +2,13 @@
 //! them, so `wrap` tells the proxy to keep those names.
 
 use std::env;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use indexmap::IndexSet;
 use toolwire::adapters::Client;
 use toolwire_mcp::Audience;
 
+use super::start::workspace;
 use super::tree::Node;
 use super::{Configuration, Entry, nodes_at};
 
@@ -16,16 +17,20 @@ impl Configuration {
     /// client reads. They are the same for all entries of one format and project.
     pub(super) fn rules_for(&self, entry: &Entry<'_>) -> Vec<String> {
         let Some(permissions) = &entry.format.permissions else { return Vec::new() };
-        let folder =
-            entry.project.map_or_else(|| self.folder(), |project| Path::new(project).into());
-        let read = |name: &String| {
-            let path = match name.strip_prefix("~/") {
-                Some(rest) => env::home_dir()?.join(rest),
-                None => folder.join(name),
-            };
-            Self::read(&path).ok()
+        // A server of the user's own file is used in any project, such as the current one.
+        let (own, current) = (self.folder(), env::current_dir().unwrap_or_default());
+        let projects =
+            entry.project.map_or(vec![workspace(&own), &current], |own| vec![Path::new(own)]);
+        let paths = |name: &String| match name.split_once('/').unwrap_or((name, "")) {
+            ("~", rest) => Vec::from_iter(env::home_dir().map(|home| home.join(rest))),
+            (first, rest) if first.starts_with('$') => {
+                let start = env::var_os(&first[1..]).map(PathBuf::from);
+                Vec::from_iter(start.map(|start| start.join(rest).components().collect()))
+            }
+            _ => projects.iter().map(|project| project.join(name)).collect(),
         };
-        let others: Vec<Self> = permissions.files.iter().filter_map(read).collect();
+        let paths: IndexSet<PathBuf> = permissions.files.iter().flat_map(paths).collect();
+        let others: Vec<Self> = paths.iter().filter_map(|path| Self::read(path).ok()).collect();
         let mut rules = Vec::new();
         for file in std::iter::once(self).chain(&others) {
             for keys in &permissions.places {
@@ -70,10 +75,17 @@ pub(super) fn names_to_keep(
     kept
 }
 
-/// The keys of a table, or the items of a list: names, or rules that have one as their `action`.
+/// The keys of a table, or the items of a list: names, rules that have one as their `action`, or
+/// hooks that have some as their `matcher`.
 fn names_in(node: &Node) -> impl Iterator<Item = String> {
-    let items = node.items().iter().filter_map(|item| item.get("action").unwrap_or(item).text());
+    let named = |item| ["action", "matcher"].iter().find_map(|key| Node::get(item, key));
+    let items = node.items().iter().filter_map(move |item| named(item).unwrap_or(item).text());
     let keys = node.members().iter().map(|member| &*member.key);
-    // What follows in brackets is a condition on the arguments.
-    items.chain(keys).map(|rule| rule.split('(').next().unwrap_or(rule).to_owned())
+    items.chain(keys).flat_map(|rule| rule.split('|')).map(|rule| {
+        // What follows in brackets is a condition on the arguments.
+        let rule = rule.split('(').next().unwrap_or(rule).trim_matches(['^', '$']);
+        // Zed writes `mcp:SERVER:TOOL`.
+        let after_server = rule.strip_prefix("mcp:").and_then(|rest| rest.split_once(':'));
+        after_server.map_or(rule, |(_, tool)| tool).replace(".*", "*")
+    })
 }

@@ -3,6 +3,8 @@
 //! Nothing is copied from the file's text. Each line is built from an entry's keys, and a value is
 //! shown only if it has one of the few forms here that are plainly harmless.
 
+use std::mem;
+
 use toolwire_http::{REDACTED, credential};
 
 use super::edit::{list, quoted};
@@ -30,8 +32,9 @@ const PROXY_OPTIONS: [&str; 12] = [
     "-t",
 ];
 const PATH_STEPS: [&str; 8] = ["", "api", "http", "mcp", "sse", "stream", "v1", "v2"];
-/// The first bare words name a package or a subcommand. A later one may as well be a password.
-const BARE_WORDS: usize = 2;
+/// The programs and subcommands after which a word names a package, a script or an image.
+const LAUNCHERS: &str = "bun bunx deno dlx docker exec java node npm npx php pipx pnpm pnpx podman \
+    python python3 ruby run uv uvx yarn";
 
 impl Entry<'_> {
     /// Its command line, or its URL.
@@ -164,17 +167,16 @@ fn command_line(format: &Format, words: &[&Node]) -> Vec<String> {
 }
 
 fn program(format: &Format, words: &[&str], is_proxy: bool) -> Vec<String> {
-    let (mut shown, mut bare_words) = (Vec::new(), 0);
+    let (mut shown, mut bare_words, mut awaits_package) = (Vec::new(), Vec::new(), false);
     for (position, word) in words.iter().enumerate() {
         let before = position.checked_sub(1).map(|before| words[before]);
-        let option = before.filter(|before| {
-            before.starts_with('-') && !before.contains('=') && !LAUNCHER_OPTIONS.contains(before)
-        });
+        let option = before.filter(|before| takes_secret(before));
         let (own_name, own_value) = word.split_once('=').unwrap_or((word, ""));
         let follows_credential = before.is_some_and(|before| {
             !is_proxy
                 && !before.contains(['=', '/'])
                 && credential::is_named(before)
+                && !is_variable(before)
                 && position > 1
         });
         shown.push(match option {
@@ -187,16 +189,35 @@ fn program(format: &Format, words: &[&str], is_proxy: bool) -> Vec<String> {
             }
             Some(option) => option_value(format, option, word, is_proxy),
             None if word.contains("://") => url(format, word),
-            None if position == 0 => shown_if(is_program(word), word).to_owned(),
-            None if is_path(word) => (*word).to_owned(),
-            None if is_package(word) && bare_words < BARE_WORDS => {
-                bare_words += 1;
+            None if is_launcher(word) && (position == 0 || awaits_package) => {
+                awaits_package = true;
                 (*word).to_owned()
             }
-            None => reference(format, word).to_owned(),
+            None if position == 0 => shown_if(is_program(word), word).to_owned(),
+            None if is_path(word) => {
+                awaits_package = false;
+                (*word).to_owned()
+            }
+            None if mem::take(&mut awaits_package) && is_package(word) => (*word).to_owned(),
+            None => {
+                bare_words.push(position);
+                reference(format, word).to_owned()
+            }
         });
     }
+    // A word alone is a subcommand or a folder. Two may be a user and a password.
+    if let [only] = bare_words[..]
+        && is_short_name(words[only])
+    {
+        shown[only] = words[only].to_owned();
+    }
     shown
+}
+
+fn is_short_name(word: &str) -> bool {
+    word.split('-').count() <= 2
+        && word.len() <= 15
+        && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
 }
 
 fn option_value(format: &Format, option: &str, value: &str, is_proxy: bool) -> String {
@@ -206,9 +227,25 @@ fn option_value(format: &Format, option: &str, value: &str, is_proxy: bool) -> S
         url(format, value)
     } else if credential::names_setting(option) && (is_package(value) || is_path(value)) {
         value.to_owned()
+    } else if matches!(option, "-e" | "--env") && is_variable(value) {
+        value.to_owned()
     } else {
         reference(format, value).to_owned()
     }
+}
+
+/// Whether a word is an option whose value, the next word, may be a secret.
+pub(super) fn takes_secret(word: &str) -> bool {
+    word.starts_with('-') && !word.contains('=') && !LAUNCHER_OPTIONS.contains(&word)
+}
+
+fn is_launcher(word: &str) -> bool {
+    let stem = word.rsplit(['/', '\\']).next().and_then(|name| name.split('.').next());
+    is_program(word) && LAUNCHERS.split(' ').any(|known| Some(known) == stem)
+}
+
+fn is_variable(word: &str) -> bool {
+    word.contains('_') && word.chars().all(|c| c.is_ascii_uppercase() || c == '_')
 }
 
 /// `--some-option` or `-x`. Something like `-psecret` is neither.
@@ -221,9 +258,12 @@ fn is_option(word: &str) -> bool {
 
 /// Such as `notes` or `@scope/some-server@1.2`.
 fn is_package(word: &str) -> bool {
-    credential::is_plain_words(word)
+    let (name, version) = word.trim_start_matches('@').split_once('@').unwrap_or((word, "latest"));
+    let is_letter = |c: char| c.is_ascii_lowercase() || c.is_ascii_digit() || "-_./@".contains(c);
+    word.chars().all(is_letter)
         && !word.starts_with('-')
-        && !word.contains(|c: char| c.is_uppercase() || c == ' ')
+        && !name.split('/').any(credential::looks_like_key)
+        && (version == "latest" || version.starts_with(char::is_numeric))
 }
 
 fn is_path(word: &str) -> bool {
@@ -237,6 +277,7 @@ fn is_path(word: &str) -> bool {
 
 /// A whole command line in one string is no program.
 fn is_program(word: &str) -> bool {
+    let word = word.replace("\\Program Files\\", "\\");
     word.chars().all(|c| c.is_alphanumeric() || "/\\:._-~@${}".contains(c))
         && !word.contains(":-")
         && !word.split(['/', '\\']).any(credential::looks_like_key)

@@ -11,6 +11,7 @@ use toolwire_mcp::{Address, Program, Server};
 
 use super::Configuration;
 use super::entry::{self, Entry, text};
+use super::show::takes_secret;
 use super::tree::Node;
 use crate::server::Pairs;
 
@@ -51,6 +52,11 @@ impl Expander<'_> {
     fn command(&mut self, words: &[&Node]) -> Result<Vec<OsString>, String> {
         let words =
             words.iter().map(|word| self.expand(text(word))).collect::<Result<Vec<_>, _>>()?;
+        for pair in words.windows(2).filter(|pair| takes_secret(&pair[0])) {
+            if !pair[1].starts_with('-') && !Path::new(&pair[1]).exists() {
+                self.secrets.add_unless_setting(&pair[0], &pair[1]);
+            }
+        }
         // One word may be a whole command line, or a header.
         let pieces: Vec<&str> = words.iter().flat_map(|word| word.split_whitespace()).collect();
         for pair in pieces.windows(2) {
@@ -83,7 +89,7 @@ impl Expander<'_> {
             pairs.map_err(|_| format!("its `envFile`, {}, cannot be read", file.display()))
         };
         let mut pairs = self.path("envFile")?.map(read).transpose()?.unwrap_or_default();
-        pairs.iter().for_each(|(name, value)| self.secrets.add_doubtful(name, value));
+        pairs.iter().for_each(|(name, value)| self.secrets.add_unless_setting(name, value));
         pairs.extend(self.pairs(&self.entry.format.environment)?);
         let mut all = self.entry.inherited(client);
         for (name, value) in &all {
@@ -114,7 +120,7 @@ impl Expander<'_> {
             let flag = member.value.flag().map(|flag| flag.to_string());
             let Some(value) = member.value.text().or(flag.as_deref()) else { continue };
             let value = self.expand(value)?;
-            self.secrets.add_doubtful(&member.key, &value);
+            self.secrets.add_unless_setting(&member.key, &value);
             pairs.push((member.key.clone(), value));
         }
         Ok(pairs)
@@ -143,14 +149,6 @@ impl Expander<'_> {
         failure.map_or(Ok(expanded.into_owned()), Err)
     }
 
-    /// The file is in the workspace itself, or in a folder such as `.vscode`.
-    fn workspace(&self) -> &Path {
-        match (self.folder.file_name(), self.folder.parent()) {
-            (Some(name), Some(parent)) if name.as_encoded_bytes().starts_with(b".") => parent,
-            _ => &self.folder,
-        }
-    }
-
     fn value_of(&mut self, reference: &str) -> Result<String, String> {
         let shown = |path: &Path| path.display().to_string();
         let home = env::home_dir().unwrap_or_default();
@@ -160,9 +158,9 @@ impl Expander<'_> {
         let value = match reference.split_once(':').unwrap_or(("env", reference)) {
             ("env", "userHome") => shown(&home),
             ("env", "/" | "pathSeparator") => std::path::MAIN_SEPARATOR.to_string(),
-            ("env", "workspaceFolder") => shown(self.workspace()),
+            ("env", "workspaceFolder") => shown(workspace(&self.folder)),
             ("env", "workspaceFolderBasename") => {
-                shown(self.workspace().file_name().unwrap_or_default().as_ref())
+                shown(workspace(&self.folder).file_name().unwrap_or_default().as_ref())
             }
             ("env", name) => {
                 variable(name).or_else(|cause| default.map(str::to_owned).ok_or(cause))?
@@ -185,4 +183,12 @@ impl Expander<'_> {
 
 fn variable(name: &str) -> Result<String, String> {
     crate::server::variable(name).map_err(|failure| failure.to_string())
+}
+
+/// A file is in its workspace itself, or in a folder such as `.vscode`.
+pub(super) fn workspace(folder: &Path) -> &Path {
+    match (folder.file_name(), folder.parent()) {
+        (Some(name), Some(parent)) if name.as_encoded_bytes().starts_with(b".") => parent,
+        _ => folder,
+    }
 }

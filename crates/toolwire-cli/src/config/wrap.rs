@@ -114,7 +114,9 @@ impl Wrapper {
         edits: &mut Edits<'_>,
     ) -> Result<(), String> {
         let command = words[0];
-        if words.len() == 1 && text(command).contains(' ') && !Path::new(text(command)).exists() {
+        let has_variable = entry.format.references(text(command)).next().is_some();
+        let may_be_path = has_variable || Path::new(text(command)).exists();
+        if words.len() == 1 && text(command).contains(' ') && !may_be_path {
             return Err("its command is a whole line; put the arguments into a list".into());
         }
         let program = quoted(&self.program_for(entry)?);

@@ -93,8 +93,12 @@ impl Wrapper {
 /// Clients start OAuth by themselves when a server asks for it, and keep the token elsewhere.
 fn may_log_in(entry: &Entry<'_>, url: &str) -> bool {
     let format = entry.format;
+    // What only looks random may be a tenant's id, and `auth=oauth` is a setting.
     let has_credential = |name: &str, value: &str| {
-        credential::find(name, value).is_some_and(|found| !found.is_empty())
+        let is_key = |found: &str| !found.is_empty() && !found.to_lowercase().starts_with("oauth");
+        (credential::is_named(name) && credential::find(name, value).is_some_and(is_key))
+            || credential::has_known_start(value)
+            || value.starts_with("Bearer ")
             || format.references(value).any(credential::is_named)
     };
     let in_header = |header: &Member| has_credential(&header.key, text(&header.value));

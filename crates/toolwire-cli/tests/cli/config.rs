@@ -348,8 +348,8 @@ fn a_url_without_a_credential_is_wrapped_only_when_it_is_named() {
             all.filter(|(_, entry)| entry["command"] == "toolwire").map(|(name, _)| &**name);
         names.collect::<Vec<_>>().join(" ")
     };
-    assert_eq!(wrapped(&[]), "header no-login path query");
-    assert_eq!(wrapped(&["--only", "*a*"]), "header path");
+    assert_eq!(wrapped(&[]), "header no-login query");
+    assert_eq!(wrapped(&["--only", "*a*"]), "header");
     assert_eq!(wrapped(&["--only", "bare"]), "bare");
 }
 

@@ -57,3 +57,26 @@ fn nothing_is_ever_renamed_for_codex() {
     let text = "[mcp_servers.a]\ncommand = 'a'\ndisabled_tools = ['x.y']\ntools.'x.z'.approval_mode = 'prompt'\n";
     assert_eq!(kept_names(&File::new("config.toml", text)), [""; 0]);
 }
+
+#[test]
+fn rules_are_found_in_hooks_in_zed_s_profiles_and_around_a_nested_file() {
+    let hooks = json!({"hooks": {"PreToolUse": [{"matcher": "Bash|mcp__shop__a_.*"}]}});
+    let file = File::new(".mcp.json", servers(&json!({"command": "shop"})))
+        .beside(".claude/settings.json", &hooks.to_string());
+    assert_eq!(kept_names(&file), ["mcp__shop__a_*"]);
+
+    let tools = json!({"files.erase": false, "list": true});
+    let zed = json!({
+        "context_servers": {"shop": {"command": "shop", "remote": false}},
+        "agent": {
+            "profiles": {"write": {"context_servers": {"shop": {"tools": tools}}}},
+            "tool_permissions": {"tools": {"mcp:shop:3d": {"default": "deny"}}},
+        },
+    });
+    assert_eq!(kept_names(&File::new("settings.json", zed.to_string())), ["files.erase", "3d"]);
+
+    let nested = json!({"mcp": {"shop": {"type": "local", "command": ["shop"]}}});
+    let file = File::new("project/.opencode/opencode.json", nested.to_string())
+        .beside("project/opencode.json", r#"{"permission": {"shop_a_b": "deny"}}"#);
+    assert_eq!(kept_names(&file), ["shop_a_b"]);
+}

@@ -22,7 +22,9 @@ fn printed(entry: &Value) -> String {
 
 #[test]
 fn no_secret_is_printed_however_it_is_written() {
-    let arguments: [&[&str]; 11] = [
+    let arguments: [&[&str]; 13] = [
+        &["abcd-efgh-ijkl-leak"],
+        &["scott/leak@orcl"],
         &["--password", "blue(leak)&more9"],
         &["--pw", "leak"],
         &["-p", "leak", "-pleak"],
@@ -59,13 +61,16 @@ fn what_is_plainly_harmless_stays_readable() {
     let args = ["-y", "@scope/some-server@1.2", "/srv/notes", "--port", "8080", "--key", "${KEY}"];
     let line = format!("npx {}", args.join(" "));
     assert!(printed(&json!({"command": "npx", "args": args})).contains(&line));
+    let args = ["run", "-i", "-e", "SHOP_TOKEN", "example.org/n8n/server-k8s"];
+    let line = format!("docker {}", args.join(" "));
+    assert!(printed(&json!({"command": "docker", "args": args})).contains(&line));
 }
 
 #[cfg(unix)]
 #[test]
 fn what_a_failing_server_prints_of_its_secrets_is_hidden() {
-    let entry = json!({"command": "sh", "args": ["-c", "echo \"no: $0 $1 $PEM $OTHER_SERVICE_KEY\" >&2", "--pw", "leak(99)"],
-        "env": {"PEM": "-----BEGIN KEY-----\nbm90IGEgleak\n-----END KEY-----"}});
+    let entry = json!({"command": "sh", "args": ["-c", "echo \"no: $0 $1 $2 $3 $X $PEM $OTHER_SERVICE_KEY\" >&2", "--pw", "leak(99)", "-p", "blue leak song"],
+        "env": {"X": "leaky words", "PEM": "-----BEGIN KEY-----\nbm90IGEgleak\n-----END KEY-----"}});
     let file = File::new(".mcp.json", json!({"mcpServers": {"s": entry}}).to_string());
     let said = file.config("check", &["--start"]).stdout;
     assert!(
