@@ -17,13 +17,16 @@ pub(crate) fn is_escaped_too_little(text: &str) -> bool {
             (b'\n' | b'\r' | b'\t', _) => (Some(byte), at + 1),
             _ => (None, at + 1),
         };
-        if let Some(control) = control
-            && starts_name(&bytes[end..])
-            && (control == b'r' || is_windows_path(&bytes[..word_start], &bytes[word_start..at]))
-        {
-            return true;
+        if let Some(control) = control {
+            let (before, word, rest) =
+                (&bytes[..word_start], &bytes[word_start..at], &bytes[end..]);
+            let is_tab = matches!(control, b't' | b'\t');
+            let is_in_path = control == b'r' || is_windows_path(before, word, is_tab);
+            if (is_in_path && starts_name(rest)) || (is_tab && ends_latex_command(rest)) {
+                return true;
+            }
         }
-        if control.is_some() || b"\"' =".contains(&byte) {
+        if control.is_some() || b"\"' =(".contains(&byte) {
             word_start = end;
         }
         at = end;
@@ -39,15 +42,29 @@ fn starts_name(rest: &[u8]) -> bool {
     }
 }
 
-/// Whether a word is the start of a path. `A:`, `B:` and `Q:` are more often labels than drives.
-fn is_windows_path(before: &[u8], word: &[u8]) -> bool {
+/// Whether this is the rest of a LaTeX command that starts with `\t`.
+fn ends_latex_command(rest: &[u8]) -> bool {
+    let length = rest.iter().take_while(|byte| byte.is_ascii_alphabetic()).count();
+    matches!(&rest[..length], b"heta" | b"imes" | b"extbf" | b"extit" | b"ilde")
+        || rest.starts_with(b"ext{")
+}
+
+/// Whether a word is the start of a path, which goes on after a tab or else a line feed.
+fn is_windows_path(before: &[u8], word: &[u8], is_tab: bool) -> bool {
     let starts_string = matches!(before.last(), Some(b'"' | b'\''));
+    // In a sentence, `D:` is more often a label, as in `Vitamin D:`.
+    let leads = ["=", "(", "cd ", " at ", " from ", " in ", " into ", " on ", " to ", " under "];
+    let is_led = leads.iter().any(|lead| before.ends_with(lead.as_bytes()));
     match word {
-        [b'C'..=b'P' | b'R'..=b'Z', b':'] => {
-            starts_string || matches!(before.last(), Some(b' ' | b'='))
+        [b'C'..=b'P' | b'R'..=b'Z' | b'c'..=b'h' | b'z', b':'] => starts_string || is_led,
+        [b'%', _, .., b'%'] => starts_string,
+        // A name with a dot is a file's, which ends the path.
+        [_, b':', b'\\', rest @ ..] => starts_string && !rest.contains(&b'.'),
+        // These also start a listing of files, and a line of LaTeX.
+        b"." | b".." => starts_string && is_tab,
+        [b'\\', b'\\', host @ ..] => {
+            starts_string && is_tab && host.len() > 2 && host.iter().all(u8::is_ascii_alphanumeric)
         }
-        [b'c'..=b'h', b':'] | b"." | b".." | [b'%', _, .., b'%'] => starts_string,
-        [_, b':', b'\\', ..] | [b'\\', b'\\', _, ..] => starts_string,
         _ => false,
     }
 }

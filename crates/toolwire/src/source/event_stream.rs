@@ -15,15 +15,20 @@ pub(super) fn payloads(text: &str) -> Option<String> {
     let mut decoder = SseDecoder::default();
     let mut frames = decoder.push(text.as_bytes());
     frames.extend(decoder.finish());
-    let has_json = |frame: &Frame| frame.data.trim_ascii_start().starts_with(b"{");
     frames.iter().any(has_json).then(|| frames.iter().map(in_place).collect())
+}
+
+/// Whether an event starts with a key in quotes, as `{a, b}` in shorthand does not.
+fn has_json(frame: &Frame) -> bool {
+    let mut marks = frame.data.iter().filter(|byte| !byte.is_ascii_whitespace() && **byte != b'[');
+    (marks.next(), marks.next()) == (Some(&b'{'), Some(&b'"'))
 }
 
 /// An event's JSON, with an empty line for each of its other lines.
 fn in_place(frame: &Frame) -> String {
     let (raw, data) = (String::from_utf8_lossy(&frame.raw), String::from_utf8_lossy(&frame.data));
     let lines = raw.matches('\n').count();
-    if !data.trim_start().starts_with('{') || is_notification(&data) {
+    if !has_json(frame) || comes_before_list(&data) {
         return "\n".repeat(lines);
     }
     let before = raw.lines().take_while(|line| !line.starts_with("data:")).count();
@@ -32,8 +37,9 @@ fn in_place(frame: &Frame) -> String {
     format!("{}      {data}{}", "\n".repeat(before), "\n".repeat(after))
 }
 
-/// A server may log, or report progress, before it answers.
-fn is_notification(data: &str) -> bool {
-    parse(&Text::copy(data), Strictness::File)
-        .is_ok_and(|message| message.has("jsonrpc") && message.has("method"))
+/// A server may answer `initialize`, log, or report progress before it lists its tools.
+fn comes_before_list(data: &str) -> bool {
+    parse(&Text::copy(data), Strictness::File).is_ok_and(|message| {
+        message.has("jsonrpc") && (message.has("method") || message["result"].has("capabilities"))
+    })
 }

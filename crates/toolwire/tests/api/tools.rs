@@ -214,9 +214,12 @@ fn a_broken_output_schema_is_left_out_and_a_misfiled_definition_is_found() {
 fn a_list_that_was_saved_from_an_event_stream_is_read() {
     let list = r#"{"jsonrpc": "2.0", "id": 2, "result": {"tools": [{"name": "a.b", "inputSchema": {"type": "object"}}]}}"#;
     let note = r#"{"jsonrpc": "2.0", "method": "notifications/message", "params": {}}"#;
+    let greeting = r#"{"jsonrpc": "2.0", "id": 1, "result": {"capabilities": {}}}"#;
     let streams = [
         (format!("event: message\ndata: {list}\n\n"), 2),
         (format!("data:{list}"), 1),
+        (format!("data: {greeting}\n\ndata: {list}\n\n"), 3),
+        (r#"data: [{"name": "a.b", "inputSchema": {"type": "object"}}]"#.to_owned(), 1),
         (
             format!(
                 ": ping\r\n\r\nid: 1\r\ndata:\r\n\r\ndata: {note}\r\n\r\nid: 2\r\ndata: {list}\r\n"
@@ -232,6 +235,6 @@ fn a_list_that_was_saved_from_an_event_stream_is_read() {
     }
     let cut = Tools::parse(format!("event: message\ndata: {}", &list[..50])).unwrap_err();
     assert_eq!(cut.code(), ErrorCode::InvalidJson);
-    let shorthand = Tools::parse("event: what happened\ndata: the details\n").unwrap();
+    let shorthand = Tools::parse("event: what happened\ndata: the details\nid: {a, b}\n").unwrap();
     assert!(shorthand.to_mcp().to_string().contains("the details"));
 }
