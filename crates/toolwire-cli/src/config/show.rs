@@ -217,6 +217,7 @@ fn program(format: &Format, words: &[&str], is_proxy: bool) -> Vec<String> {
 fn is_short_name(word: &str) -> bool {
     word.split('-').count() <= 2
         && word.len() <= 15
+        && !word.starts_with('-')
         && word.chars().all(|c| c.is_ascii_lowercase() || c == '-')
 }
 
