@@ -5,6 +5,7 @@ use std::thread;
 use std::time::{Duration, Instant};
 
 use serde_json::json;
+use toolwire::adapters::Tree;
 
 use crate::connection::{Connection, Listing, Patience, Refusal};
 use crate::message::{
@@ -29,7 +30,7 @@ pub fn list_tools(server: Server, client_name: &str, patience: Duration) -> Resu
             && let Some(id) = message.request_id()
         {
             let answer = if message.is("ping") {
-                Message::result(id, "{}")
+                Message::result(id, Tree::object([]))
             } else {
                 Message::error(id, METHOD_NOT_FOUND, "not supported")
             };
@@ -41,10 +42,7 @@ pub fn list_tools(server: Server, client_name: &str, patience: Duration) -> Resu
     let listing = ask(&connection, client_name, patience).map_err(Refusal::into_error);
     connection.transport.close();
     match (listing, secrets.hide_every_part(&connection.transport.last_words())) {
-        (Ok(listing), _) => {
-            let tools: Vec<&str> = listing.tools.iter().map(|tool| tool.get()).collect();
-            Ok(format!("{{\"tools\":[{}]}}", tools.join(",")))
-        }
+        (Ok(listing), _) => Ok(Tree::object([("tools", Tree::array(listing.tools))]).to_string()),
         (Err(error), words) if words.is_empty() => Err(error),
         (Err(error), words) => {
             Err(Error::new(error.code, format!("{error}; it last printed:\n{words}")))
@@ -70,17 +68,18 @@ fn ask(connection: &Connection, client_name: &str, patience: Duration) -> Result
     let info = json!({"name": client_name, "version": env!("CARGO_PKG_VERSION")});
     let handshake =
         json!({"protocolVersion": OLD_REVISION, "capabilities": {}, "clientInfo": info});
-    match connection.request("initialize", &handshake.to_string(), patience) {
+    match connection.request("initialize", Tree::of(&handshake), patience) {
         Ok(_) => {
-            connection
-                .transport
-                .send(Message::request(None, "notifications/initialized", "{}"), Vec::new());
-            connection.list_tools("{}", patience)
+            connection.transport.send(
+                Message::request(None, "notifications/initialized", Tree::object([])),
+                Vec::new(),
+            );
+            connection.list_tools(&Tree::object([]), patience)
         }
         Err(Refusal::Answered(_)) => {
             let meta = json!({REVISION_KEY: NEW_REVISION, "io.modelcontextprotocol/clientCapabilities": {},
                 CLIENT_KEY: info});
-            connection.list_tools(&json!({"_meta": meta}).to_string(), patience)
+            connection.list_tools(&Tree::of(&json!({"_meta": meta})), patience)
         }
         Err(failure) => Err(failure),
     }

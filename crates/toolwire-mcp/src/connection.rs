@@ -5,12 +5,9 @@ use std::sync::mpsc::{self, RecvTimeoutError, Sender};
 use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
-use serde_json::json;
-use serde_json::value::RawValue;
+use toolwire::adapters::Tree;
 
-use crate::message::{
-    self, INTERNAL_ERROR, Message, REVISION_KEY, is_own_id, object, own_id, string,
-};
+use crate::message::{INTERNAL_ERROR, Message, REVISION_KEY, is_own_id, own_id};
 use crate::redact::redacted;
 use crate::upstream::{Event, Server, Stderr, Transport};
 use crate::{Error, lock};
@@ -28,7 +25,7 @@ type Waiting = Result<HashMap<String, Sender<Message>>, Error>;
 /// Why one of our own requests has no result.
 pub(crate) enum Refusal {
     /// The server answered with this JSON-RPC error object.
-    Answered(String),
+    Answered(Tree),
     Failed(Error),
 }
 
@@ -42,9 +39,9 @@ pub(crate) struct Patience<'a> {
 
 /// All pages of a list of tools.
 pub(crate) struct Listing {
-    pub(crate) tools: Vec<Box<RawValue>>,
+    pub(crate) tools: Vec<Tree>,
     /// The first page's other fields.
-    pub(crate) fields: String,
+    pub(crate) fields: Tree,
 }
 
 impl Connection {
@@ -65,7 +62,7 @@ impl Connection {
                     .as_mut()
                     .ok()
                     .and_then(|waiting| waiting.remove(message.response_id()?));
-                let secrets = if message.body().error.is_some() { &in_content } else { &in_lists };
+                let secrets = if message.json["error"].is_null() { &in_lists } else { &in_content };
                 sender.map(|sender| sender.send(redacted(message, secrets)));
             }
             Event::Message(message) => on_event(Event::Message(redacted(message, &in_content))),
@@ -82,9 +79,9 @@ impl Connection {
     pub(crate) fn request(
         &self,
         method: &str,
-        params: &str,
+        params: Tree,
         patience: Patience<'_>,
-    ) -> Result<Box<RawValue>, Refusal> {
+    ) -> Result<Tree, Refusal> {
         let (id, (sender, answers)) = (own_id(), mpsc::channel());
         lock(&self.waiting)
             .as_mut()
@@ -99,10 +96,10 @@ impl Connection {
                 Err(_) => return Err(Refusal::Failed(self.give_up(&id, method))),
             }
         };
-        let body = answer.body();
-        body.result
-            .map(RawValue::to_owned)
-            .ok_or_else(|| Refusal::Answered(body.error.map_or("null", RawValue::get).to_owned()))
+        match &answer.json["result"] {
+            result if result.is_null() => Err(Refusal::Answered(answer.json["error"].clone())),
+            result => Ok(result.clone()),
+        }
     }
 
     /// Cancels a request of our own, and says why it has no answer.
@@ -113,7 +110,7 @@ impl Connection {
         };
         // MCP forbids cancelling the handshake.
         if method != "initialize" {
-            let params = format!("{{\"requestId\":{id}}}");
+            let params = Tree::object([("requestId", id.trim_matches('"').into())]);
             self.transport
                 .send(Message::request(None, "notifications/cancelled", params), Vec::new());
         }
@@ -123,44 +120,40 @@ impl Connection {
     /// Fetches every page of `tools/list`. `params` go with the request for each page.
     pub(crate) fn list_tools(
         &self,
-        params: &str,
+        params: &Tree,
         patience: Patience<'_>,
     ) -> Result<Listing, Refusal> {
         const MOST_PAGES: usize = 10_000;
         // Before the revision without a handshake, servers write an empty cursor for none.
-        let follows_empty_cursor = params.contains(REVISION_KEY);
-        let mut listing = Listing { tools: Vec::new(), fields: String::new() };
-        let (mut page_params, mut cursors, mut size) = (params.to_owned(), HashSet::new(), 0);
+        let follows_empty_cursor = !params["_meta"][REVISION_KEY].is_null();
+        let mut listing = Listing { tools: Vec::new(), fields: Tree::object([]) };
+        let (mut page_params, mut cursors, mut size) = (params.clone(), HashSet::new(), 0);
         loop {
-            let result = self.request("tools/list", &page_params, patience)?;
-            let mut page = object(Some(&result));
-            let tools = page
-                .shift_remove("tools")
-                .and_then(|tools| serde_json::from_str::<Vec<Box<RawValue>>>(tools.get()).ok())
-                .ok_or_else(|| invalid("its answer to `tools/list` has no list of tools"))?;
-            let first = |tools: &[Box<RawValue>]| {
-                string(&object(tools.first().map(|tool| &**tool)), "name")
-            };
+            let page = self.request("tools/list", page_params, patience)?;
+            let tools = page["tools"].items();
+            let tools =
+                tools.ok_or_else(|| invalid("its answer to `tools/list` has no list of tools"))?;
+            let tools: Vec<Tree> = tools.cloned().collect();
+            let first = |tools: &[Tree]| tools.first().map(|tool| tool["name"].clone());
             // A server that meant no cursor by the empty one starts over.
             if cursors.contains("") && first(&tools) == first(&listing.tools) {
                 return Ok(listing);
             }
             listing.tools.extend(tools);
-            let cursor = string(&page, "nextCursor");
-            page.shift_remove("nextCursor");
             if cursors.is_empty() {
-                listing.fields = message::text(&page);
+                listing.fields = page.retaining(|key, _| !matches!(key, "tools" | "nextCursor"));
             }
+            let cursor = page["nextCursor"].as_str();
             let Some(cursor) = cursor.filter(|cursor| follows_empty_cursor || !cursor.is_empty())
             else {
                 return Ok(listing);
             };
-            page_params = message::with(params, [("cursor", &*json!(cursor).to_string())]);
-            if !cursors.insert(cursor) || cursors.len() > MOST_PAGES {
+            page_params = params.with("cursor", cursor);
+            if !cursors.insert(cursor.to_owned()) || cursors.len() > MOST_PAGES {
                 return Err(invalid("its list of tools never ends"));
             }
             // The pages go on as one message.
-            size += result.get().len();
+            size += page.to_string().len();
             if size > self.limit {
                 return Err(invalid(&format!(
                     "its list of tools goes on past {} bytes",
@@ -178,7 +171,7 @@ fn invalid(what: &str) -> Refusal {
 impl Refusal {
     pub(crate) fn to_response(&self, id: &str) -> Message {
         match self {
-            Self::Answered(error) => Message::response(id, "error", error),
+            Self::Answered(error) => Message::response(id, "error", error.clone()),
             Self::Failed(error) => Message::error(id, INTERNAL_ERROR, error),
         }
     }

@@ -1,14 +1,12 @@
-//! JSON-RPC messages, kept as their text.
+//! JSON-RPC messages. What the proxy does not edit keeps its text.
 
 use std::fmt::Display;
 use std::hash::{BuildHasher, RandomState};
 use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use indexmap::IndexMap;
-use serde::{Deserialize, Serialize};
-use serde_json::value::RawValue;
-use serde_json::{Value, json};
+use serde_json::json;
+use toolwire::adapters::Tree;
 
 pub(crate) const INVALID_REQUEST: i32 = -32600;
 pub(crate) const METHOD_NOT_FOUND: i32 = -32601;
@@ -23,96 +21,87 @@ pub(crate) const NEW_REVISION: &str = "2026-07-28";
 pub(crate) const REVISION_KEY: &str = "io.modelcontextprotocol/protocolVersion";
 pub(crate) const CLIENT_KEY: &str = "io.modelcontextprotocol/clientInfo";
 
-/// An object whose values stay as they were written.
-pub(crate) type Object<'a> = IndexMap<String, &'a RawValue>;
-
 #[derive(Clone)]
 pub(crate) struct Message {
-    /// The whole message, on one line.
-    pub(crate) text: String,
+    pub(crate) json: Tree,
     /// The id as JSON, with a string's escapes normalised so that ids can be compared.
     pub(crate) id: Option<String>,
     pub(crate) method: Option<String>,
 }
 
-/// The fields that route a message. Giving one twice is an error, so that no peer can read the
-/// message differently than we do.
-#[derive(Deserialize)]
-struct Head<'a> {
-    #[serde(borrow)]
-    jsonrpc: &'a RawValue,
-    #[serde(borrow)]
-    id: Option<&'a RawValue>,
-    method: Option<String>,
-}
-
-#[derive(Default, Deserialize)]
-pub(crate) struct Body<'a> {
-    #[serde(borrow)]
-    pub(crate) params: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub(crate) result: Option<&'a RawValue>,
-    #[serde(borrow)]
-    pub(crate) error: Option<&'a RawValue>,
-}
+/// Why a text is no message: a JSON-RPC error code, and the cause.
+pub(crate) type Unreadable = (i32, String);
 
 impl Message {
     /// One message, or those of a batch.
-    pub(crate) fn parse_all(text: &str) -> serde_json::Result<Vec<Self>> {
-        if !text.trim_start().starts_with('[') {
-            return Ok(vec![Self::parse(text)?]);
-        }
-        serde_json::from_str::<Vec<&RawValue>>(text)?
-            .into_iter()
-            .map(|item| Self::parse(item.get()))
-            .collect()
+    pub(crate) fn parse_all(text: &str) -> Result<Vec<Self>, Unreadable> {
+        let json = parse_line(text)?;
+        let batch = json.items().map_or(vec![&json], Iterator::collect);
+        batch.into_iter().map(Self::read).collect()
     }
 
     /// Like [`Self::parse_all`], but reads the `NaN` and `Infinity` that Python writes as null.
     /// Otherwise the client would wait forever for such an answer.
-    pub(crate) fn parse_from_server(text: &str) -> serde_json::Result<Vec<Self>> {
+    pub(crate) fn parse_from_server(text: &str) -> Result<Vec<Self>, Unreadable> {
         Self::parse_all(text).or_else(|_| Self::parse_all(&with_finite_numbers(text)))
     }
 
-    pub(crate) fn parse(text: &str) -> serde_json::Result<Self> {
-        let Head { jsonrpc, id, method } = serde_json::from_str(text)?;
-        if jsonrpc.get() != "\"2.0\"" {
-            return Err(serde::de::Error::custom("`jsonrpc` must be \"2.0\""));
-        }
-        // In JSON a raw line break can only stand between tokens, so a space may replace it.
-        Ok(Self { text: text.trim().replace(['\n', '\r'], " "), id: id.map(id_text), method })
+    pub(crate) fn parse(text: &str) -> Result<Self, Unreadable> {
+        Self::read(&parse_line(text)?)
     }
 
-    pub(crate) fn request(id: Option<&str>, method: &str, params: impl Display) -> Self {
-        let id_member = id.map(|id| format!("\"id\":{id},")).unwrap_or_default();
-        let text = format!(
-            r#"{{"jsonrpc":"2.0",{id_member}"method":{},"params":{params}}}"#,
-            json!(method)
-        );
-        Self { text, id: id.map(str::to_owned), method: Some(method.to_owned()) }
+    fn read(json: &Tree) -> Result<Self, Unreadable> {
+        // With two of these, a peer might read the message differently than we do.
+        let is_repeated = |key: &&str| json.members().filter(|(own, _)| own == key).count() > 1;
+        let fault = match ["jsonrpc", "id", "method"].into_iter().find(is_repeated) {
+            Some(key) => format!("`{key}` is given twice"),
+            None if json["jsonrpc"].as_str() != Some("2.0") => "`jsonrpc` must be \"2.0\"".into(),
+            None if json["method"].as_str().is_none() && !json["method"].is_null() => {
+                "`method` must be a string".into()
+            }
+            None => return Ok(Self::of(json.clone())),
+        };
+        Err((INVALID_REQUEST, fault))
     }
 
-    pub(crate) fn result(id: &str, result: impl Display) -> Self {
+    fn of(json: Tree) -> Self {
+        let (id, method) = (id_text(&json["id"]), json["method"].as_str().map(str::to_owned));
+        Self { json, id, method }
+    }
+
+    pub(crate) fn request(id: Option<&str>, method: &str, params: Tree) -> Self {
+        let id = id.and_then(|id| Some(("id", Tree::parse(id).ok()?)));
+        let rest = [("method", method.into()), ("params", params)];
+        Self::of(Tree::object([("jsonrpc", "2.0".into())].into_iter().chain(id).chain(rest)))
+    }
+
+    pub(crate) fn result(id: &str, result: Tree) -> Self {
         Self::response(id, "result", result)
     }
 
     pub(crate) fn error(id: &str, code: i32, message: impl Display) -> Self {
-        Self::response(id, "error", json!({"code": code, "message": message.to_string()}))
+        let error = json!({"code": code, "message": message.to_string()});
+        Self::response(id, "error", Tree::of(&error))
     }
 
-    pub(crate) fn response(id: &str, key: &str, value: impl Display) -> Self {
-        let text = format!(r#"{{"jsonrpc":"2.0","id":{id},"{key}":{value}}}"#);
-        Self { text, id: Some(id.to_owned()), method: None }
+    pub(crate) fn response(id: &str, key: &str, value: Tree) -> Self {
+        let id = Tree::parse(id).unwrap_or_else(|_| Tree::of(&()));
+        Self::of(Tree::object([("jsonrpc", "2.0".into()), ("id", id), (key, value)]))
     }
 
     /// The response to this request. In the revision without a handshake, a result needs
     /// `resultType`.
-    pub(crate) fn answer(&self, result: &impl Serialize) -> Self {
-        let mut text = serde_json::to_string(result).unwrap_or_default();
+    pub(crate) fn answer(&self, result: impl Into<Tree>) -> Self {
+        let mut result = result.into();
         if self.revision().is_some() {
-            text = with(&text, [("resultType", "\"complete\"")]);
+            result = result.with("resultType", "complete");
         }
-        Self::result(self.id.as_deref().unwrap_or("null"), text)
+        Self::result(self.id.as_deref().unwrap_or("null"), result)
+    }
+
+    /// The whole message, on one line.
+    pub(crate) fn text(&self) -> String {
+        self.json.to_string()
     }
 
     pub(crate) fn is(&self, method: &str) -> bool {
@@ -127,36 +116,35 @@ impl Message {
         self.id.as_deref().filter(|_| self.method.is_none())
     }
 
-    pub(crate) fn body(&self) -> Body<'_> {
-        serde_json::from_str(&self.text).unwrap_or_default()
-    }
-
-    pub(crate) fn params(&self) -> Object<'_> {
-        object(self.body().params)
+    pub(crate) fn params(&self) -> &Tree {
+        &self.json["params"]
     }
 
     /// The name that the client gives itself, in its handshake or with each request.
-    pub(crate) fn client_name(&self) -> Option<String> {
-        let params = self.params();
-        let meta = object(params.get("_meta").copied());
-        let in_handshake = params.get("clientInfo").filter(|_| self.is("initialize"));
-        string(&object(in_handshake.or(meta.get(CLIENT_KEY)).copied()), "name")
+    pub(crate) fn client_name(&self) -> Option<&str> {
+        let in_handshake = self.params().get("clientInfo").filter(|_| self.is("initialize"));
+        in_handshake.unwrap_or(&self.params()["_meta"][CLIENT_KEY])["name"].as_str()
     }
 
     /// The protocol revision that the request states. Only revisions without a handshake state one.
-    pub(crate) fn revision(&self) -> Option<String> {
-        string(&object(self.params().get("_meta").copied()), REVISION_KEY)
+    pub(crate) fn revision(&self) -> Option<&str> {
+        self.params()["_meta"][REVISION_KEY].as_str()
     }
 
     /// The id of the request that this notification cancels.
     pub(crate) fn cancelled_id(&self) -> Option<String> {
-        self.is("notifications/cancelled")
-            .then(|| self.params().get("requestId").copied().map(id_text))?
+        self.is("notifications/cancelled").then(|| id_text(&self.params()["requestId"]))?
     }
 
-    pub(crate) fn with(self, key: &str, json: &str) -> Self {
-        Self { text: with(&self.text, [(key, json)]), ..self }
+    pub(crate) fn with(self, key: &str, value: Tree) -> Self {
+        Self { json: self.json.with(key, value), ..self }
     }
+}
+
+/// In JSON a raw line break can only stand between tokens, so a space may replace it.
+fn parse_line(text: &str) -> Result<Tree, Unreadable> {
+    let parsed = Tree::parse(&text.replace(['\n', '\r'], " "));
+    parsed.map_err(|error| (PARSE_ERROR, error.to_string()))
 }
 
 /// A JSON id for a request of our own. It is random, because the client may be a toolwire too.
@@ -200,34 +188,7 @@ pub(crate) fn pieces(mut rest: &str) -> impl Iterator<Item = &str> {
     })
 }
 
-fn id_text(id: &RawValue) -> String {
-    serde_json::from_str::<String>(id.get())
-        .map_or_else(|_| id.get().to_owned(), |text| Value::from(text).to_string())
-}
-
-/// An object's members, or none if the JSON is not an object.
-pub(crate) fn object(json: Option<&RawValue>) -> Object<'_> {
-    json.and_then(|json| serde_json::from_str(json.get()).ok()).unwrap_or_default()
-}
-
-pub(crate) fn string(object: &Object<'_>, key: &str) -> Option<String> {
-    serde_json::from_str(object.get(key)?.get()).ok()
-}
-
-/// An object's text, with some members set to other JSON.
-pub(crate) fn with<'a>(
-    text: &'a str,
-    members: impl IntoIterator<Item = (&'a str, &'a str)>,
-) -> String {
-    let written: Object<'_> = serde_json::from_str(text).unwrap_or_default();
-    let mut all: IndexMap<&str, &str> =
-        written.iter().map(|(key, value)| (key.as_str(), value.get())).collect();
-    members.into_iter().for_each(|(key, value)| _ = all.insert(key, value));
-    let members: Vec<String> =
-        all.into_iter().map(|(key, value)| format!("{}:{value}", json!(key))).collect();
-    format!("{{{}}}", members.join(","))
-}
-
-pub(crate) fn text(object: &Object<'_>) -> String {
-    serde_json::to_string(object).unwrap_or_default()
+fn id_text(id: &Tree) -> Option<String> {
+    let normalised = id.as_str().map(Tree::from);
+    (!id.is_null()).then(|| normalised.as_ref().unwrap_or(id).to_string())
 }

@@ -1,22 +1,23 @@
 //! Takes secrets out of a server's messages.
 
 use serde_json::json;
-use toolwire_http::Secrets;
+use toolwire::adapters::Tree;
+use toolwire_http::{REDACTED, Secrets};
 
 use crate::message::{Message, pieces};
 
 /// The message without any secret in the strings of its content.
-pub(crate) fn redacted(message: Message, secrets: &Secrets) -> Message {
-    if !secrets.may_be_in(&message.text) {
+pub(crate) fn redacted(mut message: Message, secrets: &Secrets) -> Message {
+    if secrets.is_empty() || !secrets.may_be_in(&message.text()) {
         return message;
     }
-    let body = message.body();
-    let parts = [("params", body.params), ("result", body.result), ("error", body.error)];
-    let hidden: Vec<_> = parts
-        .into_iter()
-        .filter_map(|(key, json)| Some((key, hide_in_json(json?.get(), secrets))))
-        .collect();
-    hidden.iter().fold(message, |message, (key, json)| message.with(key, json))
+    for key in ["params", "result", "error"] {
+        if let Some(content) = message.json.get(key) {
+            let hidden = Tree::parse(&hide_in_json(&content.to_string(), secrets));
+            message = message.with(key, hidden.unwrap_or_else(|_| REDACTED.into()));
+        }
+    }
+    message
 }
 
 /// Goes string by string, since a replacement that cut through an escape would break the JSON.

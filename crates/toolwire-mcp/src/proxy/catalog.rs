@@ -3,15 +3,13 @@
 use std::collections::HashMap;
 
 use indexmap::IndexSet;
-use serde_json::value::RawValue;
-use toolwire::adapters::{Client, compile_list, join_tools, tool_names};
+use toolwire::adapters::{Client, Tree, compile_list, join_tools, tool_names};
 use toolwire::{CompiledTools, Json, Source, Tools};
 
 use super::Settings;
 use super::mirrored::Mirrored;
 use super::nulls::without_nulls;
 use crate::connection::Listing;
-use crate::message::{self, object, string};
 use crate::say;
 
 pub(super) struct Catalog {
@@ -30,15 +28,15 @@ impl Catalog {
         let (mut tools, mut mirrored) = (Vec::new(), HashMap::new());
         // Each tool is parsed alone, so that one that exceeds a limit does not fail the others.
         for tool in &listing.tools {
-            let name = string(&object(Some(tool)), "name").unwrap_or_default();
-            if !(settings.keeps)(&name) {
+            let name = tool["name"].as_str().unwrap_or_default();
+            if !(settings.keeps)(name) {
                 continue;
             }
             let headers = if sends_headers { Mirrored::of(tool) } else { Ok(Mirrored::default()) };
             match (read(tool, settings), headers) {
                 (Ok(read), Ok(headers)) => {
                     tools.push(read);
-                    mirrored.insert(name, headers);
+                    mirrored.insert(name.to_owned(), headers);
                 }
                 (Err(error), _) => {
                     say(format_args!("error[{}]: tool `{name}`: {}", error.code(), error.message()))
@@ -60,14 +58,9 @@ impl Catalog {
     }
 
     /// The result of `tools/list`, on one page.
-    pub(super) fn result(&self, listing: &Listing) -> String {
-        let declarations = self.tools.declarations().to_string();
-        let tools =
-            declarations.strip_prefix("{\"tools\":").and_then(|rest| rest.strip_suffix('}'));
-        let mut fields: message::Object<'_> =
-            serde_json::from_str(&listing.fields).unwrap_or_default();
-        fields.retain(|_, value| value.get() != "null");
-        message::with(&message::text(&fields), [("tools", tools.unwrap_or("[]"))])
+    pub(super) fn result(&self, listing: &Listing) -> Tree {
+        let declarations = Tree::from(self.tools.declarations());
+        without_nulls(&listing.fields).with("tools", declarations["tools"].clone())
     }
 
     pub(super) fn headers(&self, tool: &str, arguments: &Json) -> Vec<(String, String)> {
@@ -89,10 +82,10 @@ fn renamed(tools: &Tools, settings: &Settings, client: Option<&Client>) -> Vec<(
     names
 }
 
-fn read(tool: &RawValue, settings: &Settings) -> Result<Tools, toolwire::Error> {
-    let text = without_nulls(tool);
-    let mut fields: message::Object<'_> = serde_json::from_str(&text).unwrap_or_default();
-    let drops_output = !settings.output_schemas && fields.shift_remove("outputSchema").is_some();
-    let text = if drops_output { &message::text(&fields) } else { &text };
-    Source::parse_with(text, None, &settings.options)?.holding_tools(true).tools()
+fn read(tool: &Tree, settings: &Settings) -> Result<Tools, toolwire::Error> {
+    let mut tool = without_nulls(tool);
+    if !settings.output_schemas && tool.get("outputSchema").is_some() {
+        tool = tool.retaining(|key, _| key != "outputSchema");
+    }
+    Source::parse_with(tool.to_string(), None, &settings.options)?.holding_tools(true).tools()
 }

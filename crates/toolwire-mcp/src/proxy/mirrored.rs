@@ -3,11 +3,8 @@
 use std::collections::HashSet;
 
 use reqwest::header::HeaderName;
-use serde_json::Value;
-use serde_json::value::RawValue;
 use toolwire::Json;
-
-use crate::message::object;
+use toolwire::adapters::Tree;
 
 const KEYWORD: &str = "x-mcp-header";
 
@@ -24,13 +21,10 @@ struct Argument {
 
 impl Mirrored {
     /// Fails with the cause if a header could never be sent, so that every call would fail.
-    pub(super) fn of(tool: &RawValue) -> Result<Self, String> {
+    pub(super) fn of(tool: &Tree) -> Result<Self, String> {
         let mut found = Self::default();
-        if tool.get().contains(KEYWORD) {
-            found.find(
-                &serde_json::from_str::<Value>(tool.get()).unwrap_or_default()["inputSchema"],
-                &[],
-            )?;
+        if tool.to_string().contains(KEYWORD) {
+            found.find(&tool["inputSchema"], &[])?;
         }
         let mut names = HashSet::new();
         match found.0.iter().find(|argument| !names.insert(argument.header.to_lowercase())) {
@@ -41,7 +35,7 @@ impl Mirrored {
         }
     }
 
-    fn find(&mut self, schema: &Value, keys: &[String]) -> Result<(), String> {
+    fn find(&mut self, schema: &Tree, keys: &[String]) -> Result<(), String> {
         if let Some(written) = schema.get(KEYWORD) {
             let header = written.as_str().filter(|name| HeaderName::try_from(*name).is_ok());
             let header =
@@ -51,24 +45,16 @@ impl Mirrored {
             }
             self.0.push(Argument { header: header.to_owned(), keys: keys.to_vec() });
         }
-        let mut properties = schema["properties"].as_object().into_iter().flatten();
-        properties.try_for_each(|(key, property)| {
-            self.find(property, &[keys, std::slice::from_ref(key)].concat())
+        schema["properties"].members().try_for_each(|(key, property)| {
+            self.find(property, &[keys, &[key.to_owned()]].concat())
         })
     }
 
     pub(super) fn headers(&self, arguments: &Json) -> Vec<(String, String)> {
-        let Some(Ok(root)) = self.0.first().map(|_| serde_json::value::to_raw_value(arguments))
-        else {
-            return Vec::new();
-        };
         let header = |Argument { header, keys }: &Argument| {
-            let value = keys
-                .iter()
-                .try_fold(&*root, |value, key| object(Some(value)).get(key).copied())?
-                .get();
-            let text = serde_json::from_str(value).unwrap_or_else(|_| value.to_owned());
-            (value != "null").then(|| (format!("Mcp-Param-{header}"), text))
+            let value = keys.iter().try_fold(arguments, |value, key| value.get(key))?;
+            let text = value.as_str().map_or_else(|| value.to_string(), str::to_owned);
+            (!value.is_null()).then(|| (format!("Mcp-Param-{header}"), text))
         };
         self.0.iter().filter_map(header).collect()
     }

@@ -24,7 +24,7 @@ use toolwire::adapters::Client;
 
 use crate::connection::Connection;
 use crate::lines::{Line, read_line};
-use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message, PARSE_ERROR};
+use crate::message::{INTERNAL_ERROR, INVALID_REQUEST, Message};
 use crate::upstream::{Event, Stderr, too_long};
 use crate::{Error, Server, lock};
 pub use audience::Audience;
@@ -155,11 +155,7 @@ impl Proxy {
                     Ok(messages) => messages
                         .into_iter()
                         .for_each(|message| self.on_client_message(connection, queue, message)),
-                    Err(error) => self.write(&Message::error(
-                        "null",
-                        if error.is_data() { INVALID_REQUEST } else { PARSE_ERROR },
-                        error,
-                    )),
+                    Err((code, cause)) => self.write(&Message::error("null", code, cause)),
                 },
                 Line::TooLong(Some(Message { id: Some(id), method: None, .. })) => {
                     connection
@@ -231,7 +227,7 @@ impl Proxy {
     fn meet_client(&self, message: &Message) {
         if self.client.get().is_none()
             && let Some(name) = message.client_name()
-            && let Some(client) = self.client.get_or_init(|| Client::introduced_as(&name))
+            && let Some(client) = self.client.get_or_init(|| Client::introduced_as(name))
         {
             self.settings.audience.advise(client);
         }
@@ -260,15 +256,18 @@ impl Proxy {
             let mut state = lock(&self.state);
             (state.catalog, state.list_changes) = (None, state.list_changes + 1);
         }
-        let is_result = |id: &str| {
-            lock(&self.state)
-                .pending
-                .get(id)
-                .is_some_and(|method| method == "tools/call" || method == "tasks/result")
-        };
-        let is_converted =
-            self.settings.plain_results && message.response_id().is_some_and(is_result);
-        self.answer(if is_converted { Self::plain_result(message) } else { message });
+        let method =
+            message.response_id().and_then(|id| lock(&self.state).pending.get(id).cloned());
+        self.answer(match method.as_deref().unwrap_or_default() {
+            "tools/call" | "tasks/result" if self.settings.plain_results => {
+                Self::plain_result(message)
+            }
+            method if method.ends_with("/list") && message.json["result"].is_object() => {
+                let result = nulls::without_nulls(&message.json["result"]);
+                message.with("result", result)
+            }
+            _ => message,
+        });
     }
 
     fn answer(&self, message: Message) {
@@ -283,7 +282,7 @@ impl Proxy {
 
     fn write(&self, message: &Message) {
         // Standard output is flushed at each line end.
-        if lock(&self.output).write_all([&*message.text, "\n"].concat().as_bytes()).is_err() {
+        if lock(&self.output).write_all((message.text() + "\n").as_bytes()).is_err() {
             _ = self.endings.send(Ending::Stopped);
         }
     }

@@ -1,43 +1,30 @@
 //! Servers in Rust, Go and Java write null for what they leave unset. The official SDKs then refuse
-//! the whole list of tools.
+//! a whole list.
 
-use serde_json::value::RawValue;
+use toolwire::adapters::Tree;
 
-use crate::message::{self, object};
+/// The members that the SDKs have types for. In a schema or in `_meta`, null is a value.
+const TYPED: [&str; 7] =
+    ["annotations", "arguments", "execution", "icons", "prompts", "resourceTemplates", "resources"];
+/// More levels than those types have.
+const DEEPEST: usize = 6;
 
-/// The parts of a tool that the SDKs have types for. In a schema or in `_meta`, null is a value.
-const TYPED: [&str; 3] = ["annotations", "execution", "icons"];
-
-/// A tool's JSON without the nulls in those parts.
-pub(super) fn without_nulls(tool: &RawValue) -> String {
-    let fields = object(Some(tool));
-    let has_null = |key: &'static str| {
-        Some((key, *fields.get(key)?)).filter(|(_, json)| json.get().contains("null"))
-    };
-    let mended: Vec<_> = TYPED
-        .into_iter()
-        .filter_map(has_null)
-        .map(|(key, json)| (key, stripped(json, 2)))
-        .collect();
-    if mended.is_empty() {
-        return tool.get().to_owned();
-    }
-    message::with(tool.get(), mended.iter().map(|(key, json)| (*key, json.as_str())))
+/// A tool, or the result of a request for a list, without null in any typed part.
+pub(super) fn without_nulls(json: &Tree) -> Tree {
+    stripped(json, DEEPEST)
 }
 
-/// An object without its null members, or a list of such objects, `depth` levels down.
-fn stripped(json: &RawValue, depth: usize) -> String {
-    if let (1.., Ok(items)) = (depth, serde_json::from_str::<Vec<&RawValue>>(json.get())) {
-        let items = items.into_iter().filter(|item| item.get() != "null");
-        return format!(
-            "[{}]",
-            Vec::from_iter(items.map(|item| stripped(item, depth - 1))).join(",")
+fn stripped(json: &Tree, depth: usize) -> Tree {
+    if depth == 0 || !json.to_string().contains("null") {
+        return json.clone();
+    }
+    if let Some(items) = json.items() {
+        return Tree::array(
+            items.filter(|item| !item.is_null()).map(|item| stripped(item, depth - 1)),
         );
     }
-    if !json.get().starts_with('{') {
-        return json.get().to_owned();
-    }
-    let mut members = object(Some(json));
-    members.retain(|_, value| value.get() != "null");
-    message::text(&members)
+    let members = json.members().filter(|(_, value)| !value.is_null()).map(|(key, value)| {
+        (key, if TYPED.contains(&key) { stripped(value, depth - 1) } else { value.clone() })
+    });
+    if json.is_object() { Tree::object(members) } else { json.clone() }
 }

@@ -6,24 +6,23 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::json;
-use toolwire::adapters::{ErrorRow, any_mcp_result};
+use toolwire::adapters::{ErrorRow, Tree, any_mcp_result};
 use toolwire::{Call, Decoded, Error, Json, ToolResult};
 
 use super::Proxy;
 use super::catalog::Catalog;
 use crate::connection::{Connection, Listing, Patience, Refusal};
 use crate::lock;
-use crate::message::{self, INVALID_PARAMS, Message, Object, object, string};
+use crate::message::{INVALID_PARAMS, Message};
 
 const LISTING_PATIENCE: Duration = Duration::from_secs(120);
 
 impl Proxy {
     /// Names and budgets depend on all tools, so all pages are fetched and given as one.
     pub(super) fn list(&self, connection: &Connection, id: &str, request: &Message) {
-        let mut params = request.params();
-        params.shift_remove("cursor");
+        let params = request.params().retaining(|key, _| key != "cursor");
         let is_pending = || self.is_pending(id);
-        let answer = match self.fetch(connection, &message::text(&params), &is_pending) {
+        let answer = match self.fetch(connection, &params, &is_pending) {
             Ok((catalog, listing)) => Message::result(id, catalog.result(&listing)),
             Err(refusal) => refusal.to_response(id),
         };
@@ -43,12 +42,11 @@ impl Proxy {
             thread::sleep(Duration::from_millis(2));
         }
         let fetch = || {
-            let mut meta = object(request.params().get("_meta").copied());
-            meta.retain(|key, _| {
+            let meta = request.params()["_meta"].retaining(|key, _| {
                 key.starts_with("io.modelcontextprotocol/") && !key.contains("task")
             });
-            let params =
-                if meta.is_empty() { "{}".to_owned() } else { json!({"_meta": meta}).to_string() };
+            let has_meta = meta.members().next().is_some();
+            let params = Tree::object(has_meta.then_some(("_meta", meta)));
             let fetched = self.fetch(connection, &params, &needs_list);
             fetched.map(|(catalog, _)| catalog).or_else(|refusal| known().ok_or(refusal))
         };
@@ -69,7 +67,7 @@ impl Proxy {
     fn fetch(
         &self,
         connection: &Connection,
-        params: &str,
+        params: &Tree,
         is_wanted: &dyn Fn() -> bool,
     ) -> Result<(Arc<Catalog>, Listing), Refusal> {
         let changes = lock(&self.state).list_changes;
@@ -92,61 +90,54 @@ impl Proxy {
         id: &str,
         request: Message,
     ) {
-        let written = request.body().params;
-        let params = object(written);
-        let called = string(&params, "name").unwrap_or_default();
-        let tool = match catalog.tools.called(&called) {
+        let params = request.params();
+        let called = params["name"].as_str().unwrap_or_default();
+        let tool = match catalog.tools.called(called) {
             Ok(tool) => tool,
             Err(error) => {
-                self.log(&called, Err(&error));
+                self.log(called, Err(&error));
                 return self.answer(Message::error(id, INVALID_PARAMS, error.feedback()));
             }
         };
-        let sent = params.get("arguments").map(|arguments| arguments.get());
-        let call = Call::new(tool.wire_name(), sent.unwrap_or("{}"));
+        let sent = params.get("arguments").map(Tree::to_string);
+        let call = Call::new(tool.wire_name(), sent.as_deref().unwrap_or("{}"));
         let decoded = catalog.tools.decode(&call).map(|(_, decoded)| decoded);
         self.log(tool.name(), decoded.as_ref());
         let arguments = match &decoded {
             Ok(decoded) => decoded.value(),
             // A client that asked for a task reads any result as one.
-            Err(error) if params.get("task").is_some_and(|task| task.get() != "null") => {
+            Err(error) if !params["task"].is_null() => {
                 return self.answer(Message::error(id, INVALID_PARAMS, error.feedback()));
             }
             Err(error) => {
-                return self.answer(request.answer(&ToolResult::from_error(error).to_mcp()));
+                return self.answer(request.answer(ToolResult::from_error(error).to_mcp()));
             }
         };
-        let (name, text) = (json!(tool.name()).to_string(), arguments.to_string());
-        let changes = [("name", &*name)]
-            .into_iter()
-            .chain((sent.is_some() || text != "{}").then_some(("arguments", &*text)));
-        let params = message::with(written.map_or("{}", |params| params.get()), changes);
+        let mut params = params.with("name", tool.name());
+        if sent.is_some() || arguments.members().len() > 0 {
+            params = params.with("arguments", arguments.clone());
+        }
         connection
             .transport
-            .send(request.with("params", &params), catalog.headers(tool.name(), arguments));
+            .send(request.with("params", params), catalog.headers(tool.name(), arguments));
     }
 
     /// Converts a finished result for `--plain-results`. A request for input, or a task, passes
     /// unchanged.
     pub(super) fn plain_result(response: Message) -> Message {
-        let Some(written) = response.body().result else { return response };
-        let fields = object(Some(written));
-        let kind = string(&fields, "resultType");
-        let is_task = string(&object(fields.get("task").copied()), "taskId").is_some();
-        let is_finished = kind.as_deref().map_or(!is_task, |kind| kind == "complete");
-        let read = || any_mcp_result(&written.get().parse::<Json>().ok()?).ok();
+        let written = &response.json["result"];
+        let is_task = written["task"]["taskId"].as_str().is_some();
+        let kind = written["resultType"].as_str();
+        let is_finished = !written.is_null() && kind.map_or(!is_task, |kind| kind == "complete");
+        let read = || any_mcp_result(&written.to_string().parse::<Json>().ok()?).ok();
         let Some(result) = is_finished.then(read).flatten() else { return response };
-        let plain = result.to_plain_mcp().to_string();
-        let mut plain: Object<'_> = serde_json::from_str(&plain).unwrap_or_default();
-        match fields.get("resultType") {
-            Some(kind) => _ = plain.insert("resultType".into(), kind),
+        let plain = Tree::from(result.to_plain_mcp());
+        let plain = match written.get("resultType") {
+            Some(kind) => plain.with("resultType", kind.clone()),
             // In the revisions without `resultType`, clients refuse data that is not an object.
-            None => {
-                plain.retain(|key, data| key != "structuredContent" || data.get().starts_with('{'))
-            }
-        }
-        let plain = message::text(&plain);
-        response.with("result", &plain)
+            None => plain.retaining(|key, data| key != "structuredContent" || data.is_object()),
+        };
+        response.with("result", plain)
     }
 
     /// Logs a call's repairs or refusal. It writes only codes and paths, since values and messages

@@ -5,13 +5,12 @@ use std::time::Duration;
 
 use reqwest::{Request, Response, StatusCode};
 use serde_json::json;
+use toolwire::adapters::Tree;
 use toolwire::{Endpoint, HttpRequest, Json, OpenApi, Status, Target, ToolResult};
 
 use super::http::{Http, describe, header, read_body};
 use super::{Event, Sink, Transport};
-use crate::message::{
-    self, METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, UNSUPPORTED_REVISION, string,
-};
+use crate::message::{METHOD_NOT_FOUND, Message, NEW_REVISION, OLD_REVISION, UNSUPPORTED_REVISION};
 use crate::{Error, say};
 
 const PATIENCE: Duration = Duration::from_secs(120);
@@ -58,49 +57,41 @@ impl Transport for Arc<Api> {
 
 impl Api {
     async fn answer(&self, id: &str, request: &Message) -> Message {
-        if let Some(revision) = request.revision().filter(|revision| revision != NEW_REVISION) {
+        if let Some(revision) = request.revision().filter(|revision| *revision != NEW_REVISION) {
             let data = json!({"supported": [NEW_REVISION], "requested": revision});
             let message = "this revision of MCP is not supported";
             let error = json!({"code": UNSUPPORTED_REVISION, "message": message, "data": data});
-            return Message::response(id, "error", error);
+            return Message::response(id, "error", Tree::of(&error));
         }
         let info = json!({"name": "toolwire", "version": env!("CARGO_PKG_VERSION")});
-        let cached = |result: String| match request.revision() {
-            Some(_) => message::with(
-                &result,
-                [
-                    ("resultType", "\"complete\""),
-                    ("ttlMs", "3600000"),
-                    ("cacheScope", "\"private\""),
-                ],
-            ),
-            None => result,
+        let cached = |result: Tree| match request.revision() {
+            Some(_) => request
+                .answer(result.with("ttlMs", Tree::of(&3_600_000)).with("cacheScope", "private")),
+            None => request.answer(result),
         };
         match request.method.as_deref().unwrap_or_default() {
             "initialize" => {
-                let wanted = string(&request.params(), "protocolVersion").unwrap_or_default();
+                let wanted = request.params()["protocolVersion"].as_str().unwrap_or_default();
                 let revision = OLD_REVISIONS
                     .into_iter()
                     .find(|known| *known == wanted)
                     .unwrap_or(OLD_REVISION);
-                Message::result(
-                    id,
-                    json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": info}),
-                )
+                let result = json!({"protocolVersion": revision, "capabilities": {"tools": {}}, "serverInfo": info});
+                Message::result(id, Tree::of(&result))
             }
             "server/discover" => {
                 let meta = json!({"io.modelcontextprotocol/serverInfo": info});
                 let result = json!({"supportedVersions": [NEW_REVISION], "capabilities": {"tools": {}}, "_meta": meta});
-                Message::result(id, cached(result.to_string()))
+                cached(Tree::of(&result))
             }
-            "ping" => Message::result(id, "{}"),
-            "tools/list" => Message::result(id, cached(self.api.tools().to_mcp().to_string())),
+            "ping" => Message::result(id, Tree::object([])),
+            "tools/list" => cached(self.api.tools().to_mcp().into()),
             "tools/call" => {
                 let result = match self.request(request) {
                     Ok(http) => self.call(&http).await,
                     Err(error) => ToolResult::from_error(&error),
                 };
-                request.answer(&result.to_mcp())
+                request.answer(result.to_mcp())
             }
             method => {
                 Message::error(id, METHOD_NOT_FOUND, format!("there is no method `{method:.100}`"))
@@ -111,9 +102,9 @@ impl Api {
     fn request(&self, call: &Message) -> Result<HttpRequest, toolwire::Error> {
         let params = call.params();
         let arguments: Json =
-            params.get("arguments").map_or("{}", |arguments| arguments.get()).parse()?;
+            params.get("arguments").map_or("{}".into(), Tree::to_string).parse()?;
         self.api
-            .operation(&string(&params, "name").unwrap_or_default())?
+            .operation(params["name"].as_str().unwrap_or_default())?
             .request(&arguments, &self.endpoint)
     }
 

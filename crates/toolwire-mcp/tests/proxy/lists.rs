@@ -111,3 +111,15 @@ fn nulls_that_the_sdks_refuse_are_left_out() {
         "execution": {}, "icons": [{"src": "a.png"}], "_meta": {"own": null}});
     assert_eq!(result, json!({"tools": [tool]}));
 }
+
+#[test]
+fn nulls_are_left_out_of_other_lists_too() {
+    let prompt =
+        json!({"name": "p", "title": null, "arguments": [{"name": "a", "required": null}]});
+    let answer =
+        json!({"jsonrpc": "2.0", "id": 1, "result": {"prompts": [prompt], "nextCursor": null}});
+    let mock = Mock::start(0, move |_| ("200 OK", answer.to_string().into()));
+    let result =
+        Client::of(mock.url(), anybody(), Secrets::default()).ask("prompts/list", json!({}));
+    assert_eq!(result["result"], json!({"prompts": [{"name": "p", "arguments": [{"name": "a"}]}]}));
+}

@@ -5,9 +5,11 @@
 
 mod bindings;
 mod http;
+mod tree;
 
 pub use bindings::*;
 pub use http::*;
+pub use tree::Tree;
 
 use crate::api::common::reply::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};

@@ -72,7 +72,8 @@ impl Value {
 
     /// Like [`with_path`](Self::with_path), but an equal value that is there already stays.
     pub(crate) fn having(&self, path: &str, value: Self) -> Self {
-        if *self.at_path(path) == value { self.clone() } else { self.with_path(path, value) }
+        let own = self.at_path(path);
+        if own.is(&value) || *own == value { self.clone() } else { self.with_path(path, value) }
     }
 
     /// A value that prints as this JSON text, which must be valid. It can only be printed.

@@ -15,6 +15,7 @@ mod slips;
 mod strings;
 mod syntax_error;
 mod value;
+mod verbatim;
 mod write;
 
 pub(crate) use braces::Braces;
@@ -28,6 +29,7 @@ pub(crate) use public::serialise;
 pub(crate) use reasoning::reasoning_tags;
 pub(crate) use syntax_error::{Fault, SyntaxError};
 pub(crate) use value::{Data, Identity, Member, Value};
+pub(crate) use verbatim::{is_object, parse_verbatim};
 pub(crate) use write::quoted;
 
 /// Reads a file of facts that is compiled into the library.

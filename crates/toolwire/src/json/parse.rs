@@ -65,17 +65,17 @@ pub(super) struct Parser<'a> {
     pub(super) strictness: Strictness,
     pub(super) slips: Vec<RepairCode>,
     limits: &'a Limits,
-    values: usize,
+    pub(super) values: usize,
     /// The children of all open containers share these stacks, so that each container is allocated
     /// once, at its final size.
-    items: Vec<Value>,
-    members: Vec<Member>,
+    pub(super) items: Vec<Value>,
+    pub(super) members: Vec<Member>,
 }
 
 pub(super) type Parsed<T> = Result<T, SyntaxError>;
 
 impl<'a> Parser<'a> {
-    fn new(text: &'a Text, strictness: Strictness, limits: &'a Limits) -> Self {
+    pub(super) fn new(text: &'a Text, strictness: Strictness, limits: &'a Limits) -> Self {
         let (slips, items, members) = (Vec::new(), Vec::new(), Vec::with_capacity(16));
         Self {
             text,
@@ -90,7 +90,7 @@ impl<'a> Parser<'a> {
         }
     }
 
-    fn value(&mut self, depth: usize) -> Parsed<Value> {
+    pub(super) fn value(&mut self, depth: usize) -> Parsed<Value> {
         let nesting = if self.strictness == Strictness::File {
             Limit::SourceNesting
         } else {
@@ -106,13 +106,20 @@ impl<'a> Parser<'a> {
             Some(b'{') => self.object(depth + 1)?,
             Some(b'[') => self.array(depth + 1, b']')?,
             Some(b'"') => Data::String(self.plain_string().map_or_else(|| self.string(b'"'), Ok)?),
-            Some(b'-' | b'0'..=b'9') => self.number()?,
-            Some(b't') => self.word("true", Data::Bool(true))?,
-            Some(b'f') => self.word("false", Data::Bool(false))?,
-            Some(b'n') => self.word("null", Data::Null)?,
-            _ => self.foreign_value(depth)?,
+            _ => self.scalar(depth)?,
         };
         Ok(Value { data, span: Span::new(start, self.at) })
+    }
+
+    /// Reads a value that starts with neither a bracket nor a double quote.
+    pub(super) fn scalar(&mut self, depth: usize) -> Parsed<Data> {
+        match self.bytes.get(self.at) {
+            Some(b'-' | b'0'..=b'9') => self.number(),
+            Some(b't') => self.word("true", Data::Bool(true)),
+            Some(b'f') => self.word("false", Data::Bool(false)),
+            Some(b'n') => self.word("null", Data::Null),
+            _ => self.foreign_value(depth),
+        }
     }
 
     pub(super) fn array(&mut self, depth: usize, close: u8) -> Parsed<Data> {
@@ -122,7 +129,7 @@ impl<'a> Parser<'a> {
         while open {
             let item = self.value(depth)?;
             self.items.push(item);
-            open = self.continues(close, "`,` or `]`")?;
+            open = self.continues(close)?;
         }
         Ok(Data::Array(self.items.drain(first..).collect()))
     }
@@ -131,15 +138,7 @@ impl<'a> Parser<'a> {
         let first = self.members.len();
         let mut open = self.opens(b'}');
         while open {
-            let token = self.next_token();
-            let key = match self.plain_string() {
-                Some(key) => key,
-                None if token == Some(b'"') => self.string(b'"')?,
-                None => self.foreign_key()?,
-            };
-            if !self.takes(b':') {
-                return Err(self.expected("`:`"));
-            }
+            let key = self.key()?;
             self.next_token();
             let start = self.at;
             // Most members are plain strings, and this fast path saves them the call to `value`.
@@ -150,12 +149,24 @@ impl<'a> Parser<'a> {
                 let value = self.value(depth)?;
                 self.members.push((key, value));
             }
-            open = self.continues(b'}', "`,` or `}`")?;
+            open = self.continues(b'}')?;
         }
         if self.strictness != Strictness::File {
             self.drop_repeats(first)?;
         }
         Ok(Data::Object(self.members.drain(first..).collect()))
+    }
+
+    /// Reads a member's key, and the colon after it.
+    #[inline]
+    pub(super) fn key(&mut self) -> Parsed<Text> {
+        let token = self.next_token();
+        let key = match self.plain_string() {
+            Some(key) => key,
+            None if token == Some(b'"') => self.string(b'"')?,
+            None => self.foreign_key()?,
+        };
+        if self.takes(b':') { Ok(key) } else { Err(self.expected("`:`")) }
     }
 
     /// Were a key to keep two values, the validator could see one and the handler the other.
@@ -179,7 +190,7 @@ impl<'a> Parser<'a> {
         Ok(())
     }
 
-    fn count(&mut self) -> Parsed<()> {
+    pub(super) fn count(&mut self) -> Parsed<()> {
         self.values += 1;
         if self.values > self.limits.get(Limit::Values) {
             Err(self.past(Limit::Values))
@@ -189,13 +200,13 @@ impl<'a> Parser<'a> {
     }
 
     /// Steps into a container, and tells whether it has children.
-    fn opens(&mut self, close: u8) -> bool {
+    pub(super) fn opens(&mut self, close: u8) -> bool {
         self.at += 1;
         !self.takes(close)
     }
 
     /// Steps past the comma or bracket after a child, and tells whether another child follows.
-    fn continues(&mut self, close: u8, expected: &'static str) -> Parsed<bool> {
+    pub(super) fn continues(&mut self, close: u8) -> Parsed<bool> {
         if self.takes(b',') {
             let is_trailing =
                 self.next_token() == Some(close) && self.slip(RepairCode::TrailingComma);
@@ -204,7 +215,7 @@ impl<'a> Parser<'a> {
         } else if self.takes(close) {
             Ok(false)
         } else {
-            Err(self.expected(expected))
+            Err(self.expected(if close == b'}' { "`,` or `}`" } else { "`,` or `]`" }))
         }
     }
 
@@ -243,7 +254,7 @@ impl<'a> Parser<'a> {
     }
 
     /// Skips white space and comments, and returns the next byte without consuming it.
-    fn next_token(&mut self) -> Option<u8> {
+    pub(super) fn next_token(&mut self) -> Option<u8> {
         match *self.bytes.get(self.at)? {
             ..=b' ' | b'/' | b'#' => self.after_blanks(),
             byte => Some(byte),

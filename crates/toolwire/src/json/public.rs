@@ -129,8 +129,8 @@ fn with_plain_integers(value: &Value) -> Value {
 }
 
 fn to_serde(value: &Value) -> Result<serde_json::Value, Error> {
-    Ok(match &value.data {
-        Data::Null => serde_json::Value::Null,
+    Ok(match value.opened() {
+        Data::Null | Data::Verbatim(_) => serde_json::Value::Null,
         Data::Bool(flag) => (*flag).into(),
         Data::Number(text) => exact_number(text).map(Into::into).ok_or_else(|| {
             let message = format!("serde_json cannot hold {} exactly", value.excerpt());
@@ -191,8 +191,8 @@ impl Serialize for Json {
 
 impl Serialize for Value {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        match &self.data {
-            Data::Null => serializer.serialize_unit(),
+        match self.opened() {
+            Data::Null | Data::Verbatim(_) => serializer.serialize_unit(),
             Data::Bool(flag) => serializer.serialize_bool(*flag),
             Data::Number(text) => match exact_number(text) {
                 Some(number) => number.serialize(serializer),

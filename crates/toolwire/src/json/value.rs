@@ -5,6 +5,7 @@ use std::ops::Index;
 use std::sync::Arc;
 
 use super::Decimal;
+use super::verbatim::Verbatim;
 use crate::util::{Span, Text};
 
 pub(crate) type Member = (Text, Value);
@@ -20,6 +21,8 @@ pub(crate) enum Data {
     String(Text),
     Array(Arc<[Value]>),
     Object(Arc<[Member]>),
+    /// Only in requests and answers. The methods of [`Value`] look through it.
+    Verbatim(Arc<Verbatim>),
 }
 
 #[derive(Clone, Debug)]
@@ -61,12 +64,41 @@ impl Value {
         Self { span, ..self }
     }
 
+    /// Its data, which is never [`Data::Verbatim`].
+    pub(crate) fn opened(&self) -> &Data {
+        if let Data::Verbatim(own) = &self.data { own.data() } else { &self.data }
+    }
+
+    /// Like [`opened`](Self::opened), but a text is left unread unless it has one of these starts.
+    fn opened_if(&self, starts: &[u8]) -> &Data {
+        if let Data::Verbatim(own) = &self.data { own.data_if(starts) } else { &self.data }
+    }
+
+    /// The byte that tells an object, a list and a string from each other and from the rest.
+    fn opener(&self) -> Option<u8> {
+        match &self.data {
+            Data::Object(_) => Some(b'{'),
+            Data::Array(_) => Some(b'['),
+            Data::String(_) => Some(b'"'),
+            Data::Verbatim(own) => own.text().bytes().next(),
+            _ => None,
+        }
+    }
+
+    pub(crate) fn is_object(&self) -> bool {
+        self.opener() == Some(b'{')
+    }
+
+    pub(crate) fn is_string(&self) -> bool {
+        self.opener() == Some(b'"')
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.data, Data::Null)
     }
 
     pub(crate) fn is_container(&self) -> bool {
-        matches!(self.data, Data::Array(_) | Data::Object(_))
+        matches!(self.opener(), Some(b'{' | b'['))
     }
 
     pub(crate) fn as_bool(&self) -> Option<bool> {
@@ -74,7 +106,7 @@ impl Value {
     }
 
     pub(crate) fn as_text(&self) -> Option<&Text> {
-        if let Data::String(text) = &self.data { Some(text) } else { None }
+        if let Data::String(text) = self.opened_if(b"\"") { Some(text) } else { None }
     }
 
     pub(crate) fn as_str(&self) -> Option<&str> {
@@ -97,11 +129,11 @@ impl Value {
     }
 
     pub(crate) fn as_array(&self) -> Option<&[Value]> {
-        if let Data::Array(items) = &self.data { Some(items) } else { None }
+        if let Data::Array(items) = self.opened_if(b"[") { Some(items) } else { None }
     }
 
     pub(crate) fn as_object(&self) -> Option<&[Member]> {
-        if let Data::Object(members) = &self.data { Some(members) } else { None }
+        if let Data::Object(members) = self.opened_if(b"{") { Some(members) } else { None }
     }
 
     /// An array's items; nothing for any other value.
@@ -189,6 +221,7 @@ impl Value {
             Data::Number(text) | Data::String(text) => (text.as_ptr().addr(), text.len()),
             Data::Array(items) => (items.as_ptr().addr(), 0),
             Data::Object(members) => (members.as_ptr().addr(), 0),
+            Data::Verbatim(own) => (Arc::as_ptr(own).addr(), 0),
         };
         (std::mem::discriminant(&self.data), content)
     }
@@ -216,7 +249,7 @@ impl Index<usize> for Value {
 /// JSON Schema's equality: numbers by their value, objects in any order.
 impl PartialEq for Value {
     fn eq(&self, other: &Self) -> bool {
-        match (&self.data, &other.data) {
+        match (self.opened(), other.opened()) {
             (Data::Null, Data::Null) => true,
             (Data::Bool(a), Data::Bool(b)) => a == b,
             (Data::Number(a), Data::Number(b)) => a == b || Decimal::new(a) == Decimal::new(b),
@@ -241,8 +274,8 @@ impl Eq for Value {}
 
 impl Hash for Value {
     fn hash<H: Hasher>(&self, state: &mut H) {
-        match &self.data {
-            Data::Null => state.write_u8(0),
+        match self.opened() {
+            Data::Null | Data::Verbatim(_) => state.write_u8(0),
             Data::Bool(flag) => flag.hash(state),
             Data::Number(text) => Decimal::new(text).hash(state),
             Data::String(text) => text.hash(state),

@@ -23,7 +23,17 @@ impl fmt::Display for Value {
 impl Value {
     /// Appends the value to `out` as compact JSON.
     pub(crate) fn write_to(&self, out: &mut String) {
-        match &self.data {
+        self.write::<false>(out);
+    }
+
+    /// Appends its [`verbatim_text`](Self::verbatim_text) to `out`.
+    pub(crate) fn copy_to(&self, out: &mut String) {
+        self.write::<true>(out);
+    }
+
+    fn write<const COPIES: bool>(&self, out: &mut String) {
+        match if COPIES { &self.data } else { self.opened() } {
+            Data::Verbatim(own) => out.push_str(own.text()),
             Data::Null => out.push_str("null"),
             Data::Bool(flag) => out.push_str(if *flag { "true" } else { "false" }),
             Data::Number(text) => out.push_str(text),
@@ -34,7 +44,7 @@ impl Value {
                     if index > 0 {
                         out.push(',');
                     }
-                    item.write_to(out);
+                    item.write::<COPIES>(out);
                 }
                 out.push(']');
             }
@@ -46,7 +56,7 @@ impl Value {
                     }
                     write_string(out, key);
                     out.push(':');
-                    member.write_to(out);
+                    member.write::<COPIES>(out);
                 }
                 out.push('}');
             }
@@ -71,7 +81,7 @@ impl Value {
         let cut = |text: &Text, room: usize| {
             text.slice(0..text.char_indices().nth(room).map_or(text.len(), |(end, _)| end))
         };
-        match &self.data {
+        match self.opened() {
             Data::Number(text) => Data::Number(cut(text, *room + 1)).into(),
             Data::String(text) => cut(text, *room).into(),
             Data::Array(items) => {

@@ -37,8 +37,8 @@ impl Types {
     }
 
     pub(crate) fn of(value: &Value) -> Self {
-        match &value.data {
-            Data::Null => Self::NULL,
+        match value.opened() {
+            Data::Null | Data::Verbatim(_) => Self::NULL,
             Data::Bool(_) => Self::BOOLEAN,
             Data::Number(_) if value.as_decimal().is_some_and(|n| n.is_integer()) => Self::INTEGER,
             Data::Number(_) => Self::FRACTION,

@@ -180,7 +180,7 @@ impl Child {
 
     pub(super) fn send(&self, message: Message) {
         // If it cannot be written, the server is ending, and `watch` will say why.
-        lock(&self.stdin).as_mut().map(|stdin| stdin.write_all((message.text + "\n").as_bytes()));
+        lock(&self.stdin).as_mut().map(|stdin| stdin.write_all((message.text() + "\n").as_bytes()));
     }
 
     pub(super) fn hang_up(&self) {

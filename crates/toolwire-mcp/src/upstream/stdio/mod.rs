@@ -77,7 +77,7 @@ impl Stdio {
                 if answer.response_id().is_some() =>
             {
                 unanswered.retain(|sent| sent.request_id() != answer.response_id());
-                if answer.body().result.is_some() {
+                if !answer.json["result"].is_null() {
                     state.opening = Opening::Over;
                 }
                 events.push(Event::Message(answer));

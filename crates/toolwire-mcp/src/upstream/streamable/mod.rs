@@ -14,7 +14,7 @@ use toolwire_http::Secrets;
 
 use super::http::{Http, describe, header, read_body};
 use super::{Event, Sink, Transport};
-use crate::message::{INTERNAL_ERROR, Message, string};
+use crate::message::{INTERNAL_ERROR, Message};
 use crate::{Error, lock, say};
 use session::Session;
 
@@ -166,18 +166,19 @@ impl Streamable {
         let request = self
             .request(Method::POST, session)
             .header("Content-Type", "application/json")
-            .body(message.text.clone());
+            .body(message.text());
         let Some(revision) = message.revision().filter(|_| session.revision.is_none()) else {
             return request;
         };
         let params = message.params();
-        let name = ["name", "uri", "taskId"].into_iter().find_map(|key| string(&params, key));
+        let name = ["name", "uri", "taskId"].into_iter().find_map(|key| params[key].as_str());
         let own = [
             ("MCP-Protocol-Version", Some(revision)),
-            ("Mcp-Method", message.method.clone()),
+            ("Mcp-Method", message.method.as_deref()),
             ("Mcp-Name", name),
         ];
-        let own = own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?)));
+        let own =
+            own.into_iter().filter_map(|(name, value)| Some((name.to_owned(), value?.to_owned())));
         let all = headers.iter().cloned().chain(own);
         all.fold(request, |request, (name, value)| request.header(name, encoded(value)))
     }
@@ -246,7 +247,8 @@ impl Streamable {
     fn deliver(&self, text: &str, sent: Option<&Message>) -> Option<Message> {
         let (id, mut answer) = (sent.and_then(Message::request_id), None);
         for message in Message::parse_from_server(text).unwrap_or_default() {
-            match (id, message.body().error) {
+            let error = message.json.get("error").filter(|error| !error.is_null()).cloned();
+            match (id, error) {
                 (Some(id), _) if message.response_id() == Some(id) => answer = Some(message),
                 // A server that fails before it has read the request gives the error no id, or a
                 // made-up one.

@@ -4,9 +4,11 @@ use std::sync::Arc;
 
 use reqwest::StatusCode;
 
+use toolwire::adapters::Tree;
+
 use super::{Failure, Streamable};
 use crate::lock;
-use crate::message::{Message, object, own_id, string};
+use crate::message::{Message, own_id};
 use crate::upstream::Event;
 use crate::upstream::http::header;
 
@@ -65,9 +67,9 @@ impl Streamable {
         let mut session =
             Session { id, revision: None, handshake: Some(Arc::new(handshake.clone())) };
         let answer = self.read_answer(response, handshake, &session).await?;
-        session.revision = answer
-            .as_ref()
-            .and_then(|answer| string(&object(answer.body().result), "protocolVersion"));
+        session.revision = answer.as_ref().and_then(|answer| {
+            answer.json["result"]["protocolVersion"].as_str().map(str::to_owned)
+        });
         Ok((session, answer))
     }
 
@@ -78,7 +80,7 @@ impl Streamable {
         let Some(handshake) = expired.handshake.filter(|_| current.id == expired.id) else {
             return Ok(current);
         };
-        let params = handshake.body().params.map_or("{}", |params| params.get());
+        let params = handshake.params().clone();
         let (session, answer) =
             self.shake_hands(&Message::request(Some(&own_id()), "initialize", params)).await?;
         if session.revision.is_none() {
@@ -86,8 +88,12 @@ impl Streamable {
                 "the server has ended the session, and refuses a new one".into(),
             ));
         }
-        self.post(&Message::request(None, "notifications/initialized", "{}"), &[], &session)
-            .await?;
+        self.post(
+            &Message::request(None, "notifications/initialized", Tree::object([])),
+            &[],
+            &session,
+        )
+        .await?;
         *lock(&self.session) = session.clone();
         self.start_listening();
         // A server that has restarted may have other tools.
@@ -95,7 +101,7 @@ impl Streamable {
             (self.sink)(Event::Message(Message::request(
                 None,
                 "notifications/tools/list_changed",
-                "{}",
+                Tree::object([]),
             )));
         }
         Ok(session)
@@ -103,9 +109,5 @@ impl Streamable {
 }
 
 fn announces_changes(handshake_answer: &Message) -> bool {
-    let path = ["capabilities", "tools", "listChanged"];
-    let flag = path
-        .iter()
-        .fold(handshake_answer.body().result, |json, key| object(json).get(*key).copied());
-    flag.is_some_and(|flag| flag.get() == "true")
+    handshake_answer.json["result"]["capabilities"]["tools"]["listChanged"] == Tree::of(&true)
 }
