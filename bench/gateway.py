@@ -19,7 +19,7 @@ from pathlib import Path
 from aiohttp import ClientError, ClientSession, ClientTimeout, TCPConnector, web
 
 TOOLWIRE = os.environ.get("TOOLWIRE", str(Path(__file__).parents[1] / "target/release/toolwire"))
-STREAMS, REQUESTS = 1000, 50_000
+STREAMS, REQUESTS = 1000, int(os.environ.get("REQUESTS", 50_000))
 ARGUMENTS = ['{"query": "is:open ', 'label:bug",}']
 HEAD = {"id": "c", "created": 1, "model": "m"}
 QUIET = {
@@ -29,9 +29,9 @@ QUIET = {
 }
 
 
-def call(arguments: str) -> dict[str, object]:
+def call(arguments: str, call_id: str = "call_1") -> dict[str, object]:
     function = {"name": "search_issues", "arguments": arguments}
-    return {"tool_calls": [{"index": 0, "id": "call_1", "type": "function", "function": function}]}
+    return {"tool_calls": [{"index": 0, "id": call_id, "type": "function", "function": function}]}
 
 
 def event(delta: dict[str, object], reason: str | None = None) -> bytes:
@@ -150,9 +150,24 @@ def request(tool_list: str, stream: bool, mark: str = "") -> bytes:
     ).encode()
 
 
+def long_history(tool_list: str) -> bytes:
+    """About 1.1 MB in 300 turns, as an agent that reads files sends them."""
+    body = json.loads(request(tool_list, stream=False))
+    code = "".join(f'    total += weigh("crate {n}", units["kg"])\n' for n in range(64))
+    for n in range(300):
+        made = call(json.dumps({"query": f"is:open label:{n}"}), f"call_{n}")
+        body["messages"].append({"role": "assistant", "content": "Let me look.", **made})
+        body["messages"].append({"role": "tool", "tool_call_id": f"call_{n}", "content": code})
+    return json.dumps(body).encode()
+
+
+def python_milliseconds(body: bytes) -> float:
+    return min(timeit.repeat(lambda: json.dumps(json.loads(body)), number=20, repeat=10)) * 50
+
+
 async def main(tool_list: str, litellm: str | None = None) -> None:
     resource.setrlimit(resource.RLIMIT_NOFILE, (resource.getrlimit(resource.RLIMIT_NOFILE)[1],) * 2)
-    upstream, application, port = Upstream(), web.Application(), free_port()
+    upstream, application, port = Upstream(), web.Application(client_max_size=1 << 26), free_port()
     application.router.add_post("/v1/chat/completions", upstream.answer)
     runner = web.AppRunner(application, access_log=None)
     await runner.setup()
@@ -160,10 +175,10 @@ async def main(tool_list: str, litellm: str | None = None) -> None:
     url = f"http://127.0.0.1:{port}"
     whole, streamed = request(tool_list, stream=False), request(tool_list, stream=True)
 
-    python = min(timeit.repeat(lambda: json.dumps(json.loads(whole)), number=100, repeat=10)) * 10
-    print(
-        f"a request of {len(whole) / 1000:.0f} kB; Python's json.loads and json.dumps: {python:.2f} ms"
-    )
+    long = long_history(tool_list)
+    for body in whole, long:
+        size, python = len(body) / 1000, python_milliseconds(body)
+        print(f"a request of {size:.0f} kB; Python's json.loads and json.dumps: {python:.2f} ms")
     serve = [
         TOOLWIRE,
         "serve",
@@ -177,11 +192,12 @@ async def main(tool_list: str, litellm: str | None = None) -> None:
     async with started(*serve) as gateway:
         times = [await gateway.milliseconds([body] * 2000) for body in (whole, streamed)]
         print(f"toolwire: {times[0]:.2f} ms, streamed {times[1]:.2f} ms; {gateway.megabytes()}")
+        print(f"  the long history: {await gateway.milliseconds([long] * 500):.2f} ms")
         sizes = []
         for _ in range(REQUESTS // 10):
             await asyncio.gather(*(gateway.post(body) for body in [whole] * 9 + [streamed]))
             sizes.append(gateway.megabytes())
-        print(f"  ten at a time: {sizes[499]} after 5000 requests, {sizes[-1]} after {REQUESTS}")
+        print(f"  ten at a time: {sizes[len(sizes) // 10]} after a tenth, {sizes[-1]} after {REQUESTS}")
         new = await gateway.milliseconds([request(tool_list, False, f" {n}") for n in range(300)])
         print(f"  new tools each time: {new:.2f} ms; {gateway.megabytes()} with the cache full")
     async with started(*serve) as gateway:

@@ -49,18 +49,18 @@ jobs:
       - name: Build the command, and try it
         run: |
           rustup target add "$TARGET"
-          cargo build --release --locked -p toolwire-cli --target "$TARGET"
-          "target/$TARGET/release/$FILE" compile examples/tools.json -t openai-strict
+          cargo build --profile published --locked -p toolwire-cli --target "$TARGET"
+          "target/$TARGET/published/$FILE" compile examples/tools.json -t openai-strict
           mkdir -p out/binaries
-          tar -czf "out/binaries/toolwire-$TARGET.tar.gz" LICENSE -C "target/$TARGET/release" "$FILE"
+          tar -czf "out/binaries/toolwire-$TARGET.tar.gz" LICENSE -C "target/$TARGET/published" "$FILE"
       - name: Pack it for npm
         run: |
-          npm run --prefix js pack:command -- "target/$TARGET/release/$FILE" ${{ matrix.os }} ${{ matrix.cpu }}
+          npm run --prefix js pack:command -- "target/$TARGET/published/$FILE" ${{ matrix.os }} ${{ matrix.cpu }}
           mkdir out/npm
           mv js/*.tgz out/npm
       - uses: PyO3/maturin-action@v1
         with:
-          args: --release --locked --out out/wheels
+          args: --profile published --locked --out out/wheels
           manylinux: "2_28"
       - uses: actions/setup-python@v6
         with:

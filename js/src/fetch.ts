@@ -2,7 +2,7 @@
 
 import { stringify } from "./json.js";
 import { Kept } from "./memory.js";
-import { type Bytes, errorResponse, Relay, withoutBodyHeaders } from "./relay.js";
+import { headersAsJson, Relay, type Step } from "./relay.js";
 import { choiceOf, coreOptions, type Options, type Target } from "./settings.js";
 
 type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
@@ -66,29 +66,18 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
         : (given?.clone() ?? new Response())
       ).arrayBuffer(),
     );
-    const refusal = gateway.use((native) =>
-      native.refusal(path, headers.get("authorization") ?? ""),
+    const driver = gateway.use((native) =>
+      native.drive(url.origin, path, headersAsJson(headers), body),
     );
-    if (refusal) return errorResponse(400, refusal as Bytes);
-    const exchange = gateway.use((native) =>
-      native.exchange(url.origin + url.pathname, path, body),
-    );
-    const post = (rewritten: Bytes | undefined, isRetry: boolean) => {
-      const sent = rewritten ? withoutBodyHeaders(headers) : headers;
-      // The provider would answer a repeated key with the same wrong answer.
-      if (isRetry) sent.delete("idempotency-key");
-      // As text, which is what SDKs send, and what the `fetch` functions written for them expect.
-      return send(input, {
+    // As text, which is what SDKs send, and what the `fetch` functions written for them expect.
+    const unchanged = typeof init?.body === "string" ? init.body : body;
+    const post = (step: Step) =>
+      send(input, {
         ...init,
-        headers: sent,
-        body: rewritten
-          ? new TextDecoder().decode(rewritten)
-          : typeof init?.body === "string"
-            ? init.body
-            : body,
+        headers: new Headers(step.headers),
+        body: step.body ? new TextDecoder().decode(step.body) : unchanged,
       });
-    };
-    return new Relay(exchange, post, onReport, init?.signal ?? given?.signal).respond();
+    return new Relay(driver, post, onReport, init?.signal ?? given?.signal).respond();
   };
 }
 

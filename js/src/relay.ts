@@ -1,127 +1,109 @@
-// The way back of one request to a model, through all its attempts.
+// One request to a model. It does what the core's driver says, until the client has had the answer.
 
 import type * as core from "#core";
-import { ToolwireError } from "./error.js";
 import { inCore } from "./memory.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
 type OnReport = (line: string, report: Record<string, unknown>) => void;
 
-export function withoutBodyHeaders(headers: Headers): Headers {
-  const copy = new Headers(headers);
-  for (const name of inCore((core) => core.Gateway.body_headers())) copy.delete(name);
-  return copy;
+export interface Step {
+  kind: "send" | "read" | "pass" | "respond" | "begin" | "emit" | "done";
+  status: number;
+  path: string;
+  headers: [string, string][];
+  body: Bytes | undefined;
 }
 
-export function errorResponse(status: number, body: Bytes): Response {
-  return new Response(body, { status, headers: { "content-type": "application/json" } });
+export function headersAsJson(headers: Headers): string {
+  const pairs: [string, string][] = [];
+  headers.forEach((value, name) => {
+    pairs.push([name, value]);
+  });
+  return JSON.stringify(pairs);
 }
 
 export class Relay {
+  private response: Response | undefined;
   private reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
-  /** The response of the attempt that the client gets. */
-  private answered: Response | undefined;
-  private failure: Response | undefined;
   private isOver = false;
 
   constructor(
-    private readonly exchange: core.Exchange,
-    private readonly post: (body: Bytes | undefined, isRetry: boolean) => Promise<Response>,
+    private readonly driver: core.Driver,
+    private readonly post: (step: Step) => Promise<Response>,
     private readonly onReport: OnReport,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
   async respond(): Promise<Response> {
-    const first = await this.post(this.nextRequest(), false).catch((error) => {
-      this.end();
-      throw error;
-    });
-    if (!first.ok || !first.body || !inCore(() => this.exchange.rewrites_answer())) {
-      this.end();
-      return first;
+    const { kind, status, headers, body } = await this.stepForClient();
+    if (kind === "pass" && this.response) {
+      this.report();
+      return this.response;
     }
-    this.reader = first.body.getReader();
-    const isStream =
-      inCore(() => this.exchange.rewrites_stream()) ||
-      first.headers.get("content-type")?.startsWith("text/event-stream");
-    const pieces = this.attempts(first);
-    const stream = new ReadableStream<Uint8Array>({
-      pull: async (controller) => {
-        const { done, value } = await pieces.next();
-        if (done) controller.close();
-        else controller.enqueue(value);
-      },
-      cancel: (reason) => {
-        this.end();
-        return this.reader?.cancel(reason);
-      },
-    });
-    // A whole answer is collected first, so that a failure can still have a status of its own.
-    const body = isStream ? stream : await new Response(stream).arrayBuffer();
-    const { status, statusText, headers, url } = this.answered ?? first;
-    const response =
-      (isStream ? undefined : this.failure) ??
-      new Response(body, { status, statusText, headers: withoutBodyHeaders(headers) });
-    return Object.defineProperty(response, "url", { value: url });
+    const statusText = this.response?.status === status ? this.response.statusText : "";
+    const response = new Response(body ?? this.stream(), { status, statusText, headers });
+    return Object.defineProperty(response, "url", { value: this.response?.url ?? "" });
   }
 
-  private async *attempts(first: Response): AsyncGenerator<Uint8Array> {
+  private stream(): ReadableStream<Uint8Array> {
+    return new ReadableStream<Uint8Array>({
+      pull: async (controller) => {
+        const { body } = await this.stepForClient();
+        if (body) controller.enqueue(body);
+        else controller.close();
+      },
+      cancel: (reason) => this.close(reason),
+    });
+  }
+
+  private async stepForClient(): Promise<Step> {
     try {
-      for (let response = first; ; ) {
-        for (
-          let read = await this.reader?.read();
-          read && !read.done && !this.isOver;
-          read = await this.reader?.read()
-        ) {
-          const { value } = read;
-          const restored = inCore(() => this.exchange.push(value));
-          if (restored.length > 0) yield restored;
-        }
-        if (this.isOver) return;
-        const last = inCore(() => this.exchange.finish());
-        const retry = this.nextRequest();
-        this.answered = response;
-        if (!retry) this.end();
-        if (last.length > 0) yield last;
-        if (!retry || this.isOver) return;
-        response = await this.post(retry, true);
-        this.reader = response.body?.getReader();
-        if (!response.ok) {
-          throw new ToolwireError({
-            code: "provider-error",
-            message: `a retry got the status ${response.status}`,
-          });
-        }
+      for (;;) {
+        const step = this.step();
+        if (step.kind === "respond" || step.kind === "done") this.close();
+        if (step.kind !== "send" && step.kind !== "read") return step;
+        await this.take(step).catch((error) => {
+          // An abort or a failure of the network is the client's own, unless it was a retry's.
+          if (this.isOver || this.signal?.aborted || !inCore(() => this.driver.fall_back()))
+            throw error;
+        });
       }
     } catch (error) {
-      yield this.recover(error);
-    } finally {
-      this.end();
-      this.reader?.cancel().catch(() => {});
+      this.close();
+      throw error;
     }
   }
 
-  /** The bytes that end an answer which has failed. An abort or a network's failure is the client's. */
-  private recover(error: unknown): Uint8Array {
-    if (this.isOver || this.signal?.aborted) throw error;
-    const earlierAttempt = inCore(() => this.exchange.give_up());
-    if (earlierAttempt) return earlierAttempt;
-    if (!(error instanceof ToolwireError)) throw error;
-    const status = error.code === "limit-exceeded" ? 413 : 502;
-    const last = inCore(() => this.exchange.fail(status, error.message)) as Bytes;
-    this.failure = errorResponse(status, last);
-    return last;
+  private step(): Step {
+    if (this.isOver) return { kind: "done", status: 0, path: "", headers: [], body: undefined };
+    const [kind, status, path, headers] = JSON.parse(inCore(() => this.driver.step()));
+    const body = inCore(() => this.driver.take_body()) as Bytes | undefined;
+    return { kind, status, path, headers, body };
   }
 
-  private nextRequest(): Bytes | undefined {
-    return inCore(() => this.exchange.take_request()) as Bytes | undefined;
+  private async take(step: Step): Promise<void> {
+    if (step.kind === "send") {
+      const response = await this.post(step);
+      [this.response, this.reader] = [response, undefined];
+      if (this.isOver) this.close();
+      else inCore(() => this.driver.answered(response.status, headersAsJson(response.headers)));
+      return;
+    }
+    this.reader ??= this.response?.body?.getReader();
+    const piece = (await this.reader?.read())?.value;
+    if (!this.isOver) inCore(() => (piece ? this.driver.received(piece) : this.driver.ended()));
   }
 
-  private end(): void {
+  private close(reason?: unknown): void {
+    this.report();
+    (this.reader ?? this.response?.body)?.cancel(reason).catch(() => {});
+  }
+
+  private report(): void {
     if (this.isOver) return;
     this.isOver = true;
-    const [line, report] = JSON.parse(inCore(() => this.exchange.report()));
-    this.exchange.free();
+    const [line, report] = JSON.parse(inCore(() => this.driver.report()));
+    this.driver.free();
     try {
       this.onReport(line, report);
     } catch (error) {

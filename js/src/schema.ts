@@ -79,12 +79,12 @@ export class Compiled<T = unknown> {
 
 /** A structured output. */
 export class Output<T = unknown> extends Compiled<T> {
-  /** What to add to the request. */
+  /** What to add to the request. With only a JSON mode, that includes system text. */
   get fields(): ForSdk {
     return parseSchemas(this.native.use((schema) => schema.fields()) ?? "{}");
   }
 
-  /** Text to add as well, on a target whose model would never see the schema. */
+  /** Text that states the schema, on a target whose model is not shown it as a schema. */
   get prompt(): string | undefined {
     return this.native.use((schema) => schema.prompt());
   }

@@ -129,9 +129,10 @@ def test_a_target_may_be_a_file_or_come_from_a_model(tmp_path):
 
 
 def test_a_chosen_target_brings_the_facts_of_its_model():
-    assert target_for("glm-5", provider="https://api.groq.com/openai/v1") == "groq"
+    assert target_for("glm-5", provider="https://api.groq.com/openai/v1").name == "groq"
     tools, chosen = [{"name": "f"}], target_for("claude-opus-5-5")
-    assert chosen == "anthropic"
+    assert (str(chosen), chosen.model) == ("anthropic", "claude-opus-5-5")
+    assert check(tools, chosen) == check(tools, "anthropic")
     assert Toolbox(tools, "anthropic").fields("required")["tool_choice"] == {"type": "any"}
     with pytest.raises(Error, match="refuses the tool choice"):
         Toolbox(tools, chosen).fields("required")

@@ -12,7 +12,7 @@ from ._openapi import HttpRequest, OpenApi
 from ._responses import Call, Delta, Response, ResponseStream
 from ._results import Result
 from ._schemas import Change, Compiled, Output, Partial
-from ._settings import Api, Options, target_for
+from ._settings import Api, ModelTarget, Options, target_for
 from ._toolbox import CompiledTool, Toolbox
 from ._tools import Source, Tool, tool
 from ._transport import Transport
@@ -31,6 +31,7 @@ __all__ = [
     "Finding",
     "HttpRequest",
     "Mended",
+    "ModelTarget",
     "OpenApi",
     "Options",
     "Outcome",

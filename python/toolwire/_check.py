@@ -5,7 +5,7 @@ from typing import Literal
 
 from . import _core
 from ._collect import collect
-from ._settings import Options, Target, native_target
+from ._settings import ModelTarget, Options, Target, native_target
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +40,7 @@ def check(
         tools: Whatever a `Toolbox` takes.
         targets: One or several, or `"all"`.
     """
-    listed = [targets] if isinstance(targets, str | os.PathLike) else targets
+    listed = [targets] if isinstance(targets, str | ModelTarget | os.PathLike) else targets
     targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
     parts = [part.native for part in collect(tools, options)]
     findings = _core.Tools.check(parts, [native_target(one) for one in targets], options)

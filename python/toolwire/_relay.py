@@ -1,16 +1,23 @@
-"""One request of a `Transport`: all that is the same for blocking and async clients."""
+"""One request to a model. It does what the core's driver says, for a blocking or an async client."""
 
 import functools
 import logging
 import sys
-from collections.abc import AsyncIterator, Iterator
-from typing import Any
+from collections.abc import AsyncIterator, Callable, Iterator
+from typing import Any, NamedTuple
 
 from . import _core
-from ._errors import Error
 from ._results import log
 
-BODY_HEADERS = {"transfer-encoding", *_core.Gateway.body_headers()}
+Headers = list[tuple[str, str]]
+
+
+class Step(NamedTuple):
+    kind: str
+    status: int
+    path: str
+    headers: Headers
+    body: bytes | None
 
 
 def library_of(request: object) -> Any:
@@ -19,124 +26,148 @@ def library_of(request: object) -> Any:
     return sys.modules[own.__module__.partition(".")[0]]
 
 
-class Relay:
-    def __init__(self, gateway: _core.Gateway, request: Any, body: bytes) -> None:
-        self._library, self._original, url = library_of(request), request, request.url
-        path = url.raw_path.decode()
-        self.exchange, sent = gateway.exchange(
-            f"{url.scheme}://{url.netloc.decode()}{url.path}", path, body
+class _Relay:
+    def __init__(self, gateway: _core.Gateway, request: Any, send: Callable[[Any], Any]) -> None:
+        self._library, self._given, self._send = library_of(request), request, send
+        origin = f"{request.url.scheme}://{request.url.netloc.decode()}"
+        self._driver = gateway.drive(
+            origin, request.url.raw_path.decode(), _as_text(request.headers), request.content
         )
-        self.request = request if sent is None else self._with_body(sent)
-        refusal = gateway.refusal(path, request.headers.get("authorization", ""))
-        self.refusal = self._error(400, refusal) if refusal and sent else None
-        self._answered: Any = None
-        """The response of the attempt that the client gets."""
-        self._failure: Any = None
+        self._response: Any = None
+        self._pieces: Any = None
+        self._is_reported = False
 
-    def passes(self, response: Any) -> bool:
-        """Whether the response goes to the client as it is."""
-        passes = not (response.is_success and self.exchange.rewrites_answer())
-        if passes:
-            self.report()
-        return passes
-
-    def streams(self, response: Any) -> bool:
-        kind: str = response.headers.get("content-type", "")
-        return self.exchange.rewrites_stream() or kind.startswith("text/event-stream")
-
-    def check_retry(self, response: Any) -> None:
-        if not response.is_success:
-            message = f"a retry got the status {response.status_code}"
-            raise Error(message, "provider-error", None, None, message)
-
-    def finish(self, response: Any) -> tuple[bytes, Any]:
-        """The last bytes of an attempt, and the request for the next if there is one."""
-        last, retry = self.exchange.finish()
-        self._answered = response
-        # The provider would answer a repeated key with the same wrong answer.
-        return last, retry and self._with_body(retry, "idempotency-key")
-
-    def recover(self, error: Exception) -> bytes:
-        """The bytes that end an answer which has failed. A failure of the network is the client's."""
-        if (earlier_attempt := self.exchange.give_up()) is not None:
-            log.warning(
-                "a retry failed (%s), so the attempt before it stands",
-                error if isinstance(error, Error) else type(error).__name__,
-            )
-            return earlier_attempt
-        if not isinstance(error, Error):
-            raise error
-        status = 413 if error.code == "limit-exceeded" else 502
-        last = self.exchange.fail(status, str(error))
-        self._failure = self._error(status, last)
-        return last
-
-    def whole(self, pieces: list[bytes]) -> Any:
-        return self._failure or self._like(
-            self._answered, self._library.ByteStream(b"".join(pieces))
-        )
-
-    def streamed(self, response: Any, pieces: object) -> Any:
-        return self._like(response, _body_class(self._library)(pieces, response))
-
-    def report(self) -> None:
-        level = logging.WARNING if self.exchange.has_errors() else logging.INFO
-        if log.isEnabledFor(level):
-            line, data = self.exchange.report()
-            log.log(level, "%s", line, extra={"toolwire": data})
-
-    def _with_body(self, body: bytes, *stale: str) -> Any:
-        old = self._original
-        headers = _without(old.headers, {*BODY_HEADERS, *stale})
+    def _request(self, step: Step) -> Any:
+        if step.body is None:
+            return self._given
         return self._library.Request(
-            old.method, old.url, headers=headers, content=body, extensions=old.extensions
+            "POST",
+            self._given.url.copy_with(raw_path=step.path.encode()),
+            headers=_as_bytes(step.headers),
+            content=step.body,
+            extensions=self._given.extensions,
         )
 
-    def _like(self, response: Any, stream: object) -> Any:
-        headers = _without(response.headers, BODY_HEADERS)
+    def _answered(self, response: Any) -> None:
+        self._response, self._pieces = response, None
+        self._driver.answered(response.status_code, _as_text(response.headers))
+
+    def _response_for(self, step: Step) -> Any:
+        if step.kind == "pass":
+            self._report()
+            return self._response
         return self._library.Response(
-            response.status_code, headers=headers, extensions=response.extensions, stream=stream
+            step.status,
+            headers=_as_bytes(step.headers),
+            extensions=self._response and self._response.extensions,
+            stream=_stream_class(self._library)(self)
+            if step.body is None
+            else self._library.ByteStream(step.body),
         )
 
-    def _error(self, status: int, body: bytes) -> Any:
-        return self._library.Response(
-            status, headers={"content-type": "application/json"}, content=body
-        )
+    def _report(self) -> None:
+        level = logging.WARNING if self._driver.has_errors() else logging.INFO
+        if not self._is_reported and log.isEnabledFor(level):
+            line, data = self._driver.report()
+            log.log(level, "%s", line, extra={"toolwire": data})
+        self._is_reported = True
 
 
-def _without(headers: Any, names: set[str]) -> list[tuple[bytes, bytes]]:
-    return [
-        (name, value) for name, value in headers.raw if name.decode("latin-1").lower() not in names
-    ]
+class Relay(_Relay):
+    def respond(self) -> Any:
+        return self._response_for(self.step_for_client())
 
+    def step_for_client(self) -> Step:
+        try:
+            while (step := Step(*self._driver.step())).kind in ("send", "read"):
+                try:
+                    self._take(step)
+                except Exception:
+                    # A failure of the network is the client's own, unless it was a retry's.
+                    if self._is_reported or not self._driver.fall_back():
+                        raise
+        except BaseException:
+            self.close()
+            raise
+        if step.kind in ("respond", "done"):
+            self.close()
+        return step
 
-class Body:
-    """A rewritten stream. Closing it closes the provider's, even before its first piece."""
-
-    def __init__(self, pieces: Any, first: Any) -> None:
-        self._pieces, self._first = pieces, first
-
-    def __iter__(self) -> Iterator[bytes]:
-        return filter(None, self._pieces)
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        async for piece in self._pieces:
-            if piece:
-                yield piece
+    def _take(self, step: Step) -> None:
+        if step.kind == "send":
+            self._answered(self._send(self._request(step)))
+        else:
+            self._pieces = self._pieces or self._response.iter_bytes()
+            self._driver.received(next(self._pieces, None))
 
     def close(self) -> None:
-        self._first.close()
-        # Another thread may be reading, and then meets the closed connection.
-        if not self._pieces.gi_running:
-            self._pieces.close()
+        self._report()
+        if self._response:
+            self._response.close()
+
+
+class AsyncRelay(_Relay):
+    async def respond(self) -> Any:
+        return self._response_for(await self.step_for_client())
+
+    async def step_for_client(self) -> Step:
+        try:
+            while (step := Step(*self._driver.step())).kind in ("send", "read"):
+                try:
+                    await self._take(step)
+                except Exception:
+                    if self._is_reported or not self._driver.fall_back():
+                        raise
+        except BaseException:
+            await self.close()
+            raise
+        if step.kind in ("respond", "done"):
+            await self.close()
+        return step
+
+    async def _take(self, step: Step) -> None:
+        if step.kind == "send":
+            self._answered(await self._send(self._request(step)))
+        else:
+            self._pieces = self._pieces or self._response.aiter_bytes()
+            self._driver.received(await anext(self._pieces, None))
+
+    async def close(self) -> None:
+        self._report()
+        if self._response:
+            await self._response.aclose()
+
+
+class Stream:
+    """A rewritten stream. Closing it closes the provider's, even before its first piece."""
+
+    def __init__(self, relay: Any) -> None:
+        self._relay = relay
+
+    def __iter__(self) -> Iterator[bytes]:
+        while body := self._relay.step_for_client().body:
+            yield body
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        while body := (await self._relay.step_for_client()).body:
+            yield body
+
+    def close(self) -> None:
+        self._relay.close()
 
     async def aclose(self) -> None:
-        await self._first.aclose()
-        if not self._pieces.ag_running:
-            await self._pieces.aclose()
+        await self._relay.close()
 
 
 @functools.cache
-def _body_class(library: Any) -> type:
+def _stream_class(library: Any) -> type:
     """Each library takes only streams of its own classes."""
-    return type("Body", (Body, library.SyncByteStream, library.AsyncByteStream), {})
+    return type("Stream", (Stream, library.SyncByteStream, library.AsyncByteStream), {})
+
+
+def _as_text(headers: Any) -> Headers:
+    return [(name.decode("latin-1"), value.decode("latin-1")) for name, value in headers.raw]
+
+
+def _as_bytes(headers: Headers) -> list[tuple[bytes, bytes]]:
+    return [(name.encode("latin-1"), value.encode("latin-1")) for name, value in headers]

@@ -140,7 +140,7 @@ class Output(Generic[T]):
         self.prompt = self._native.prompt()
 
     def fields(self) -> Any:
-        """What to add to the request."""
+        """What to add to the request. With only a JSON mode, that includes system text."""
         return load(self._native.fields())
 
     def decode(self, answer: object) -> T:

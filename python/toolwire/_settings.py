@@ -6,8 +6,20 @@ from typing import Literal, TypeAlias
 
 from . import _core
 
-Target: TypeAlias = str | os.PathLike[str]
-"""A built-in target's name, or the path of a target file."""
+
+@dataclass(frozen=True)
+class ModelTarget:
+    """A built-in target with the facts of one model. It is taken wherever a target's name is."""
+
+    name: str
+    model: str
+
+    def __str__(self) -> str:
+        return self.name
+
+
+Target: TypeAlias = str | ModelTarget | os.PathLike[str]
+"""A built-in target's name, what `target_for` gives, or the path of a target file."""
 
 Api: TypeAlias = Literal[
     "openai-chat",
@@ -45,31 +57,23 @@ class Options:
     """Bounds on toolwire's own work, such as `{"argument-bytes": 100_000}`."""
 
 
-class _ForModel(str):
-    """A target's name that remembers the model it was chosen for."""
+def target_for(model: str, *, provider: str | None = None) -> ModelTarget:
+    """The target that serves a model, or else `portable`.
 
-    model: str
-
-
-def target_for(model: str, *, provider: str | None = None) -> str:
-    """The name of the target that serves a model, or else `portable`.
-
-    Used as a target, it also brings the facts of that model, such as that it has only a JSON mode.
+    It brings the facts of that model, such as that it has only a JSON mode.
 
     Args:
         model: Its name, with or without a router's prefix.
         provider: The provider's URL or name, which decides before the model does.
     """
-    name = _ForModel(_core.target_for(model, provider))
-    name.model = model
-    return name
+    return ModelTarget(_core.target_for(model, provider), model)
 
 
 def native_target(target: Target, api: str | None = None, model: str | None = None) -> _core.Target:
+    if isinstance(target, ModelTarget):
+        return _built_in(target.name, api, model or target.model)
     if isinstance(target, str):
-        return _built_in(
-            target, api, target.model if isinstance(target, _ForModel) and not model else model
-        )
+        return _built_in(target, api, model)
     return _core.Target("", Path(target).read_bytes(), api, model)
 
 

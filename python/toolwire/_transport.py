@@ -1,11 +1,10 @@
 """The gateway as a transport for httpx2 and httpx. It only moves bytes: the core rewrites them."""
 
 import threading
-from collections.abc import AsyncGenerator, Generator
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
-from ._relay import Relay, library_of
+from ._relay import AsyncRelay, Relay, library_of
 from ._settings import Options, Target, native_target
 
 if TYPE_CHECKING:
@@ -83,65 +82,14 @@ class Transport(_Base):
     def handle_request(self, request: Any) -> Any:
         if not self._rewrites(request):
             return self._send(request)
-        relay = Relay(self._gateway, request, request.read())
-        if relay.refusal:
-            return relay.refusal
-        response = self._send(relay.request)
-        if relay.passes(response):
-            return response
-        pieces = self._attempts(relay, response)
-        return (
-            relay.streamed(response, pieces)
-            if relay.streams(response)
-            else relay.whole(list(pieces))
-        )
+        request.read()
+        return Relay(self._gateway, request, self._send).respond()
 
     async def handle_async_request(self, request: Any) -> Any:
         if not self._rewrites(request):
             return await self._send_async(request)
-        relay = Relay(self._gateway, request, await request.aread())
-        if relay.refusal:
-            return relay.refusal
-        response = await self._send_async(relay.request)
-        if relay.passes(response):
-            return response
-        pieces = self._attempts_async(relay, response)
-        if relay.streams(response):
-            return relay.streamed(response, pieces)
-        return relay.whole([piece async for piece in pieces])
-
-    def _attempts(self, relay: Relay, response: Any) -> Generator[bytes, None, None]:
-        try:
-            while True:
-                yield from map(relay.exchange.push, response.iter_bytes())
-                last, retry = relay.finish(response)
-                yield last
-                if not retry:
-                    break
-                response = self._send(retry)
-                relay.check_retry(response)
-        except Exception as error:
-            yield relay.recover(error)
-        finally:
-            response.close()
-            relay.report()
-
-    async def _attempts_async(self, relay: Relay, response: Any) -> AsyncGenerator[bytes, None]:
-        try:
-            while True:
-                async for piece in response.aiter_bytes():
-                    yield relay.exchange.push(piece)
-                last, retry = relay.finish(response)
-                yield last
-                if not retry:
-                    break
-                response = await self._send_async(retry)
-                relay.check_retry(response)
-        except Exception as error:
-            yield relay.recover(error)
-        finally:
-            await response.aclose()
-            relay.report()
+        await request.aread()
+        return await AsyncRelay(self._gateway, request, self._send_async).respond()
 
     def _rewrites(self, request: Any) -> bool:
         return request.method == "POST" and self._gateway.rewrites(request.url.path)

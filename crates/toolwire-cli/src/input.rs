@@ -5,7 +5,7 @@ use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-use toolwire::adapters::{choose_target, is_wide_text, with_neighbours};
+use toolwire::adapters::{choose_target, with_neighbours};
 use toolwire::{Options, Schema, Source, Syntax, Target, Tools};
 use toolwire_mcp::{Server, list_tools};
 
@@ -191,10 +191,21 @@ pub(crate) fn read_stdin() -> Result<Vec<u8>, Failure> {
     Ok(bytes)
 }
 
-/// Converts UTF-16, which PowerShell writes when it redirects output, or UTF-32 to UTF-8. Any other
-/// bytes stay as they are.
+/// Whether an input starts as no UTF-8 text does. PowerShell writes UTF-16 when it redirects output.
+pub(crate) fn is_not_utf8(start: &[u8]) -> bool {
+    matches!(start, [0xFE | 0xFF | 0, ..] | [_, 0, ..])
+}
+
+/// A response as UTF-8, or as Bedrock's binary frames. Those start with a zero as wide text
+/// may, but have a checksum in bytes 8 to 11.
 pub(crate) fn narrowed(bytes: Vec<u8>) -> Result<Vec<u8>, Failure> {
-    Ok(if is_wide_text(&bytes) { toolwire::decode_text(bytes)?.into_bytes() } else { bytes })
+    let is_binary =
+        matches!(bytes[..], [0, _, _, _, _, _, _, _, third, _, fourth, ..] if third | fourth != 0);
+    Ok(if is_not_utf8(&bytes) && !is_binary {
+        toolwire::decode_text(bytes)?.into_bytes()
+    } else {
+        bytes
+    })
 }
 
 impl TargetArgs {

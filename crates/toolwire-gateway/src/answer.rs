@@ -1,196 +1,189 @@
-//! An answer that is rewritten, from the upstream through its exchange to the client.
+//! A request to a model: does what its driver says, until the client has had the answer.
 
-use std::pin::pin;
+use std::pin::Pin;
 use std::time::Duration;
 
 use bytes::Bytes;
 use futures_util::stream;
-use http_body_util::{BodyExt, StreamBody};
+use http_body_util::{BodyExt, Full, StreamBody};
 use hyper::StatusCode;
 use hyper::body::Frame;
-use hyper::header::{self, HeaderMap};
 use tokio::io::AsyncBufReadExt;
-use tokio::sync::mpsc;
 use tokio::time::{Instant, timeout_at};
-use toolwire::{ErrorCode, Exchange};
+use toolwire::{Driver, Headers, Step};
 use toolwire_http::coding;
 
+use crate::headers::{end_to_end, from_pairs, to_pairs};
 use crate::log::Record;
-use crate::relay::error_response;
-use crate::upstream::{self, Outgoing, end_to_end, forget_bytes};
-use crate::{Refusal, Response, whole_body};
+use crate::upstream::{self, Outgoing};
+use crate::{Body, Refusal, Response, passed_on, whole_body};
 
 /// After so long a silence of the upstream, keep-alives stop, so that the client's own time-out
 /// still ends a request that hangs.
 const PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) struct Answer {
-    outgoing: Outgoing,
+    /// It has the driver.
     record: Record,
-    client: Client,
+    outgoing: Outgoing,
+    /// The client's request as it came, until it is sent.
+    given: Bytes,
+    upstream: Upstream,
     keep_alive: Duration,
     last_sent: Instant,
-    /// The headers of the attempt that the client gets.
-    headers: HeaderMap,
+    last_heard: Instant,
 }
 
-enum Client {
-    /// A whole response is collected first, so that a failure can still have a status of its own.
-    Whole(Vec<u8>),
-    /// The channel has room for one piece, so a slow client slows the upstream down.
-    Stream(mpsc::Sender<Bytes>),
+enum Upstream {
+    Idle,
+    Asked(Pin<Box<dyn Future<Output = Result<reqwest::Response, Refusal>> + Send>>),
+    Answered(reqwest::Response),
+    Reading(coding::Reader<'static>),
 }
 
 impl Answer {
-    /// The record must have an exchange.
-    pub(crate) fn new(outgoing: Outgoing, record: Record, keep_alive: Duration) -> Self {
-        let (client, headers) = (Client::Whole(Vec::new()), HeaderMap::new());
-        Self { outgoing, record, client, keep_alive, last_sent: Instant::now(), headers }
+    pub(crate) fn new(
+        driver: Driver,
+        mut record: Record,
+        outgoing: Outgoing,
+        given: Bytes,
+        keep_alive: Duration,
+    ) -> Self {
+        record.driver = Some(driver);
+        let now = Instant::now();
+        Self {
+            record,
+            outgoing,
+            given,
+            upstream: Upstream::Idle,
+            keep_alive,
+            last_sent: now,
+            last_heard: now,
+        }
     }
 
-    pub(crate) async fn respond(mut self, upstream: reqwest::Response) -> Response {
-        let (status, headers) = (upstream.status(), headers_for_client(&upstream));
-        let kind = headers.get(header::CONTENT_TYPE).map(|kind| kind.as_bytes());
-        let is_stream = self.exchange().rewrites_stream()
-            || kind.is_some_and(|kind| kind.starts_with(b"text/event-stream"));
-        let (body, headers) = if is_stream {
-            self.record.status = Some(status.as_u16());
-            let (sender, mut receiver) = mpsc::channel(1);
-            tokio::spawn(self.stream(upstream, sender));
-            let frames = stream::poll_fn(move |context| {
-                receiver.poll_recv(context).map(|bytes| bytes.map(Frame::data).map(Ok))
-            });
-            (StreamBody::new(frames).boxed_unsync(), headers)
-        } else if let Err((status, error)) = self.pass_on(upstream).await {
-            return error_response(status, error);
-        } else {
-            self.record.status = Some(status.as_u16());
-            let bytes = if let Client::Whole(bytes) = self.client { bytes } else { Vec::new() };
-            (whole_body(bytes), self.headers)
-        };
-        let mut response = Response::new(body);
-        (*response.status_mut(), *response.headers_mut()) = (status, headers);
-        response
-    }
-
-    async fn stream(mut self, upstream: reqwest::Response, sender: mpsc::Sender<Bytes>) {
-        self.client = Client::Stream(sender.clone());
-        let work = async {
-            if let Err((_, event)) = self.pass_on(upstream).await {
-                self.send(event).await;
+    pub(crate) async fn respond(mut self) -> Response {
+        match self.step_for_client().await {
+            Step::Begin { status, headers } => {
+                self.record.status = Some(status);
+                response(status, &headers, self.into_stream())
             }
-        };
-        // When the client hangs up, dropping the work closes the connection to the upstream.
-        tokio::select! {
-            () = work => {}
-            () = sender.closed() => {}
+            Step::Respond { status, headers, body } => {
+                self.record.end(status);
+                response(status, &headers, whole_body(body))
+            }
+            _ => match std::mem::replace(&mut self.upstream, Upstream::Idle) {
+                Upstream::Answered(own) => passed_on(own, self.record),
+                _ => response(502, &Headers::new(), whole_body("")),
+            },
         }
-        // The line is logged before the client sees the end.
-        drop(self);
     }
 
-    /// Passes on all attempts. If that fails, it gives the error for the client.
-    async fn pass_on(&mut self, upstream: reqwest::Response) -> Result<(), (StatusCode, Vec<u8>)> {
-        let Err(refusal) = self.attempts(upstream).await else {
-            self.record.error = None;
-            return Ok(());
-        };
-        if let Some(earlier_attempt) = self.exchange().give_up() {
-            self.send(earlier_attempt).await;
-            self.record.error = Some("retry-failed");
-            return Ok(());
-        }
-        self.record.note(&refusal);
-        Err((refusal.status, self.exchange().fail(refusal.status.as_u16(), &refusal.message)))
+    /// The client's reading drives it, so a slow client slows the upstream down. When the client hangs
+    /// up, dropping it closes the connection to the upstream.
+    fn into_stream(self) -> Body {
+        let frames = stream::unfold(self, async |mut this| {
+            let Step::Emit(bytes) = this.step_for_client().await else {
+                this.record.has_ended = true;
+                return None;
+            };
+            Some((Ok(Frame::data(bytes.into())), this))
+        });
+        StreamBody::new(frames).boxed_unsync()
     }
 
-    async fn attempts(&mut self, mut upstream: reqwest::Response) -> Result<(), Refusal> {
+    /// Takes the steps that concern the upstream, and meanwhile keeps the client from giving up.
+    async fn step_for_client(&mut self) -> Step {
         loop {
-            let headers = headers_for_client(&upstream);
-            self.read(upstream).await?;
-            let ending = self.exchange().finish().map_err(unusable)?;
-            self.headers = headers;
-            self.send(ending.bytes().to_vec()).await;
-            let Some(retry) = ending.retry() else { return Ok(()) };
-            // The provider would answer a repeated key with the same wrong answer.
-            self.outgoing.headers.remove("idempotency-key");
-            upstream = self.keeping_alive(self.outgoing.send(retry.to_vec().into())).await?;
-            if !upstream.status().is_success() {
-                return Err(Refusal::new(
-                    StatusCode::BAD_GATEWAY,
-                    "retry-failed",
-                    format_args!("a retry got {}", upstream.status()),
-                ));
+            if !matches!(self.upstream, Upstream::Asked(_)) {
+                match self.driver().step() {
+                    Step::Send { path, headers, body } => self.send(&path, &headers, body),
+                    Step::Read => {}
+                    step => {
+                        self.last_sent = Instant::now();
+                        return step;
+                    }
+                }
             }
-        }
-    }
-
-    async fn read(&mut self, upstream: reqwest::Response) -> Result<(), Refusal> {
-        let unknown = || {
-            Refusal::new(
-                StatusCode::BAD_GATEWAY,
-                "unknown-coding",
-                "the answer is compressed in a way that was not asked for",
-            )
-        };
-        let mut reader = coding::body_of(upstream).ok_or_else(unknown)?;
-        loop {
-            let bytes = self.keeping_alive(reader.fill_buf()).await;
-            let bytes = bytes
-                .map_err(|error| upstream::failed("the upstream's answer broke off", &error))?;
-            if bytes.is_empty() {
-                return Ok(());
-            }
-            let (length, restored) = (bytes.len(), self.exchange().push(bytes).map_err(unusable)?);
-            reader.consume(length);
-            self.send(restored).await;
-        }
-    }
-
-    /// Waits for the upstream, and meanwhile keeps the client from giving up.
-    async fn keeping_alive<T>(&mut self, work: impl Future<Output = T>) -> T {
-        let (mut work, began) = (pin!(work), Instant::now());
-        while began.elapsed() < PATIENCE {
+            let due = self.last_sent + self.keep_alive;
+            if self.last_heard.elapsed() >= PATIENCE {
+                self.listen().await;
             // An upstream that never pauses must not keep the time from being up.
-            if self.last_sent.elapsed() >= self.keep_alive {
-                let event = self.exchange().keep_alive();
-                self.send(event).await;
+            } else if Instant::now() >= due || timeout_at(due, self.listen()).await.is_err() {
                 self.last_sent = Instant::now();
-            }
-            if let Ok(done) = timeout_at(self.last_sent + self.keep_alive, &mut work).await {
-                return done;
+                let event = self.driver().keep_alive();
+                if !event.is_empty() {
+                    return Step::Emit(event);
+                }
             }
         }
-        work.await
     }
 
-    async fn send(&mut self, bytes: Vec<u8>) {
-        match &mut self.client {
-            _ if bytes.is_empty() => return,
-            Client::Whole(body) => body.extend(bytes),
-            Client::Stream(sender) => _ = sender.send(bytes.into()).await,
+    fn send(&mut self, path: &str, headers: &Headers, body: Option<Vec<u8>>) {
+        let (given, mut headers) = (std::mem::take(&mut self.given), from_pairs(headers));
+        if self.driver().reads_answer() {
+            coding::accept_only_known(&mut headers);
         }
-        self.last_sent = Instant::now();
+        // Given as bytes, the body would be kept until the upstream answers.
+        let body = reqwest::Body::wrap(Full::new(body.map_or(given, Bytes::from)));
+        let sent = self.outgoing.send(path, &headers, body);
+        (self.upstream, self.last_heard) = (Upstream::Asked(Box::pin(sent)), Instant::now());
     }
 
-    fn exchange(&mut self) -> &mut Exchange {
-        self.record.exchange.as_mut().expect("only an exchange's answer is rewritten")
+    /// Tells the driver the next thing that the upstream does. It may be cancelled at any time.
+    async fn listen(&mut self) {
+        if let Err(refusal) = self.hear().await {
+            self.upstream = Upstream::Idle;
+            self.driver().fail(refusal.status.as_u16(), refusal.code, &refusal.message);
+            self.record.cause = refusal.cause;
+        }
+        self.last_heard = Instant::now();
+    }
+
+    async fn hear(&mut self) -> Result<(), Refusal> {
+        let Some(driver) = &mut self.record.driver else { return Ok(()) };
+        match &mut self.upstream {
+            Upstream::Asked(sent) => {
+                let response = sent.await?;
+                driver.answered(
+                    response.status().as_u16(),
+                    to_pairs(&end_to_end(response.headers())),
+                );
+                self.upstream = Upstream::Answered(response);
+            }
+            Upstream::Reading(reader) => {
+                let bytes = reader.fill_buf().await;
+                let bytes = bytes
+                    .map_err(|error| upstream::failed("the upstream's answer broke off", &error))?;
+                let length = bytes.len();
+                if length == 0 {
+                    driver.ended()
+                } else {
+                    driver.received(bytes)
+                }
+                reader.consume(length);
+            }
+            Upstream::Answered(_) | Upstream::Idle => {
+                let reader = match std::mem::replace(&mut self.upstream, Upstream::Idle) {
+                    Upstream::Answered(response) => coding::body_of(response),
+                    _ => None,
+                };
+                let message = "the answer is compressed in a way that was not asked for";
+                let unknown = || Refusal::new(StatusCode::BAD_GATEWAY, "unknown-coding", message);
+                self.upstream = Upstream::Reading(reader.ok_or_else(unknown)?);
+            }
+        }
+        Ok(())
+    }
+
+    fn driver(&mut self) -> &mut Driver {
+        self.record.driver.as_mut().expect("an answer's record has its driver")
     }
 }
 
-fn headers_for_client(upstream: &reqwest::Response) -> HeaderMap {
-    let mut headers = end_to_end(upstream.headers());
-    forget_bytes(&mut headers);
-    headers
-}
-
-fn unusable(error: toolwire::Error) -> Refusal {
-    match error.code() {
-        ErrorCode::LimitExceeded => Refusal::new(
-            StatusCode::PAYLOAD_TOO_LARGE,
-            "answer-too-large",
-            format_args!("{error}; see --max-held-bytes"),
-        ),
-        _ => Refusal::new(StatusCode::BAD_GATEWAY, "unreadable-answer", error),
-    }
+fn response(status: u16, headers: &Headers, body: Body) -> Response {
+    let mut response = Response::new(body);
+    *response.status_mut() = StatusCode::from_u16(status).unwrap_or(StatusCode::BAD_GATEWAY);
+    *response.headers_mut() = from_pairs(headers);
+    response
 }

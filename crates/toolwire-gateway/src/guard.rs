@@ -9,7 +9,6 @@ use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::http::uri::Authority;
 use hyper::{Method, StatusCode};
-use toolwire::adapters::signature_refusal;
 
 use crate::{Refusal, Response, whole_body};
 
@@ -60,12 +59,6 @@ impl Guard {
                 "websocket",
                 "WebSockets are not served; send a POST".to_owned(),
             );
-        }
-        let authorization = text(header::AUTHORIZATION).unwrap_or_default();
-        if let Some(message) =
-            signature_refusal(authorization, request.uri.query().unwrap_or_default())
-        {
-            return refuse(StatusCode::BAD_REQUEST, "signed-request", message.to_owned());
         }
         Ok(())
     }

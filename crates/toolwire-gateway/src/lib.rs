@@ -9,6 +9,7 @@
 
 mod answer;
 mod guard;
+mod headers;
 mod listen;
 mod log;
 mod relay;
@@ -76,6 +77,16 @@ fn whole_body(bytes: impl Into<Bytes>) -> Body {
     Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
 }
 
+/// The upstream's response as it is. It is logged as it begins.
+fn passed_on(upstream: reqwest::Response, mut record: log::Record) -> Response {
+    record.end(upstream.status().as_u16());
+    let (head, body) = hyper::Response::from(upstream).into_parts();
+    let mut response = Response::new(body.boxed_unsync());
+    (*response.status_mut(), *response.headers_mut()) =
+        (head.status, headers::end_to_end(&head.headers));
+    response
+}
+
 /// Why a request gets an error of the server's own.
 struct Refusal {
     status: hyper::StatusCode,
@@ -89,6 +100,6 @@ struct Refusal {
 
 impl Refusal {
     fn new(status: hyper::StatusCode, code: &'static str, message: impl Display) -> Self {
-        Self { status, code, message: format!("toolwire: {message}"), cause: None }
+        Self { status, code, message: message.to_string(), cause: None }
     }
 }

@@ -9,7 +9,7 @@ use std::time::{Instant, SystemTime};
 use hyper::http::request::Parts;
 use serde::Serialize;
 use toolwire::adapters::inert;
-use toolwire::{Exchange, Report};
+use toolwire::{Driver, Report};
 
 use crate::Refusal;
 
@@ -20,10 +20,13 @@ pub(crate) struct Record {
     method: String,
     path: String,
     pub(crate) status: Option<u16>,
-    /// What went wrong. Until the answer has ended, that is that the client hung up.
-    pub(crate) error: Option<&'static str>,
-    cause: Option<String>,
-    pub(crate) exchange: Option<Exchange>,
+    /// If it is dropped before that, the client has hung up.
+    pub(crate) has_ended: bool,
+    /// Why the server has refused the request.
+    refusal: Option<&'static str>,
+    /// What a failure of the network says of itself.
+    pub(crate) cause: Option<String>,
+    pub(crate) driver: Option<Driver>,
 }
 
 #[derive(Serialize)]
@@ -47,23 +50,30 @@ impl Record {
             method,
             path,
             status: None,
-            error: Some("client-hung-up"),
+            has_ended: false,
+            refusal: None,
             cause: None,
-            exchange: None,
+            driver: None,
         }
     }
 
     pub(crate) fn note(&mut self, refusal: &Refusal) {
-        self.status.get_or_insert(refusal.status.as_u16());
-        (self.error, self.cause) = (Some(refusal.code), refusal.cause.clone());
+        self.end(refusal.status.as_u16());
+        (self.refusal, self.cause) = (Some(refusal.code), refusal.cause.clone());
+    }
+
+    pub(crate) fn end(&mut self, status: u16) {
+        (self.status, self.has_ended) = (Some(status), true);
     }
 }
 
 impl Drop for Record {
     fn drop(&mut self) {
-        let Self { method, path, status, error, .. } = &*self;
+        let Self { method, path, status, .. } = &*self;
+        let problem = self.refusal.or_else(|| self.driver.as_ref()?.problem());
+        let error = problem.or((!self.has_ended).then_some("client-hung-up"));
         let (millis, report) =
-            (self.began.elapsed().as_millis(), self.exchange.as_ref().map(Exchange::report));
+            (self.began.elapsed().as_millis(), self.driver.as_ref().map(Driver::report));
         let notes =
             [report.as_ref().map(Report::to_string), error.map(str::to_owned), self.cause.clone()];
         let notes: String = notes.into_iter().flatten().map(|note| format!(" | {note}")).collect();
@@ -80,15 +90,8 @@ impl Drop for Record {
 
         let Some(mut file) = self.file.as_deref() else { return };
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let row = Row {
-            time,
-            method,
-            path,
-            status: *status,
-            millis,
-            error: *error,
-            report: report.as_ref(),
-        };
+        let row =
+            Row { time, method, path, status: *status, millis, error, report: report.as_ref() };
         // One write for the whole line, so that the lines of requests and of replicas do not mix.
         let written = serde_json::to_string(&row)
             .map_err(io::Error::from)

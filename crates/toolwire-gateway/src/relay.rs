@@ -1,6 +1,5 @@
 //! One request, from the client to the upstream.
 
-use std::borrow::Cow;
 use std::fs::File;
 use std::net::IpAddr;
 use std::sync::Arc;
@@ -13,14 +12,15 @@ use hyper::header::{self, HeaderMap, HeaderValue};
 use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use tokio::io::AsyncReadExt;
-use toolwire::{Exchange, Gateway};
+use toolwire::Gateway;
 use toolwire_http::coding;
 
 use crate::answer::Answer;
 use crate::guard::{self, Guard};
+use crate::headers::to_pairs;
 use crate::log::Record;
-use crate::upstream::{Outgoing, Upstream, end_to_end, forget_bytes};
-use crate::{Error, HEALTH_PATH, Refusal, Response, Settings, whole_body};
+use crate::upstream::{Outgoing, Upstream};
+use crate::{Error, HEALTH_PATH, Refusal, Response, Settings, passed_on, whole_body};
 
 /// How long the body of a refused request is still read.
 const DRAINING: Duration = Duration::from_secs(5);
@@ -58,13 +58,16 @@ impl Relay {
         if head.uri.path() == HEALTH_PATH {
             return Response::new(whole_body("ok\n"));
         }
-        let (origin, record) =
+        let (origin, mut record) =
             (self.guard.allowed_origin(&head.headers), Record::new(&head, self.log.clone()));
         let mut response =
             match self.guard.check(&head, own).and_then(|()| self.upstream.outgoing(&head)) {
                 Err(refusal) => self.refuse(head.uri.path(), refusal, Some(body), record).await,
                 Ok(outgoing) => match guard::preflight(&head).filter(|_| origin.is_some()) {
-                    Some(response) => logged(response, record),
+                    Some(response) => {
+                        record.end(response.status().as_u16());
+                        response
+                    }
                     None => self.relay(head, outgoing, body, record).await,
                 },
             };
@@ -75,54 +78,35 @@ impl Relay {
     async fn relay(
         &self,
         head: Parts,
-        mut outgoing: Outgoing,
+        outgoing: Outgoing,
         mut body: Incoming,
-        mut record: Record,
+        record: Record,
     ) -> Response {
-        let path = outgoing.url.path().to_owned();
-        let sent = if head.method == Method::POST && self.gateway.rewrites(&path) {
-            match self.rewritten(&mut outgoing, &mut body).await {
-                Ok((exchange, bytes)) => {
-                    record.exchange = Some(exchange);
-                    bytes.into()
-                }
-                Err(refusal) => return self.refuse(&path, refusal, Some(body), record).await,
-            }
-        } else {
-            reqwest::Body::wrap(body)
+        let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
+        let path = self.upstream.url(target).path().to_owned();
+        if head.method != Method::POST || !self.gateway.rewrites(&path) {
+            return match outgoing.send(target, &head.headers, reqwest::Body::wrap(body)).await {
+                Ok(response) => passed_on(response, record),
+                Err(refusal) => self.refuse(&path, refusal, None, record).await,
+            };
+        }
+        let read = async {
+            let given = self.read(&mut body).await?;
+            Ok((self.decompressed(&head.headers, &given).await?, given))
         };
-        let rewrites_answer = record.exchange.as_ref().is_some_and(Exchange::rewrites_answer);
-        if rewrites_answer {
-            coding::accept_only_known(&mut outgoing.headers);
-        }
-        match outgoing.send(sent).await {
-            Err(refusal) => self.refuse(&path, refusal, None, record).await,
-            Ok(response) if rewrites_answer && response.status().is_success() => {
-                forget_bytes(&mut outgoing.headers);
-                Answer::new(outgoing, record, self.keep_alive).respond(response).await
-            }
-            Ok(response) => {
-                let mut response = hyper::Response::from(response).map(BodyExt::boxed_unsync);
-                *response.headers_mut() = end_to_end(response.headers());
-                *response.version_mut() = head.version;
-                logged(response, record)
-            }
-        }
-    }
-
-    /// Starts the exchange, and gives the body to send.
-    async fn rewritten(
-        &self,
-        outgoing: &mut Outgoing,
-        body: &mut Incoming,
-    ) -> Result<(Exchange, Bytes), Refusal> {
-        let bytes = self.read(body).await?;
-        let plain = self.decompressed(&outgoing.headers, &bytes).await?;
-        let (exchange, sent) =
-            self.gateway.exchange(outgoing.url.path(), plain.as_deref().unwrap_or(&bytes));
-        let Cow::Owned(sent) = sent else { return Ok((exchange, bytes)) };
-        forget_bytes(&mut outgoing.headers);
-        Ok((exchange, sent.into()))
+        let (plain, given) = match read.await {
+            Ok(bodies) => bodies,
+            Err(refusal) => return self.refuse(&path, refusal, Some(body), record).await,
+        };
+        let headers = to_pairs(&head.headers);
+        let driver = self.gateway.drive(
+            self.upstream.base(),
+            target,
+            headers,
+            plain.as_deref().unwrap_or(&given),
+        );
+        drop((plain, head, body));
+        Answer::new(driver, record, outgoing, given, self.keep_alive).respond().await
     }
 
     async fn read(&self, body: &mut Incoming) -> Result<Bytes, Refusal> {
@@ -181,22 +165,20 @@ impl Relay {
         }
         error_response(
             refusal.status,
-            self.gateway.error_body(path, refusal.status.as_u16(), &refusal.message),
+            self.gateway.error_body(
+                path,
+                refusal.status.as_u16(),
+                &format!("toolwire: {}", refusal.message),
+            ),
         )
     }
 }
 
-pub(crate) fn error_response(status: StatusCode, body: Vec<u8>) -> Response {
+fn error_response(status: StatusCode, body: Vec<u8>) -> Response {
     let mut response = Response::new(whole_body(body));
     *response.status_mut() = status;
     response
         .headers_mut()
         .insert(header::CONTENT_TYPE, HeaderValue::from_static("application/json"));
-    response
-}
-
-/// Logs a response that is passed on unread, as it begins.
-fn logged(response: Response, mut record: Record) -> Response {
-    (record.status, record.error) = (Some(response.status().as_u16()), None);
     response
 }

@@ -3,39 +3,25 @@
 use std::error::Error as StdError;
 use std::net::SocketAddr;
 
-use hyper::header::{self, HeaderMap, HeaderName};
+use hyper::header::{self, HeaderMap};
 use hyper::http::request::Parts;
 use hyper::{Method, StatusCode};
 use reqwest::{Client, Url};
-use toolwire::adapters::BODY_HEADERS;
 use toolwire_http::with_causes;
 
+use crate::headers::end_to_end;
 use crate::{Error, Refusal};
 
-/// The headers that belong to one connection.
-const HOP_BY_HOP: [&str; 9] = [
-    "connection",
-    "keep-alive",
-    "proxy-authenticate",
-    "proxy-authorization",
-    "proxy-connection",
-    "te",
-    "trailer",
-    "transfer-encoding",
-    "upgrade",
-];
-
+#[derive(Clone)]
 pub(crate) struct Upstream {
     client: Client,
     base: Url,
 }
 
-/// A request to the upstream without its body, which can be sent again with another.
+/// Sends one client's request to the upstream, perhaps several times.
 pub(crate) struct Outgoing {
-    client: Client,
+    upstream: Upstream,
     method: Method,
-    pub(crate) url: Url,
-    pub(crate) headers: HeaderMap,
 }
 
 impl Upstream {
@@ -69,9 +55,23 @@ impl Upstream {
         Ok(())
     }
 
+    pub(crate) fn base(&self) -> &str {
+        self.base.as_str()
+    }
+
+    /// The URL for a path with its query.
+    pub(crate) fn url(&self, target: &str) -> Url {
+        let (path, query) =
+            target.split_once('?').map_or((target, None), |(path, query)| (path, Some(query)));
+        let mut url = self.base.clone();
+        url.set_path(&format!("{}{path}", self.base.path().trim_end_matches('/')));
+        let queries: Vec<&str> = self.base.query().into_iter().chain(query).collect();
+        url.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
+        url
+    }
+
     pub(crate) fn outgoing(&self, request: &Parts) -> Result<Outgoing, Refusal> {
-        let (mut url, root) = (self.base.clone(), self.base.path().trim_end_matches('/'));
-        url.set_path(&format!("{root}{}", request.uri.path()));
+        let (url, root) = (self.url(request.uri.path()), self.base.path().trim_end_matches('/'));
         if !url.path().strip_prefix(root).is_some_and(|rest| rest.starts_with('/')) {
             return Err(Refusal::new(
                 StatusCode::BAD_REQUEST,
@@ -79,23 +79,23 @@ impl Upstream {
                 "the path leads out of the upstream's",
             ));
         }
-        let queries: Vec<&str> = self.base.query().into_iter().chain(request.uri.query()).collect();
-        url.set_query((!queries.is_empty()).then(|| queries.join("&")).as_deref());
-        let mut headers = end_to_end(&request.headers);
-        for answered_here in [header::HOST, header::ORIGIN, header::EXPECT] {
-            headers.remove(answered_here);
-        }
-        Ok(Outgoing { client: self.client.clone(), method: request.method.clone(), url, headers })
+        Ok(Outgoing { upstream: self.clone(), method: request.method.clone() })
     }
 }
 
 impl Outgoing {
     pub(crate) fn send(
         &self,
+        target: &str,
+        headers: &HeaderMap,
         body: reqwest::Body,
     ) -> impl Future<Output = Result<reqwest::Response, Refusal>> + use<> {
-        let request = self.client.request(self.method.clone(), self.url.clone());
-        let response = request.headers(self.headers.clone()).body(body).send();
+        let mut headers = end_to_end(headers);
+        for answered_here in [header::HOST, header::ORIGIN, header::EXPECT] {
+            headers.remove(answered_here);
+        }
+        let request = self.upstream.client.request(self.method.clone(), self.upstream.url(target));
+        let response = request.headers(headers).body(body).send();
         async {
             response
                 .await
@@ -110,25 +110,4 @@ pub(crate) fn failed(what: &str, error: &dyn StdError) -> Refusal {
     let refusal =
         Refusal::new(StatusCode::BAD_GATEWAY, "upstream-failed", format_args!("{what}: {cause}"));
     Refusal { cause: Some(cause), ..refusal }
-}
-
-/// The headers that go on to the next connection.
-pub(crate) fn end_to_end(headers: &HeaderMap) -> HeaderMap {
-    let listed = headers.get_all(header::CONNECTION).iter().filter_map(|names| names.to_str().ok());
-    let listed: Vec<&str> =
-        listed.flat_map(|names| names.split(',')).map(str::trim).chain(HOP_BY_HOP).collect();
-    let stays =
-        |name: &HeaderName| !listed.iter().any(|listed| name.as_str().eq_ignore_ascii_case(listed));
-    headers
-        .iter()
-        .filter(|(name, _)| stays(name))
-        .map(|(name, value)| (name.clone(), value.clone()))
-        .collect()
-}
-
-/// Removes what is no longer true of a body that was decompressed or rewritten.
-pub(crate) fn forget_bytes(headers: &mut HeaderMap) {
-    for name in BODY_HEADERS {
-        headers.remove(name);
-    }
 }

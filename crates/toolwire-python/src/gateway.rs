@@ -1,11 +1,10 @@
-//! Exchanges, for the HTTP transport, and histories.
+//! Drivers, for the HTTP transport, and histories.
 
-use std::borrow::Cow;
 use std::sync::{Mutex, MutexGuard, PoisonError};
 
 use pyo3::prelude::*;
-use toolwire::adapters::{BODY_HEADERS, choose_target, signature_refusal};
-use toolwire::{History, Json};
+use toolwire::adapters::choose_target;
+use toolwire::{Headers, History, Json, Step};
 
 use crate::errors::{Failure, Outcome};
 use crate::load::load_row;
@@ -26,10 +25,7 @@ struct Settings {
 }
 
 #[pyclass(frozen)]
-pub(crate) struct Gateway {
-    gateway: toolwire::Gateway,
-    provider: Option<String>,
-}
+pub(crate) struct Gateway(toolwire::Gateway);
 
 #[pymethods]
 impl Gateway {
@@ -37,78 +33,75 @@ impl Gateway {
     fn new(target: Option<&Target>, settings: Settings) -> Outcome<Self> {
         choose_target(settings.provider.as_deref(), "")?;
         let gateway = toolwire::Gateway::new()
+            .host(settings.provider.as_deref().unwrap_or_default())
             .options(&settings.options.0)
             .retries(settings.retries)
             .text_calls(settings.text_calls)
             .prompt_tools(settings.prompt_tools)
             .max_held_bytes(settings.max_held_bytes);
-        let gateway = target.iter().fold(gateway, |gateway, target| gateway.target(&target.target));
-        Ok(Self { gateway, provider: settings.provider })
-    }
-
-    #[staticmethod]
-    fn body_headers() -> Vec<&'static str> {
-        BODY_HEADERS.to_vec()
+        Ok(Self(match target {
+            Some(target) => gateway.target(&target.target),
+            None => gateway,
+        }))
     }
 
     fn rewrites(&self, path: &str) -> bool {
-        self.gateway.rewrites(path)
+        self.0.rewrites(path)
     }
 
-    /// The body of a 400, for a request that cannot be rewritten.
-    fn refusal(&self, path: &str, authorization: &str) -> Option<Vec<u8>> {
-        signature_refusal(authorization, path)
-            .map(|cause| self.gateway.error_body(path, 400, cause))
-    }
-
-    /// The body is `None` if it stays as it is.
-    fn exchange(
+    fn drive(
         &self,
         py: Python<'_>,
         origin: &str,
         path: &str,
+        headers: Headers,
         body: &[u8],
-    ) -> (Exchange, Option<Vec<u8>>) {
-        let gateway = self.gateway.clone().host(self.provider.as_deref().unwrap_or(origin));
-        let (exchange, sent) = sized(py, body.len(), || gateway.exchange(path, body));
-        (Exchange(exchange.into()), if let Cow::Owned(sent) = sent { Some(sent) } else { None })
+    ) -> Driver {
+        Driver(sized(py, body.len(), || self.0.drive(origin, path, headers, body)).into())
     }
 }
 
 #[pyclass(frozen)]
-pub(crate) struct Exchange(Mutex<toolwire::Exchange>);
+pub(crate) struct Driver(Mutex<toolwire::Driver>);
 
 #[pymethods]
-impl Exchange {
-    fn rewrites_answer(&self) -> bool {
-        self.inner().rewrites_answer()
+impl Driver {
+    /// The fields of `toolwire._relay.Step`.
+    fn step(&self) -> (&'static str, u16, String, Headers, Option<Vec<u8>>) {
+        let (no_path, no_headers) = (String::new(), Headers::new());
+        match self.inner().step() {
+            Step::Send { path, headers, body } => ("send", 0, path, headers, body),
+            Step::Read => ("read", 0, no_path, no_headers, None),
+            Step::Pass => ("pass", 0, no_path, no_headers, None),
+            Step::Respond { status, headers, body } => {
+                ("respond", status, no_path, headers, Some(body))
+            }
+            Step::Begin { status, headers } => ("begin", status, no_path, headers, None),
+            Step::Emit(bytes) => ("emit", 0, no_path, no_headers, Some(bytes)),
+            Step::Done => ("done", 0, no_path, no_headers, None),
+        }
     }
 
-    fn rewrites_stream(&self) -> bool {
-        self.inner().rewrites_stream()
+    fn answered(&self, status: u16, headers: Headers) {
+        self.inner().answered(status, headers);
     }
 
-    fn push(&self, py: Python<'_>, bytes: &[u8]) -> Outcome<Vec<u8>> {
-        Ok(sized(py, bytes.len(), || self.inner().push(bytes))?)
+    /// `None` says that the response has ended.
+    fn received(&self, py: Python<'_>, bytes: Option<&[u8]>) {
+        match bytes {
+            Some(bytes) => sized(py, bytes.len(), || self.inner().received(bytes)),
+            None => self.inner().ended(),
+        }
     }
 
-    /// The last bytes, and the body of a retry if there is one.
-    fn finish(&self) -> Outcome<(Vec<u8>, Option<Vec<u8>>)> {
-        let ending = self.inner().finish()?;
-        Ok((ending.bytes().to_vec(), ending.retry().map(Vec::from)))
-    }
-
-    fn give_up(&self) -> Option<Vec<u8>> {
-        self.inner().give_up()
-    }
-
-    fn fail(&self, status: u16, message: &str) -> Vec<u8> {
-        self.inner().fail(status, message)
+    fn fall_back(&self) -> bool {
+        self.inner().fall_back()
     }
 
     fn has_errors(&self) -> bool {
-        let report = self.inner().report();
-        report.errors().next().is_some() || report.has_unread_call()
+        let driver = self.inner();
+        let report = driver.report();
+        driver.problem().is_some() || report.errors().next().is_some() || report.has_unread_call()
     }
 
     /// The report as one line, and as data.
@@ -119,12 +112,14 @@ impl Exchange {
         } else {
             ""
         };
-        Ok((format!("{report}{hint}"), load_row(py, &report)?))
+        let problem =
+            self.inner().problem().map(|problem| format!("; {problem}")).unwrap_or_default();
+        Ok((format!("{report}{problem}{hint}"), load_row(py, &report)?))
     }
 }
 
-impl Exchange {
-    fn inner(&self) -> MutexGuard<'_, toolwire::Exchange> {
+impl Driver {
+    fn inner(&self) -> MutexGuard<'_, toolwire::Driver> {
         self.0.lock().unwrap_or_else(PoisonError::into_inner)
     }
 }

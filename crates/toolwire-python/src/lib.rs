@@ -33,7 +33,7 @@ mod _core {
     #[pymodule_export]
     use crate::{
         dump::dump,
-        gateway::{Exchange, Gateway, mend_history},
+        gateway::{Driver, Gateway, mend_history},
         load::load,
         openapi::OpenApi,
         responses::{Response, ResponseStream},

@@ -3,7 +3,6 @@
 use std::sync::{Mutex, PoisonError};
 
 use pyo3::prelude::*;
-use toolwire::adapters::stop_name;
 use toolwire::{Delta, Json};
 
 use crate::errors::{Failure, Outcome};
@@ -80,7 +79,7 @@ impl Response {
     }
 
     fn stop(&self) -> &'static str {
-        stop_name(self.0.stop())
+        self.0.stop().as_str()
     }
 }
 

@@ -2,7 +2,6 @@
 
 use pyo3::exceptions::PyRuntimeError;
 use pyo3::prelude::*;
-use toolwire::adapters::with_plain_integers;
 use toolwire::{Decoded, PartialDecoder};
 
 use crate::errors::{Failure, Outcome};
@@ -18,7 +17,7 @@ pub(crate) type Arguments = (String, Vec<(&'static str, String)>);
 pub(crate) fn arguments(compiled: &toolwire::Compiled, decoded: &Decoded) -> Arguments {
     let repairs =
         decoded.repairs().iter().map(|repair| (repair.code().as_str(), repair.path().to_owned()));
-    (with_plain_integers(compiled, decoded).to_string(), repairs.collect())
+    (compiled.with_plain_integers(decoded).to_string(), repairs.collect())
 }
 
 /// What a schema was compiled from.

@@ -105,16 +105,16 @@ impl Toolbox {
         let Target { target, api, .. } = settings.target.get();
         let (mut all, mut positions) = (Vec::new(), Vec::new());
         for (position, (part, kept)) in parts.iter().enumerate() {
-            let tools = part.get().tools.clone();
-            let tools = kept.iter().fold(tools, |tools, kept| {
-                adapters::select_by_full_name(tools, |name| kept.contains(name))
-            });
+            let mut tools = part.get().tools.clone();
+            if let Some(kept) = kept {
+                tools = tools.select_by_full_name(|name| kept.contains(name));
+            }
             positions.extend(adapters::tool_names(&tools).map(|_| position));
             all.push(tools);
         }
         let (mut positions, mut owners) = (positions.into_iter(), HashMap::new());
         let define = |tool: Tool| {
-            let name = adapters::prefixed_name(&tool);
+            let name = tool.full_name();
             let seconds = timeouts.get(&name).copied().or(settings.timeout);
             let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             let tool = if concurrent.contains(&name) { tool.concurrent() } else { tool };
@@ -130,21 +130,17 @@ impl Toolbox {
             .api(*api)
             .options(settings.options.0)
             .reply(reply.clone());
-        let builder = builder.tools(adapters::join_tools(all), define);
-        let earlier = earlier.map(|earlier| &earlier.toolbox);
-        let toolbox = sized(py, owners.len() * TOOL_BYTES, || {
-            adapters::build_after(builder, earlier, &shown_names)
-        })?;
+        let mut builder = builder.wire_names(shown_names).tools(adapters::join_tools(all), define);
+        if let Some(earlier) = earlier {
+            builder = builder.reusing(&earlier.toolbox);
+        }
+        let toolbox = sized(py, owners.len() * TOOL_BYTES, || builder.build())?;
         Ok(Self { toolbox, reply, owners })
     }
 
     /// Each tool's full name and wire name.
     fn names(&self) -> Vec<(&str, &str)> {
-        self.toolbox
-            .compiled()
-            .iter()
-            .map(|tool| (adapters::full_name(tool), tool.wire_name()))
-            .collect()
+        self.toolbox.compiled().iter().map(|tool| (tool.full_name(), tool.wire_name())).collect()
     }
 
     fn owner(&self, name: &str) -> PyResult<(usize, String)> {
@@ -153,7 +149,7 @@ impl Toolbox {
 
     /// A tool's full name and its wire name, given either.
     fn find(&self, name: &str) -> Outcome<(&str, &str)> {
-        self.tool(name).map(|tool| (adapters::full_name(tool), tool.wire_name()))
+        self.tool(name).map(|tool| (tool.full_name(), tool.wire_name()))
     }
 
     fn declaration(&self, name: &str) -> Outcome<String> {
@@ -204,7 +200,7 @@ impl Toolbox {
         let call = toolwire::Call::from(call);
         sized(py, call.arguments().len(), || {
             let (tool, decoded) = self.toolbox.compiled().decode(&call)?;
-            Ok((adapters::full_name(tool).to_owned(), arguments(tool.compiled(), &decoded)))
+            Ok((tool.full_name().to_owned(), arguments(tool.compiled(), &decoded)))
         })
     }
 

@@ -4,7 +4,7 @@ use std::time::Duration;
 
 use pyo3::prelude::*;
 use pyo3::types::PyString;
-use toolwire::{Json, Permission, Status, adapters};
+use toolwire::{Json, Permission, Status};
 
 use crate::errors::Outcome;
 use crate::responses::texts;
@@ -46,19 +46,18 @@ pub(crate) struct PendingCall(toolwire::PendingCall);
 #[pymethods]
 impl PendingCall {
     /// Its position in the turn, its tool's full name, and its arguments.
-    fn decoded(&self) -> Outcome<(usize, &str, Arguments)> {
-        let (tool, position) = adapters::place_of(&self.0)?;
-        Ok((position, adapters::full_name(tool), arguments(tool.compiled(), self.0.arguments())))
+    fn decoded(&self) -> (usize, &str, Arguments) {
+        let tool = self.0.compiled();
+        (self.0.position(), tool.full_name(), arguments(tool.compiled(), self.0.arguments()))
     }
 
     fn needs_permission(&self) -> bool {
-        adapters::needs_permission(&self.0)
+        self.0.needs_permission()
     }
 
     /// `denial` is the hook's reason, or `None` if it allows the call.
     fn refusal(&self, denial: Option<String>) -> Option<ToolResult> {
-        adapters::refusal_after(&self.0, denial.map_or(Permission::Allow, Permission::Deny))
-            .map(ToolResult)
+        self.0.refusal_for(denial.map_or(Permission::Allow, Permission::Deny)).map(ToolResult)
     }
 
     /// The call's time limit in seconds, if it has one.
@@ -99,7 +98,7 @@ impl ToolResult {
 
     #[staticmethod]
     fn refusal(code: &str, feedback: &str) -> Self {
-        Self(adapters::refusal(code, feedback))
+        Self(toolwire::ToolResult::refusal(code, feedback))
     }
 
     #[staticmethod]

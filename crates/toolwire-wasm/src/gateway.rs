@@ -1,10 +1,9 @@
-//! Exchanges, for `fetch`.
-
-use std::borrow::Cow;
+//! Drivers, for `fetch`.
 
 use serde::Deserialize;
 use serde_json::value::RawValue;
-use toolwire::adapters::{BODY_HEADERS, choose_target, signature_refusal};
+use toolwire::Step;
+use toolwire::adapters::choose_target;
 use wasm_bindgen::prelude::wasm_bindgen;
 
 use crate::settings::{Choice, read_options};
@@ -25,10 +24,7 @@ struct Settings<'a> {
 }
 
 #[wasm_bindgen]
-pub struct Gateway {
-    gateway: toolwire::Gateway,
-    provider: Option<String>,
-}
+pub struct Gateway(toolwire::Gateway);
 
 #[wasm_bindgen]
 impl Gateway {
@@ -37,81 +33,80 @@ impl Gateway {
         let settings: Settings<'_> = from_json(settings)?;
         choose_target(settings.provider.as_deref(), "")?;
         let mut gateway = toolwire::Gateway::new()
+            .host(settings.provider.as_deref().unwrap_or_default())
             .options(&read_options(settings.options.get())?)
             .retries(settings.retries.unwrap_or_default())
             .text_calls(settings.text_calls.unwrap_or_default())
             .prompt_tools(settings.prompt_tools.unwrap_or_default());
-        gateway =
-            settings.max_held_bytes.into_iter().fold(gateway, toolwire::Gateway::max_held_bytes);
+        if let Some(bytes) = settings.max_held_bytes {
+            gateway = gateway.max_held_bytes(bytes);
+        }
         if let Some(choice) = settings.target {
             gateway = gateway.target(&choice.target()?);
         }
-        Ok(Self { gateway, provider: settings.provider })
-    }
-
-    pub fn body_headers() -> Vec<String> {
-        BODY_HEADERS.map(str::to_owned).to_vec()
+        Ok(Self(gateway))
     }
 
     pub fn rewrites(&self, path: &str) -> bool {
-        self.gateway.rewrites(path)
+        self.0.rewrites(path)
     }
 
-    /// The body of a 400, for a request that cannot be rewritten.
-    pub fn refusal(&self, path: &str, authorization: &str) -> Option<Vec<u8>> {
-        signature_refusal(authorization, path)
-            .map(|cause| self.gateway.error_body(path, 400, cause))
-    }
-
-    pub fn exchange(&self, url: &str, path: &str, body: &[u8]) -> Exchange {
-        let gateway = self.gateway.clone().host(self.provider.as_deref().unwrap_or(url));
-        let (exchange, sent) = gateway.exchange(path, body);
-        Exchange { exchange, request: if let Cow::Owned(sent) = sent { Some(sent) } else { None } }
+    /// Headers cross as JSON: a list of names with their values.
+    pub fn drive(&self, origin: &str, path: &str, headers: &str, body: &[u8]) -> Outcome<Driver> {
+        Ok(Driver { driver: self.0.drive(origin, path, from_json(headers)?, body), body: None })
     }
 }
 
 #[wasm_bindgen]
-pub struct Exchange {
-    exchange: toolwire::Exchange,
-    request: Option<Vec<u8>>,
+pub struct Driver {
+    driver: toolwire::Driver,
+    body: Option<Vec<u8>>,
 }
 
 #[wasm_bindgen]
-impl Exchange {
-    /// The body to send next: at first the rewritten one, and after `finish` that of a retry.
-    pub fn take_request(&mut self) -> Option<Vec<u8>> {
-        self.request.take()
+impl Driver {
+    /// The next step as JSON: its kind, status, path and headers. Its bytes are for [`Self::take_body`].
+    pub fn step(&mut self) -> String {
+        let (no_path, no_headers) = (String::new(), Vec::new());
+        let (step, body) = match self.driver.step() {
+            Step::Send { path, headers, body } => (("send", 0, path, headers), body),
+            Step::Read => (("read", 0, no_path, no_headers), None),
+            Step::Pass => (("pass", 0, no_path, no_headers), None),
+            Step::Respond { status, headers, body } => {
+                (("respond", status, no_path, headers), Some(body))
+            }
+            Step::Begin { status, headers } => (("begin", status, no_path, headers), None),
+            Step::Emit(bytes) => (("emit", 0, no_path, no_headers), Some(bytes)),
+            Step::Done => (("done", 0, no_path, no_headers), None),
+        };
+        self.body = body;
+        to_json(&step)
     }
 
-    pub fn rewrites_answer(&self) -> bool {
-        self.exchange.rewrites_answer()
+    pub fn take_body(&mut self) -> Option<Vec<u8>> {
+        self.body.take()
     }
 
-    pub fn rewrites_stream(&self) -> bool {
-        self.exchange.rewrites_stream()
+    pub fn answered(&mut self, status: u16, headers: &str) -> Outcome<()> {
+        self.driver.answered(status, from_json(headers)?);
+        Ok(())
     }
 
-    pub fn push(&mut self, bytes: &[u8]) -> Outcome<Vec<u8>> {
-        Ok(self.exchange.push(bytes)?)
+    pub fn received(&mut self, bytes: &[u8]) {
+        self.driver.received(bytes);
     }
 
-    pub fn finish(&mut self) -> Outcome<Vec<u8>> {
-        let ending = self.exchange.finish()?;
-        self.request = ending.retry().map(Vec::from);
-        Ok(ending.bytes().to_vec())
+    pub fn ended(&mut self) {
+        self.driver.ended();
     }
 
-    pub fn give_up(&mut self) -> Option<Vec<u8>> {
-        self.exchange.give_up()
-    }
-
-    pub fn fail(&mut self, status: u16, message: &str) -> Vec<u8> {
-        self.exchange.fail(status, message)
+    pub fn fall_back(&mut self) -> bool {
+        self.driver.fall_back()
     }
 
     /// The report as one line, and as data.
     pub fn report(&self) -> String {
-        let report = self.exchange.report();
+        let report = self.driver.report();
         to_json(&(report.to_string(), &report))
     }
 }

@@ -3,7 +3,7 @@
 use serde::Deserialize;
 use serde_json::json;
 use serde_json::value::RawValue;
-use toolwire::adapters::{any_mcp_result, missing_for_reply, refusal, stop_name};
+use toolwire::adapters::{any_mcp_result, missing_for_reply};
 use toolwire::{Api, Call, CompiledTools, Delta, Json, ResponseStream, ToolResult};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -48,7 +48,7 @@ impl Stream {
             json!(response.text()),
         );
         let (stop, turn, items) =
-            (stop_name(response.stop()), list(response.turn()), list(response.client_items()));
+            (response.stop().as_str(), list(response.turn()), list(response.client_items()));
         Ok(format!(
             r#"{{"calls":{calls},"text":{text},"stop":"{stop}","turn":{turn},"clientItems":{items}}}"#
         ))
@@ -108,7 +108,7 @@ impl Answer<'_> {
             Self::Value(value) => ToolResult::from_value(value),
             Self::Mcp(result) => any_mcp_result(&result.get().parse()?)?,
             Self::Failure(text) => ToolResult::failure(text),
-            Self::Refusal { code, feedback } => refusal(code, feedback),
+            Self::Refusal { code, feedback } => ToolResult::refusal(code, feedback),
         })
     }
 }

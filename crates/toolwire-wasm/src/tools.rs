@@ -2,7 +2,6 @@
 
 use serde::Serialize;
 use serde_json::json;
-use toolwire::adapters::full_name;
 use toolwire::{Api, CompiledTools, Finding, Reply, Source, ToolChoice};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -51,7 +50,7 @@ impl Tools {
     }
 
     pub fn names(&self) -> String {
-        let row = |tool| json!({"name": full_name(tool), "wireName": tool.wire_name()});
+        let row = |tool: &toolwire::CompiledTool| json!({"name": tool.full_name(), "wireName": tool.wire_name()});
         to_json(&self.compiled.iter().map(row).collect::<Vec<_>>())
     }
 
@@ -73,7 +72,7 @@ impl Tools {
         let call = toolwire::Call::new(name, text).with_namespace(namespace);
         let (tool, decoded) =
             self.compiled.decode(&if is_complete { call } else { call.incomplete() })?;
-        Ok(call_row(full_name(tool), &decoded))
+        Ok(call_row(tool.full_name(), &decoded))
     }
 
     pub fn encode(&self, name: &str, json: &str) -> Outcome<String> {

@@ -68,6 +68,8 @@ mod schema;
 
 mod result;
 
+mod conversation;
+
 mod api;
 
 // Compiling: from the source's text to the schema that a target takes.
@@ -96,11 +98,14 @@ mod probe;
 #[doc(hidden)]
 pub mod adapters;
 
-pub use api::{Api, Call, Delta, Response, ResponseStream, Stop, ToolChoice, Usage};
+pub use api::{Api, Delta, Response, ResponseStream, ToolChoice};
 pub use check::{Finding, Rule, Severity};
+pub use conversation::{Call, Stop, Usage};
 pub use decode::Partial;
 pub use diagnostics::{Change, ChangeCode, Error, ErrorCode, Problem, Repair, RepairCode};
-pub use exchange::{Ending, Exchange, Fate, Gateway, History, Mended, Outcome, Report};
+pub use exchange::{
+    Driver, Ending, Exchange, Fate, Gateway, Headers, History, Mended, Outcome, Report, Step,
+};
 pub use facade::{Compiled, CompiledTool, CompiledTools, Decoded, Output, PartialDecoder};
 pub use json::Json;
 pub use limits::Limit;

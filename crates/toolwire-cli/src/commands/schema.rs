@@ -1,5 +1,6 @@
 //! `toolwire schema`, and `toolwire extract`, which decodes an answer to that schema.
 
+use toolwire::adapters::has_only_json_mode;
 use toolwire::{Api, Change, Json, Response};
 
 use super::print;
@@ -28,8 +29,8 @@ pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
                 (None, prompt) if args.prompt => prompt.unwrap_or_default(),
                 (None, _) => indented(output.compiled().schema()),
                 (Some(api), prompt) => {
-                    let fields = output.fields_with_prompt(api);
-                    if prompt.is_some() && fields == output.fields(api) {
+                    let fields = output.fields(api);
+                    if prompt.is_some() && !has_only_json_mode(&output) {
                         say(format_args!(
                             "note: on {} the model never reads this schema; --prompt prints text that states it",
                             target.name()

@@ -3,42 +3,40 @@
 //!
 //! This is not part of the API, and may change in any release.
 
-mod bindings;
-mod http;
 mod tree;
 
-pub use bindings::*;
-pub use http::*;
 pub use tree::Tree;
 
-use crate::api::common::reply::ResultKey;
+use crate::api::common::ResultKey;
 pub use crate::api::framing::{Frame, SseDecoder};
-use crate::api::{Api, Call, Response, Stop};
-use crate::check::Finding;
+use crate::api::{Api, Response};
+use crate::check::{Finding, Rule};
+use crate::conversation::{ArgumentForm, Call};
 pub use crate::diagnostics::ErrorRow;
-use crate::diagnostics::{Change, Error, ErrorCode};
-use crate::facade::{CompiledTool, CompiledTools, Earlier};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
+use crate::facade::{CompiledTool, CompiledTools, Earlier, Output};
 use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
 use crate::result::ToolResult;
-pub use crate::source::is_wide_text;
 #[cfg(feature = "openapi")]
 pub use crate::source::openapi::with_neighbours;
 use crate::source::{Declaration, Tools};
 use crate::targets::{Chosen, Target, is_provider, provider_names};
 pub use crate::targets::{Client, listed_names};
+use crate::text_calls::has_call;
 use crate::util::did_you_mean;
 pub use crate::util::inert;
 
 /// What `toolwire probe` needs.
 pub mod probe {
-    pub use crate::probe::{Address, Answer, Comparison, Endpoint, Findings, Probe, Reading};
+    pub use crate::api::Address;
+    pub use crate::probe::{Answer, Comparison, Endpoint, Findings, Probe, Reading};
 }
 
 /// A call as `{"id", "name", "arguments"}`, with its arguments in the form that the API sent.
 pub fn call_row(api: Api, call: &Call) -> Json {
-    let is_text = api.responses().is_ok_and(|format| format.has_text_arguments());
+    let is_text = api.model().is_ok_and(|api| api.rules().arguments == ArgumentForm::Text);
     let parsed = (!is_text).then(|| call.arguments().parse::<Json>().ok()).flatten();
     let object = parsed.map(|json| json.0).filter(|value| value.as_object().is_some());
     Json(Value::sparse([
@@ -55,17 +53,24 @@ pub fn call_row(api: Api, call: &Call) -> Json {
 
 /// Whether a response says that it ended in order to call tools, and has no call.
 pub fn lacks_announced_call(response: &Response) -> bool {
-    response.calls().is_empty() && Stop::is_for_calls(response.stop_reason())
+    response.calls().is_empty() && response.announces_calls()
 }
 
 /// Whether a finished response has no call, but the markers of one in its text.
 pub fn has_unread_call(response: &Response) -> bool {
-    crate::text_calls::has_unread_call(response, Default::default())
+    response
+        .answer()
+        .is_ok_and(|text| response.calls().is_empty() && has_call(text, Default::default()))
+}
+
+/// Whether the output's fields state its schema in words.
+pub fn has_only_json_mode(output: &Output) -> bool {
+    output.has_only_json_mode()
 }
 
 /// The call's field (`id` or `name`) that a result in this API must repeat, if the call lacks it.
 pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
-    match api.protocol().result_key() {
+    match api.model().ok()?.rules().result_key {
         ResultKey::Id => call.id().is_none().then_some("id"),
         ResultKey::Name => call.name().is_empty().then_some("name"),
         ResultKey::Order => None,
@@ -77,9 +82,11 @@ pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a Compiled
     tools.tool_of(call).map(|(tool, _)| tool)
 }
 
-/// The name that [`CompiledTools::get`] finds a tool by.
-pub fn full_name(tool: &CompiledTool) -> &str {
-    tool.full_name()
+/// What the code of a change or of a repair, or the name of a rule, stands for.
+pub fn explanation(code: &str) -> Option<&'static str> {
+    let change = ChangeCode::from_name(code).map(ChangeCode::documentation);
+    let repair = RepairCode::from_name(code).map(RepairCode::documentation);
+    change.or(repair).or(Rule::from_name(code).map(Rule::meaning))
 }
 
 /// Like [`CompiledTools::report`], for a caller that only counts.

@@ -1,7 +1,8 @@
 //! APIs: the envelopes around a schema. Any target goes in any of them, as behind a router.
 //!
-//! Each API has a folder, which implements [`Protocol`]. What they share is in [`common`], and
-//! [`framing`] cuts a stream's bytes into frames.
+//! Each API has a folder with its readers and writers: `request` for a request's fields, `turn` for its
+//! history, and `answer` for what comes back. What they share is in [`common`], and [`framing`] cuts a
+//! stream's bytes into frames.
 
 pub(crate) mod common;
 pub(crate) mod framing;
@@ -17,38 +18,34 @@ mod mistral;
 mod ollama;
 mod openai_chat;
 mod openai_responses;
+mod response;
+mod response_stream;
+#[cfg(test)]
+mod round_trip;
+mod route;
 
 use std::str::FromStr;
 
+use common::answer::AnswerFormat;
+use common::request::RequestFormat;
+pub use common::tools::ToolChoice;
+use common::tools::{Layout, ToolFormat};
+pub use response::Response;
+pub(crate) use response_stream::Filter;
+pub use response_stream::{Delta, ResponseStream};
+pub use route::Address;
+pub(crate) use route::Route;
+
+use crate::conversation::{OutputFormat, OutputSchema};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
 use crate::util::{did_you_mean, named_enum};
-use common::reply::{ResultKey, Results};
-use common::request::RequestFormat;
-pub use common::request::ToolChoice;
-use common::response::ResponseFormat;
-pub use common::response::{Call, Response, Stop, Usage};
-use common::rewrite::Rewriting;
-pub use common::stream::{Delta, ResponseStream};
 
-/// All that an API must do. No method here, or in the traits of its parts, has a default, so a new
-/// API cannot take on another's behaviour unnoticed.
-pub(crate) trait Protocol: Sync {
-    /// How its requests declare tools and ask for structured output.
-    fn requests(&self) -> &dyn RequestFormat;
+/// An API that has a model behind it. No method of its traits has a default, so a new API cannot take
+/// on another's behaviour unnoticed.
+pub(crate) trait ModelApi: RequestFormat + AnswerFormat {}
 
-    /// How a model answers through it. `None` for an API that has no model behind it.
-    fn responses(&self) -> Option<&dyn ResponseFormat>;
-
-    /// What a result must repeat of its call.
-    fn result_key(&self) -> ResultKey;
-
-    /// The messages or items that answer a turn's calls.
-    fn reply(&self, results: &Results<'_>) -> Vec<Value>;
-
-    /// How its whole requests and answers are rewritten. `None` as for `responses`.
-    fn rewriting(&self) -> Option<&'static Rewriting>;
-}
+impl<T: RequestFormat + AnswerFormat> ModelApi for T {}
 
 named_enum! {
     /// A request format.
@@ -80,35 +77,58 @@ named_enum! {
 }
 
 impl Api {
+    /// The API whose form a client is likeliest to read, where nothing tells its own.
+    pub(crate) const MOST_KNOWN: Self = Self::OpenAiChat;
+
     /// Every API.
     pub fn all() -> impl Iterator<Item = Self> {
         Self::ALL.iter().copied()
     }
 
-    pub(crate) fn protocol(self) -> &'static dyn Protocol {
-        match self {
-            Self::OpenAiChat => &openai_chat::OpenAiChat,
+    /// Fails for an API that has no model behind it.
+    pub(crate) fn model(self) -> Result<&'static dyn ModelApi, Error> {
+        Ok(match self {
+            Self::OpenAiChat => &openai_chat::OPENAI,
             Self::OpenAiResponses => &openai_responses::OpenAiResponses,
             Self::Anthropic => &anthropic::Anthropic,
             Self::Gemini => &gemini::Gemini,
             Self::GeminiInteractions => &gemini_interactions::GeminiInteractions,
             Self::Bedrock => &bedrock::Bedrock,
             Self::Ollama => &ollama::Ollama,
-            Self::Mistral => &mistral::Mistral,
+            Self::Mistral => &mistral::MISTRAL,
             Self::Cohere => &cohere::Cohere,
+            Self::Mcp | Self::Copilot => {
+                let message = format!("{self} has no conversations with a model");
+                return Err(Error::new(ErrorCode::Unsupported, message));
+            }
+        })
+    }
+
+    pub(crate) fn tools(self) -> &'static dyn ToolFormat {
+        match self {
             Self::Mcp => &mcp::Mcp,
             Self::Copilot => &copilot::Copilot,
+            _ => self.model().expect("the other APIs have a model"),
         }
     }
 
-    pub(crate) fn requests(self) -> &'static dyn RequestFormat {
-        self.protocol().requests()
+    pub(crate) fn layout(self) -> &'static Layout {
+        self.tools().layout()
     }
 
-    pub(crate) fn responses(self) -> Result<&'static dyn ResponseFormat, Error> {
-        self.protocol().responses().ok_or_else(|| {
-            Error::new(ErrorCode::Unsupported, format!("{self} has no model responses"))
-        })
+    /// The request's fields for an output, where the model takes no schema and must be told of it.
+    pub(crate) fn fields_in_words(self, output: &OutputSchema, words: &str) -> Value {
+        match self.model() {
+            Ok(api) => {
+                let mut request = api.read(&Value::empty_object());
+                request.output = Some(OutputFormat::AnyJson);
+                request.instruct(words);
+                api.write(&request)
+            }
+            Err(_) if self == Self::Copilot => Value::nested("prompt", words),
+            // MCP's schema is for the client, so it does not matter what the model takes.
+            Err(_) => self.tools().output_fields(output),
+        }
     }
 }
 

@@ -3,9 +3,10 @@
 use std::borrow::Cow;
 use std::fmt;
 
-use super::request::{Cache, Route};
-use super::{Exchange, request};
-use crate::api::Api;
+use super::outbound::Cache;
+use super::{Exchange, error_body};
+use crate::api::{Api, Route};
+use crate::conversation::Failure;
 use crate::limits;
 use crate::options::Options;
 use crate::targets::{Provider, Target};
@@ -32,7 +33,7 @@ use crate::targets::{Provider, Target};
 #[must_use]
 pub struct Gateway {
     provider: Option<Provider>,
-    host: String,
+    pub(super) host: String,
     pub(super) options: Options,
     pub(super) retries: usize,
     pub(super) reads_text_calls: bool,
@@ -106,12 +107,12 @@ impl Gateway {
     /// and the exchange's [`report`](Exchange::report) says why.
     pub fn exchange<'a>(&self, path: &str, body: &'a [u8]) -> (Exchange, Cow<'a, [u8]>) {
         let Some(route) = Route::of(path) else { return (Exchange::passing(None), body.into()) };
-        match request::rewrite(self, &route, body) {
-            Ok(rewritten) => Exchange::start(self, rewritten, body),
+        let mut passing = Exchange::passing(Some(route.api));
+        match Exchange::start(self, route, body) {
+            Ok((exchange, sent)) => (exchange, sent.map_or(body.into(), Cow::Owned)),
             Err(error) => {
-                let mut exchange = Exchange::passing(Some(route.api));
-                exchange.report.errors.push(error);
-                (exchange, body.into())
+                passing.report.errors.push(error);
+                (passing, body.into())
             }
         }
     }
@@ -119,7 +120,7 @@ impl Gateway {
     /// The body for an error with this HTTP status, in the form of the API that the path tells. For
     /// any other path it has OpenAI's form.
     pub fn error_body(&self, path: &str, status: u16, message: &str) -> Vec<u8> {
-        Exchange::passing(Route::of(path).map(|route| route.api)).fail(status, message)
+        error_body(Route::of(path).map(|route| route.api), &Failure::new(status, message))
     }
 
     pub(super) fn provider(&self, api: Api, model: &str) -> Provider {

@@ -2,33 +2,33 @@
 //! terms and the provider wholly in the target's. No I/O happens here: the caller moves the bytes.
 //!
 //! ```text
-//! client ──▶ request ─ history ─ prompt ──▶ provider
-//! client ◀────────── answer ◀────────────── provider
-//!                      └─ retry ──────────▶
+//! client ──▶ outbound: tools, history, output, choice, prompt ──▶ provider
+//! client ◀── inbound: text calls, calls, output, retry ◀───────── provider
 //! ```
+//!
+//! Both work on a [`conversation`](crate::conversation), and know no API's keys. An [`Exchange`] deals in
+//! bodies, and a [`Driver`] adds all that HTTP needs.
 
-mod answer;
-mod dialect;
+mod driver;
+mod expected;
 mod gateway;
 mod history;
-mod names;
-mod prompt;
+mod inbound;
+mod outbound;
 mod report;
-mod request;
-mod retry;
 
-use std::borrow::Cow;
 use std::fmt;
 
-use crate::api::Api;
+use crate::api::{Api, Route};
+use crate::conversation::Failure;
 use crate::diagnostics::Error;
-use answer::Answer;
-use dialect::Dialect;
+pub use driver::{Driver, Headers, Step};
+use expected::Expected;
 pub use gateway::Gateway;
 pub use history::{History, Mended};
+use inbound::Inbound;
+use outbound::{Original, Rewritten};
 pub use report::{Fate, Outcome, Report};
-use request::Rewritten;
-use retry::Retry;
 
 /// Rewrites the answer to one request, which [`Gateway::exchange`] has rewritten.
 ///
@@ -56,7 +56,7 @@ use retry::Retry;
 pub struct Exchange {
     report: Report,
     /// `None` if the answer passes as it is.
-    answer: Option<Box<Answer>>,
+    answer: Option<Box<Inbound>>,
 }
 
 /// What is left when the provider's answer has ended.
@@ -71,13 +71,17 @@ impl Exchange {
         Self { report: Report::new(api), answer: None }
     }
 
-    fn start<'a>(gateway: &Gateway, rewritten: Rewritten, body: &'a [u8]) -> (Self, Cow<'a, [u8]>) {
-        let Rewritten { body: sent, asked, report } = rewritten;
-        let sent = sent.map_or(Cow::Borrowed(body), |sent| sent.into_bytes().into());
-        let answer = (asked.tools.is_some() || asked.output.is_some()).then(|| {
-            Box::new(Answer::new(asked, Retry::new(gateway.retries, &sent), gateway.max_held_bytes))
-        });
-        (Self { report, answer }, sent)
+    /// The exchange, and the body to send unless that is the client's own.
+    fn start(
+        gateway: &Gateway,
+        route: Route,
+        body: &[u8],
+    ) -> Result<(Self, Option<Vec<u8>>), Error> {
+        let original = Original::new(gateway, route, body)?;
+        let Rewritten { body, expected, report } = original.rewrite(&[])?;
+        let answer = (expected.tools.is_some() || expected.output.is_some())
+            .then(|| Box::new(Inbound::new(expected, original, gateway)));
+        Ok((Self { report, answer }, body))
     }
 
     /// Whether the answer may change. If not, it can go to the client without coming through here,
@@ -132,10 +136,13 @@ impl Exchange {
     /// stream](Self::rewrites_stream), that is the last event. Otherwise it is a body to send with
     /// this HTTP status, in place of any bytes so far.
     pub fn fail(&mut self, status: u16, message: &str) -> Vec<u8> {
-        let dialect = Dialect::of(self.report.api().unwrap_or(Api::OpenAiChat));
-        let body = || Some(dialect?.events.error_body(status, message).to_string().into_bytes());
-        let event = self.answer.as_mut().and_then(|answer| answer.fail(status, message));
-        event.or_else(body).unwrap_or_default()
+        let event =
+            self.answer.as_mut().and_then(|answer| answer.fail(Failure::new(status, message)));
+        event.unwrap_or_else(|| self.error_body(status, message))
+    }
+
+    fn error_body(&self, status: u16, message: &str) -> Vec<u8> {
+        error_body(self.report.api(), &Failure::new(status, message))
     }
 
     /// What has been changed, repaired and refused so far.
@@ -144,6 +151,12 @@ impl Exchange {
         self.answer.iter().for_each(|answer| answer.add_to(&mut report));
         report
     }
+}
+
+/// An error in the form of an API, or else in OpenAI's.
+fn error_body(api: Option<Api>, failure: &Failure) -> Vec<u8> {
+    let format = api.unwrap_or(Api::MOST_KNOWN).model();
+    format.map(|format| format.error_body(failure).to_string().into_bytes()).unwrap_or_default()
 }
 
 impl Ending {

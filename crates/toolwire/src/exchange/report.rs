@@ -6,8 +6,9 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, Serializer};
 
-use super::request::Toolset;
+use super::outbound::Toolset;
 use crate::api::Api;
+use crate::conversation::ToolKind;
 use crate::diagnostics::{Change, Error, ErrorRow, Repair};
 use crate::facade::Output;
 use crate::util::{inert, named_enum, row};
@@ -87,7 +88,9 @@ impl Report {
 
     /// How many functions were compiled.
     pub fn tool_count(&self) -> usize {
-        self.tools.as_ref().map_or(0, |tools| tools.compiled.iter().count())
+        self.tools.as_ref().map_or(0, |tools| {
+            tools.compiled.iter().filter(|tool| tools.kind_of(tool) == ToolKind::Function).count()
+        })
     }
 
     /// Everything that was changed in the request: in its tools, its output schema and its history.

@@ -188,7 +188,9 @@ impl Compiled {
         self.decoder().encode(value, size)
     }
 
-    pub(crate) fn with_plain_integers(&self, decoded: &Decoded) -> Json {
+    /// A decoded value in which each number that the schema takes for an integer is written as one, for
+    /// a reader that tells `2.0` from `2`.
+    pub fn with_plain_integers(&self, decoded: &Decoded) -> Json {
         Json(self.decoder().with_plain_integers(&decoded.value.0))
     }
 

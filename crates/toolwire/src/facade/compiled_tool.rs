@@ -6,7 +6,8 @@ use foldhash::HashSet;
 
 use super::descriptions::Described;
 use crate::api::Api;
-use crate::api::common::request::FunctionDeclaration;
+use crate::api::common::tools::FunctionDeclaration;
+use crate::conversation::ToolName;
 use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
 use crate::facade::{Compiled, Decoded};
@@ -45,12 +46,11 @@ impl CompiledTool {
         api: Api,
     ) -> Self {
         let mut log = function.log.clone();
-        let mcp_fields = api.requests().layout().is_listing.then(|| function.mcp_fields());
+        let mcp_fields = api.layout().is_listing.then(|| function.mcp_fields());
         let fields = mcp_fields.as_ref().unwrap_or(&function.fields);
         let full_name = function.full_name();
         let span_of = |key: &str| function.declared()[key].span;
-        let keeps_namespace =
-            function.namespace.is_some() && api.requests().layout().has_namespaces();
+        let keeps_namespace = function.namespace.is_some() && api.layout().has_namespaces();
         if wire_name != if keeps_namespace { function.prefixed_name() } else { full_name.clone() } {
             log.note(ChangeCode::RenamedTool, span_of("name"), wire_name.clone());
         }
@@ -105,7 +105,7 @@ impl CompiledTool {
     /// Its own entry among the request's tools, for a framework that takes tools one at a time.
     /// For Gemini that is one of the `functionDeclarations`.
     pub fn declaration(&self) -> Json {
-        Json(self.api.requests().layout().entry(&self.declaration))
+        Json(self.api.layout().entry(&self.declaration))
     }
 
     /// Its compiled parameters.
@@ -145,8 +145,18 @@ impl CompiledTool {
         [self.name(), self.full_name(), self.wire_name()]
     }
 
-    pub(crate) fn full_name(&self) -> &str {
+    /// The name that [`CompiledTools::get`](crate::CompiledTools::get) finds it by.
+    pub fn full_name(&self) -> &str {
         &self.full_name
+    }
+
+    /// Its name for the client.
+    pub(crate) fn source_name(&self) -> ToolName {
+        ToolName { namespace: self.namespace().map(Text::copy), name: self.function.name.clone() }
+    }
+
+    pub(super) fn function(&self) -> &Function {
+        &self.function
     }
 
     pub(crate) fn parts(&self) -> &FunctionDeclaration {
@@ -177,7 +187,7 @@ fn carry(
 ) -> Option<Member> {
     let (key, value) = field;
     let carried = match &**key {
-        _ if !api.requests().layout().takes_field(key, function.origin) => None,
+        _ if !api.layout().takes_field(key, function.origin) => None,
         // Anthropic checks the examples against the compiled schema, so they must be encoded.
         "input_examples" => {
             let encode = |example: &Value| compiled.encode_value(example, example.span.len()).ok();

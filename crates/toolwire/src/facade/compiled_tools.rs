@@ -1,25 +1,21 @@
 //! The compiled tools of one request.
 
-use std::sync::{Arc, OnceLock};
+use std::sync::OnceLock;
 
-use foldhash::fast::RandomState;
-use foldhash::{HashMap, HashMapExt, HashSet, HashSetExt};
-use indexmap::IndexMap;
+use foldhash::{HashMap, HashSet};
 
-use super::compiled::Prepared;
 use super::directory::Directory;
-use crate::api::common::request::ToolDeclaration;
-use crate::api::{Api, Call, ToolChoice};
+use crate::api::common::tools::ToolDeclaration;
+use crate::api::{Api, ToolChoice};
+use crate::conversation::{Call, ToolName};
 use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-use crate::facade::{Compiled, CompiledTool, Decoded};
+use crate::facade::{CompiledTool, Decoded};
 use crate::json::{Json, Value, quoted};
-use crate::lower::Budget;
 use crate::options::Options;
-use crate::schema::shape::Role;
-use crate::source::{BuiltIn, Declaration, Function, unknown_tool};
-use crate::targets::{Forcing, NameRule, Quota, Target};
-use crate::util::{Span, Text, listed};
+use crate::source::{BuiltIn, unknown_tool};
+use crate::targets::{Forcing, Target};
+use crate::util::{Text, listed};
 
 /// Tools compiled for one target and API. It is owned and `Send + Sync`.
 ///
@@ -36,150 +32,54 @@ use crate::util::{Span, Text, listed};
 /// ```
 #[derive(Clone, Debug)]
 pub struct CompiledTools {
-    api: Api,
+    pub(super) api: Api,
     forcing: Forcing,
-    entries: Vec<Entry>,
+    pub(super) entries: Vec<Entry>,
     /// Built at the first search, since many requests get no call.
     directory: OnceLock<Directory>,
     repairs_names: bool,
-    errors: Vec<Error>,
+    pub(super) errors: Vec<Error>,
     /// Why each tool was set aside, under both its full name and its wire name.
-    set_aside: HashMap<Text, Error>,
-    budget: Budget,
-}
-
-/// What was compiled in the same way before. A tool that has the same full name must be the same.
-#[derive(Clone, Copy, Default)]
-pub(crate) struct Earlier<'a> {
-    /// These are not compiled again.
-    pub(crate) tools: Option<&'a CompiledTools>,
-    /// Full names with their wire names, also of tools that are gone.
-    pub(crate) names: &'a [(String, String)],
-}
-
-impl Earlier<'_> {
-    /// A model may still call a tool by the name that it was shown, so no other may get that name.
-    fn keep_names(
-        &self,
-        wire_names: &mut HashMap<Text, Text>,
-        declarations: &[Declaration],
-        rule: &NameRule,
-    ) {
-        if self.names.is_empty() {
-            return;
-        }
-        let known: HashMap<&str, &str> =
-            self.names.iter().map(|(full, wire)| (&**full, &**wire)).collect();
-        let mut taken: HashSet<Text> = known.values().map(|wire| Text::copy(wire)).collect();
-        for name in declarations.iter().filter_map(Declaration::function).map(Function::full_name) {
-            if let Some(wire) = wire_names.get_mut(&name) {
-                *wire = known
-                    .get(&*name)
-                    .map_or_else(|| rule.first_free(wire, &taken, "tool"), |own| Text::copy(own));
-                taken.insert(wire.clone());
-            }
-        }
-    }
+    pub(super) set_aside: HashMap<Text, Error>,
+    /// The names of the tools that are no functions.
+    pub(super) reserved: HashSet<Text>,
 }
 
 #[derive(Clone, Debug)]
-enum Entry {
+pub(super) enum Entry {
     Function(Box<CompiledTool>),
     BuiltIn(BuiltIn),
 }
 
 impl CompiledTools {
-    pub(crate) fn new(
-        declarations: &[Declaration],
-        target: &Target,
-        api: Api,
-        options: &Options,
-        earlier: Earlier<'_>,
-    ) -> Self {
-        // Where tools share limits, the form of each depends on the others.
-        let reusable = earlier.tools.filter(|_| !has_request_limits(target));
-        let prefix_length = options.client_prefix.chars().count();
-        let rule = target.tool_capabilities().tool_names.after_prefix(prefix_length);
-        let mut wire_names = wire_names(declarations, &rule, api);
-        earlier.keep_names(&mut wire_names, declarations, &rule);
-        let mut compiled = Self::empty(target, api, options);
-        for declaration in declarations {
-            let outcome = match declaration {
-                Declaration::Broken(error) => Err(error.clone()),
-                Declaration::BuiltIn(built_in) => {
-                    pass_through(built_in, api).map(|entry| compiled.entries.push(entry))
-                }
-                Declaration::Function(function) => match wire_names.remove(&function.full_name()) {
-                    None => Err(duplicate(function)),
-                    Some(wire_name) => {
-                        match reusable.and_then(|all| all.with_full_name(&function.full_name())) {
-                            Some(same) => {
-                                compiled.push(function, wire_name, same.compiled().clone(), target);
-                                Ok(())
-                            }
-                            None => compiled.add(function, wire_name, target, options).map(drop),
-                        }
-                    }
-                },
-            };
-            compiled.errors.extend(outcome.err());
-        }
-        compiled.errors.extend(too_many(compiled.entries.len(), target));
-        compiled
-    }
-
-    pub(crate) fn empty(target: &Target, api: Api, options: &Options) -> Self {
-        let (entries, directory, errors, set_aside, budget) = Default::default();
+    pub(super) fn empty(target: &Target, api: Api, options: &Options) -> Self {
+        let (entries, directory, errors, set_aside, reserved) = Default::default();
         let (forcing, repairs_names) = (target.forcing(), options.repair);
-        Self { api, forcing, entries, directory, repairs_names, errors, set_aside, budget }
+        Self { api, forcing, entries, directory, repairs_names, errors, set_aside, reserved }
     }
 
-    /// Compiles one more function. If that fails, the cause is recorded under both its names.
-    pub(crate) fn add(
-        &mut self,
-        function: &Arc<Function>,
-        wire_name: Text,
-        target: &Target,
-        options: &Options,
-    ) -> Result<&CompiledTool, Error> {
-        let (name, capabilities) = (function.full_name(), target.tool_capabilities());
-        // A request may mix strict tools with others, which have no share in its limits.
-        let has_limits = has_request_limits(target);
-        let spend = |counts: &_| has_limits.then(|| self.budget.spend(counts, capabilities))?;
-        let schema = Prepared::new(&function.parameters, Role::Tool, options)
-            .and_then(|prepared| prepared.compile(target, spend));
-        let schema = schema.map_err(|error| error.in_tool(&name)).inspect_err(|error| {
-            self.set_aside
-                .extend([wire_name.clone(), name.clone()].map(|name| (name, error.clone())));
-        })?;
-        Ok(self.push(function, wire_name, schema, target))
-    }
-
-    fn push(
-        &mut self,
-        function: &Arc<Function>,
-        wire_name: Text,
-        schema: Compiled,
-        target: &Target,
-    ) -> &CompiledTool {
-        let tool =
-            CompiledTool::new(function, wire_name, schema, target.tool_capabilities(), self.api);
-        self.entries.push(Entry::Function(Box::new(tool)));
-        self.entries.last().and_then(Entry::function).expect("it was just added")
-    }
-
-    fn with_full_name(&self, name: &str) -> Option<&CompiledTool> {
+    pub(super) fn with_full_name(&self, name: &str) -> Option<&CompiledTool> {
         self.at(self.directory().by_full_name(name))
     }
 
     /// The function at this position among all entries.
-    fn at(&self, position: Option<usize>) -> Option<&CompiledTool> {
+    pub(super) fn at(&self, position: Option<usize>) -> Option<&CompiledTool> {
         self.entries.get(position?)?.function()
+    }
+
+    /// Whether one of the provider's own tools has this name.
+    pub(crate) fn is_built_in(&self, name: &ToolName) -> bool {
+        name.namespace.is_none() && self.reserved.contains(&name.name)
+    }
+
+    /// The tool that a client means by this name.
+    pub(crate) fn meant(&self, name: &ToolName) -> Option<&CompiledTool> {
+        self.at(self.directory().in_source(name))
     }
 
     /// The value of the request's `tools` field; for [`Api::Mcp`], the result of `tools/list`.
     pub fn declarations(&self) -> Json {
-        Json(self.api.requests().layout().tool_list(self.entries.iter().map(|entry| match entry {
+        Json(self.api.layout().tool_list(self.entries.iter().map(|entry| match entry {
             Entry::Function(tool) => ToolDeclaration::Function(tool.parts()),
             Entry::BuiltIn(built_in) => ToolDeclaration::BuiltIn(&built_in.declaration),
         })))
@@ -344,69 +244,4 @@ impl Entry {
     fn function(&self) -> Option<&CompiledTool> {
         if let Self::Function(tool) = self { Some(tool) } else { None }
     }
-}
-
-/// Each function's wire name, by its full name. They do not depend on which tools compile, so
-/// fixing one tool renames no other.
-fn wire_names(declarations: &[Declaration], rule: &NameRule, api: Api) -> HashMap<Text, Text> {
-    // Names must differ within each namespace or, where the API has none, among all tools.
-    let mut scopes: IndexMap<Option<&str>, (Vec<Text>, Vec<Text>), RandomState> =
-        IndexMap::default();
-    let mut seen = HashSet::with_capacity(declarations.len());
-    for function in declarations.iter().filter_map(Declaration::function) {
-        let full_name = function.full_name();
-        if seen.insert(full_name.clone()) {
-            let scope =
-                function.namespace_name().filter(|_| api.requests().layout().has_namespaces());
-            let (full_names, wanted) = scopes.entry(scope).or_default();
-            wanted.push(if scope.is_some() { function.prefixed_name() } else { full_name.clone() });
-            full_names.push(full_name);
-        }
-    }
-    let built_in = declarations.iter().filter_map(|declaration| match declaration {
-        Declaration::BuiltIn(built_in) if built_in.declaration.has("name") => {
-            Some(built_in.name.clone())
-        }
-        _ => None,
-    });
-    let built_in: Vec<Text> = built_in.collect();
-    let assign = |(full_names, wanted): (Vec<Text>, Vec<Text>)| {
-        full_names.into_iter().zip(rule.assign(&wanted, &built_in, "tool"))
-    };
-    let mut wire_names = HashMap::with_capacity(seen.len());
-    wire_names.extend(scopes.into_values().flat_map(assign));
-    wire_names
-}
-
-fn has_request_limits(target: &Target) -> bool {
-    let is_limited =
-        |(quota, _): &(Quota, usize)| target.tool_capabilities().limit(*quota) < usize::MAX;
-    Budget::default().totals().iter().any(is_limited)
-}
-
-fn pass_through(tool: &BuiltIn, api: Api) -> Result<Entry, Error> {
-    if api.requests().layout().built_in == Some(tool.form) {
-        return Ok(Entry::BuiltIn(tool.clone()));
-    }
-    let message = format!("it is not a function, and the {api} API has no such kind of tool");
-    Err(Error::new(ErrorCode::ForeignTool, message).in_tool(&tool.name))
-}
-
-pub(crate) fn duplicate(function: &Function) -> Error {
-    let error = Error::new(ErrorCode::DuplicateTool, "an earlier tool has the same name");
-    function
-        .source
-        .locate_at(error, Span::default())
-        .suggest("give each source its own prefix".to_owned())
-        .in_tool(&function.full_name())
-}
-
-pub(crate) fn too_many(count: usize, target: &Target) -> Option<Error> {
-    let limit = target.tool_capabilities().limit(Quota::Tools);
-    (count > limit).then(|| {
-        let message =
-            format!("there are {count} tools, and {} takes {limit} in one request", target.name());
-        Error::new(ErrorCode::TooManyTools, message)
-            .suggest("send a selection with each request".to_owned())
-    })
 }

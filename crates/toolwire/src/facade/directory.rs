@@ -3,6 +3,7 @@
 use foldhash::{HashMap, HashSet};
 
 use super::CompiledTool;
+use crate::conversation::ToolName;
 use crate::decode::{plain_spelling, undecorated};
 use crate::util::Text;
 
@@ -13,6 +14,9 @@ pub(super) struct Directory {
     by_full_name: HashMap<Text, Listing>,
     /// The tools of a namespace, by that and by their name in it.
     by_namespace: HashMap<Text, HashMap<Text, usize>>,
+    /// The tools of namespaces, by their names for the client. The first with each name also stands
+    /// for that name alone.
+    by_source_name: HashMap<ToolName, usize>,
     /// Every name of every tool, even of those that were set aside.
     names: HashSet<Text>,
 }
@@ -35,6 +39,8 @@ impl Directory {
                 [tool.wire_name(), tool.full_name(), tool.name()].map(Text::copy);
             if let Some(namespace) = tool.namespace() {
                 let members = directory.by_namespace.entry(namespace.into()).or_default();
+                directory.by_source_name.insert(tool.source_name(), position);
+                directory.by_source_name.entry(own.clone().into()).or_insert(position);
                 members.entry(own).or_insert(position);
                 members.insert(wire.clone(), position);
             }
@@ -51,6 +57,17 @@ impl Directory {
 
     pub(super) fn by_full_name(&self, name: &str) -> Option<usize> {
         self.by_full_name.get(name).map(|listing| listing.position)
+    }
+
+    /// The tool that a client means, though it may have left out the namespace, or named the default one.
+    pub(super) fn in_source(&self, tool: &ToolName) -> Option<usize> {
+        let (in_namespace, alone) =
+            (self.by_source_name.get(tool).copied(), self.by_full_name(&tool.name));
+        match tool.namespace.as_deref() {
+            None => alone.or(in_namespace),
+            Some("functions") => in_namespace.or(alone),
+            Some(_) => in_namespace,
+        }
     }
 
     /// The tool that has this very name, on the wire or else in its source.

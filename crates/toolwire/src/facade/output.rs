@@ -1,8 +1,8 @@
 //! Structured output.
 
 use super::compiled::Prepared;
-use crate::api::common::request::OutputFormat;
 use crate::api::{Api, Response};
+use crate::conversation::OutputSchema;
 use crate::decode::ToolNames;
 use crate::diagnostics::Error;
 use crate::facade::{Compiled, Decoded};
@@ -50,8 +50,14 @@ impl Output {
         &self.compiled
     }
 
-    pub(crate) fn is_classic(&self) -> bool {
-        self.is_classic
+    /// What a request asks for.
+    pub(crate) fn schema(&self) -> OutputSchema {
+        OutputSchema {
+            name: Some(self.name.clone()),
+            schema: self.compiled.schema().0.clone(),
+            is_strict: self.compiled.is_strict(),
+            is_classic: self.is_classic,
+        }
     }
 
     /// For a text that [`decode`](Self::decode) refused with this error: its value, if that is only
@@ -62,22 +68,17 @@ impl Output {
 
     /// An object of the fields to add to the request.
     ///
-    /// For a provider with only a plain JSON mode, the fields ask for that mode, and
-    /// [`prompt`](Self::prompt) must go into the request too.
+    /// For a provider with only a plain JSON mode, they ask for that mode and have system text that
+    /// states the schema. On the chat API that text is in `messages`: put your own after it.
     pub fn fields(&self, api: Api) -> Json {
-        let output = OutputFormat {
-            name: &self.name,
-            schema: &self.compiled.schema().0,
-            is_strict: self.compiled.is_strict(),
-            is_classic: self.is_classic,
-        };
         Json(match self.mode {
-            OutputMode::Json => api.requests().json_mode_fields(&output),
-            OutputMode::Schema | OutputMode::Grammar => api.requests().output_fields(&output),
+            OutputMode::Json => api.fields_in_words(&self.schema(), &self.demand()),
+            OutputMode::Schema | OutputMode::Grammar => api.tools().output_fields(&self.schema()),
         })
     }
 
-    /// Text that states the schema, on a target where the model would otherwise never see it.
+    /// Text that states the schema, on a target whose model is not shown it as a schema. With only a
+    /// JSON mode, the [`fields`](Self::fields) have this text already.
     pub fn prompt(&self) -> Option<String> {
         (self.mode != OutputMode::Schema).then(|| self.demand())
     }
@@ -90,16 +91,6 @@ impl Output {
 
     pub(crate) fn has_only_json_mode(&self) -> bool {
         self.mode == OutputMode::Json
-    }
-
-    /// Like [`fields`](Self::fields), but in a plain JSON mode also with the prompt, as the
-    /// request's system text.
-    pub fn fields_with_prompt(&self, api: Api) -> Json {
-        let fields = self.fields(api);
-        match self.prompt().filter(|_| self.has_only_json_mode()) {
-            Some(prompt) => Json(fields.0.joined(&api.requests().system_fields(prompt.into()))),
-            None => fields,
-        }
     }
 
     /// Unwraps, restores and validates the model's answer.

@@ -1,10 +1,9 @@
-//! Editing a document at paths, and printing it so that what was not edited keeps its bytes.
+//! Editing a document at paths.
 //!
 //! A path is keys with dots between them. `*` stands for each item of a list, and the empty path
 //! for the value itself.
 
-use super::{Data, Value};
-use crate::util::Text;
+use super::Value;
 
 /// Gives the value to put in another's place, or `None` to remove that.
 pub(crate) type Edit<'a> = &'a mut dyn FnMut(&Value) -> Option<Value>;
@@ -71,54 +70,22 @@ impl Value {
     }
 
     /// Like [`with_path`](Self::with_path), but an equal value that is there already stays.
-    pub(crate) fn having(&self, path: &str, value: Self) -> Self {
+    pub(crate) fn having(&self, path: &str, value: impl Into<Self>) -> Self {
+        let value = value.into();
         let own = self.at_path(path);
         if own.is(&value) || *own == value { self.clone() } else { self.with_path(path, value) }
     }
 
-    /// A value that prints as this JSON text, which must be valid. It can only be printed.
-    pub(crate) fn printed(json: impl Into<Text>) -> Self {
-        // A number is kept as it was written, too.
-        Data::Number(json.into()).into()
+    /// Like [`having`](Self::having), but `None` removes what is there.
+    pub(crate) fn stating(&self, path: &str, value: Option<impl Into<Self>>) -> Self {
+        value.map_or_else(|| self.removed(path), |value| self.having(path, value))
     }
 
-    /// Appends this value to `out`. It is an edited copy of `original`, which was parsed from
-    /// `text`, and each part that is still the original's is copied from there.
-    pub(crate) fn write_over(&self, original: &Self, text: &str, out: &mut String) {
-        let write = |value: &Self, original: Option<&Self>, out: &mut String| match original {
-            Some(original) => value.write_over(original, text, out),
-            None => value.write_to(out),
-        };
-        match &self.data {
-            _ if self.is(original) => out.push_str(original.text_in(text)),
-            Data::Array(items) if original.as_array().is_some() => {
-                let earlier = original.items();
-                out.push('[');
-                for (position, item) in items.iter().enumerate() {
-                    out.push_str(if position > 0 { "," } else { "" });
-                    let found = earlier.binary_search_by_key(&item.span, |earlier| earlier.span);
-                    write(item, found.ok().map(|found| &earlier[found]), out);
-                }
-                out.push(']');
-            }
-            Data::Object(members) if original.as_object().is_some() => {
-                let earlier: foldhash::HashMap<_, _> =
-                    original.members().iter().map(|(key, value)| (key, value)).collect();
-                out.push('{');
-                for (position, (key, value)) in members.iter().enumerate() {
-                    out.push_str(if position > 0 { "," } else { "" });
-                    Self::from(key.clone()).write_to(out);
-                    out.push(':');
-                    write(value, earlier.get(key).copied(), out);
-                }
-                out.push('}');
-            }
-            _ => self.write_to(out),
-        }
-    }
-
-    /// This value as it stands in the text that it was parsed from.
-    pub(crate) fn text_in<'a>(&self, text: &'a str) -> &'a str {
-        text.get(self.span.start as usize..self.span.end as usize).unwrap_or_default()
+    /// This object with other items in its list at a path. If they are its own, the result
+    /// [`is`](Self::is) this object.
+    pub(crate) fn listing(&self, path: &str, items: Vec<Self>) -> Self {
+        let own = self.at_path(path);
+        let list = own.with_items(items);
+        if list.is(own) { self.clone() } else { self.with_path(path, list) }
     }
 }

@@ -47,6 +47,14 @@ impl Value {
         Self::object(members.into_iter().filter_map(|(key, value)| Some((key, value?))))
     }
 
+    /// These strings as one. A single one is not read.
+    pub(crate) fn joined_strings(strings: &[Self], separator: &str) -> Self {
+        match strings {
+            [only] => only.clone(),
+            _ => Vec::from_iter(strings.iter().map(Self::text)).join(separator).into(),
+        }
+    }
+
     /// `{"type": name}`
     pub(crate) fn typed(name: &'static str) -> Self {
         Self::object([("type", name.into())])
@@ -93,6 +101,19 @@ impl Value {
         self.opener() == Some(b'"')
     }
 
+    /// A string with escapes is not empty, so it need not be read.
+    pub(crate) fn is_empty_string(&self) -> bool {
+        matches!(&self.data, Data::String(text) if text.is_empty())
+    }
+
+    /// Whether it is a string of only white space. Most others are told without reading them.
+    pub(crate) fn is_blank_string(&self) -> bool {
+        // No escape has one of these letters.
+        let is_mark = |byte: u8| byte.is_ascii_alphabetic() && !b"abcdefnrtuABCDEF".contains(&byte);
+        let has_mark = matches!(&self.data, Data::Verbatim(own) if own.text().bytes().any(is_mark));
+        !has_mark && self.as_str().is_some_and(|text| text.trim().is_empty())
+    }
+
     pub(crate) fn is_null(&self) -> bool {
         matches!(self.data, Data::Null)
     }
@@ -111,6 +132,11 @@ impl Value {
 
     pub(crate) fn as_str(&self) -> Option<&str> {
         self.as_text().map(Text::as_str)
+    }
+
+    /// A string's text, unless it is empty.
+    pub(crate) fn word(&self) -> Option<Text> {
+        self.as_text().filter(|text| !text.is_empty()).cloned()
     }
 
     /// A string's text; nothing for any other value.
@@ -224,6 +250,12 @@ impl Value {
             Data::Verbatim(own) => (Arc::as_ptr(own).addr(), 0),
         };
         (std::mem::discriminant(&self.data), content)
+    }
+}
+
+impl Default for Value {
+    fn default() -> Self {
+        Self::NULL
     }
 }
 

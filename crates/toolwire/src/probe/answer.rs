@@ -2,7 +2,7 @@
 
 use std::sync::LazyLock;
 
-use crate::api::common::response::refuse_error;
+use crate::api::common::answer::failure_in;
 use crate::json::{Json, Value, data_file};
 
 static KNOWN: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("answers.jsonc")));
@@ -83,7 +83,7 @@ impl Reading {
 /// Some hosts answer every failure with 200, and in a form of their own.
 fn is_from_a_model(payload: &Value) -> bool {
     let has = |key: &Value| payload[key.text()].is_container();
-    KNOWN["answer-keys"].items().iter().any(has) && refuse_error(payload).is_ok()
+    KNOWN["answer-keys"].items().iter().any(has) && failure_in(payload).is_none()
 }
 
 fn inner_status(payload: &Value) -> Option<u16> {

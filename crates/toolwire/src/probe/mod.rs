@@ -14,13 +14,12 @@ mod request;
 mod samples;
 mod survey;
 
-use crate::api::Api;
+use crate::api::{Address, Api};
 use crate::diagnostics::Error;
 use crate::schema::shape::Role;
 use crate::targets::{OutputMode, Target};
 pub use answer::{Answer, Reading};
 pub use compare::Comparison;
-pub use request::Address;
 use request::{Mode, Requests};
 use survey::{Asker, Survey};
 

@@ -1,20 +1,17 @@
-//! Writes the request that carries some samples. `requests.jsonc` has each API's part.
+//! Writes the request that carries some samples.
 
-use std::sync::LazyLock;
-
-use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
-
-use crate::api::common::request::{FunctionDeclaration, OutputFormat, ToolDeclaration};
-use crate::api::{Api, ToolChoice};
+use crate::api::common::request::merged;
+use crate::api::common::tools::{FunctionDeclaration, ToolDeclaration};
+use crate::api::{Address, Api, ModelApi, ToolChoice};
+use crate::conversation::{OutputSchema, Request, Role as Speaker, Setting, Turn};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::{Value, data_file};
+use crate::json::Value;
 use crate::schema::map_subschemas;
 use crate::schema::shape::Role;
 use crate::util::Text;
 
-static DATA: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("requests.jsonc")));
-
-const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+/// The most tokens that an answer may have. Some APIs take no lower limit.
+const ANSWER_TOKENS: u8 = 16;
 
 /// How samples are sent.
 #[derive(Clone, Copy)]
@@ -32,19 +29,6 @@ impl Mode {
     pub(super) fn prefix(self) -> &'static str {
         if self.role == Role::Tool { "" } else { "output." }
     }
-}
-
-/// Where an API's requests go.
-#[non_exhaustive]
-pub struct Address {
-    /// The usual start of the path, such as `/v1`.
-    pub version: &'static str,
-    /// The rest of the path.
-    pub path: String,
-    /// The header for a key, and what stands before the key in it.
-    pub key_header: (&'static str, &'static str),
-    /// Other headers that the API demands.
-    pub headers: Vec<(&'static str, &'static str)>,
 }
 
 /// One tool of a request. An output is sent as its schema alone.
@@ -83,81 +67,66 @@ pub(super) fn closed_object(properties: impl IntoIterator<Item = (Text, Value)>)
 pub(super) struct Requests {
     pub(super) api: Api,
     pub(super) model: String,
-    facts: &'static Value,
+    format: &'static dyn ModelApi,
 }
 
 impl Requests {
     pub(super) fn new(api: Api, model: &str) -> Result<Self, Error> {
-        let facts = DATA.get(api.as_str()).ok_or_else(|| {
-            Error::new(ErrorCode::Unsupported, format!("{api} has no model to probe"))
-        })?;
-        Ok(Self { api, model: model.to_owned(), facts })
+        let unsupported =
+            |_| Error::new(ErrorCode::Unsupported, format!("{api} has no model to probe"));
+        Ok(Self { api, model: model.to_owned(), format: api.model().map_err(unsupported)? })
     }
 
     pub(super) fn address(&self) -> Address {
-        let facts = self.facts;
-        // Gemini lists its models under names that repeat this step of the path.
-        let model = utf8_percent_encode(self.model.trim_start_matches("models/"), IN_PATH);
-        let headers = facts["headers"].members().iter();
-        Address {
-            version: facts["version"].text(),
-            path: facts["path"].text().replace("{model}", &model.to_string()),
-            key_header: (facts["key"][0].text(), facts["key"][1].text()),
-            headers: headers.map(|(name, value)| (name.as_str(), value.text())).collect(),
-        }
+        self.api.address(&self.model, false)
     }
 
-    /// The ways to keep an answer short.
-    pub(super) fn token_limits(&self) -> &'static [Value] {
-        self.facts["token_limits"].items()
+    /// The paths to the fields that keep an answer short. An endpoint may take only one of them.
+    pub(super) fn token_limits(&self) -> Vec<&'static str> {
+        let settings = self.format.places().settings.iter();
+        settings
+            .filter(|(setting, _)| *setting == Setting::OutputTokens)
+            .map(|(_, path)| *path)
+            .collect()
     }
 
     pub(super) fn body(
         &self,
         tools: &[TrialTool],
         mode: Mode,
-        token_limit: &Value,
+        token_limit: &str,
     ) -> Result<String, Error> {
         let Mode { is_strict, is_classic, .. } = mode;
         let fields = match tools {
             [TrialTool { name, schema, .. }] if mode.role != Role::Tool => {
-                let output = OutputFormat { name, schema, is_strict, is_classic };
-                self.api.requests().output_fields(&output)
+                let (name, schema) = (Some(name.clone()), schema.clone());
+                self.format.output_fields(&OutputSchema { name, schema, is_strict, is_classic })
             }
             _ => {
                 let functions: Vec<_> = tools.iter().map(|tool| declaration(tool, mode)).collect();
-                let entries = functions.iter().map(ToolDeclaration::Function);
-                let list = self.api.requests().layout().tool_list(entries);
+                let list =
+                    self.api.layout().tool_list(functions.iter().map(ToolDeclaration::Function));
                 self.api.tool_fields(list, ToolChoice::Auto)?
             }
         };
-        let is_in_path = self.facts["path"].text().contains("{model}");
-        let model = Value::sparse([("model", (!is_in_path).then(|| self.model.clone().into()))]);
-        Ok([&self.facts["body"], token_limit, &fields].into_iter().fold(model, merged).to_string())
+        let turns = vec![Turn::saying(Speaker::User, "Answer in JSON.")];
+        let request = self.format.write(&Request {
+            model: self.model.as_str().into(),
+            turns,
+            ..Request::default()
+        });
+        Ok(merged(&request.with_path(token_limit, Value::integer(ANSWER_TOKENS)), &fields)
+            .to_string())
     }
 }
 
 fn declaration(tool: &TrialTool, mode: Mode) -> FunctionDeclaration {
-    let is_empty = tool.schema["properties"].as_object().is_some_and(<[_]>::is_empty);
+    let TrialTool { name, description, schema } = tool.clone();
     FunctionDeclaration {
-        name: tool.name.clone(),
-        description: Some(tool.description.clone()),
-        schema: tool.schema.clone(),
-        has_parameters: !is_empty,
+        has_parameters: !schema["properties"].as_object().is_some_and(<[_]>::is_empty),
         is_strict: mode.is_strict,
         is_target_strict: mode.is_strict,
         is_classic: mode.is_classic,
-        fields: Vec::new(),
-        namespace: None,
+        ..FunctionDeclaration::plain(name, Some(description), schema)
     }
-}
-
-/// One object with the members of another. Where both have an object, those are merged too.
-pub(super) fn merged(object: Value, other: &Value) -> Value {
-    other.members().iter().fold(object, |object, (key, value)| match object.get(key) {
-        Some(own) if own.as_object().and(value.as_object()).is_some() => {
-            object.with(key, merged(own.clone(), value))
-        }
-        _ => object.with(key, value.clone()),
-    })
 }

@@ -3,7 +3,8 @@
 use std::fmt;
 use std::sync::LazyLock;
 
-use super::request::{TrialTool, closed_object, merged};
+use super::request::{TrialTool, closed_object};
+use crate::api::common::request::merged;
 use crate::json::{Value, data_file, quoted};
 use crate::schema::PatternFeature;
 use crate::targets::{Fact, NameKind, Quota, Structure};
@@ -115,7 +116,7 @@ impl Sample {
             Place::Tool(TrialTool { description: tool["description"].text().into(), ..plainest() })
         } else {
             let removed: Vec<&str> = row["without"].items().iter().map(Value::text).collect();
-            let schema = merged(base(row["on"].text()).without(&removed), &row["with"]);
+            let schema = merged(&base(row["on"].text()).without(&removed), &row["with"]);
             Place::Property { name: None, schema }
         };
         Some(Self { question: Question::of_row(row, part, fact), place })
@@ -187,7 +188,7 @@ pub(super) fn tools_for(samples: &[&Sample]) -> Vec<TrialTool> {
         match &sample.place {
             Place::Property { name, schema } => {
                 properties.push((name.clone().unwrap_or(numbered), schema.clone()));
-                root = merged(root, &sample.question.row["root"]);
+                root = merged(&root, &sample.question.row["root"]);
             }
             Place::Root(schema) => {
                 tools.push(TrialTool { name: numbered, ..TrialTool::new(schema.clone()) })
@@ -199,7 +200,7 @@ pub(super) fn tools_for(samples: &[&Sample]) -> Vec<TrialTool> {
         }
     }
     if !properties.is_empty() {
-        tools.push(TrialTool::new(merged(closed_object(properties), &root)));
+        tools.push(TrialTool::new(merged(&closed_object(properties), &root)));
     }
     tools
 }

@@ -8,7 +8,6 @@ use super::request::{Mode, Requests, TrialTool};
 use super::samples::{DATA, Part, Question, SAMPLES, Sample, plainest, tools_for};
 use super::{Answer, Endpoint};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::Value;
 use crate::schema::shape::Role;
 use crate::targets::Fact;
 
@@ -73,7 +72,7 @@ impl Survey {
 pub(super) struct Asker<'a> {
     requests: &'a Requests,
     endpoint: &'a mut dyn Endpoint,
-    token_limit: &'static Value,
+    token_limit: &'static str,
     /// A request that was taken at the start.
     control: String,
 }
@@ -85,12 +84,7 @@ impl<'a> Asker<'a> {
         endpoint: &'a mut dyn Endpoint,
         mode: Mode,
     ) -> Result<(Self, Survey), Error> {
-        let mut asker = Self {
-            requests,
-            endpoint,
-            token_limit: &requests.token_limits()[0],
-            control: String::new(),
-        };
+        let mut asker = Self { requests, endpoint, token_limit: "", control: String::new() };
         let mut errors = Vec::new();
         for token_limit in requests.token_limits() {
             asker.token_limit = token_limit;

@@ -21,11 +21,15 @@ pub(crate) struct Media {
     pub(crate) detail: Option<Text>,
     /// The declared type has a signature, such as PNG's, that the bytes do not start with.
     pub(crate) is_damaged: bool,
+    /// What tells it from all other media of its conversation.
+    pub(crate) label: Option<Text>,
 }
 
 #[derive(Clone, Debug)]
 pub(crate) enum Origin {
     Bytes(Arc<[u8]>),
+    /// Bytes as a request had them. They are not decoded only to be encoded again.
+    Base64(Text),
     Url(Text),
     /// In OpenAI's file store.
     FileId(Text),
@@ -90,7 +94,27 @@ impl Media {
             name: None,
             detail: None,
             is_damaged: false,
+            label: None,
         }
+    }
+
+    /// The media at a URL in a request. `assumed` is its type, unless it is a data URL.
+    pub(crate) fn linked(url: &Text, assumed: &str) -> Self {
+        let head = url.strip_prefix("data:").and_then(|rest| rest.split_once(',')).unzip().0;
+        match head.and_then(|head| Some((head.strip_suffix(";base64")?, head.len()))) {
+            Some((media_type, length)) => {
+                let data = url.slice("data:,".len() + length..url.len());
+                Self::at(Origin::Base64(data), &standard_name(media_type))
+            }
+            None => Self::at(Origin::Url(url.clone()), assumed),
+        }
+    }
+
+    /// The same with its bytes at hand, if it has any.
+    pub(crate) fn decoded(&self) -> Self {
+        let Origin::Base64(text) = &self.origin else { return self.clone() };
+        let bytes = decode_base64(text).unwrap_or_default();
+        Self { origin: Origin::Bytes(bytes.into()), ..self.clone() }
     }
 
     /// Reads base64 or a data URL. `None` if the data is malformed or empty.
@@ -143,7 +167,7 @@ impl Media {
 
     /// Whether it is a common image, or an image by URL or file id, whose type cannot be checked.
     pub(crate) fn is_usable_image(&self) -> bool {
-        self.kind() == MediaKind::Image && (self.bytes().is_none() || self.is_common_image())
+        self.kind() == MediaKind::Image && (!self.is_inline() || self.is_common_image())
     }
 
     /// Whether it is a file with one of these extensions, by its type.
@@ -187,6 +211,19 @@ impl Media {
         if let Origin::Bytes(bytes) = &self.origin { Some(bytes) } else { None }
     }
 
+    /// Whether it has its content with it, and is no URL or file id.
+    pub(crate) fn is_inline(&self) -> bool {
+        matches!(self.origin, Origin::Bytes(_) | Origin::Base64(_))
+    }
+
+    /// The number of its bytes, or 0 if it is elsewhere.
+    pub(crate) fn size(&self) -> usize {
+        match &self.origin {
+            Origin::Base64(text) => text.len() / 4 * 3,
+            _ => self.bytes().map_or(0, <[u8]>::len),
+        }
+    }
+
     /// Its content, if that is text that a model could read.
     pub(crate) fn as_text(&self) -> Option<&str> {
         let text = str::from_utf8(self.bytes()?).ok()?;
@@ -197,25 +234,35 @@ impl Media {
         (may_be_text && !is_binary).then_some(text)
     }
 
-    pub(crate) fn base64(&self) -> String {
-        STANDARD.encode(self.bytes().unwrap_or_default())
+    pub(crate) fn base64(&self) -> Text {
+        match &self.origin {
+            // Google's SDK writes the alphabet for URLs, which only Google reads.
+            Origin::Base64(text) if memchr::memchr2(b'-', b'_', text.as_bytes()).is_none() => {
+                text.clone()
+            }
+            _ => STANDARD.encode(self.decoded().bytes().unwrap_or_default()).into(),
+        }
     }
 
     /// Its URL, which for bytes is a data URL.
     pub(crate) fn url(&self) -> Text {
         match &self.origin {
-            Origin::Bytes(_) => format!("data:{};base64,{}", self.media_type, self.base64()).into(),
+            Origin::Bytes(_) | Origin::Base64(_) => {
+                format!("data:{};base64,{}", self.media_type, self.base64()).into()
+            }
             Origin::Url(text) | Origin::FileId(text) => text.clone(),
         }
     }
 
     /// A few words for the model: the name, the type, and the size or the URL.
     pub(crate) fn summary(&self) -> String {
-        let place = self
-            .bytes()
-            .map_or_else(|| self.url().to_string(), |bytes| format!("{} bytes", bytes.len()));
-        let media_type = Some(self.media_type.as_str())
-            .filter(|name| self.bytes().is_some() || *name != UNKNOWN_TYPE);
+        let place = if self.is_inline() {
+            format!("{} bytes", self.size())
+        } else {
+            self.url().to_string()
+        };
+        let media_type =
+            Some(self.media_type.as_str()).filter(|name| self.is_inline() || *name != UNKNOWN_TYPE);
         self.name
             .as_deref()
             .into_iter()

@@ -9,10 +9,10 @@ mod value;
 
 use serde::Serialize;
 
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Json, Member, Strictness, Value, parse};
 use crate::util::{Text, named_enum};
-pub(crate) use media::{Media, MediaKind, Origin};
+pub(crate) use media::{Media, MediaKind, Origin, UNKNOWN_TYPE};
 
 named_enum! {
     /// How a call ended.
@@ -101,11 +101,16 @@ impl ToolResult {
 
     /// Tells the model why its call was refused.
     pub fn from_error(error: &Error) -> Self {
-        Self::refusal(error.code().as_str(), &error.feedback(), !error.problems().is_empty())
+        Self::not_run(error.code().as_str(), &error.feedback(), !error.problems().is_empty())
     }
 
-    /// `code` is the name of an error code, or empty for a reason of the tool's own.
-    pub(crate) fn refusal(code: &str, feedback: &str, lists_problems: bool) -> Self {
+    /// Like [`from_error`](Self::from_error), for a check of your own. `code` is the name of an
+    /// [`ErrorCode`], or empty.
+    pub fn refusal(code: &str, feedback: &str) -> Self {
+        Self::not_run(code, feedback, code == ErrorCode::InvalidArguments.as_str())
+    }
+
+    fn not_run(code: &str, feedback: &str, lists_problems: bool) -> Self {
         let lead = if lists_problems { ". Correct its arguments:\n" } else { ": " };
         let result = Self::failure(format!("The call was not run{lead}{feedback}"));
         if code.is_empty() { result } else { result.with_detail(code) }

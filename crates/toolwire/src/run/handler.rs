@@ -8,7 +8,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use serde::Serialize;
 
-use crate::api::Call;
+use crate::conversation::Call;
 use crate::diagnostics::Error;
 use crate::facade::Decoded;
 use crate::result::ToolResult;

@@ -57,13 +57,18 @@ impl PendingCall {
         self.toolbox.0.settings.hook.as_ref().filter(|_| self.needs_permission())
     }
 
-    pub(crate) fn needs_permission(&self) -> bool {
+    /// Whether a permission hook must be asked about it, for a runner that asks one of its own.
+    pub fn needs_permission(&self) -> bool {
         !self.tool.has_flag("skipPermission") && !self.invocation.is_cancelled()
     }
 
-    /// The result for a call that must not run, given the hook's answer. A hook that panicked
-    /// denies the call.
-    pub(crate) fn refusal_after(
+    /// Like [`refusal`](Self::refusal), given the answer of such a hook.
+    pub fn refusal_for(&self, answer: Permission) -> Option<ToolResult> {
+        self.refusal_after(Ok(answer))
+    }
+
+    /// A hook that panicked denies the call.
+    pub(super) fn refusal_after(
         &self,
         answer: Result<Permission, ToolError>,
     ) -> Option<ToolResult> {

@@ -1,7 +1,8 @@
 //! Results to the messages that answer a turn's calls.
 
-use crate::api::common::reply::Results;
-use crate::api::{Api, Call};
+use crate::api::Api;
+use crate::api::common::results::Placer;
+use crate::conversation::Call;
 use crate::json::Json;
 use crate::result::{Media, ToolResult};
 use crate::targets::Target;
@@ -55,17 +56,21 @@ impl Reply {
         answers: impl IntoIterator<Item = (&'a Call, &'a ToolResult)>,
     ) -> Vec<Json> {
         let target_allows = |rule: fn(&Target, &str, bool) -> bool, media: &Media| {
-            let is_elsewhere = media.bytes().is_none();
+            let is_elsewhere = !media.is_inline();
             self.target.as_ref().is_none_or(|target| rule(target, &media.media_type, is_elsewhere))
         };
-        let results = Results {
-            answers: answers.into_iter().collect(),
-            takes_media: &|media| target_allows(Target::takes_media, media),
-            takes_in_result: &|media| {
-                !self.separate_media && target_allows(Target::takes_in_result, media)
-            },
-            max_text_bytes: self.max_text_bytes,
+        let takes_media = |media: &Media| target_allows(Target::takes_media, media);
+        let takes_in_result =
+            |media: &Media| !self.separate_media && target_allows(Target::takes_in_result, media);
+        let room = self.max_text_bytes;
+        let answers = answers.into_iter().map(|(call, result)| (call, result.capped(room)));
+        let Ok(api) = self.api.model() else {
+            let write =
+                if self.api == Api::Mcp { ToolResult::to_mcp } else { ToolResult::to_copilot };
+            return answers.map(|(_, result)| write(&result)).collect();
         };
-        self.api.protocol().reply(&results).into_iter().map(Json).collect()
+        let mut placer = Placer::new(api.rules(), &takes_media, &takes_in_result);
+        let results = answers.map(|(call, result)| placer.answer(call, &result, room)).collect();
+        api.write_turns(&placer.turns(results)).into_iter().map(Json).collect()
     }
 }

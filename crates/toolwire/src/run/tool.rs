@@ -92,8 +92,9 @@ impl Tool {
         &self.function.name
     }
 
-    pub(crate) fn full_name(&self) -> Text {
-        self.function.full_name()
+    /// The name that [`CompiledTools::get`](crate::CompiledTools::get) will find it by.
+    pub fn full_name(&self) -> String {
+        self.function.full_name().to_string()
     }
 
     /// Sets its parameters.
@@ -141,7 +142,7 @@ impl Tool {
         let run = move |arguments: &Decoded| {
             let arguments = arguments.deserialize().map_err(ToolError::refused)?;
             check(arguments)
-                .map_err(|reason| ToolError::with_result(ToolResult::refusal("", &reason, false)))
+                .map_err(|reason| ToolError::with_result(ToolResult::refusal("", &reason)))
         };
         Self { check: Some(Arc::new(run)), ..self }
     }

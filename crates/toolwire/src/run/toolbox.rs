@@ -8,7 +8,8 @@ use foldhash::HashMap;
 
 use super::permission::Hook;
 use super::{PendingCall, Permission, Tool, Turn};
-use crate::api::{Api, Call};
+use crate::api::Api;
+use crate::conversation::Call;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::facade::{CompiledTools, Earlier};
 use crate::options::Options;
@@ -77,6 +78,8 @@ pub struct ToolboxBuilder {
     own: Vec<Text>,
     built_in: Vec<String>,
     reply: Option<Reply>,
+    earlier: Option<Toolbox>,
+    wire_names: Vec<(String, String)>,
     settings: Settings,
 }
 
@@ -84,7 +87,8 @@ impl Toolbox {
     /// Starts to build a toolbox for the target's usual API.
     pub fn builder(target: &Target) -> ToolboxBuilder {
         let (api, timeout) = (target.api(), Duration::from_secs(120));
-        let (options, declarations, tools, own, built_in, reply) = Default::default();
+        let (options, declarations, tools, own, built_in, reply, earlier, wire_names) =
+            Default::default();
         let settings =
             Settings { reply: Reply::new(api), hook: None, timeout, traces_arguments: false };
         ToolboxBuilder {
@@ -96,6 +100,8 @@ impl Toolbox {
             own,
             built_in,
             reply,
+            earlier,
+            wire_names,
             settings,
         }
     }
@@ -120,6 +126,17 @@ impl ToolboxBuilder {
     /// Sets how to compile and decode.
     pub fn options(self, options: Options) -> Self {
         Self { options, ..self }
+    }
+
+    /// Fixes some tools' wire names, by their full names. If the tools change in mid-conversation, give
+    /// it all that the model has been shown, so that no name comes to mean another tool.
+    pub fn wire_names(self, wire_names: Vec<(String, String)>) -> Self {
+        Self { wire_names, ..self }
+    }
+
+    /// Compiles no schema again that this toolbox has. It must have the same target and options.
+    pub fn reusing(self, earlier: &Toolbox) -> Self {
+        Self { earlier: Some(earlier.clone()), ..self }
     }
 
     /// Adds a tool.
@@ -201,10 +218,10 @@ impl ToolboxBuilder {
     /// [`ErrorCode::DuplicateTool`] when a name clashes with another tool's or a built-in one's,
     /// and the cause when a tool that was added with [`tool`](Self::tool) cannot be compiled.
     pub fn build(self) -> Result<Toolbox, Error> {
-        self.build_after(Earlier::default())
-    }
-
-    pub(crate) fn build_after(self, earlier: Earlier<'_>) -> Result<Toolbox, Error> {
+        let earlier = Earlier {
+            tools: self.earlier.as_ref().map(Toolbox::compiled),
+            names: &self.wire_names,
+        };
         let compiled =
             CompiledTools::new(&self.declarations, &self.target, self.api, &self.options, earlier);
         let is_fatal = |error: &&Error| {

@@ -8,8 +8,7 @@ use std::time::Duration;
 use tracing::{Span, field};
 
 use super::{Tool, Toolbox};
-use crate::api::Call;
-use crate::diagnostics::Error;
+use crate::conversation::Call;
 use crate::facade::{CompiledTool, Decoded};
 use crate::json::Json;
 use crate::limits;
@@ -195,12 +194,14 @@ impl PendingCall {
         self.tool.is_read_only()
     }
 
-    pub(crate) fn position(&self) -> usize {
+    /// Its place among the calls of its turn.
+    pub fn position(&self) -> usize {
         self.index
     }
 
-    pub(crate) fn compiled(&self) -> Result<&CompiledTool, Error> {
-        self.toolbox.compiled().get(&self.full_name())
+    /// Its tool.
+    pub fn compiled(&self) -> &CompiledTool {
+        self.toolbox.compiled().get(&self.full_name()).expect("the call was decoded by this tool")
     }
 
     pub(crate) fn full_name(&self) -> Text {

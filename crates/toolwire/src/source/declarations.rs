@@ -7,7 +7,7 @@ use foldhash::HashSet;
 use super::function::separate_namespaces;
 use super::{BuiltIn, Declaration, Function, Schema, Source, configuration, parameters};
 use crate::api::Api;
-use crate::api::common::request::read::{self, Group};
+use crate::api::common::tools::read::{self, Group};
 use crate::diagnostics::{Error, ErrorCode, Log};
 use crate::json::{Member, Value};
 use crate::schema::is_keyword;

@@ -6,7 +6,7 @@ use foldhash::HashMap;
 
 use super::{Schema, Source};
 use crate::api::Api;
-use crate::api::common::request::{BuiltInForm, read};
+use crate::api::common::tools::{BuiltInForm, read};
 use crate::diagnostics::{Error, Log};
 use crate::json::{Member, Value};
 use crate::schema::upgrade;

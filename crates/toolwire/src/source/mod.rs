@@ -23,9 +23,9 @@ use crate::limits::{Limit, Limits};
 use crate::options::Options;
 use crate::util::{Span, Text};
 pub(crate) use declarations::read_function;
+pub use encoding::decode_text;
 use encoding::read_source;
 pub(crate) use encoding::read_text;
-pub use encoding::{decode_text, is_wide_text};
 #[cfg(feature = "openapi")]
 pub(crate) use function::Lazy;
 pub(crate) use function::{BuiltIn, Declaration, Function};

@@ -2,7 +2,7 @@
 //! or refused, and never overlooked: a tool that silently loses them still compiles.
 
 use crate::api::Api;
-use crate::api::common::request::read;
+use crate::api::common::tools::read;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Member, Value};
 use crate::schema::{Types, is_keyword, is_root_in_disguise};

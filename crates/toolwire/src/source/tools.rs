@@ -100,6 +100,18 @@ impl Tools {
         self
     }
 
+    /// Like [`select`](Self::select), by each function's [full name](crate::CompiledTool::full_name).
+    /// Tools that could not be read are dropped.
+    #[must_use]
+    pub fn select_by_full_name(mut self, mut keeps: impl FnMut(&str) -> bool) -> Self {
+        self.declarations.retain(|declaration| match declaration {
+            Declaration::Function(function) => keeps(&function.full_name()),
+            Declaration::Broken(_) => false,
+            Declaration::BuiltIn(_) => true,
+        });
+        self
+    }
+
     /// The functions as the result of MCP's `tools/list`, with their schemas as they were written.
     pub fn to_mcp(&self) -> Json {
         let tool = |function: &Function| {

@@ -13,9 +13,10 @@ mod reader;
 
 use std::sync::Arc;
 
-use crate::api::{Api, Response, ResponseStream, Stop};
+use crate::api::{Api, Response, ResponseStream};
 use crate::diagnostics::Error;
 use crate::facade::CompiledTools;
+use crate::util::Text;
 pub(crate) use offered::Offered;
 pub(crate) use promote::Promoter;
 use reader::Reader;
@@ -27,7 +28,9 @@ impl ResponseStream {
     /// Text that a model merely repeats can look like a call, so use this only where it is needed.
     pub fn with_text_calls(api: Api, tools: &CompiledTools) -> Self {
         let offered = Offered { functions: Some(Arc::new(tools.clone())), ..Offered::default() };
-        Self::new(api).filtered(Promoter::new(api, Arc::new(offered), 0))
+        Self::filtered(api, |api| {
+            Some(Box::new(Promoter::new(api, Arc::new(offered), Text::default())))
+        })
     }
 }
 
@@ -48,11 +51,9 @@ impl Response {
     }
 }
 
-/// Whether a finished answer without calls has one in its text.
-pub(crate) fn has_unread_call(response: &Response, tools: Arc<Offered>) -> bool {
-    response.stop() == Stop::Finished && response.calls().is_empty() && {
-        let mut reader = Reader::new(tools);
-        reader.end_block(response.text());
-        reader.take_calls().iter().any(|call| call.arguments.is_some())
-    }
+/// Whether a whole text has a call in it.
+pub(crate) fn has_call(text: &str, tools: Arc<Offered>) -> bool {
+    let mut reader = Reader::new(tools);
+    reader.end_block(text);
+    reader.take_calls().iter().any(|call| call.arguments.is_some())
 }

@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::forms::FORMS;
-use crate::api::Call;
+use crate::conversation::Call;
 use crate::facade::{CompiledTool, CompiledTools};
 use crate::util::Text;
 
@@ -11,8 +11,6 @@ use crate::util::Text;
 #[derive(Default)]
 pub(crate) struct Offered {
     pub(crate) functions: Option<Arc<CompiledTools>>,
-    /// The names of the custom tools, which take free text.
-    pub(crate) custom: Vec<Text>,
     /// The only tools that may be called, unless it is empty.
     pub(crate) chosen: Vec<Text>,
     pub(crate) is_one_call: bool,
@@ -20,11 +18,7 @@ pub(crate) struct Offered {
 
 impl Offered {
     pub(super) fn knows(&self, name: &str) -> bool {
-        self.is_custom(name) || self.functions.as_ref().is_some_and(|tools| tools.has(name))
-    }
-
-    pub(super) fn is_custom(&self, name: &str) -> bool {
-        self.custom.iter().any(|custom| *custom == name)
+        self.functions.as_ref().is_some_and(|tools| tools.has(name))
     }
 
     pub(super) fn allows(&self, name: &str) -> bool {
@@ -47,9 +41,7 @@ impl Offered {
     pub(super) fn may_begin(&self, start: &str) -> bool {
         let functions = self.functions.iter().flat_map(|tools| tools.iter());
         let names = functions.flat_map(|tool| [tool.wire_name(), tool.full_name()]);
-        let mut names = names
-            .chain(self.custom.iter().map(Text::as_str))
-            .chain(FORMS.name_prefixes.iter().copied());
+        let mut names = names.chain(FORMS.name_prefixes.iter().copied());
         let plain = unprefixed(start);
         let uncounted = plain.trim_end_matches(|c: char| c.is_ascii_digit()).strip_suffix(':');
         uncounted.is_some_and(|name| self.knows(name))

@@ -8,7 +8,7 @@ use std::ops::{Deref, Range};
 use arcstr::Substr;
 
 /// A slice of a shared buffer: reading a document allocates no strings.
-#[derive(Clone)]
+#[derive(Clone, Default)]
 pub(crate) struct Text(Substr);
 
 /// A [`Text`] that needs no allocation, for the words that every schema repeats.

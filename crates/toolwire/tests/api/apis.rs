@@ -42,10 +42,14 @@ fn output_fields() {
 #[test]
 fn a_plain_json_mode_comes_with_a_prompt_that_states_the_schema() {
     let output = Schema::parse("[city]").unwrap().output(&target("deepseek-strict")).unwrap();
+    let system = json!({"role": "system", "content": output.prompt()});
     assert_eq!(
         value(&output.fields(Api::OpenAiChat)),
-        json!({"response_format": {"type": "json_object"}})
+        json!({"messages": [system], "response_format": {"type": "json_object"}})
     );
+    for api in Api::all() {
+        assert!(output.fields(api).to_string().contains("city"), "{api}");
+    }
     assert!(output.prompt().unwrap().ends_with(&output.compiled().schema().to_string()));
     let decoded = output.decode(r#"{"items": [{"city": "Oslo"}]}"#).unwrap();
     assert_eq!(value(decoded.value()), json!([{"city": "Oslo"}]));

@@ -63,13 +63,9 @@ fn a_tool_that_cannot_be_compiled_is_left_out_and_named() {
 }
 
 #[test]
-fn adding_a_tool_changes_no_other() {
-    let tools: Vec<Value> = ["a.b", "a b", "a_b", "ü", "u"]
-        .iter()
-        .cycle()
-        .zip(0..30)
-        .map(|(name, n)| json!({"name": format!("{name}{}", n / 5), "input_schema": schema()}))
-        .collect();
+fn adding_a_tool_changes_no_other_unless_their_names_collide() {
+    let tools: Vec<Value> =
+        (0..30).map(|n| json!({"name": format!("a.b{n}"), "input_schema": schema()})).collect();
     let gateway = Gateway::new().target(&target("anthropic-strict"));
     let all = sent(&gateway, Api::Anthropic, json!({"tools": tools}));
     for count in 1..tools.len() {
@@ -80,9 +76,32 @@ fn adding_a_tool_changes_no_other() {
             all["tools"].as_array().unwrap()[..count]
         );
     }
-    let names: std::collections::HashSet<&Value> =
-        all["tools"].as_array().unwrap().iter().map(|tool| &tool["name"]).collect();
-    assert_eq!(names.len(), 30);
+}
+
+#[test]
+fn a_tool_has_the_name_that_compiling_gives_it() {
+    let tools = json!(
+        ["notes.drop", "notes drop", "notes_drop", "ü", "u"].map(|name| json!({"name": name}))
+    );
+    let compiled =
+        toolwire::Tools::parse(&tools.to_string()).unwrap().compile(&target("anthropic"));
+    let all = sent(&Gateway::new(), Api::Anthropic, json!({"tools": tools}));
+    let names = all["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
+    assert!(names.eq(compiled.iter().map(|tool| tool.wire_name())), "{all}");
+    assert_eq!(all["tools"][2]["name"], "notes_drop");
+}
+
+#[test]
+fn a_tool_that_a_search_finds_takes_no_name_from_an_earlier_one() {
+    let tool = |name| json!([{"type": "function", "name": name}]);
+    let found = json!({"type": "tool_search_output", "tools": tool("notes_drop")});
+    let all = sent(
+        &strict(),
+        Api::OpenAiResponses,
+        json!({"tools": tool("notes.drop"), "input": [found]}),
+    );
+    assert_eq!(all["tools"][0]["name"], "notes_drop");
+    assert!(all["input"][0]["tools"][0]["name"].as_str().unwrap().starts_with("notes_drop_"));
 }
 
 #[test]

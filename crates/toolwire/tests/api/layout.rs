@@ -30,3 +30,42 @@ fn no_module_imports_a_later_one() {
         }
     }
 }
+
+/// Every API's keys are strings in `api`. A key that indexes JSON anywhere else would be a leak.
+#[test]
+fn the_conversation_and_the_exchange_name_no_api_s_keys() {
+    let source = Path::new(env!("CARGO_MANIFEST_DIR")).join("src");
+    // The prompt's words and its schema for a call are toolwire's own JSON.
+    let is_own_json = |file: &Path| {
+        ["prompt/words.rs", "prompt/constraint.rs"].iter().any(|own| file.ends_with(own))
+    };
+    let lookups = [
+        "[\"",
+        ".get(\"",
+        ".has(\"",
+        ".with(\"",
+        ".having(\"",
+        ".at_path(\"",
+        ".find(\"",
+        "nested(\"",
+        "Api::O",
+        "Api::A",
+        "Api::G",
+        "Api::B",
+        "Api::C",
+        "Api::Mi",
+    ];
+    for file in ["conversation", "exchange"].iter().flat_map(|module| files(&source.join(module))) {
+        let text = fs::read_to_string(&file).unwrap();
+        let code =
+            text.lines().filter(|line| !line.trim_start().starts_with("//") && !is_own_json(&file));
+        // A list of strings starts like an index.
+        for line in code.map(|line| line.replace("&[", "").replace("([", "").replace(" [", "")) {
+            assert!(
+                !lookups.iter().any(|lookup| line.contains(lookup)),
+                "{}: {line}",
+                file.display()
+            );
+        }
+    }
+}

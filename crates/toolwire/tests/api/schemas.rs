@@ -160,6 +160,22 @@ fn files_as_people_save_them_read_as_the_clean_one() {
 }
 
 #[test]
+fn other_encodings_are_refused_by_name() {
+    let (plain, marked) = ("{}".chars(), "\u{FEFF}{}".chars());
+    let files: [Vec<u8>; 6] = [
+        "{}".encode_utf16().flat_map(u16::to_le_bytes).collect(),
+        "{}".encode_utf16().flat_map(u16::to_be_bytes).collect(),
+        plain.clone().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+        plain.map(u32::from).flat_map(u32::to_be_bytes).collect(),
+        marked.clone().map(u32::from).flat_map(u32::to_le_bytes).collect(),
+        marked.map(u32::from).flat_map(u32::to_be_bytes).collect(),
+    ];
+    for file in files {
+        assert!(Schema::parse(file).unwrap_err().message().contains("UTF-32, or UTF-16 without"));
+    }
+}
+
+#[test]
 fn a_fence_and_old_mac_line_ends_are_no_part_of_a_source() {
     assert_eq!(mended("```json\n{\"type\": \"string\"}\n```\n"), json!({"type": "string"}));
     assert_eq!(mended("a: one\rb: two\r"), mended("a: one\nb: two\n"));

@@ -1,11 +1,13 @@
-//! Tools and structured output in a Messages request.
+//! The fields of a Messages request.
 
-use super::Anthropic;
+use super::{Anthropic, RULES, turn};
 use crate::api::Api;
+use crate::api::common::Rules;
 use crate::api::common::request::{
-    BuiltInForm, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag, ToolChoice,
-    tools_and_choice,
+    ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
 };
+use crate::api::common::tools::{BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat};
+use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Thinking, Turn};
 use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
@@ -26,33 +28,95 @@ const LAYOUT: Layout = Layout {
     outputs: &["output_config.format"],
 };
 
-impl RequestFormat for Anthropic {
+const PLACES: Places = Places {
+    history: "messages",
+    system: Some(SystemField {
+        read: |field| read_content(field, turn::read_block),
+        ..SystemField::text("system")
+    }),
+    has_model: true,
+    streams_by_default: false,
+    choice: ChoicePlaces {
+        fields: &["tool_choice"],
+        modes: &["tool_choice.type"],
+        names: &[("tool_choice", "name")],
+        one_call: Some(("tool_choice.disable_parallel_tool_use", true)),
+    },
+    mentions: &[],
+    beside_tools: &["tool_choice"],
+    outputs: &[
+        OutputPlace::at("output_config.format", "schema"),
+        OutputPlace::at("output_format", "schema"),
+    ],
+    formats: &["output_config.format", "output_format"],
+    settings: &[
+        (Setting::OutputTokens, "max_tokens"),
+        (Setting::Temperature, "temperature"),
+        (Setting::TopP, "top_p"),
+        (Setting::TopK, "top_k"),
+        (Setting::Stops, "stop_sequences"),
+    ],
+};
+
+impl ToolFormat for Anthropic {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        let stated = match choice {
-            ToolChoice::Auto => None,
-            ToolChoice::None => Some(Value::typed("none")),
-            ToolChoice::Required => Some(Value::typed("any")),
-            ToolChoice::Tool(name) => Some(Value::typed("tool").with("name", name.into())),
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        let stated = match (choice.mode, &choice.names[..]) {
+            (Mode::Forbidden, _) => {
+                return Some(Value::nested("tool_choice", Value::typed("none")));
+            }
+            (Mode::Auto, []) if !choice.is_one_call => return Some(Value::empty_object()),
+            (Mode::Auto, []) => Value::typed("auto"),
+            (Mode::Required, []) => Value::typed("any"),
+            (Mode::Required, [only]) => Value::typed("tool").with("name", only.name.clone().into()),
+            _ => return None,
         };
-        Some(tools_and_choice(tools, "tool_choice", stated))
+        let stated =
+            stated.stating("disable_parallel_tool_use", choice.is_one_call.then_some(true));
+        Some(Value::nested("tool_choice", stated))
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
-        Value::nested(
-            "output_config.format",
-            Value::typed("json_schema").with("schema", output.schema.clone()),
-        )
+    fn output_fields(&self, output: &OutputSchema) -> Value {
+        let format = Value::typed("json_schema").with("schema", output.schema.clone());
+        Value::nested("output_config.format", format)
+    }
+}
+
+impl RequestFormat for Anthropic {
+    fn rules(&self) -> &'static Rules {
+        &RULES
     }
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
+    fn places(&self) -> &'static Places {
+        &PLACES
+    }
+
+    fn json_mode_fields(&self) -> Value {
         Value::empty_object()
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("system", text)
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        turn::read(entry)
     }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        turn::write(turn, entries);
+    }
+
+    fn read_rest(&self, request: &mut Request) {
+        request.thinking = read_thinking(&request.json["thinking"]);
+    }
+
+    fn write_rest(&self, _: &Request, json: Value) -> Value {
+        json
+    }
+}
+
+/// The field `thinking`, which Bedrock passes on too.
+pub(in crate::api) fn read_thinking(field: &Value) -> Thinking {
+    let is_on = field["type"].as_str().map(|kind| kind != "disabled");
+    Thinking { is_on, budget: field["budget_tokens"].as_count(), ..Thinking::default() }
 }

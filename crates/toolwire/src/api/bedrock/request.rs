@@ -1,11 +1,16 @@
-//! Tools and structured output in a Converse request.
+//! The fields of a Converse request.
 
-use super::Bedrock;
+use super::{Bedrock, RULES, turn};
 use crate::api::Api;
+use crate::api::anthropic::read_thinking;
+use crate::api::common::Rules;
 use crate::api::common::request::{
-    BuiltInForm, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag, ToolChoice,
-    tools_and_choice,
+    ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
 };
+use crate::api::common::tools::{
+    BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat, output_name,
+};
+use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Turn};
 use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
@@ -24,37 +29,86 @@ const LAYOUT: Layout = Layout {
     outputs: &["outputConfig.textFormat.structure.jsonSchema"],
 };
 
-impl RequestFormat for Bedrock {
+const PLACES: Places = Places {
+    history: "messages",
+    system: Some(SystemField {
+        path: "system",
+        read: |field| read_content(field, turn::read_block),
+        write: |content| content.as_list(turn::write_block),
+    }),
+    has_model: false,
+    streams_by_default: false,
+    choice: ChoicePlaces {
+        fields: &["toolConfig.toolChoice"],
+        modes: &["toolConfig.toolChoice.any"],
+        names: &[("toolConfig.toolChoice.tool", "name")],
+        one_call: None,
+    },
+    mentions: &[],
+    beside_tools: &["toolConfig"],
+    outputs: &[OutputPlace::at("outputConfig.textFormat.structure.jsonSchema", "schema")],
+    formats: &["outputConfig.textFormat"],
+    settings: &[
+        (Setting::OutputTokens, "inferenceConfig.maxTokens"),
+        (Setting::Temperature, "inferenceConfig.temperature"),
+        (Setting::TopP, "inferenceConfig.topP"),
+        (Setting::Stops, "inferenceConfig.stopSequences"),
+    ],
+};
+
+impl ToolFormat for Bedrock {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        let stated = match choice {
-            ToolChoice::Auto => None,
-            ToolChoice::None => return None,
-            ToolChoice::Required => Some(Value::nested("any", Value::empty_object())),
-            ToolChoice::Tool(name) => Some(Value::nested("tool.name", name)),
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        let stated = match (choice.mode, &choice.names[..]) {
+            (Mode::Auto, []) => return Some(Value::empty_object()),
+            (Mode::Required, []) => Value::nested("any", Value::empty_object()),
+            (Mode::Required, [only]) => Value::nested("tool.name", only.name.clone()),
+            _ => return None,
         };
-        Some(Value::nested("toolConfig", tools_and_choice(tools, "toolChoice", stated)))
+        Some(Value::nested("toolConfig.toolChoice", stated))
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
+    fn output_fields(&self, output: &OutputSchema) -> Value {
         let schema = Value::object([
-            ("name", output.name.clone().into()),
+            ("name", output_name(output)),
             ("schema", output.schema.to_string().into()),
         ]);
-        Value::nested(
-            "outputConfig.textFormat",
-            Value::typed("json_schema").with("structure", Value::nested("jsonSchema", schema)),
-        )
+        let format = Value::typed("json_schema").with_path("structure.jsonSchema", schema);
+        Value::nested("outputConfig.textFormat", format)
+    }
+}
+
+impl RequestFormat for Bedrock {
+    fn rules(&self) -> &'static Rules {
+        &RULES
     }
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
+    fn places(&self) -> &'static Places {
+        &PLACES
+    }
+
+    fn json_mode_fields(&self) -> Value {
         Value::empty_object()
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("system", Value::array([Value::nested("text", text)]))
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        turn::read(entry)
+    }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        turn::write(turn, entries);
+    }
+
+    fn read_rest(&self, request: &mut Request) {
+        let fields = &request.json["additionalModelRequestFields"];
+        request.thinking =
+            read_thinking(fields.get("thinking").unwrap_or(&fields["reasoning_config"]));
+    }
+
+    fn write_rest(&self, _: &Request, json: Value) -> Value {
+        json
     }
 }

@@ -1,39 +1,20 @@
-//! Cohere's Chat v2.
+//! Cohere's Chat v2. Its messages are nearly chat's.
 
-mod reply;
+mod answer;
 mod request;
-mod response;
-mod rewrite;
-mod stream;
-mod text;
 
-use super::Protocol;
-use super::common::reply::{ResultKey, Results};
-use super::common::request::RequestFormat;
-use super::common::response::ResponseFormat;
-use super::common::rewrite::Rewriting;
-use crate::json::Value;
+use super::common::Rules;
+use super::common::results::{MEGABYTE, MediaContext, MediaSlot};
+use super::openai_chat::turn::{self, Messages};
+use crate::result::Media;
 
 pub(super) struct Cohere;
 
-impl Protocol for Cohere {
-    fn requests(&self) -> &dyn RequestFormat {
-        self
-    }
+const MESSAGES: Messages = Messages { reasoning_key: "tool_plan", ..turn::MESSAGES };
 
-    fn responses(&self) -> Option<&dyn ResponseFormat> {
-        Some(self)
-    }
+const RULES: Rules = Rules { has_signatures: false, slot, ..super::openai_chat::RULES };
 
-    fn result_key(&self) -> ResultKey {
-        ResultKey::Id
-    }
-
-    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
-        reply::messages(results)
-    }
-
-    fn rewriting(&self) -> Option<&'static Rewriting> {
-        Some(&rewrite::REWRITING)
-    }
+fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
+    let is_taken = media.is_usable_image() && !media.is_stored();
+    is_taken.then_some(MediaSlot::AfterResults(15 * MEGABYTE))
 }

@@ -1,39 +1,41 @@
-//! Gemini's `generateContent`.
+//! Gemini's `generateContent`. A request may spell each key in camel case or in snake case.
 
-mod reply;
+mod answer;
+mod pieces;
 mod request;
-mod response;
-pub(super) mod rewrite;
 mod stream;
-mod text;
+mod turn;
 
-use super::Protocol;
-use super::common::reply::{ResultKey, Results};
-use super::common::request::RequestFormat;
-use super::common::response::ResponseFormat;
-use super::common::rewrite::Rewriting;
-use crate::json::Value;
+pub(super) use answer::error_body;
+
+use super::common::results::{MEGABYTE, MediaContext, MediaSlot};
+use super::common::{Attachments, IdRule, Placement, ResultKey, Rules};
+use crate::conversation::ArgumentForm;
+use crate::result::{Media, MediaKind};
 
 pub(super) struct Gemini;
 
-impl Protocol for Gemini {
-    fn requests(&self) -> &dyn RequestFormat {
-        self
-    }
+const RULES: Rules = Rules {
+    ids: IdRule::ANY,
+    names: (".:", 128),
+    arguments: ArgumentForm::Value,
+    may_omit_arguments: true,
+    has_signatures: true,
+    placement: Placement::Blocks { results_first: false, alternates: false },
+    result_key: ResultKey::Name,
+    names_results: true,
+    has_error_flag: true,
+    slot,
+    attachments: Attachments::NextTurn,
+};
 
-    fn responses(&self) -> Option<&dyn ResponseFormat> {
-        Some(self)
+fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
+    if !media.is_inline() {
+        return None;
     }
-
-    fn result_key(&self) -> ResultKey {
-        ResultKey::Name
+    if media.is_one_of(&["png", "jpeg", "webp", "pdf"]) {
+        return Some(MediaSlot::InResult(50 * MEGABYTE));
     }
-
-    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
-        reply::messages(results)
-    }
-
-    fn rewriting(&self) -> Option<&'static Rewriting> {
-        Some(&rewrite::REWRITING)
-    }
+    matches!(media.kind(), MediaKind::Audio | MediaKind::Video)
+        .then_some(MediaSlot::AfterResults(50 * MEGABYTE))
 }

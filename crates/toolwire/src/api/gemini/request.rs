@@ -1,11 +1,15 @@
-//! Tools and structured output in a `generateContent` request.
+//! The fields of a `generateContent` request.
 
-use super::Gemini;
+use super::{Gemini, RULES, turn};
 use crate::api::Api;
+use crate::api::common::Rules;
 use crate::api::common::request::{
-    BuiltInForm, GroupLayout, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag,
-    ToolChoice, tools_and_choice,
+    ChoicePlaces, Content, OutputPlace, Places, RequestFormat, SystemField, read_content, spelled,
 };
+use crate::api::common::tools::{
+    BuiltInForm, GroupLayout, Layout, OtherFields, StrictFlag, ToolFormat,
+};
+use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Turn};
 use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
@@ -28,40 +32,100 @@ const LAYOUT: Layout = Layout {
     built_in: Some(BuiltInForm::Keyed),
     outputs: &["generationConfig.responseJsonSchema", "generationConfig.responseSchema"],
 };
-const JSON: &str = "application/json";
 
-impl RequestFormat for Gemini {
+const PLACES: Places = Places {
+    history: "contents",
+    system: Some(SystemField {
+        path: "systemInstruction",
+        read: |field| read_content(field.get("parts").unwrap_or(field), turn::read_part),
+        write: |Content { parts, own }| {
+            own.having("parts", Content { parts, own: &own["parts"] }.as_list(turn::write_part))
+        },
+    }),
+    has_model: false,
+    streams_by_default: false,
+    choice: ChoicePlaces {
+        fields: &["toolConfig.functionCallingConfig"],
+        modes: &["toolConfig.functionCallingConfig.mode"],
+        names: &[("toolConfig.functionCallingConfig.allowedFunctionNames.*", "")],
+        one_call: None,
+    },
+    mentions: &[],
+    beside_tools: &["toolConfig"],
+    outputs: &[OutputPlace {
+        classic_key: Some("responseSchema"),
+        media_type_key: Some("responseMimeType"),
+        ..OutputPlace::at("generationConfig", "responseJsonSchema")
+    }],
+    formats: &[
+        "generationConfig.responseMimeType",
+        "generationConfig.responseSchema",
+        "generationConfig.responseJsonSchema",
+    ],
+    settings: &[
+        (Setting::OutputTokens, "generationConfig.maxOutputTokens"),
+        (Setting::Temperature, "generationConfig.temperature"),
+        (Setting::TopP, "generationConfig.topP"),
+        (Setting::TopK, "generationConfig.topK"),
+        (Setting::Seed, "generationConfig.seed"),
+        (Setting::PresencePenalty, "generationConfig.presencePenalty"),
+        (Setting::FrequencyPenalty, "generationConfig.frequencyPenalty"),
+        (Setting::Stops, "generationConfig.stopSequences"),
+    ],
+};
+
+impl ToolFormat for Gemini {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        let stated = match choice {
-            ToolChoice::Auto => None,
-            ToolChoice::None => Some(Value::nested("mode", "NONE")),
-            ToolChoice::Required => Some(Value::nested("mode", "ANY")),
-            ToolChoice::Tool(name) => Some(
-                Value::nested("mode", "ANY")
-                    .with("allowedFunctionNames", Value::array([name.into()])),
-            ),
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        let mode = match choice.mode {
+            Mode::Auto if choice.names.is_empty() => return Some(Value::empty_object()),
+            Mode::Auto => "VALIDATED",
+            Mode::Forbidden => "NONE",
+            Mode::Required => "ANY",
         };
-        let config = stated.map(|stated| Value::nested("functionCallingConfig", stated));
-        Some(tools_and_choice(tools, "toolConfig", config))
+        let names = Value::array(choice.names.iter().map(|tool| tool.name.clone().into()));
+        let names = (!choice.names.is_empty()).then_some(names);
+        let stated = Value::nested("mode", mode).stating("allowedFunctionNames", names);
+        Some(Value::nested("toolConfig.functionCallingConfig", stated))
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
+    fn output_fields(&self, output: &OutputSchema) -> Value {
         let key = if output.is_classic { "responseSchema" } else { "responseJsonSchema" };
-        Value::nested(
-            "generationConfig",
-            Value::object([("responseMimeType", JSON.into()), (key, output.schema.clone())]),
-        )
+        self.json_mode_fields()
+            .mapped("generationConfig", |own| own.with(key, output.schema.clone()))
+    }
+}
+
+impl RequestFormat for Gemini {
+    fn rules(&self) -> &'static Rules {
+        &RULES
     }
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
-        Value::nested("generationConfig.responseMimeType", JSON)
+    fn places(&self) -> &'static Places {
+        &PLACES
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("systemInstruction.parts", Value::array([Value::nested("text", text)]))
+    fn json_mode_fields(&self) -> Value {
+        Value::nested("generationConfig.responseMimeType", "application/json")
+    }
+
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        turn::read(entry)
+    }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        turn::write(turn, entries);
+    }
+
+    fn read_rest(&self, request: &mut Request) {
+        let json = &request.json;
+        request.storage.has_history = !json[&*spelled(json, "cachedContent")].is_null();
+    }
+
+    fn write_rest(&self, _: &Request, json: Value) -> Value {
+        json
     }
 }

@@ -1,39 +1,33 @@
 //! Gemini's Interactions.
 
-mod reply;
+mod answer;
 mod request;
-mod response;
-mod rewrite;
-mod stream;
-mod text;
+mod turn;
 
-use super::Protocol;
-use super::common::reply::{ResultKey, Results};
-use super::common::request::RequestFormat;
-use super::common::response::ResponseFormat;
-use super::common::rewrite::Rewriting;
-use crate::json::Value;
+use super::common::results::{MEGABYTE, MediaContext, MediaSlot};
+use super::common::{Attachments, IdRule, Placement, ResultKey, Rules};
+use crate::conversation::ArgumentForm;
+use crate::result::{Media, MediaKind};
 
 pub(super) struct GeminiInteractions;
 
-impl Protocol for GeminiInteractions {
-    fn requests(&self) -> &dyn RequestFormat {
-        self
-    }
+const RULES: Rules = Rules {
+    ids: IdRule::ANY,
+    names: (".:", 128),
+    arguments: ArgumentForm::Value,
+    may_omit_arguments: false,
+    has_signatures: false,
+    placement: Placement::Items,
+    result_key: ResultKey::Id,
+    names_results: true,
+    has_error_flag: true,
+    slot,
+    attachments: Attachments::NextTurn,
+};
 
-    fn responses(&self) -> Option<&dyn ResponseFormat> {
-        Some(self)
-    }
-
-    fn result_key(&self) -> ResultKey {
-        ResultKey::Id
-    }
-
-    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
-        reply::messages(results)
-    }
-
-    fn rewriting(&self) -> Option<&'static Rewriting> {
-        Some(&rewrite::REWRITING)
-    }
+fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
+    let is_taken = media.is_common_image()
+        || media.is_one_of(&["pdf"])
+        || matches!(media.kind(), MediaKind::Audio | MediaKind::Video);
+    (is_taken && media.is_inline()).then_some(MediaSlot::InResult(50 * MEGABYTE))
 }

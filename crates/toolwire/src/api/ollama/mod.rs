@@ -1,39 +1,29 @@
-//! Ollama's `/api/chat`.
+//! Ollama's `/api/chat`. Its messages are nearly chat's.
 
-mod reply;
+mod answer;
 mod request;
-mod response;
-mod rewrite;
-mod stream;
-mod text;
 
-use super::Protocol;
-use super::common::reply::{ResultKey, Results};
-use super::common::request::RequestFormat;
-use super::common::response::ResponseFormat;
-use super::common::rewrite::Rewriting;
-use crate::json::Value;
+use super::common::results::{MediaContext, MediaSlot};
+use super::common::{ResultKey, Rules};
+use super::openai_chat::{self, turn::Messages};
+use crate::conversation::ArgumentForm;
+use crate::result::Media;
 
 pub(super) struct Ollama;
 
-impl Protocol for Ollama {
-    fn requests(&self) -> &dyn RequestFormat {
-        self
-    }
+const MESSAGES: Messages =
+    Messages { media: None, name_key: "tool_name", reasoning_key: "thinking" };
 
-    fn responses(&self) -> Option<&dyn ResponseFormat> {
-        Some(self)
-    }
+const RULES: Rules = Rules {
+    arguments: ArgumentForm::Value,
+    has_signatures: false,
+    result_key: ResultKey::Order,
+    names_results: true,
+    slot,
+    ..openai_chat::RULES
+};
 
-    fn result_key(&self) -> ResultKey {
-        ResultKey::Order
-    }
-
-    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
-        reply::messages(results)
-    }
-
-    fn rewriting(&self) -> Option<&'static Rewriting> {
-        Some(&rewrite::REWRITING)
-    }
+fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
+    let is_taken = media.is_inline() && media.is_one_of(&["png", "jpeg", "webp"]);
+    is_taken.then_some(MediaSlot::AfterResults(usize::MAX))
 }

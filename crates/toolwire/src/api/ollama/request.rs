@@ -1,46 +1,75 @@
-//! Tools and structured output in a request to `/api/chat`.
+//! The fields of a request to `/api/chat`.
 
-use super::Ollama;
-use crate::api::Api;
-use crate::api::common::message;
-use crate::api::common::request::{
-    BuiltInForm, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag, ToolChoice,
-};
+use super::{MESSAGES, Ollama, RULES};
+use crate::api::common::Rules;
+use crate::api::common::request::{ChoicePlaces, OutputPlace, Places, RequestFormat};
+use crate::api::common::tools::{Layout, StrictFlag, ToolFormat, no_choice};
+use crate::api::openai_chat::request as chat;
+use crate::conversation::{Choice, Node, OutputSchema, Request, Setting, Turn};
 use crate::json::Value;
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools"],
-    later_tools: None,
-    is_listing: false,
-    group: None,
-    has_type: true,
-    wrapper: Some("function"),
-    schemas: &["parameters"],
-    classic_schema: None,
     strict: StrictFlag::Never,
-    other_fields: OtherFields::Only { known: &[], form: Some(Api::OpenAiChat) },
-    built_in: Some(BuiltInForm::Typed),
     outputs: &["format"],
+    ..chat::LAYOUT
 };
 
-impl RequestFormat for Ollama {
+const PLACES: Places = Places {
+    streams_by_default: true,
+    choice: ChoicePlaces::NONE,
+    beside_tools: &[],
+    outputs: &[OutputPlace::at("", "format")],
+    formats: &["format"],
+    settings: &[
+        (Setting::OutputTokens, "options.num_predict"),
+        (Setting::Temperature, "options.temperature"),
+        (Setting::TopP, "options.top_p"),
+        (Setting::TopK, "options.top_k"),
+        (Setting::Seed, "options.seed"),
+        (Setting::Stops, "options.stop"),
+    ],
+    ..chat::PLACES
+};
+
+impl ToolFormat for Ollama {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        (choice == ToolChoice::Auto).then(|| Value::nested("tools", tools))
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        no_choice(choice)
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
+    fn output_fields(&self, output: &OutputSchema) -> Value {
         Value::nested("format", output.schema.clone())
     }
+}
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
+impl RequestFormat for Ollama {
+    fn rules(&self) -> &'static Rules {
+        &RULES
+    }
+
+    fn places(&self) -> &'static Places {
+        &PLACES
+    }
+
+    fn json_mode_fields(&self) -> Value {
         Value::nested("format", "json")
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("messages", Value::array([message("system", text)]))
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        MESSAGES.read(entry)
+    }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        MESSAGES.write(turn, entries);
+    }
+
+    fn read_rest(&self, _: &mut Request) {}
+
+    fn write_rest(&self, _: &Request, json: Value) -> Value {
+        json
     }
 }

@@ -1,39 +1,49 @@
 //! OpenAI's Chat Completions, and the many servers that copy it.
 
-pub(super) mod reply;
-mod request;
-pub(super) mod response;
-pub(super) mod rewrite;
+pub(super) mod answer;
+pub(super) mod request;
 pub(super) mod stream;
-pub(super) mod text;
+pub(super) mod turn;
 
-use super::Protocol;
-use super::common::reply::{ResultKey, Results};
-use super::common::request::RequestFormat;
-use super::common::response::ResponseFormat;
-use super::common::rewrite::Rewriting;
-use crate::json::Value;
+use turn::Messages;
 
-pub(super) struct OpenAiChat;
+use crate::api::common::request::Places;
+use crate::api::common::results::{MEGABYTE, MediaContext, MediaSlot};
+use crate::api::common::{Attachments, IdRule, Placement, ResultKey, Rules};
+use crate::conversation::ArgumentForm;
+use crate::result::Media;
 
-impl Protocol for OpenAiChat {
-    fn requests(&self) -> &dyn RequestFormat {
-        self
+/// Chat as one maker has it.
+pub(super) struct Chat {
+    pub(super) rules: &'static Rules,
+    pub(super) places: &'static Places,
+    pub(super) messages: Messages,
+}
+
+pub(super) static OPENAI: Chat =
+    Chat { rules: &RULES, places: &request::PLACES, messages: turn::MESSAGES };
+
+pub(super) const RULES: Rules = Rules {
+    ids: IdRule::ANY,
+    // Many servers behind this API take more in a name than OpenAI does.
+    names: (".:/", 128),
+    arguments: ArgumentForm::Text,
+    may_omit_arguments: false,
+    has_signatures: true,
+    placement: Placement::Messages,
+    result_key: ResultKey::Id,
+    names_results: false,
+    has_error_flag: false,
+    slot,
+    attachments: Attachments::NextTurn,
+};
+
+/// A result takes only text.
+fn slot(media: &Media, _: MediaContext) -> Option<MediaSlot> {
+    if media.is_usable_image() {
+        return (!media.is_stored()).then_some(MediaSlot::AfterResults(15 * MEGABYTE));
     }
-
-    fn responses(&self) -> Option<&dyn ResponseFormat> {
-        Some(self)
-    }
-
-    fn result_key(&self) -> ResultKey {
-        ResultKey::Id
-    }
-
-    fn reply(&self, results: &Results<'_>) -> Vec<Value> {
-        reply::messages(results)
-    }
-
-    fn rewriting(&self) -> Option<&'static Rewriting> {
-        Some(&rewrite::REWRITING)
-    }
+    let is_taken =
+        media.is_stored() || (media.is_inline() && media.is_one_of(&["wav", "mp3", "pdf"]));
+    is_taken.then_some(MediaSlot::AfterResults(50 * MEGABYTE))
 }

@@ -1,15 +1,16 @@
-//! Tools and structured output in a Chat Completions request.
+//! The fields of a Chat Completions request.
 
-use super::OpenAiChat;
+use super::Chat;
 use crate::api::Api;
-use crate::api::common::message;
-use crate::api::common::request::{
-    BuiltInForm, Layout, OtherFields, OutputFormat, RequestFormat, StrictFlag, ToolChoice,
-    tools_and_choice,
+use crate::api::common::Rules;
+use crate::api::common::request::{ChoicePlaces, OutputPlace, Places, RequestFormat};
+use crate::api::common::tools::{
+    BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat, described,
 };
+use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, ToolName, Turn};
 use crate::json::Value;
 
-const LAYOUT: Layout = Layout {
+pub(in crate::api) const LAYOUT: Layout = Layout {
     tool_lists: &["tools", "functions"],
     later_tools: None,
     is_listing: false,
@@ -24,35 +25,110 @@ const LAYOUT: Layout = Layout {
     outputs: &["response_format.json_schema", "json_schema"],
 };
 
-impl RequestFormat for OpenAiChat {
+pub(in crate::api) const PLACES: Places = Places {
+    history: "messages",
+    system: None,
+    has_model: true,
+    streams_by_default: false,
+    choice: ChoicePlaces {
+        fields: &["tool_choice", "function_call"],
+        modes: &["tool_choice", "tool_choice.allowed_tools.mode", "function_call"],
+        names: &[
+            ("tool_choice.function", "name"),
+            ("tool_choice.custom", "name"),
+            ("tool_choice.allowed_tools.tools.*.function", "name"),
+            ("tool_choice.allowed_tools.tools.*.custom", "name"),
+            ("function_call", "name"),
+        ],
+        one_call: Some(("parallel_tool_calls", false)),
+    },
+    mentions: &[],
+    beside_tools: &["tool_choice", "parallel_tool_calls", "function_call"],
+    outputs: &[
+        OutputPlace {
+            has_strict_flag: true,
+            ..OutputPlace::at("response_format.json_schema", "schema")
+        },
+        // llama.cpp also takes these two.
+        OutputPlace::at("response_format", "schema"),
+        OutputPlace::at("", "json_schema"),
+    ],
+    formats: &["response_format", "json_schema"],
+    settings: &[
+        (Setting::OutputTokens, "max_tokens"),
+        (Setting::OutputTokens, "max_completion_tokens"),
+        (Setting::Temperature, "temperature"),
+        (Setting::TopP, "top_p"),
+        (Setting::Seed, "seed"),
+        (Setting::PresencePenalty, "presence_penalty"),
+        (Setting::FrequencyPenalty, "frequency_penalty"),
+        (Setting::Stops, "stop"),
+    ],
+};
+
+impl ToolFormat for Chat {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        let stated = match choice {
-            ToolChoice::Auto => None,
-            ToolChoice::None => Some("none".into()),
-            ToolChoice::Required => Some("required".into()),
-            ToolChoice::Tool(name) => {
-                Some(Value::typed("function").with("function", Value::nested("name", name)))
-            }
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        let named = |tool: &ToolName| {
+            Value::typed("function").with("function", Value::nested("name", tool.name.clone()))
         };
-        Some(tools_and_choice(tools, "tool_choice", stated))
+        let allowed = |mode, tools| Value::nested("mode", mode).with("tools", tools);
+        Some(choice_fields(choice, named, |mode, tools| {
+            Value::typed("allowed_tools").with("allowed_tools", allowed(mode, tools))
+        }))
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
-        Value::nested(
-            "response_format",
-            Value::typed("json_schema").with("json_schema", output.described()),
-        )
+    fn output_fields(&self, output: &OutputSchema) -> Value {
+        let format = Value::typed("json_schema").with("json_schema", described(output));
+        Value::nested("response_format", format)
+    }
+}
+
+/// A choice as both of OpenAI's APIs have it, given their forms for one tool and for several.
+pub(in crate::api) fn choice_fields(
+    choice: &Choice,
+    named: impl Fn(&ToolName) -> Value,
+    allowed: impl Fn(&'static str, Value) -> Value,
+) -> Value {
+    let mode = if choice.mode == Mode::Required { "required" } else { "auto" };
+    let stated = match (choice.mode, &choice.names[..]) {
+        (Mode::Forbidden, _) => Some("none".into()),
+        (Mode::Auto, []) => None,
+        (Mode::Required, []) => Some(mode.into()),
+        (Mode::Required, [only]) => Some(named(only)),
+        (_, several) => Some(allowed(mode, Value::array(several.iter().map(named)))),
+    };
+    let parallel = choice.is_one_call.then(|| false.into());
+    Value::sparse([("tool_choice", stated), ("parallel_tool_calls", parallel)])
+}
+
+impl RequestFormat for Chat {
+    fn rules(&self) -> &'static Rules {
+        self.rules
     }
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
+    fn places(&self) -> &'static Places {
+        self.places
+    }
+
+    fn json_mode_fields(&self) -> Value {
         Value::nested("response_format", Value::typed("json_object"))
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("messages", Value::array([message("system", text)]))
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        self.messages.read(entry)
+    }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        self.messages.write(turn, entries);
+    }
+
+    fn read_rest(&self, _: &mut Request) {}
+
+    fn write_rest(&self, _: &Request, json: Value) -> Value {
+        json
     }
 }

@@ -1,19 +1,21 @@
-//! Tools and structured output in a Responses request.
+//! The fields of a Responses request.
 
-use super::OpenAiResponses;
+use super::{OpenAiResponses, RULES, turn};
 use crate::api::Api;
-use crate::api::common::request::{
-    BuiltInForm, GroupLayout, LaterTools, Layout, OtherFields, OutputFormat, RequestFormat,
-    StrictFlag, ToolChoice, tools_and_choice,
+use crate::api::common::Rules;
+use crate::api::common::request::{ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField};
+use crate::api::common::tools::{
+    BuiltInForm, GroupLayout, LaterTools, Layout, OtherFields, StrictFlag, ToolFormat, described,
 };
+use crate::api::openai_chat::request::choice_fields;
+use crate::conversation::{Choice, Node, OutputSchema, Request, Setting, Storage, ToolName, Turn};
 use crate::json::Value;
 
-const LAYOUT: Layout = Layout {
+pub(super) const LAYOUT: Layout = Layout {
     tool_lists: &["tools"],
     later_tools: Some(LaterTools {
         history: "input",
         item_types: &["additional_tools", "tool_search_output"],
-        search_type: "tool_search_call",
     }),
     is_listing: false,
     group: Some(GroupLayout { namespace_type: Some("namespace"), lists: &["tools"] }),
@@ -31,30 +33,90 @@ const LAYOUT: Layout = Layout {
     outputs: &["text.format"],
 };
 
-impl RequestFormat for OpenAiResponses {
+const PLACES: Places = Places {
+    history: "input",
+    system: Some(SystemField::text("instructions")),
+    has_model: true,
+    streams_by_default: false,
+    choice: ChoicePlaces {
+        fields: &["tool_choice"],
+        modes: &["tool_choice", "tool_choice.mode"],
+        names: &[("tool_choice", "name"), ("tool_choice.tools.*", "name")],
+        one_call: Some(("parallel_tool_calls", false)),
+    },
+    mentions: &[],
+    beside_tools: &["tool_choice", "parallel_tool_calls", "max_tool_calls"],
+    outputs: &[OutputPlace { has_strict_flag: true, ..OutputPlace::at("text.format", "schema") }],
+    formats: &["text.format"],
+    settings: &[
+        (Setting::OutputTokens, "max_output_tokens"),
+        (Setting::Temperature, "temperature"),
+        (Setting::TopP, "top_p"),
+    ],
+};
+
+impl ToolFormat for OpenAiResponses {
     fn layout(&self) -> &'static Layout {
         &LAYOUT
     }
 
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value> {
-        let stated = match choice {
-            ToolChoice::Auto => None,
-            ToolChoice::None => Some("none".into()),
-            ToolChoice::Required => Some("required".into()),
-            ToolChoice::Tool(name) => Some(Value::typed("function").with("name", name.into())),
+    fn choice_fields(&self, choice: &Choice) -> Option<Value> {
+        let named = |tool: &ToolName| {
+            Value::typed("function")
+                .with("name", tool.name.clone().into())
+                .stating("namespace", tool.namespace.clone())
         };
-        Some(tools_and_choice(tools, "tool_choice", stated))
+        Some(choice_fields(choice, named, |mode, tools| {
+            Value::typed("allowed_tools").with("mode", mode.into()).with("tools", tools)
+        }))
     }
 
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value {
-        Value::nested("text.format", Value::typed("json_schema").joined(&output.described()))
+    fn output_fields(&self, output: &OutputSchema) -> Value {
+        Value::nested("text.format", Value::typed("json_schema").joined(&described(output)))
+    }
+}
+
+impl RequestFormat for OpenAiResponses {
+    fn rules(&self) -> &'static Rules {
+        &RULES
     }
 
-    fn json_mode_fields(&self, _: &OutputFormat<'_>) -> Value {
+    fn places(&self) -> &'static Places {
+        &PLACES
+    }
+
+    fn json_mode_fields(&self) -> Value {
         Value::nested("text.format", Value::typed("json_object"))
     }
 
-    fn system_fields(&self, text: Value) -> Value {
-        Value::nested("instructions", text)
+    fn read_turn(&self, entry: &Value) -> Node<Turn> {
+        turn::read(entry)
+    }
+
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>) {
+        turn::write(turn, entries);
+    }
+
+    fn read_rest(&self, request: &mut Request) {
+        let json = &request.json;
+        let has = |key: &str| !json[key].is_null();
+        let is_reference = |item: &Value| {
+            item["type"].text() == "item_reference"
+                || matches!(item.members(), [(key, _)] if *key == "id")
+        };
+        request.storage = Storage {
+            has_history: has("previous_response_id")
+                || has("conversation")
+                || json["input"].items().iter().any(is_reference),
+            has_tools: has("prompt"),
+            keeps_answer: true,
+            keeps_attempts: has("conversation"),
+            answers_later: json["background"].as_bool() == Some(true),
+        };
+    }
+
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        // Nobody will refer to the answer to a request that toolwire has written.
+        if request.json.is_null() { json.with("store", false.into()) } else { json }
     }
 }

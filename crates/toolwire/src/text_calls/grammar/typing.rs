@@ -30,13 +30,7 @@ impl Raw<'_> {
 }
 
 pub(super) fn typed(members: Vec<(String, Raw<'_>)>, tools: &Offered, name: &str) -> Value {
-    match tools.is_custom(name) {
-        true => Value::object(members.into_iter().map(|(key, raw)| match raw {
-            Raw::Text(text) | Raw::Quoted(text) => (key, Text::copy(text).into()),
-            raw => (key, Place::default().value(raw)),
-        })),
-        false => Place::of_tool(tools, name).value(Raw::Object(members)),
-    }
+    Place::of_tool(tools, name).value(Raw::Object(members))
 }
 
 pub(super) fn is_declared(key: &str, tools: &Offered, name: &str) -> bool {

@@ -1,141 +1,218 @@
-//! Tools and structured output in a request.
+//! Reads and writes a whole request. An API gives its [`Places`], and the forms of its turns.
 //!
-//! An API says where they stand in a [`Layout`]. Both [`read`] and [`write`](mod@write) go by
-//! that, so whatever toolwire writes it can also read.
+//! A path is keys with dots between them, in which `*` stands for each item of a list.
 
-pub(crate) mod read;
-mod write;
+mod choice;
+mod content;
+mod fields;
+mod output;
 
-use crate::api::Api;
+pub(crate) use choice::ChoicePlaces;
+pub(crate) use content::{
+    Content, as_text_part, media_at, message, parsed_input, prose_in, read_call, read_content,
+    result_content, text_part, with_arguments, with_prose,
+};
+pub(crate) use fields::{merged, spelled};
+pub(crate) use output::OutputPlace;
+
+use super::Rules;
+use super::tools::ToolFormat;
+use crate::api::ModelApi;
+use crate::conversation::{Node, Part, Request, Role, Setting, Turn};
 use crate::json::Value;
-use crate::util::Text;
-pub(crate) use write::{FunctionDeclaration, ToolDeclaration};
 
-pub(crate) trait RequestFormat: Sync {
-    fn layout(&self) -> &'static Layout;
+pub(crate) trait RequestFormat: ToolFormat {
+    fn rules(&self) -> &'static Rules;
 
-    /// The request's fields for this list of tools, or `None` if the API cannot express the choice.
-    fn tool_fields(&self, tools: Value, choice: ToolChoice<'_>) -> Option<Value>;
-
-    /// The request's fields that ask for an answer with this schema.
-    fn output_fields(&self, output: &OutputFormat<'_>) -> Value;
+    fn places(&self) -> &'static Places;
 
     /// The request's fields that ask for JSON of any shape. They are empty where the API has no
     /// such mode, and the prompt alone must do.
-    fn json_mode_fields(&self, output: &OutputFormat<'_>) -> Value;
+    fn json_mode_fields(&self) -> Value;
 
-    /// The request's fields that hold these instructions.
-    fn system_fields(&self, text: Value) -> Value;
+    /// One message or item of a history.
+    fn read_turn(&self, entry: &Value) -> Node<Turn>;
+
+    /// Adds the messages or items that a turn becomes.
+    fn write_turn(&self, turn: &Node<Turn>, entries: &mut Vec<Value>);
+
+    /// Fills in what the API's places do not tell: thinking, and what the provider stores.
+    fn read_rest(&self, request: &mut Request);
+
+    /// The request's JSON with those too.
+    fn write_rest(&self, request: &Request, json: Value) -> Value;
 }
 
-/// Where things stand in an API's request. A path is keys with dots between them. Of several, the
-/// first is the one that is written.
-pub(crate) struct Layout {
-    /// The paths to the list of tools.
-    pub(crate) tool_lists: &'static [&'static str],
-    pub(crate) later_tools: Option<LaterTools>,
-    /// Whether the list is a document of its own, `{"tools": […]}`, and no field of a request. A
-    /// client reads such a listing, so its tools also get their output schemas.
-    pub(crate) is_listing: bool,
-    /// The entry of the list that holds several functions, if the API has one.
-    pub(crate) group: Option<GroupLayout>,
-    /// Whether a function's entry says `"type": "function"`.
-    pub(crate) has_type: bool,
-    /// The key under which an entry holds its function, unless the entry is the function.
-    pub(crate) wrapper: Option<&'static str>,
-    /// The paths from a function to its schema.
-    pub(crate) schemas: &'static [&'static str],
-    /// The key for a schema in Gemini's classic dialect, where that has a key of its own.
-    pub(crate) classic_schema: Option<&'static str>,
-    pub(crate) strict: StrictFlag,
-    pub(crate) other_fields: OtherFields,
-    /// What the API's tools that are no functions look like.
-    pub(crate) built_in: Option<BuiltInForm>,
-    /// The paths to an output schema, or to the object that holds it under `schema`.
-    pub(crate) outputs: &'static [&'static str],
-}
-
-/// Where the history of a request declares further tools, each time under `tools`.
-pub(crate) struct LaterTools {
+/// Where things stand in an API's request.
+pub(crate) struct Places {
     pub(crate) history: &'static str,
-    pub(crate) item_types: &'static [&'static str],
-    /// The type of the item with which the model asks for them.
-    pub(crate) search_type: &'static str,
+    /// `None` if instructions are the history's first message.
+    pub(crate) system: Option<SystemField>,
+    /// Whether the body names the model. Otherwise the URL does, and also asks for a stream.
+    pub(crate) has_model: bool,
+    pub(crate) streams_by_default: bool,
+    pub(crate) choice: ChoicePlaces,
+    /// Where else tools are named: the path to an object and the key in it, or the path to a string
+    /// and no key.
+    pub(crate) mentions: &'static [(&'static str, &'static str)],
+    /// The fields that are refused in a request without tools.
+    pub(crate) beside_tools: &'static [&'static str],
+    pub(crate) outputs: &'static [OutputPlace],
+    /// The paths to all that a request says about the form of the answer.
+    pub(crate) formats: &'static [&'static str],
+    /// Of several paths for one setting, the first is the one that is added.
+    pub(crate) settings: &'static [(Setting, &'static str)],
 }
 
-pub(crate) struct GroupLayout {
-    /// The `type` of a named group. Without one, all functions go into a single group.
-    pub(crate) namespace_type: Option<&'static str>,
-    /// The keys under which a group lists its tools.
-    pub(crate) lists: &'static [&'static str],
+/// A field for instructions.
+pub(crate) struct SystemField {
+    pub(crate) path: &'static str,
+    pub(crate) read: fn(&Value) -> Vec<Node<Part>>,
+    pub(crate) write: fn(Content<'_>) -> Value,
 }
 
-/// When a function gets the field `strict`.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub(crate) enum StrictFlag {
-    Never,
-    WhenTrue,
-    OnStrictTargets,
-    Always,
-}
-
-/// Which fields a function may have beside its name, description and schema.
-pub(crate) enum OtherFields {
-    Any,
-    /// Those in `known`, and any field of a tool that was written in the form of this API.
-    Only {
-        known: &'static [&'static str],
-        form: Option<Api>,
-    },
-}
-
-/// The forms of tools that are no functions, such as a provider's own web search.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub(crate) enum BuiltInForm {
-    /// `{"type": "web_search"}`
-    Typed,
-    /// `{"type": "web_search_20250305"}`
-    Dated,
-    /// `{"googleSearch": {}}`
-    Keyed,
-    /// `{"cachePoint": {…}}`
-    Converse,
-}
-
-/// Whether the model must call a tool.
-#[derive(Clone, Copy, Debug, PartialEq, Eq)]
-#[non_exhaustive]
-pub enum ToolChoice<'a> {
-    /// It decides.
-    Auto,
-    /// It must not.
-    None,
-    /// It must call some tool.
-    Required,
-    /// It must call the tool that has this name in its source.
-    Tool(&'a str),
-}
-
-/// A compiled structured output.
-pub(crate) struct OutputFormat<'a> {
-    pub(crate) name: &'a Text,
-    pub(crate) schema: &'a Value,
-    pub(crate) is_strict: bool,
-    pub(crate) is_classic: bool,
-}
-
-impl OutputFormat<'_> {
-    /// `{"name", "schema", "strict"}`, as OpenAI has it.
-    pub(crate) fn described(&self) -> Value {
-        Value::object([
-            ("name", self.name.clone().into()),
-            ("schema", self.schema.clone()),
-            ("strict", self.is_strict.into()),
-        ])
+impl SystemField {
+    /// One that takes only a string.
+    pub(crate) const fn text(path: &'static str) -> Self {
+        Self {
+            path,
+            read: |field| read_content(field, |_| Part::Opaque),
+            write: |content| {
+                content.as_string("\n\n").unwrap_or_else(|| content.as_list(as_text_part))
+            },
+        }
     }
 }
 
-/// `{"tools": tools}`, with the choice beside it under `key` if there is one to state.
-pub(crate) fn tools_and_choice(tools: Value, key: &'static str, choice: Option<Value>) -> Value {
-    Value::sparse([("tools", Some(tools)), (key, choice)])
+impl dyn ModelApi + '_ {
+    pub(crate) fn read(&self, json: &Value) -> Request {
+        let (places, layout) = (self.places(), self.layout());
+        let lists = layout.tool_lists.iter().map(|path| (*path, json.at_path(path)));
+        let lists = lists.filter(|(_, list)| list.is_container());
+        let mut request = Request {
+            json: json.clone(),
+            model: json["model"].word().unwrap_or_default(),
+            is_streamed: json["stream"].as_bool().unwrap_or(places.streams_by_default),
+            turns: self.read_turns(&json[places.history]),
+            tools: lists.map(|(path, list)| layout.read_list(path, list)).collect(),
+            choice: places.choice.read(json),
+            output: output::read(json, places),
+            ..Request::default()
+        };
+        request.system = match &places.system {
+            Some(SystemField { path, read, .. }) => {
+                let field = json.at_path(&spelled(json, path));
+                (!field.is_null()).then(|| Turn::read(Role::System, read(field), field))
+            }
+            None if request.turns.first().is_some_and(|first| first.role == Role::System) => {
+                Some(request.turns.remove(0))
+            }
+            None => None,
+        };
+        for (setting, path) in places.settings.iter().rev() {
+            let value = json.at_path(&spelled(json, path));
+            if !value.is_null() {
+                request.set(*setting, value.clone());
+            }
+        }
+        self.read_rest(&mut request);
+        request
+    }
+
+    pub(crate) fn read_turns(&self, history: &Value) -> Vec<Node<Turn>> {
+        if history.is_string() {
+            return vec![Turn::made(Role::User, vec![Part::saying(history.clone())])];
+        }
+        let entries = history.one_or_many().iter().enumerate();
+        entries.map(|(position, entry)| self.read_turn(entry).at(position)).collect()
+    }
+
+    pub(crate) fn write_turns<'a>(
+        &self,
+        turns: impl IntoIterator<Item = &'a Node<Turn>>,
+    ) -> Vec<Value> {
+        let mut entries = Vec::new();
+        for turn in turns {
+            match turn.is_edited() {
+                true => self.write_turn(turn, &mut entries),
+                false => entries.push(turn.json().clone()),
+            }
+        }
+        entries
+    }
+
+    /// If nothing was edited, the result [`is`](Value::is) the request's own JSON.
+    pub(crate) fn write(&self, request: &Request) -> Value {
+        let places = self.places();
+        let mut json = self.with_head(request);
+        json = self.with_history(json, request);
+        if let (Some(SystemField { path, write, .. }), Some(system)) =
+            (&places.system, &request.system)
+        {
+            let field = system.written(|turn, field| write(Content::new(&turn.parts, field)));
+            json = json.having(&spelled(&json, path), field);
+        }
+        json = self.with_tools(json, request);
+        json = output::write(json, request.output.as_ref(), self);
+        for setting in Setting::ALL {
+            json = with_setting(json, places, *setting, request.setting(*setting));
+        }
+        self.write_rest(request, json)
+    }
+
+    fn with_head(&self, request: &Request) -> Value {
+        let (places, is_new) = (self.places(), request.json.is_null());
+        let mut json = if is_new { Value::empty_object() } else { request.json.clone() };
+        if places.has_model && !request.model.is_empty() && (is_new || json.has("model")) {
+            json = json.having("model", request.model.clone());
+        }
+        if places.has_model && is_new && request.is_streamed != places.streams_by_default {
+            json = json.with("stream", request.is_streamed.into());
+        }
+        json
+    }
+
+    fn with_history(&self, json: Value, request: &Request) -> Value {
+        let places = self.places();
+        let own = &json[places.history];
+        let system = request.system.iter().filter(|_| places.system.is_none());
+        let is_same_prompt = own.is_string()
+            && system.clone().next().is_none()
+            && matches!(&request.turns[..], [only] if only.is_only(own));
+        if is_same_prompt {
+            return json;
+        }
+        json.listing(places.history, self.write_turns(system.chain(&request.turns)))
+    }
+
+    fn with_tools(&self, mut json: Value, request: &Request) -> Value {
+        let (places, layout) = (self.places(), self.layout());
+        let place =
+            |given: &'static str| if given.is_empty() { layout.tool_lists[0] } else { given };
+        for path in layout.tool_lists {
+            json = match request.tools.iter().find(|list| place(list.place) == *path) {
+                Some(list) => match layout.write_list(list) {
+                    same if same.is(json.at_path(path)) => json,
+                    written => json.with_path(path, written),
+                },
+                None if json.at_path(path).is_container() => json.removed(path),
+                None => json,
+            };
+        }
+        if request.is_without_tools {
+            return fields::without(json, places.beside_tools);
+        }
+        json = places.choice.write(json, &request.choice, self);
+        choice::renamed(json, places.mentions, &request.renames)
+    }
+}
+
+fn with_setting(json: Value, places: &Places, setting: Setting, value: &Value) -> Value {
+    let paths = places.settings.iter().filter(|(own, _)| *own == setting);
+    let paths: Vec<String> = paths.map(|(_, path)| spelled(&json, path)).collect();
+    let stated = paths.iter().find(|path| !json.at_path(path).is_null());
+    match stated.or(paths.first()) {
+        Some(path) => json.stating(path, Some(value.clone()).filter(|value| !value.is_null())),
+        None => json,
+    }
 }

@@ -1,0 +1,50 @@
+//! The errors that providers answer with.
+
+use crate::conversation::Failure;
+use crate::json::Value;
+
+/// Routers and proxies answer in one another's forms, so every form is known on every API.
+pub(crate) fn failure_in(value: &Value) -> Option<Failure> {
+    let exception = value.members().iter().find(|(key, _)| key.ends_with("Exception"));
+    let nested = [&value["error"], &value["choices"][0]["error"], &value["x_groq"]["error"]];
+    let error = nested.into_iter().find(|error| !is_blank(error));
+    match error.or(exception.map(|(_, error)| error)) {
+        Some(error) => Some(read_failure(error)),
+        None => is_error(value).then(|| read_failure(value)),
+    }
+}
+
+/// Whether the payload as a whole is an error.
+fn is_error(value: &Value) -> bool {
+    let has_message = ["message", "Message"].iter().any(|key| value[*key].is_string())
+        || !value["detail"].is_null();
+    // Some servers put `"code": 0, "message": "Success"` on every good answer.
+    let is_answer = ["choices", "candidates", "output", "content", "steps"]
+        .iter()
+        .any(|key| !value[*key].one_or_many().is_empty())
+        || value["code"].as_count() == Some(0);
+    ["type", "object", "event_type"].iter().any(|key| value[*key].text() == "error")
+        || (has_message && !is_answer)
+}
+
+/// Whether an error's field was only left at its default, as serialisers of typed structs write it.
+fn is_blank(error: &Value) -> bool {
+    error.as_bool() != Some(true)
+        && error.text().is_empty()
+        && error.as_decimal().is_none_or(|_| error.as_count() == Some(0))
+        && error.items().iter().all(is_blank)
+        && error.members().iter().all(|(_, member)| is_blank(member))
+}
+
+/// An error object, or only a message.
+pub(crate) fn read_failure(error: &Value) -> Failure {
+    let message = [error, &error["message"], &error["Message"]].into_iter().find_map(Value::as_str);
+    let message = message.map_or_else(|| error.to_string(), str::to_owned);
+    let word = |keys: &[&str]| {
+        let mut words = keys.iter().map(|key| error[*key].text());
+        words.find(|word| !matches!(*word, "" | "error")).unwrap_or_default().to_owned()
+    };
+    let status = error["code"].as_count().filter(|code| (400..600).contains(code)).unwrap_or(500);
+    let failure = Failure::new(status as u16, message);
+    Failure { kind: word(&["status", "type"]), code: word(&["code"]), ..failure }
+}

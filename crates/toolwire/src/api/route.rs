@@ -1,0 +1,93 @@
+//! What a request's path says, and the path of an API. `addresses.jsonc` has the facts.
+
+use std::sync::LazyLock;
+
+use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, percent_decode_str, utf8_percent_encode};
+
+use super::Api;
+use crate::json::{Value, data_file};
+use crate::util::Text;
+
+static ADDRESSES: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("addresses.jsonc")));
+const IN_PATH: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'.').remove(b'_');
+const MODEL: &str = "{model}";
+
+pub(crate) struct Route {
+    pub(crate) api: Api,
+    /// `None` where the body names the model, and says whether to stream.
+    in_path: Option<(Text, bool)>,
+}
+
+/// Where an API's requests go.
+#[non_exhaustive]
+pub struct Address {
+    /// The usual start of the path, such as `/v1`.
+    pub version: &'static str,
+    /// The rest of the path.
+    pub path: String,
+    /// The header for a key, and what stands before the key in it.
+    pub key_header: (&'static str, &'static str),
+    /// Other headers that the API demands.
+    pub headers: Vec<(&'static str, &'static str)>,
+}
+
+impl Route {
+    /// The end of a path tells its API.
+    pub(crate) fn of(path: &str) -> Option<Self> {
+        let path = percent_decode_str(path.split('?').next()?).decode_utf8_lossy();
+        let path = path.trim_end_matches('/');
+        ADDRESSES.members().iter().find_map(|(name, facts)| {
+            let version = if facts.has("needs_version") { facts["version"].text() } else { "" };
+            let forms = [(&facts["path"], false), (&facts["stream_path"], true)];
+            forms.into_iter().find_map(|(form, is_streamed)| {
+                let in_path = match form.as_str()?.split_once(MODEL) {
+                    Some((before, after)) => {
+                        let head = path.strip_suffix(after)?;
+                        let model = head.rsplit_once(before).map_or("", |(_, model)| model);
+                        Some((model.into(), is_streamed))
+                    }
+                    None => path.strip_suffix(form.text())?.ends_with(version).then_some(None)?,
+                };
+                Some(Self { api: Api::from_name(name)?, in_path })
+            })
+        })
+    }
+
+    /// The model that the path names, or else the request.
+    pub(crate) fn model(&self, request: &Value) -> Text {
+        self.in_path
+            .as_ref()
+            .map_or_else(|| request["model"].text().into(), |(model, _)| model.clone())
+    }
+
+    /// `None` if the request says that.
+    pub(crate) fn is_streamed(&self) -> Option<bool> {
+        self.in_path.as_ref().map(|(_, is_streamed)| *is_streamed)
+    }
+
+    /// Of two APIs that share a path, a target's own is meant.
+    pub(crate) fn api_for(&self, target_s: Api) -> Api {
+        let path = |api: Api| ["version", "path"].map(|key| &ADDRESSES[api.as_str()][key]);
+        if path(target_s) == path(self.api) { target_s } else { self.api }
+    }
+}
+
+impl Api {
+    pub(crate) fn address(self, model: &str, is_streamed: bool) -> Address {
+        let facts = &ADDRESSES[self.as_str()];
+        // Gemini lists its models under names that repeat this step of the path.
+        let model = utf8_percent_encode(model.trim_start_matches("models/"), IN_PATH).to_string();
+        let form = facts.get("stream_path").filter(|_| is_streamed).unwrap_or(&facts["path"]);
+        let mut path = form.text().replace(MODEL, &model);
+        if let Some(query) = facts["stream_query"].as_str().filter(|_| is_streamed) {
+            path = format!("{path}?{query}");
+        }
+        let headers = facts["headers"].members().iter();
+        Address {
+            version: facts["version"].text(),
+            path,
+            key_header: (facts["key"][0].text(), facts["key"][1].text()),
+            headers: headers.map(|(name, value)| (name.as_str(), value.text())).collect(),
+        }
+    }
+}

@@ -1,0 +1,325 @@
+//! The one state machine for an exchange over HTTP. It says what to send, what to give the client, and
+//! when that is all, so a server or a client's transport only moves bytes.
+//!
+//! ```text
+//!            ┌───────────── a retry ─────────────┐
+//!            ▼                                   │
+//! start ─▶ Send ─ answered ─▶ Begin ─▶ Read ─ ended ─▶ Done
+//!   │        │               (a stream) ▲ │
+//!   │        └─▶ Pass                   └─┴─ received ─▶ Emit (a stream)
+//!   └─▶ Respond (a refusal)
+//! ```
+//!
+//! A whole answer is collected and given as one `Respond`, so that a failure can still have a status of
+//! its own. If a retry fails in any way, the client gets the attempt before it.
+
+use std::borrow::Cow;
+use std::collections::VecDeque;
+use std::{fmt, mem};
+
+use super::{Exchange, Gateway, Report};
+use crate::diagnostics::{Error, ErrorCode};
+
+/// Names and values. Each character of a value stands for one byte, as in JavaScript's `Headers`.
+pub type Headers = Vec<(String, String)>;
+
+/// The headers that describe a body's bytes, and are wrong once it is rewritten.
+const BODY_HEADERS: [&str; 8] = [
+    "content-length",
+    "content-encoding",
+    "transfer-encoding",
+    "content-md5",
+    "content-digest",
+    "repr-digest",
+    "digest",
+    "etag",
+];
+const HELD_OPTION: &str = "--max-held-bytes, or the option of that name";
+const SIGNED: &str = "a SigV4 signature covers the host and the body, which change here; \
+    use a Bedrock API key (AWS_BEARER_TOKEN_BEDROCK)";
+
+/// Takes one request to a model through all its attempts. It does no I/O.
+///
+/// ```
+/// use toolwire::{Gateway, Step};
+///
+/// # fn post(_: &str, _: toolwire::Headers, _: &[u8]) -> (u16, toolwire::Headers, Vec<Vec<u8>>) {
+/// #     (200, Vec::new(), vec![br#"{"choices": []}"#.to_vec()])
+/// # }
+/// # let (headers, given) = (Vec::new(), br#"{"tools": [{"function": {"name": "clock.now"}}]}"#);
+/// let gateway = Gateway::new().retries(1);
+/// let mut driver = gateway.drive("https://api.openai.com", "/v1/chat/completions", headers, given);
+/// let mut pieces = Vec::new().into_iter();
+/// loop {
+///     match driver.step() {
+///         Step::Send { path, headers, body } => {
+///             let (status, headers, answer) = post(&path, headers, body.as_deref().unwrap_or(given));
+///             driver.answered(status, headers);
+///             pieces = answer.into_iter();
+///         }
+///         Step::Read => match pieces.next() {
+///             Some(piece) => driver.received(&piece),
+///             None => driver.ended(),
+///         },
+///         Step::Done => break,
+///         for_client => println!("{for_client:?}"),
+///     }
+/// }
+/// assert_eq!(driver.report().tool_count(), 1);
+/// ```
+pub struct Driver {
+    exchange: Exchange,
+    path: String,
+    /// Those of the request.
+    headers: Headers,
+    steps: VecDeque<Step>,
+    state: State,
+    client: Client,
+    /// The status and the headers of the attempt that is being read.
+    head: (u16, Headers),
+    problem: Option<&'static str>,
+}
+
+/// What to do next.
+#[derive(Debug)]
+pub enum Step {
+    /// Post this to the provider, and tell [`answered`](Driver::answered) how it begins to respond.
+    Send {
+        /// With its query, to append to the provider's URL.
+        path: String,
+        /// The request's own, as far as they still hold.
+        headers: Headers,
+        /// `None` if the client's request goes as it is.
+        body: Option<Vec<u8>>,
+    },
+    /// Give [`received`](Driver::received) the next decompressed bytes of the provider's response, or say
+    /// that it has [`ended`](Driver::ended).
+    Read,
+    /// Give the client the provider's response as it is.
+    Pass,
+    /// Give the client this whole response.
+    Respond {
+        /// Its HTTP status.
+        status: u16,
+        /// Without a length.
+        headers: Headers,
+        /// Uncompressed.
+        body: Vec<u8>,
+    },
+    /// Begin a streamed response to the client.
+    Begin {
+        /// Its HTTP status.
+        status: u16,
+        /// Without a length.
+        headers: Headers,
+    },
+    /// Add these bytes to that stream.
+    Emit(Vec<u8>),
+    /// Nothing more is to be done.
+    Done,
+}
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+enum State {
+    FirstRequest,
+    Retry,
+    Reading,
+    Over,
+}
+
+enum Client {
+    /// The body so far, with the head of the last attempt that has ended.
+    Whole(Vec<u8>, (u16, Headers)),
+    Stream,
+}
+
+impl Gateway {
+    /// Starts a [`Driver`] for a POST that this gateway [`rewrites`](Self::rewrites). `upstream` is the
+    /// provider's URL, to which `path` and its query are appended. The body must not be compressed.
+    pub fn drive(&self, upstream: &str, path: &str, headers: Headers, body: &[u8]) -> Driver {
+        let url = format!(
+            "{}{path}",
+            upstream.split('?').next().unwrap_or_default().trim_end_matches('/')
+        );
+        let gateway = if self.host.is_empty() { &self.clone().host(upstream) } else { self };
+        let (exchange, sent) = gateway.exchange(&url, body);
+        let (steps, head, problem) = Default::default();
+        let (path, state, client) =
+            (path.to_owned(), State::FirstRequest, Client::Whole(Vec::new(), Default::default()));
+        let mut driver = Driver { exchange, path, headers, steps, state, client, head, problem };
+        let sent = if let Cow::Owned(sent) = sent { Some(sent) } else { None };
+        if driver.is_signed() && (sent.is_some() || driver.was_for_another_host(upstream)) {
+            driver.fail(400, "signed-request", SIGNED);
+        } else {
+            driver.send(sent);
+        }
+        driver
+    }
+}
+
+impl Driver {
+    /// The next step. `Send` and `Read` must each be answered before another is asked for.
+    pub fn step(&mut self) -> Step {
+        self.steps.pop_front().unwrap_or(if self.state == State::Reading {
+            Step::Read
+        } else {
+            Step::Done
+        })
+    }
+
+    /// Whether the provider's response may have to be read, and so must come in a known compression.
+    pub fn reads_answer(&self) -> bool {
+        self.exchange.rewrites_answer()
+    }
+
+    /// The provider has begun to respond.
+    pub fn answered(&mut self, status: u16, headers: Headers) {
+        let (is_success, is_first) =
+            ((200..300).contains(&status), self.state == State::FirstRequest);
+        if is_first && !(is_success && self.exchange.rewrites_answer()) {
+            return self.end_with(Step::Pass);
+        }
+        if !is_success {
+            return self.fail(502, "retry-failed", &format!("a retry got the status {status}"));
+        }
+        let headers = without(headers, &BODY_HEADERS);
+        if is_first
+            && (self.exchange.rewrites_stream()
+                || header(&headers, "content-type").starts_with("text/event-stream"))
+        {
+            self.client = Client::Stream;
+            self.steps.push_back(Step::Begin { status, headers: headers.clone() });
+        }
+        (self.head, self.state) = ((status, headers), State::Reading);
+    }
+
+    /// The next bytes of the provider's response.
+    pub fn received(&mut self, bytes: &[u8]) {
+        match self.exchange.push(bytes) {
+            Ok(restored) => self.emit(restored),
+            Err(error) => self.cannot_read(&error),
+        }
+    }
+
+    /// The provider's response has ended.
+    pub fn ended(&mut self) {
+        let ending = match self.exchange.finish() {
+            Ok(ending) => ending,
+            Err(error) => return self.cannot_read(&error),
+        };
+        if let Client::Whole(_, head) = &mut self.client {
+            *head = mem::take(&mut self.head);
+        }
+        self.emit(ending.bytes);
+        let Some(retry) = ending.retry else { return self.complete() };
+        // The provider would answer a repeated key with the same wrong answer.
+        self.headers = without(mem::take(&mut self.headers), &["idempotency-key"]);
+        self.state = State::Retry;
+        self.send(Some(retry));
+    }
+
+    /// After a failure of the network: gives the client the attempt before this one, and says whether
+    /// there is one. If not, raise the failure or call [`fail`](Self::fail).
+    pub fn fall_back(&mut self) -> bool {
+        let Some(earlier_attempt) = self.exchange.give_up() else { return false };
+        self.problem = Some("retry-failed");
+        self.emit(earlier_attempt);
+        self.complete();
+        true
+    }
+
+    /// Ends the client's response with an error in its API's form, unless it can
+    /// [fall back](Self::fall_back). `problem` names the cause for a log.
+    pub fn fail(&mut self, status: u16, problem: &'static str, message: &str) {
+        if self.fall_back() {
+            return;
+        }
+        let message = format!("toolwire: {message}");
+        self.problem = Some(problem);
+        let step = match self.client {
+            Client::Stream => Step::Emit(self.exchange.fail(status, &message)),
+            Client::Whole(..) => {
+                let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
+                Step::Respond { status, headers, body: self.exchange.error_body(status, &message) }
+            }
+        };
+        self.end_with(step);
+    }
+
+    /// An event that adds nothing, to add to a stream that has had nothing for some seconds. It is empty
+    /// where no such event can stand.
+    pub fn keep_alive(&mut self) -> Vec<u8> {
+        if matches!(self.client, Client::Stream) { self.exchange.keep_alive() } else { Vec::new() }
+    }
+
+    /// A stable name for what went wrong on the way, such as `retry-failed`.
+    pub fn problem(&self) -> Option<&'static str> {
+        self.problem
+    }
+
+    /// What has been changed, repaired and refused so far.
+    pub fn report(&self) -> Report {
+        self.exchange.report()
+    }
+
+    fn send(&mut self, body: Option<Vec<u8>>) {
+        let headers =
+            without(self.headers.clone(), if body.is_some() { &BODY_HEADERS } else { &[] });
+        self.steps.push_back(Step::Send { path: self.path.clone(), headers, body });
+    }
+
+    fn emit(&mut self, bytes: Vec<u8>) {
+        match &mut self.client {
+            _ if bytes.is_empty() => {}
+            Client::Whole(body, _) => body.extend(bytes),
+            Client::Stream => self.steps.push_back(Step::Emit(bytes)),
+        }
+    }
+
+    fn complete(&mut self) {
+        let step = match mem::replace(&mut self.client, Client::Stream) {
+            Client::Whole(body, (status, headers)) => Step::Respond { status, headers, body },
+            Client::Stream => Step::Done,
+        };
+        self.end_with(step);
+    }
+
+    fn end_with(&mut self, step: Step) {
+        self.steps.push_back(step);
+        self.state = State::Over;
+    }
+
+    fn cannot_read(&mut self, error: &Error) {
+        match error.code() {
+            ErrorCode::LimitExceeded => {
+                self.fail(413, "answer-too-large", &format!("{error}; see {HELD_OPTION}"))
+            }
+            _ => self.fail(502, "unreadable-answer", &error.to_string()),
+        }
+    }
+
+    fn is_signed(&self) -> bool {
+        header(&self.headers, "authorization").starts_with("AWS4-")
+            || self.path.contains("X-Amz-Signature=")
+    }
+
+    fn was_for_another_host(&self, upstream: &str) -> bool {
+        let host = header(&self.headers, "host");
+        !host.is_empty() && upstream.split('/').nth(2) != Some(host)
+    }
+}
+
+fn header<'a>(headers: &'a Headers, name: &str) -> &'a str {
+    headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+}
+
+fn without(mut headers: Headers, names: &[&str]) -> Headers {
+    headers.retain(|(own, _)| !names.iter().any(|name| own.eq_ignore_ascii_case(name)));
+    headers
+}
+
+impl fmt::Debug for Driver {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Driver").field("exchange", &self.exchange).finish_non_exhaustive()
+    }
+}

@@ -1,0 +1,136 @@
+//! One answer of the provider, with each of its alternatives.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use super::alternative::{Alternative, Notes};
+use crate::api::common::answer::Decoder;
+use crate::api::framing::Framing;
+use crate::conversation::{Answer, Event, PartId, Payload};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::exchange::Expected;
+use crate::json::Value;
+
+pub(super) struct Attempt {
+    pub(super) expected: Arc<Expected>,
+    /// It counts from 0.
+    pub(super) number: usize,
+    pub(super) decoder: Decoder,
+    alternatives: BTreeMap<usize, Alternative>,
+    /// Feedback could fit only one of several.
+    pub(super) has_alternatives: bool,
+    /// Whether a stream has begun, as opposed to a whole body.
+    pub(super) is_stream: bool,
+    pub(super) notes: Notes,
+    pub(super) held_bytes: usize,
+    /// The attempts of a stream become one stream, in which each part needs an id of its own.
+    first_part: PartId,
+    may_be_retried: bool,
+}
+
+impl Attempt {
+    pub(super) fn first(expected: Arc<Expected>, may_be_retried: bool) -> Self {
+        let (
+            number,
+            decoder,
+            alternatives,
+            has_alternatives,
+            is_stream,
+            notes,
+            held_bytes,
+            first_part,
+        ) = Default::default();
+        Self {
+            expected,
+            number,
+            decoder,
+            alternatives,
+            has_alternatives,
+            is_stream,
+            notes,
+            held_bytes,
+            first_part,
+            may_be_retried,
+        }
+    }
+
+    pub(super) fn next(&self, expected: Expected, may_be_retried: bool) -> Self {
+        let first_part =
+            self.alternatives.values().map(Alternative::next_part).max().unwrap_or(self.first_part);
+        Self {
+            number: self.number + 1,
+            first_part,
+            ..Self::first(Arc::new(expected), may_be_retried)
+        }
+    }
+
+    /// The answer in the wire's form, unless there are several.
+    pub(super) fn answer(&self) -> Option<&Answer> {
+        let only = self.alternatives.values().next()?;
+        (!self.has_alternatives && self.alternatives.len() == 1).then_some(&only.answer)
+    }
+
+    pub(super) fn is_body(&self, payload: &Value) -> bool {
+        let is_bare = self.decoder.framing() == Some(Framing::JsonLines);
+        !self.is_stream
+            && self.expected.format.is_body(payload, is_bare, is_bare && !self.expected.is_streamed)
+    }
+
+    /// The events for the client after a payload of the alternative with this index.
+    pub(super) fn read(&mut self, index: usize, payload: Payload) -> Result<Vec<Event>, Error> {
+        let (is_body, is_blank) = (payload.is_body, payload.json.is_null());
+        if is_body || !self.alternatives.contains_key(&index) {
+            let seed = format!("{} {} {index}", self.expected.turn_count, self.number);
+            let alternative = Alternative::new(
+                &self.expected,
+                index,
+                self.first_part,
+                seed.into(),
+                self.may_be_retried,
+            );
+            self.alternatives.insert(index, alternative);
+        }
+        let Some(alternative) = self.alternatives.get_mut(&index) else { return Ok(Vec::new()) };
+        self.held_bytes -= alternative.held_bytes();
+        let events = alternative.read(payload, &mut self.notes)?;
+        self.held_bytes += alternative.held_bytes();
+        self.is_stream |= !is_body && !is_blank && alternative.has_begun();
+        Ok(events)
+    }
+
+    /// All that is left of each alternative. The last has the stream's closing `[DONE]`.
+    pub(super) fn end(&mut self, done: Option<Payload>) -> Vec<(usize, Vec<Event>)> {
+        if self.alternatives.is_empty() {
+            _ = self.read(0, Payload::default());
+        }
+        let last = self.alternatives.last_key_value().map(|(last, _)| *last);
+        let events = self.alternatives.iter_mut().map(|(index, alternative)| {
+            let own = done
+                .as_ref()
+                .map(|done| if last == Some(*index) { done.clone() } else { Payload::default() });
+            (*index, alternative.end(own, &mut self.notes))
+        });
+        let events = events.collect();
+        self.held_bytes = self.alternatives.values().map(Alternative::held_bytes).sum();
+        events
+    }
+
+    /// Whether an event that cannot be read may be about a call. A client with a more lenient parser
+    /// could run that call, in its wire form.
+    pub(super) fn may_hide_call(&self, bytes: &[u8]) -> bool {
+        let may_be_piece =
+            bytes.contains(&b'{') && self.alternatives.values().any(Alternative::holds_calls);
+        may_be_piece || self.expected.format.answer_layout().may_have_call(bytes)
+    }
+
+    /// Fails if the answer's last bytes, which are no whole event, may have a call.
+    pub(super) fn check_last(&self, bytes: &[u8]) -> Result<(), Error> {
+        if self.expected.format.answer_layout().may_have_call(bytes) {
+            return Err(Error::new(
+                ErrorCode::InvalidResponse,
+                "the answer stops in the middle of a call",
+            ));
+        }
+        Ok(())
+    }
+}

@@ -1,0 +1,101 @@
+//! The client's side of an answer. The attempts of a stream become one stream here.
+
+use std::collections::BTreeMap;
+use std::sync::Arc;
+
+use crate::api::common::answer::{Decoder, Encoder, Writer, Written};
+use crate::conversation::{Event, EventKind, Failure};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::exchange::Expected;
+
+pub(super) struct Client {
+    expected: Arc<Expected>,
+    /// One for each alternative.
+    writers: BTreeMap<usize, Writer>,
+    encoder: Encoder,
+    /// The number of the attempt whose start the client has had.
+    opened_by: Option<usize>,
+    pub(super) has_had_call: bool,
+}
+
+impl Client {
+    pub(super) fn new(expected: Arc<Expected>) -> Self {
+        Self {
+            expected,
+            writers: BTreeMap::new(),
+            encoder: Encoder::default(),
+            opened_by: None,
+            has_had_call: false,
+        }
+    }
+
+    /// The client gets the framing that the provider uses.
+    pub(super) fn follow(&mut self, decoder: &Decoder) -> Result<(), Error> {
+        self.encoder.has_names |= decoder.has_names();
+        match decoder.framing() {
+            Some(own) if *self.encoder.framing.get_or_insert(own) != own => Err(Error::new(
+                ErrorCode::InvalidResponse,
+                "the retry was answered in another framing",
+            )),
+            _ => Ok(()),
+        }
+    }
+
+    /// The payloads for these events of one alternative, in the attempt with this number.
+    pub(super) fn write(
+        &mut self,
+        index: usize,
+        mut events: Vec<Event>,
+        attempt: usize,
+    ) -> Vec<Written> {
+        let (mut written, is_continued) =
+            (Vec::new(), self.opened_by.is_some_and(|first| first != attempt));
+        self.has_had_call |= events.iter().any(|event| matches!(event.kind(), EventKind::Call(..)));
+        let writer = self.writer(index);
+        if is_continued && !events.is_empty() {
+            events.retain(|event| !matches!(event.kind(), EventKind::Start(_)));
+            writer.renumber();
+        }
+        writer.write(&events, &mut written);
+        if writer.has_begun() {
+            self.opened_by.get_or_insert(attempt);
+        }
+        written
+    }
+
+    pub(super) fn encode(&mut self, written: Vec<Written>, is_stream: bool) {
+        self.encoder.is_stream |= is_stream;
+        written.into_iter().for_each(|one| self.encoder.write(one));
+    }
+
+    /// `cut_off` has the provider's last bytes, if those are no whole event.
+    pub(super) fn close(&mut self, cut_off: &[u8]) {
+        if cut_off.is_empty() { self.encoder.close() } else { self.encoder.raw(cut_off) }
+    }
+
+    pub(super) fn keep_alive(&mut self) {
+        if let Some(written) = self.writers.values_mut().find_map(Writer::keep_alive) {
+            self.encoder.write(written);
+        }
+    }
+
+    /// The last bytes of a stream that ends with this error.
+    pub(super) fn fail(&mut self, failure: Failure) -> Vec<u8> {
+        self.encoder.framing.get_or_insert(self.expected.format.answer_layout().framing);
+        self.encoder.has_names |= !self.encoder.has_begun();
+        let mut written = Vec::new();
+        self.writer(0).fail(failure, &mut written);
+        self.encode(written, true);
+        self.encoder.close();
+        self.take_bytes()
+    }
+
+    pub(super) fn take_bytes(&mut self) -> Vec<u8> {
+        self.encoder.take()
+    }
+
+    fn writer(&mut self, index: usize) -> &mut Writer {
+        let Expected { format, echoes, .. } = &*self.expected;
+        self.writers.entry(index).or_insert_with(|| Writer::new(*format, echoes.clone()))
+    }
+}

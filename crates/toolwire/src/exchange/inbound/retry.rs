@@ -1,0 +1,171 @@
+//! Decides whether the model is asked again, and holds back what the client must then not see.
+//!
+//! The rest of a wrong attempt is kept until the next has said something, so that the client can still
+//! get it if the retry fails.
+
+use std::mem;
+
+use super::attempt::Attempt;
+use super::feedback;
+use crate::conversation::{Event, EventKind, Node, Turn};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::exchange::outbound::{Original, Rewritten};
+use crate::exchange::{Expected, Fate, Outcome};
+
+pub(super) struct Retry {
+    left: usize,
+    /// It is kept only while a retry is left.
+    original: Option<Original>,
+    /// The earlier attempts and their feedback.
+    hidden: Vec<Node<Turn>>,
+    /// The next request, once this attempt has gone wrong.
+    due: Option<(Vec<u8>, Expected)>,
+    fallback: Option<Fallback>,
+    /// The events of this attempt before it has said anything, while there is a fallback.
+    opening: Vec<Event>,
+    /// What became of the calls of the attempts that cannot be fallen back on.
+    outcomes: Vec<Outcome>,
+    pub(super) held_bytes: usize,
+}
+
+/// The rest of an attempt that went wrong.
+struct Fallback {
+    events: Vec<Event>,
+    number: usize,
+    is_stream: bool,
+    outcomes: Vec<Outcome>,
+}
+
+impl Retry {
+    pub(super) fn new(original: Original, left: usize) -> Self {
+        let (hidden, due, fallback, opening, outcomes, held_bytes) = Default::default();
+        Self {
+            left,
+            original: (left > 0).then_some(original),
+            hidden,
+            due,
+            fallback,
+            opening,
+            outcomes,
+            held_bytes,
+        }
+    }
+
+    pub(super) fn is_possible(&self) -> bool {
+        self.left > 0
+    }
+
+    pub(super) fn is_due(&self) -> bool {
+        self.due.is_some()
+    }
+
+    /// Those of an attempt's next events that go to the client now. It fails for a retry that has
+    /// ended without saying anything.
+    pub(super) fn pass(
+        &mut self,
+        mut events: Vec<Event>,
+        attempt: &Attempt,
+        client_has_call: bool,
+    ) -> Result<Vec<Event>, Error> {
+        match &mut self.fallback {
+            Some(fallback) if self.due.is_some() => {
+                self.held_bytes += size(&events);
+                fallback.events.extend(events);
+                return Ok(Vec::new());
+            }
+            Some(_) => {
+                if let Some(failure) = attempt.answer().and_then(|answer| answer.failure()) {
+                    return Err(failure.to_error());
+                }
+                if !events.iter().any(says_something) {
+                    return self.wait(events);
+                }
+                events.splice(..0, mem::take(&mut self.opening));
+                self.drop_fallback();
+            }
+            None => {}
+        }
+        // A client that has had a call may have run it.
+        if events.iter().any(Event::is_stop) && !client_has_call && self.plan(attempt) {
+            let is_new = |event: &Event| {
+                matches!(
+                    event.kind(),
+                    EventKind::Start(_)
+                        | EventKind::PartStart(..)
+                        | EventKind::Call(..)
+                        | EventKind::Stop(_)
+                )
+            };
+            let rest = events.split_off(events.iter().position(is_new).unwrap_or_default());
+            self.held_bytes = size(&rest);
+            let (number, is_stream) = (attempt.number, attempt.is_stream);
+            self.fallback =
+                Some(Fallback { events: rest, number, is_stream, outcomes: Vec::new() });
+        }
+        Ok(events)
+    }
+
+    fn wait(&mut self, events: Vec<Event>) -> Result<Vec<Event>, Error> {
+        if events.iter().any(Event::ends_answer) {
+            return Err(Error::new(ErrorCode::InvalidResponse, "the retry got an empty answer"));
+        }
+        self.held_bytes += size(&events);
+        self.opening.extend(events);
+        Ok(Vec::new())
+    }
+
+    fn drop_fallback(&mut self) {
+        self.outcomes.extend(self.fallback.take().into_iter().flat_map(|own| own.outcomes));
+        self.held_bytes = 0;
+    }
+
+    /// Makes a retry due, if the attempt went wrong and asking again may help.
+    fn plan(&mut self, attempt: &Attempt) -> bool {
+        let Some((original, answer)) = self.original.as_ref().zip(attempt.answer()) else {
+            return false;
+        };
+        let Some(turns) = feedback::turns(answer, &attempt.notes.outcomes, attempt.expected.format)
+        else {
+            return false;
+        };
+        self.hidden.extend(turns);
+        if let Ok(Rewritten { body: Some(body), expected, .. }) = original.rewrite(&self.hidden) {
+            (self.due, self.left) = (Some((body, expected)), self.left - 1);
+            self.original.take_if(|_| self.left == 0);
+        }
+        self.is_due()
+    }
+
+    /// The request that is due after this attempt, which has ended.
+    pub(super) fn begin(&mut self, attempt: &mut Attempt) -> Option<(Vec<u8>, Expected)> {
+        let due = self.due.take()?;
+        self.fallback.as_mut()?.outcomes = mem::take(&mut attempt.notes.outcomes);
+        Some(due)
+    }
+
+    /// The events of the fallback, with the number of its attempt and whether that was a stream.
+    pub(super) fn give_up(&mut self, attempt: &mut Attempt) -> Option<(Vec<Event>, usize, bool)> {
+        let fallback = self.fallback.take()?;
+        if self.due.take().is_none() {
+            attempt.notes.outcomes = fallback.outcomes;
+        }
+        Some((fallback.events, fallback.number, fallback.is_stream))
+    }
+
+    pub(super) fn earlier_outcomes(&self) -> impl Iterator<Item = Outcome> {
+        let outcomes =
+            self.outcomes.iter().chain(self.fallback.iter().flat_map(|own| &own.outcomes));
+        outcomes.map(|outcome| Outcome { fate: Fate::Retried, ..outcome.clone() })
+    }
+}
+
+fn says_something(event: &Event) -> bool {
+    matches!(
+        event.kind(),
+        EventKind::Delta(..) | EventKind::PartEnd(..) | EventKind::Call(..) | EventKind::Stop(_)
+    )
+}
+
+fn size(events: &[Event]) -> usize {
+    events.iter().map(Event::size).sum()
+}

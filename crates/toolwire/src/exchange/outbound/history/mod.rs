@@ -1,0 +1,163 @@
+//! Mends a conversation's earlier calls and results, so that a target takes them.
+//!
+//! It works round by round. A round is the model's turns ([`calls`]), and then all others up to its
+//! next ([`results`]). [`arrange`] puts both in the order that the API wants. A round depends on a
+//! later one only where the API itself takes a late result, so when a client appends to its history,
+//! the mended history is appended to as well.
+
+mod arrange;
+mod calls;
+mod ids;
+mod results;
+
+use std::mem;
+
+use foldhash::{HashMap, HashSet};
+
+use super::change;
+use crate::api::common::{Placement, Rules};
+use crate::api::{Api, ModelApi};
+use crate::conversation::{Call, Node, Part, Request, Role, ToolName, Turn};
+use crate::diagnostics::{Change, ChangeCode};
+use crate::facade::CompiledTools;
+use crate::targets::Target;
+use crate::util::Text;
+use ids::Ids;
+
+pub(in crate::exchange) struct Mender<'a> {
+    api: Api,
+    rules: &'static Rules,
+    /// The request's key for its history, for the report.
+    history_key: &'static str,
+    target: &'a Target,
+    tools: Option<&'a CompiledTools>,
+    keeps_namespaces: bool,
+    /// The placeholder for a signature, if the model demands one.
+    signature: Option<&'a str>,
+    ids: Ids,
+    /// Whether the provider has a part of the history, with calls and results that are not here.
+    is_stored: bool,
+    /// The calls of earlier rounds that may still get a result, by the ids that the client gave them.
+    lingering: HashMap<Text, Vec<Call>>,
+    changes: Vec<Change>,
+}
+
+/// The round that is being mended.
+struct Round {
+    model_turns: Vec<Node<Turn>>,
+    other_turns: Vec<Node<Turn>>,
+    calls: Vec<PastCall>,
+}
+
+struct PastCall {
+    /// As the client wrote it.
+    given: Call,
+    /// With the id and the name that are sent.
+    sent: Call,
+    /// Its turn among the model's of this round.
+    turn: usize,
+    result: Outcome,
+}
+
+enum Outcome {
+    Missing,
+    /// Its turn among the round's other turns, and its place in that.
+    At(usize, usize),
+    Added(Node<Part>),
+}
+
+impl<'a> Mender<'a> {
+    pub(in crate::exchange) fn new(
+        api: Api,
+        format: &dyn ModelApi,
+        target: &'a Target,
+        tools: Option<&'a CompiledTools>,
+        keeps_namespaces: bool,
+    ) -> Self {
+        let (rules, history_key) = (format.rules(), format.places().history);
+        let (signature, ids, is_stored, lingering, changes) = Default::default();
+        Self {
+            api,
+            rules,
+            history_key,
+            target,
+            tools,
+            keeps_namespaces,
+            signature,
+            ids,
+            is_stored,
+            lingering,
+            changes,
+        }
+    }
+
+    pub(in crate::exchange) fn mend(mut self, request: &mut Request, changes: &mut Vec<Change>) {
+        self.signature =
+            self.target.history().signature(&request.model).filter(|_| self.rules.has_signatures);
+        self.is_stored = request.storage.has_history;
+        let answered = self.answered_anywhere(&request.turns);
+        let mut turns = mem::take(&mut request.turns).into_iter().peekable();
+        while turns.peek().is_some() {
+            let mut take = |is_model_s: bool| {
+                Vec::from_iter(std::iter::from_fn(|| {
+                    turns.next_if(|turn| (turn.role == Role::Model) == is_model_s)
+                }))
+            };
+            let mut round =
+                Round { model_turns: take(true), other_turns: take(false), calls: Vec::new() };
+            self.mend_calls(&mut round);
+            let has_strays = self.pair_results(&mut round);
+            self.add_results(&mut round, &answered);
+            self.arrange(round, has_strays, &mut request.turns);
+        }
+        changes.append(&mut self.changes);
+    }
+
+    /// Where a result may stand anywhere after its call: the positions of the calls that have one.
+    fn answered_anywhere(&self, turns: &[Node<Turn>]) -> HashSet<usize> {
+        let (mut answered, mut unclaimed) = (HashSet::default(), HashMap::<&str, usize>::default());
+        if self.rules.placement != Placement::Items {
+            return answered;
+        }
+        let rounds = turns
+            .chunk_by(|earlier, later| earlier.role == Role::Model || later.role != Role::Model);
+        for round in rounds.rev() {
+            let parts = || {
+                round.iter().flat_map(|turn| turn.parts.iter().map(|part| (turn.position, part)))
+            };
+            for id in parts().filter_map(|(_, part)| part.as_result()?.call.id()) {
+                *unclaimed.entry(id).or_default() += 1;
+            }
+            for (position, id) in
+                parts().filter_map(|(position, part)| Some((position, part.as_call()?.id()?)))
+            {
+                if let Some(count @ 1..) = unclaimed.get_mut(id) {
+                    *count -= 1;
+                    answered.insert(position);
+                }
+            }
+        }
+        answered
+    }
+
+    /// The name that the model knows a tool by. One that is not offered any more gets a legal name.
+    fn wire_name(&self, source: &ToolName) -> ToolName {
+        let namespace = source.namespace.clone().filter(|_| self.keeps_namespaces);
+        let rule = &self.target.tool_capabilities().tool_names;
+        let name = match self.tools.and_then(|tools| tools.meant(source)) {
+            Some(tool) => tool.parts().name.clone(),
+            None if self.tools.is_some_and(|tools| tools.is_built_in(source)) => {
+                source.name.clone()
+            }
+            None if self.keeps_namespaces => {
+                rule.first_free(&source.name, &HashSet::default(), "tool")
+            }
+            None => rule.first_free(&source.flattened(), &HashSet::default(), "tool"),
+        };
+        ToolName { namespace, name }
+    }
+
+    fn note(&mut self, code: ChangeCode, position: usize) {
+        self.changes.push(change(code, format!("/{}/{position}", self.history_key)));
+    }
+}

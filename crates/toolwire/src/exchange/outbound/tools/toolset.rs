@@ -1,0 +1,174 @@
+//! All the tools of one request, compiled.
+
+use std::sync::Arc;
+
+use foldhash::{HashMap, HashSet};
+
+use crate::api::common::tools::FunctionDeclaration;
+use crate::conversation::{Renames, Tool, ToolKind, ToolList, ToolName};
+use crate::diagnostics::{Error, ErrorCode};
+use crate::exchange::outbound::Destination;
+use crate::exchange::outbound::prompt::free_text_schema;
+use crate::facade::{CompiledTool, CompiledTools, Compiler, too_many};
+use crate::json::{Strictness, Value, parse_within};
+use crate::source::{Declaration, Source, read_function};
+use crate::util::Text;
+
+pub(in crate::exchange) struct Toolset {
+    /// A tool that takes free text is here too, as a function with one string.
+    pub(in crate::exchange) compiled: Arc<CompiledTools>,
+    /// Each tool that was left out, and then what is wrong with the tools as a whole.
+    pub(in crate::exchange) errors: Vec<Error>,
+    /// Whether a built-in tool has no name, and so may bring functions of any name.
+    pub(in crate::exchange) has_nameless: bool,
+    /// What is sent for each tool of each list.
+    pub(super) offers: Vec<Vec<Offer>>,
+    pub(super) renames: Renames,
+    /// The client's own tools, and its lists of them.
+    declared: HashMap<ToolName, Tool>,
+    sources: Vec<(&'static str, Value)>,
+}
+
+pub(super) enum Offer {
+    Same,
+    /// Its JSON is printed once for all requests.
+    Changed {
+        name: ToolName,
+        json: Value,
+    },
+    LeftOut,
+}
+
+impl Toolset {
+    pub(super) fn new(lists: &[&ToolList], to: &Destination<'_>) -> Result<Self, Error> {
+        let (layout, options) = (to.api.layout(), &to.gateway.options);
+        let mut compiler = Compiler::new(to.target(), to.api, options, to.keeps_namespaces());
+        let (mut offers, mut sources, mut all) = (Vec::new(), Vec::new(), Vec::new());
+        for list in lists {
+            // The compiler needs all of a tool built, and the cache must not keep the whole request.
+            let text = Text::copy(&list.json.verbatim_text());
+            let json = parse_within(&text, Strictness::File, &options.limits)
+                .map_err(|error| error.in_text(&text))?;
+            let tools = layout.read_list(list.place, &json).tools;
+            offers.push(compile_list(&tools, &mut compiler, to));
+            sources.push((list.place, Value::verbatim(text)));
+            all.extend(tools);
+        }
+        let compiled = compiler.finish();
+        let mut errors = compiled.errors().to_vec();
+        let mut renames = HashMap::default();
+        for (tool, offer) in all.iter().zip(offers.iter().flatten()) {
+            match (offer, tool.kind) {
+                (Offer::Changed { name, .. }, _) if name.name != tool.name.name => {
+                    renames.insert(tool.name.name.clone(), Some(name.name.clone()));
+                }
+                (Offer::LeftOut, _) if compiled.meant(&tool.name).is_none() => {
+                    renames.insert(tool.name.name.clone(), None);
+                }
+                (_, ToolKind::BuiltIn | ToolKind::Nameless | ToolKind::Search)
+                    if to.gateway.prompts_tools =>
+                {
+                    let error = Error::new(
+                        ErrorCode::ForeignTool,
+                        "a built-in tool cannot be offered by prompt",
+                    );
+                    errors.push(error.in_tool(&tool.name.name));
+                }
+                _ => {}
+            }
+        }
+        errors.extend(too_many(compiled.iter().count(), to.target()));
+        Ok(Self {
+            compiled: Arc::new(compiled),
+            errors,
+            has_nameless: all
+                .iter()
+                .any(|tool| matches!(tool.kind, ToolKind::Nameless | ToolKind::Search)),
+            offers,
+            renames: Arc::new(renames),
+            declared: all.into_iter().map(|tool| (tool.name.clone(), tool)).collect(),
+            sources,
+        })
+    }
+
+    /// The client's own declaration of a tool.
+    pub(in crate::exchange) fn declared(&self, name: &ToolName) -> Option<&Tool> {
+        self.declared.get(name)
+    }
+
+    pub(in crate::exchange) fn kind_of(&self, tool: &CompiledTool) -> ToolKind {
+        self.declared(&tool.source_name()).map_or(ToolKind::Function, |own| own.kind)
+    }
+
+    /// The client's list at this path of its request.
+    pub(in crate::exchange::outbound) fn source_at(&self, path: &str) -> Option<Value> {
+        self.sources.iter().find(|(place, _)| *place == path).map(|(_, list)| list.clone())
+    }
+}
+
+fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_>) -> Vec<Offer> {
+    let is_compiled = |tool: &&Tool| matches!(tool.kind, ToolKind::Function | ToolKind::FreeText);
+    let (functions, others): (Vec<&Tool>, Vec<&Tool>) = tools.iter().partition(is_compiled);
+    let mut described = HashSet::default();
+    let declarations = functions.iter().map(|tool| {
+        // A flattened namespace's description goes with its first function.
+        let is_first = !to.keeps_namespaces()
+            && tool.kind == ToolKind::Function
+            && described.insert(&tool.name.namespace);
+        declaration(tool, tool.namespace_description().filter(|_| is_first), to)
+    });
+    let declarations: Vec<Declaration> = declarations.collect();
+    let reserved: Vec<Text> =
+        others.iter().map(|tool| tool.name.name.clone()).filter(|name| !name.is_empty()).collect();
+    let layout = to.api.layout();
+    let target_at = |position: usize| {
+        let entry = &functions[position].json;
+        to.provider.target_for(layout.asks_for_strict(entry), layout.is_classic(entry))
+    };
+    let mut places = compiler.add(&declarations, &reserved, target_at).into_iter();
+    let offer = |tool: &Tool| {
+        if !is_compiled(&tool) {
+            return Offer::Same;
+        }
+        let compiled = places.next().flatten().and_then(|place| compiler.tool(place));
+        compiled.map_or(Offer::LeftOut, |compiled| offer(tool, compiled.parts(), to))
+    };
+    tools.iter().map(offer).collect()
+}
+
+fn declaration(tool: &Tool, preface: Option<Text>, to: &Destination<'_>) -> Declaration {
+    let mut entry = tool.json.clone();
+    if tool.kind == ToolKind::FreeText {
+        let schema = free_text_schema(tool.grammar().as_deref());
+        entry = to.api.layout().entry(&FunctionDeclaration::plain(
+            tool.name.name.clone(),
+            tool.description(),
+            schema,
+        ));
+    }
+    let mut function =
+        match read_function(Source::made(entry), Some(to.api), tool.namespace_entry()) {
+            Ok(function) => function,
+            Err(error) => return Declaration::Broken(error),
+        };
+    // A later search may find a namesake, so a name never stands without its namespace.
+    function.shares_name = tool.name.namespace.is_some();
+    if let Some(preface) = preface {
+        let own = function.description.as_deref().unwrap_or_default();
+        function.description = Some(format!("{preface}\n\n{own}").trim_end().into());
+    }
+    Declaration::Function(Arc::new(function))
+}
+
+fn offer(tool: &Tool, compiled: &FunctionDeclaration, to: &Destination<'_>) -> Offer {
+    let json = match tool.kind {
+        ToolKind::Function => to.api.layout().patched(&tool.json, compiled),
+        _ => tool.renamed(&compiled.name),
+    };
+    let namespace = tool.name.namespace.clone().filter(|_| to.keeps_namespaces());
+    let name = ToolName { namespace, name: compiled.name.clone() };
+    if json.is(&tool.json) && name == tool.name {
+        return Offer::Same;
+    }
+    Offer::Changed { name, json: Value::verbatim(json.to_string()) }
+}
