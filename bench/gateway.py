@@ -19,7 +19,7 @@ from pathlib import Path
 from aiohttp import ClientError, ClientSession, ClientTimeout, TCPConnector, web
 
 TOOLWIRE = os.environ.get("TOOLWIRE", str(Path(__file__).parents[1] / "target/release/toolwire"))
-STREAMS, REQUESTS = 1000, int(os.environ.get("REQUESTS", 50_000))
+STREAMS, REQUESTS = 1000, int(os.environ.get("REQUESTS", "50000"))
 ARGUMENTS = ['{"query": "is:open ', 'label:bug",}']
 HEAD = {"id": "c", "created": 1, "model": "m"}
 QUIET = {
@@ -197,7 +197,9 @@ async def main(tool_list: str, litellm: str | None = None) -> None:
         for _ in range(REQUESTS // 10):
             await asyncio.gather(*(gateway.post(body) for body in [whole] * 9 + [streamed]))
             sizes.append(gateway.megabytes())
-        print(f"  ten at a time: {sizes[len(sizes) // 10]} after a tenth, {sizes[-1]} after {REQUESTS}")
+        print(
+            f"  ten at a time: {sizes[len(sizes) // 10]} after a tenth, {sizes[-1]} after {REQUESTS}"
+        )
         new = await gateway.milliseconds([request(tool_list, False, f" {n}") for n in range(300)])
         print(f"  new tools each time: {new:.2f} ms; {gateway.megabytes()} with the cache full")
     async with started(*serve) as gateway:

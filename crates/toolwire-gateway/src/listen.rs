@@ -19,7 +19,7 @@ use crate::{Error, Settings};
 /// Longer than clients and load balancers keep an idle connection, so that it is they who close it.
 const IDLE: Duration = Duration::from_secs(620);
 /// A connection's buffer, which is also the limit on a request's headers.
-const BUFFER_BYTES: usize = 64 << 10;
+const BUFFER_BYTES: usize = 32 << 10;
 /// The main thread's, for which the library's limits on nesting are made.
 const STACK_BYTES: usize = 8 << 20;
 const BACKLOG: u32 = 4096;

@@ -16,7 +16,8 @@ pub(super) struct Attempt {
     /// It counts from 0.
     pub(super) number: usize,
     pub(super) decoder: Decoder,
-    alternatives: BTreeMap<usize, Alternative>,
+    /// They are boxed, since even a map of one has room for eleven.
+    alternatives: BTreeMap<usize, Box<Alternative>>,
     /// Feedback could fit only one of several.
     pub(super) has_alternatives: bool,
     /// Whether a stream has begun, as opposed to a whole body.
@@ -56,7 +57,7 @@ impl Attempt {
 
     pub(super) fn next(&self, expected: Expected, may_be_retried: bool) -> Self {
         let first_part =
-            self.alternatives.values().map(Alternative::next_part).max().unwrap_or(self.first_part);
+            self.alternatives.values().map(|own| own.next_part()).max().unwrap_or(self.first_part);
         Self {
             number: self.number + 1,
             first_part,
@@ -88,7 +89,7 @@ impl Attempt {
                 seed.into(),
                 self.may_be_retried,
             );
-            self.alternatives.insert(index, alternative);
+            self.alternatives.insert(index, Box::new(alternative));
         }
         let Some(alternative) = self.alternatives.get_mut(&index) else { return Ok(Vec::new()) };
         self.held_bytes -= alternative.held_bytes();
@@ -111,7 +112,7 @@ impl Attempt {
             (*index, alternative.end(own, &mut self.notes))
         });
         let events = events.collect();
-        self.held_bytes = self.alternatives.values().map(Alternative::held_bytes).sum();
+        self.held_bytes = self.alternatives.values().map(|own| own.held_bytes()).sum();
         events
     }
 
@@ -119,7 +120,7 @@ impl Attempt {
     /// could run that call, in its wire form.
     pub(super) fn may_hide_call(&self, bytes: &[u8]) -> bool {
         let may_be_piece =
-            bytes.contains(&b'{') && self.alternatives.values().any(Alternative::holds_calls);
+            bytes.contains(&b'{') && self.alternatives.values().any(|own| own.holds_calls());
         may_be_piece || self.expected.format.answer_layout().may_have_call(bytes)
     }
 

@@ -11,7 +11,7 @@ use crate::exchange::Expected;
 pub(super) struct Client {
     expected: Arc<Expected>,
     /// One for each alternative.
-    writers: BTreeMap<usize, Writer>,
+    writers: BTreeMap<usize, Box<Writer>>,
     encoder: Encoder,
     /// The number of the attempt whose start the client has had.
     opened_by: Option<usize>,
@@ -74,7 +74,7 @@ impl Client {
     }
 
     pub(super) fn keep_alive(&mut self) {
-        if let Some(written) = self.writers.values_mut().find_map(Writer::keep_alive) {
+        if let Some(written) = self.writers.values_mut().find_map(|writer| writer.keep_alive()) {
             self.encoder.write(written);
         }
     }
@@ -96,6 +96,6 @@ impl Client {
 
     fn writer(&mut self, index: usize) -> &mut Writer {
         let Expected { format, echoes, .. } = &*self.expected;
-        self.writers.entry(index).or_insert_with(|| Writer::new(*format, echoes.clone()))
+        self.writers.entry(index).or_insert_with(|| Box::new(Writer::new(*format, echoes.clone())))
     }
 }
