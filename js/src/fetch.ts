@@ -18,6 +18,8 @@ export interface FetchOptions extends Options {
   textCalls?: boolean;
   /** Offers tools in the system text, for a model or server with no tool API. */
   promptTools?: boolean;
+  /** The tools whose calls stream as an output does, for a framework whose output is a call. */
+  streamedTools?: string[];
   /** The most that is held back of one answer: 64 MiB unless set. */
   maxHeldBytes?: number;
   /** Is told what was done to each request, as a line and as data. Neither has a prompt or a value. */
@@ -40,12 +42,13 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
     retries,
     textCalls,
     promptTools,
+    streamedTools,
     maxHeldBytes,
     ...options
   } = settings;
   const written = stringify({
     target: target === undefined ? null : choiceOf(target),
-    ...{ provider, retries, textCalls, promptTools, maxHeldBytes },
+    ...{ provider, retries, textCalls, promptTools, streamedTools, maxHeldBytes },
     options: coreOptions(options),
   });
   const gateway = new Kept((core) => new core.Gateway(written), CACHE_SIZE);

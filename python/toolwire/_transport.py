@@ -1,6 +1,7 @@
 """The gateway as a transport for httpx2 and httpx. It only moves bytes: the core rewrites them."""
 
 import threading
+from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
@@ -37,6 +38,7 @@ class GatewaySettings(NamedTuple):
     retries: int
     text_calls: bool
     prompt_tools: bool
+    streamed_tools: list[str]
     max_held_bytes: int
     options: Options | None
 
@@ -54,6 +56,7 @@ class Transport(_Base):
         retries: Asks the model again with feedback, up to so many times, after a wrong call.
         text_calls: Turns calls that the model wrote as text into ordinary calls.
         prompt_tools: Offers tools in the system text, for a model or server with no tool API.
+        streamed_tools: The tools whose calls stream as an output does, such as `final_result`.
         max_held_bytes: The most that is held back of one answer.
     """
 
@@ -66,13 +69,15 @@ class Transport(_Base):
         retries: int = 0,
         text_calls: bool = False,
         prompt_tools: bool = False,
+        streamed_tools: str | Iterable[str] = (),
         max_held_bytes: int = 64 << 20,
         options: Options | None = None,
     ) -> None:
         if min(retries, max_held_bytes) < 0:
             raise ValueError("`retries` and `max_held_bytes` cannot be negative")
+        streamed = [streamed_tools] if isinstance(streamed_tools, str) else list(streamed_tools)
         settings = GatewaySettings(
-            provider, retries, text_calls, prompt_tools, max_held_bytes, options
+            provider, retries, text_calls, prompt_tools, streamed, max_held_bytes, options
         )
         self._gateway = _core.Gateway(native_target(target) if target else None, settings)
         self._own: Any = transport

@@ -3,15 +3,21 @@
 use std::fmt::Display;
 use std::fs::File;
 use std::io::{self, Write};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
 use std::time::{Instant, SystemTime};
 
+use bytes::Bytes;
+use http_body_util::BodyExt;
+use hyper::body::{Body, Incoming};
 use hyper::http::request::Parts;
 use serde::Serialize;
 use toolwire::adapters::inert;
 use toolwire::{Driver, Report};
 
 use crate::Refusal;
+
+const TOOLS: &[u8] = br#""tools":"#;
 
 /// What is known of a request. It is logged when it is dropped, so also when the client hangs up.
 pub(crate) struct Record {
@@ -27,6 +33,8 @@ pub(crate) struct Record {
     /// What a failure of the network says of itself.
     pub(crate) cause: Option<String>,
     pub(crate) driver: Option<Driver>,
+    /// Whether a request that only passes through has the key of a list of tools.
+    has_unread_tools: Arc<AtomicBool>,
 }
 
 #[derive(Serialize)]
@@ -54,7 +62,24 @@ impl Record {
             refusal: None,
             cause: None,
             driver: None,
+            has_unread_tools: Arc::default(),
         }
+    }
+
+    /// The same body, which is looked at while it is sent on.
+    pub(crate) fn watching_for_tools(
+        &self,
+        body: Incoming,
+    ) -> impl Body<Data = Bytes, Error = hyper::Error> + use<> {
+        let has_tools = self.has_unread_tools.clone();
+        body.inspect_frame(move |frame| {
+            if frame
+                .data_ref()
+                .is_some_and(|bytes| bytes.windows(TOOLS.len()).any(|own| own == TOOLS))
+            {
+                has_tools.store(true, Ordering::Relaxed);
+            }
+        })
     }
 
     pub(crate) fn note(&mut self, refusal: &Refusal) {
@@ -71,6 +96,8 @@ impl Drop for Record {
     fn drop(&mut self) {
         let Self { method, path, status, .. } = &*self;
         let problem = self.refusal.or_else(|| self.driver.as_ref()?.problem());
+        let problem = problem
+            .or(self.has_unread_tools.load(Ordering::Relaxed).then_some("tools-passed-untouched"));
         let error = problem.or((!self.has_ended).then_some("client-hung-up"));
         let (millis, report) =
             (self.began.elapsed().as_millis(), self.driver.as_ref().map(Driver::report));

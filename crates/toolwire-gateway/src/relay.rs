@@ -85,6 +85,7 @@ impl Relay {
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
         let path = self.upstream.url(target).path().to_owned();
         if head.method != Method::POST || !self.gateway.rewrites(&path) {
+            let body = record.watching_for_tools(body);
             return match outgoing.send(target, &head.headers, reqwest::Body::wrap(body)).await {
                 Ok(response) => passed_on(response, record),
                 Err(refusal) => self.refuse(&path, refusal, None, record).await,

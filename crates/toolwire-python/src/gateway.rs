@@ -20,6 +20,7 @@ struct Settings {
     retries: usize,
     text_calls: bool,
     prompt_tools: bool,
+    streamed_tools: Vec<String>,
     max_held_bytes: usize,
     options: Options,
 }
@@ -38,6 +39,7 @@ impl Gateway {
             .retries(settings.retries)
             .text_calls(settings.text_calls)
             .prompt_tools(settings.prompt_tools)
+            .streamed_tools(settings.streamed_tools)
             .max_held_bytes(settings.max_held_bytes);
         Ok(Self(match target {
             Some(target) => gateway.target(&target.target),

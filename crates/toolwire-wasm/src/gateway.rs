@@ -18,6 +18,7 @@ struct Settings<'a> {
     retries: Option<usize>,
     text_calls: Option<bool>,
     prompt_tools: Option<bool>,
+    streamed_tools: Option<Vec<String>>,
     max_held_bytes: Option<usize>,
     #[serde(borrow)]
     options: &'a RawValue,
@@ -37,7 +38,8 @@ impl Gateway {
             .options(&read_options(settings.options.get())?)
             .retries(settings.retries.unwrap_or_default())
             .text_calls(settings.text_calls.unwrap_or_default())
-            .prompt_tools(settings.prompt_tools.unwrap_or_default());
+            .prompt_tools(settings.prompt_tools.unwrap_or_default())
+            .streamed_tools(settings.streamed_tools.unwrap_or_default());
         if let Some(bytes) = settings.max_held_bytes {
             gateway = gateway.max_held_bytes(bytes);
         }

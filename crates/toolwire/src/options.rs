@@ -34,6 +34,9 @@ pub struct Options {
     pub(crate) repair: bool,
     pub(crate) client_prefix: String,
     pub(crate) limits: Limits,
+    /// In an exchange nobody can mend a schema. So a reference to nothing stands for any value, and the
+    /// report tells of an object that can only be empty.
+    pub(crate) is_for_exchange: bool,
 }
 
 impl Options {
@@ -47,6 +50,7 @@ impl Options {
             repair: true,
             client_prefix: String::new(),
             limits: Limits::DEFAULT,
+            is_for_exchange: false,
         }
     }
 

@@ -164,6 +164,9 @@ pub(crate) struct ServeArgs {
     /// Offer tools in the system text, for a model or server with no tool API; implies --text-calls
     #[arg(long)]
     pub(crate) prompt_tools: bool,
+    /// Send this tool's calls piece by piece, for a framework whose output is a call; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) stream_tool: Vec<String>,
     #[command(flatten)]
     pub(crate) checks: DecodingArgs,
     /// Append a line of JSON for each request to this file, without any values

@@ -2,8 +2,8 @@
 
 use std::time::Duration;
 
-use toolwire::adapters::choose_target;
-use toolwire::{Gateway, Target};
+use toolwire::Gateway;
+use toolwire::adapters::{choose_target, gateway_target};
 use toolwire_gateway::Settings;
 
 use crate::args::{ServeArgs, TargetArgs};
@@ -16,6 +16,7 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         .retries(args.retries)
         .text_calls(args.text_calls)
         .prompt_tools(args.prompt_tools)
+        .streamed_tools(args.stream_tool)
         .max_held_bytes(args.max_held_bytes);
     let TargetArgs { target, provider, model } = &args.wire.target;
     // The upstream is the provider, unless it only stands in front of one.
@@ -23,7 +24,7 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
     let provider = provider.as_deref().unwrap_or(&args.upstream);
     gateway = match (target, model) {
         (Some(_), _) => gateway.target(&args.wire.target.required()?),
-        (None, Some(model)) => gateway.target(&Target::for_provider(provider, model)),
+        (None, Some(model)) => gateway.target(&gateway_target(provider, model)),
         (None, None) => gateway.host(provider),
     };
     let settings = Settings {

@@ -226,9 +226,9 @@ fn option_value(format: &Format, option: &str, value: &str, is_proxy: bool) -> S
         name(value).to_owned()
     } else if value.contains("://") && !credential::is_named(option) {
         url(format, value)
-    } else if credential::names_setting(option) && (is_package(value) || is_path(value)) {
-        value.to_owned()
-    } else if matches!(option, "-e" | "--env") && is_variable(value) {
+    } else if (credential::names_setting(option) && (is_package(value) || is_path(value)))
+        || (matches!(option, "-e" | "--env") && is_variable(value))
+    {
         value.to_owned()
     } else {
         reference(format, value).to_owned()

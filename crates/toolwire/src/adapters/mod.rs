@@ -22,7 +22,7 @@ use crate::result::ToolResult;
 #[cfg(feature = "openapi")]
 pub use crate::source::openapi::with_neighbours;
 use crate::source::{Declaration, Tools};
-use crate::targets::{Chosen, Target, is_provider, provider_names};
+use crate::targets::{Chosen, Provider, Target, is_provider, provider_names};
 pub use crate::targets::{Client, listed_names};
 use crate::text_calls::has_call;
 use crate::util::did_you_mean;
@@ -159,4 +159,9 @@ pub fn choose_target(provider: Option<&str>, model: &str) -> Result<(Target, Str
     };
     let reason = format!("{}, because {reason}{own}", target.name());
     Ok((target, reason))
+}
+
+/// The target that a gateway chooses for this provider and this model.
+pub fn gateway_target(provider: &str, model: &str) -> Target {
+    Provider::choose(provider, None, model).target
 }

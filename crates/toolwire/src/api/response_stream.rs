@@ -86,7 +86,7 @@ impl ResponseStream {
         let reading = api.model().map(|api| Reading {
             api,
             decoder: Decoder::default(),
-            reader: Reader::new(api, 0, 0, Text::default()),
+            reader: Reader::new(api, 0, 0, Text::default()).without_copies(),
             filter: filter(api),
             answer: Answer::default(),
             announced: 0,

@@ -16,6 +16,8 @@ pub(crate) struct Route {
     pub(crate) api: Api,
     /// `None` where the body names the model, and says whether to stream.
     in_path: Option<(Text, bool)>,
+    /// Whether it is a cloud's path, which takes the bodies of other APIs too.
+    pub(crate) is_shared: bool,
 }
 
 /// Where an API's requests go.
@@ -38,8 +40,11 @@ impl Route {
         let path = path.trim_end_matches('/');
         ADDRESSES.members().iter().find_map(|(name, facts)| {
             let version = if facts.has("needs_version") { facts["version"].text() } else { "" };
-            let forms = [(&facts["path"], false), (&facts["stream_path"], true)];
-            forms.into_iter().find_map(|(form, is_streamed)| {
+            let hosts = std::iter::once(facts).chain(facts["clouds"].items());
+            let mut forms =
+                hosts.flat_map(|host| [(host, "path", false), (host, "stream_path", true)]);
+            forms.find_map(|(host, key, is_streamed)| {
+                let form = &host[key];
                 let in_path = match form.as_str()?.split_once(MODEL) {
                     Some((before, after)) => {
                         let head = path.strip_suffix(after)?;
@@ -48,9 +53,15 @@ impl Route {
                     }
                     None => path.strip_suffix(form.text())?.ends_with(version).then_some(None)?,
                 };
-                Some(Self { api: Api::from_name(name)?, in_path })
+                Some(Self { api: Api::from_name(name)?, in_path, is_shared: !host.is(facts) })
             })
         })
+    }
+
+    /// Whether this request is one of the route's API.
+    pub(crate) fn fits(&self, request: &Value) -> bool {
+        let keys = ADDRESSES[self.api.as_str()]["cloud_keys"].items();
+        !self.is_shared || keys.iter().all(|key| request.has(key.text()))
     }
 
     /// The model that the path names, or else the request.

@@ -6,9 +6,9 @@ use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::Value;
 use crate::lower::{Job, SchemaCounts, lower};
 use crate::options::Options;
-use crate::schema::shape::{Applicator, Role, Shape, ShapeId, ShapeKind, Shapes, clash};
+use crate::schema::shape::{Role, ShapeKind, Shapes, clash};
 use crate::schema::validate::Validator;
-use crate::schema::{Additional, ConstraintKind, Draft, Graph, Types, mend};
+use crate::schema::{Draft, Graph, mend};
 use crate::targets::{Capabilities, Fact, Structure};
 
 /// Something that is wrong with a tool, before it is given a path and becomes a finding.
@@ -73,7 +73,7 @@ impl Analysis {
 
     fn compile(&mut self, schema: &Value, options: &Options) -> Result<(), Error> {
         let mut log = Log::default();
-        let graph = Graph::read(schema, options.limits, &mut log)?;
+        let graph = Graph::read(schema, options, &mut log)?;
         for (span, what) in log.entries(ChangeCode::ReadAsMeant) {
             self.flaw(Rule::Misleading, Severity::Warning, Mark::Key(span), what.as_str());
         }
@@ -145,8 +145,6 @@ impl Analysis {
 
     fn shapes(&mut self, graph: &Graph, shapes: &Shapes) {
         let required_cycles = shapes.required_cycles();
-        // A tool may take no arguments, in one of its forms or in all.
-        let exempt = root_branches(shapes);
         for (id, shape) in shapes.arena.ids().map(|id| (id, &shapes[id])) {
             let place = || Mark::Key(shape.span);
             for (cycles, structure) in [
@@ -182,7 +180,7 @@ impl Analysis {
                 let (rule, severity) = (Rule::Unsatisfiable, Severity::Warning);
                 self.flaws.push(Flaw { rule, severity, place: place(), message, detail });
             }
-            if id != shapes.root && is_always_empty(shape) && !exempt.contains(&id) {
+            if shapes.is_always_empty(id) {
                 let message = "an object can only be empty";
                 self.flaw(Rule::AlwaysEmpty, Severity::Warning, place(), message);
             }
@@ -206,25 +204,4 @@ impl Analysis {
             }
         }
     }
-}
-
-fn is_always_empty(shape: &Shape) -> bool {
-    shape.plain().is_some_and(|plain| {
-        let object = plain.object();
-        let has_no_keys = object.additional == Additional::Forbidden
-            && !object.declares_names()
-            && object.patterns.is_empty();
-        plain.types.overlaps(Types::OBJECT)
-            && (has_no_keys || plain.bound(ConstraintKind::MaxProperties) == Some(0))
-    })
-}
-
-/// The branches of a union at the root.
-fn root_branches(shapes: &Shapes) -> &[ShapeId] {
-    let applicators = shapes[shapes.root].plain().map_or(&[][..], |plain| &plain.applicators);
-    let branches = applicators.iter().find_map(|applicator| match applicator {
-        Applicator::Combinations(branches) => Some(&branches[..]),
-        _ => None,
-    });
-    branches.unwrap_or_default()
 }

@@ -2,8 +2,8 @@
 
 use foldhash::HashMap;
 
-use super::Stop;
 use super::{Call, Event, EventKind, Failure, Head, Node, Part, PartId, Reason, StepKind, Usage};
+use super::{Cause, Stop};
 use crate::diagnostics::{Error, ErrorCode};
 
 #[derive(Clone, Debug, Default)]
@@ -31,7 +31,7 @@ impl Answer {
                     self.parts[position] = part.clone();
                 }
             }
-            EventKind::Call(part, _) => self.parts.push(part.clone()),
+            EventKind::Call(part, _) | EventKind::CallEnd(part, _) => self.parts.push(part.clone()),
             EventKind::Usage(usage) => self.usage = Some(usage.clone()),
             EventKind::Stop(reason) => self.reason = Some(reason.clone()),
             EventKind::Error(failure) => self.error = Some(failure.clone()),
@@ -65,6 +65,17 @@ impl Answer {
     /// What went wrong on the provider's side, be it an error or a reason that tells of one.
     pub(crate) fn failure(&self) -> Option<&Failure> {
         self.error.as_ref().or(self.reason.as_ref()?.failure.as_ref())
+    }
+
+    pub(crate) fn stop(&self) -> Option<Stop> {
+        self.reason.as_ref().map(|reason| reason.stop)
+    }
+
+    /// Whether the provider says that it could not read the model's call.
+    pub(crate) fn is_malformed(&self) -> bool {
+        self.error.as_ref().map_or(self.stop() == Some(Stop::Malformed), |error| {
+            error.cause == Some(Cause::Malformed)
+        })
     }
 
     /// Whether the model has said all that it meant to.

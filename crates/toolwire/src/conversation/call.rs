@@ -1,6 +1,7 @@
 //! One call, as the model made it.
 
 use super::ToolName;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::json::in_prose::{self, Prose};
 use crate::json::{Fault, Json, Strictness, Value, parse};
 use crate::limits::Limits;
@@ -148,6 +149,12 @@ impl Call {
     /// The Anthropic toolset that its tool belongs to. Its result repeats this.
     pub fn toolset_name(&self) -> Option<&str> {
         self.toolset_name.as_deref()
+    }
+
+    /// The error for a call that is not [complete](Self::is_complete).
+    pub(crate) fn cut_off() -> Error {
+        let error = Error::new(ErrorCode::Truncated, "the call was cut off before it was finished");
+        error.suggest("send all of it again, in smaller parts if it is long".to_owned())
     }
 
     /// Some routers report a call that ran out of tokens as finished.

@@ -32,6 +32,10 @@ pub(crate) enum EventKind {
     CallProgress(usize, Text, Text),
     /// A whole call, and the payloads that began and ended it.
     Call(Node<Part>, Vec<Value>),
+    /// A call that goes to the client in pieces. No reader gives these.
+    CallStart(Node<Part>, Vec<Value>),
+    CallDelta(Text),
+    CallEnd(Node<Part>, Vec<Value>),
     Usage(Usage),
     Stop(Reason),
     Error(Failure),

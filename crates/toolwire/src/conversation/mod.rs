@@ -10,6 +10,7 @@ mod event;
 mod node;
 mod part;
 mod request;
+mod stand_in;
 mod stop;
 mod tool;
 mod usage;
@@ -19,12 +20,13 @@ pub use call::Call;
 pub(crate) use call::{ArgumentForm, CallKind};
 pub(crate) use event::{Event, EventKind, Growth, Head, PartId, Payload};
 pub(crate) use node::Node;
-pub(crate) use part::{CallResult, Part, Reasoning, Role, Step, StepKind, Turn};
+pub(crate) use part::{CallResult, ItemId, Part, Reasoning, Role, Step, StepKind, Turn};
 pub(crate) use request::{
     Choice, Mode, OutputFormat, OutputSchema, Request, Setting, Storage, Thinking,
 };
+pub(crate) use stand_in::StandIn;
 pub use stop::Stop;
-pub(crate) use stop::{Failure, Reason};
+pub(crate) use stop::{Cause, Failure, Reason};
 pub(crate) use tool::{Renames, Tool, ToolKind, ToolList, ToolName};
 pub(crate) use usage::Tokens;
 pub use usage::Usage;

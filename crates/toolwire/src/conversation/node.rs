@@ -33,9 +33,8 @@ impl<T> Node<T> {
     }
 
     /// Changes what no writer looks at, so the node does not count as edited.
-    pub(super) fn annotated(mut self, annotate: impl FnOnce(&mut T)) -> Self {
+    pub(super) fn annotate(&mut self, annotate: impl FnOnce(&mut T)) {
         annotate(&mut self.value);
-        self
     }
 
     pub(crate) fn is_edited(&self) -> bool {

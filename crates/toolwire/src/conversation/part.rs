@@ -12,6 +12,18 @@ pub(crate) struct Turn {
     pub(crate) parts: Vec<Node<Part>>,
     /// Where it stood in the client's history, for the report.
     pub(crate) position: usize,
+    pub(crate) item_id: ItemId,
+}
+
+/// The id under which a provider has stored a turn.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(crate) enum ItemId {
+    None,
+    /// It has the form that the API's maker gives to such an item.
+    Native,
+    Foreign,
+    /// It had one, which is not sent.
+    Dropped,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -38,8 +50,10 @@ pub(crate) enum Part {
     Search(Call),
     /// Tools that join the request's own from here on.
     Tools(ToolList),
-    /// A search's result names a tool that was deferred.
+    /// A search's result, or the system, names a tool that was deferred.
     Mention(ToolName),
+    /// The system takes a tool away from here on.
+    Removal(ToolName),
     Step(Step),
     /// Anything else. It can only be copied.
     Opaque,
@@ -73,6 +87,8 @@ pub(crate) struct Step {
     pub(crate) kind: StepKind,
     /// What ties a result to its call. It may be empty.
     pub(crate) id: Text,
+    /// The tools that the provider's own search has found.
+    pub(crate) found: Vec<ToolName>,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,11 +106,11 @@ pub(crate) enum StepKind {
 
 impl Turn {
     pub(crate) fn read(role: Role, parts: Vec<Node<Part>>, json: &Value) -> Node<Self> {
-        Node::read(Self { role, parts, position: 0 }, json)
+        Node::read(Self { role, parts, position: 0, item_id: ItemId::None }, json)
     }
 
     pub(crate) fn made(role: Role, parts: Vec<Node<Part>>) -> Node<Self> {
-        Node::made(Self { role, parts, position: 0 })
+        Node::made(Self { role, parts, position: 0, item_id: ItemId::None })
     }
 
     pub(crate) fn saying(role: Role, text: &str) -> Node<Self> {
@@ -111,14 +127,35 @@ impl Turn {
         self.role == Role::User && matches!(&self.parts[..], [only] if says_it(only))
     }
 
+    pub(crate) fn has_calls(&self) -> bool {
+        self.calls().next().is_some()
+    }
+
     pub(crate) fn has_results(&self) -> bool {
         self.parts.iter().any(|part| part.as_result().is_some())
     }
 }
 
 impl Node<Turn> {
-    pub(crate) fn at(self, position: usize) -> Self {
-        self.annotated(|turn| turn.position = position)
+    pub(crate) fn at(mut self, position: usize) -> Self {
+        self.annotate(|turn| turn.position = position);
+        self
+    }
+
+    pub(crate) fn with_item_id(mut self, item_id: ItemId) -> Self {
+        self.annotate(|turn| turn.item_id = item_id);
+        self
+    }
+
+    /// Tells a result that does not name its tool which one that is. No writer says so unless asked to.
+    pub(crate) fn note_tool_of_result(&mut self, place: usize, tool: ToolName) {
+        self.annotate(|turn| {
+            turn.parts[place].annotate(|part| {
+                if let Part::Result(result) = part {
+                    result.call.tool = tool;
+                }
+            });
+        });
     }
 
     /// Replaces the call at this place among its parts, unless that changes nothing.
@@ -191,7 +228,7 @@ impl Node<Part> {
 
 impl Step {
     pub(crate) fn part(kind: StepKind, id: &Value) -> Part {
-        Part::Step(Self { kind, id: id.word().unwrap_or_default() })
+        Part::Step(Self { kind, id: id.word().unwrap_or_default(), found: Vec::new() })
     }
 }
 

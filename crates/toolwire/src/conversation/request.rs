@@ -110,6 +110,10 @@ pub(crate) struct Storage {
     pub(crate) keeps_attempts: bool,
     /// The client fetches the answer later, with a request that has no tools.
     pub(crate) answers_later: bool,
+    /// It keeps this request's tools for later ones, which do not declare them.
+    pub(crate) keeps_tools: bool,
+    /// The last turn is an answer that it has paused, and now goes on with.
+    pub(crate) resumes_answer: bool,
 }
 
 impl Request {
@@ -127,8 +131,10 @@ impl Request {
 
     /// Its own lists of tools, and then those of its history.
     pub(crate) fn tool_lists(&self) -> impl Iterator<Item = &ToolList> {
-        let later = |part| if let &Part::Tools(ref list) = part { Some(list) } else { None };
-        self.tools.iter().chain(self.parts().filter_map(later))
+        let later = self
+            .parts()
+            .filter_map(|part| if let Part::Tools(list) = part { Some(list) } else { None });
+        self.tools.iter().chain(later)
     }
 
     /// Edits each of its [lists](Self::tool_lists), and leaves other turns untouched.

@@ -2,7 +2,7 @@
 
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::Value;
-use crate::util::Text;
+use crate::util::{Text, named_enum};
 
 /// Why the model stopped. Whether it made calls is for [`Response::calls`](crate::Response::calls) to say, since
 /// providers report that unreliably.
@@ -62,6 +62,17 @@ pub(crate) struct Failure {
     /// The provider's type and code for it. Either may be empty.
     pub(crate) kind: String,
     pub(crate) code: String,
+    pub(crate) cause: Option<Cause>,
+}
+
+named_enum! {
+    /// A failure that calls for more than passing it on.
+    pub(crate) enum Cause {
+        /// The model ran, and the provider could not read its call or its output.
+        Malformed = "malformed",
+        /// The client is to send its whole history and its tools with every request.
+        Stored = "stored",
+    }
 }
 
 impl Reason {
@@ -93,7 +104,13 @@ impl Reason {
 
 impl Failure {
     pub(crate) fn new(status: u16, message: impl Into<String>) -> Self {
-        Self { status, message: message.into(), kind: String::new(), code: String::new() }
+        Self {
+            status,
+            message: message.into(),
+            kind: String::new(),
+            code: String::new(),
+            cause: None,
+        }
     }
 
     pub(crate) fn to_error(&self) -> Error {

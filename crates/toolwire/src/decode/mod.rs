@@ -5,6 +5,7 @@ mod feedback;
 mod integers;
 mod partial;
 mod repair;
+mod streamed;
 
 use std::sync::OnceLock;
 
@@ -24,6 +25,7 @@ pub use partial::Partial;
 pub(crate) use partial::PartialText;
 use repair::repair;
 pub(crate) use repair::{ToolNames, plain_spelling, undecorated};
+pub(crate) use streamed::StreamedText;
 
 pub(crate) struct Decoder {
     graph: Graph,

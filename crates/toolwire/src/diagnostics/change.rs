@@ -85,6 +85,24 @@ named_enum! {
         MovedResults = "moved-results",
         /// In a history, a call without a signature got the provider's placeholder.
         AddedSignature = "added-signature",
+        /// A request's output format, which its model refuses beside tools, became a demand in its system text.
+        OutputInWords = "output-in-words",
+        /// A request lost an empty list or an empty text.
+        DroppedEmpty = "dropped-empty",
+        /// In a history, the model's turn got a placeholder for its reasoning.
+        AddedReasoning = "added-reasoning",
+        /// In a history, a turn was split, joined, moved, added or given another role.
+        RearrangedTurn = "rearranged-turn",
+        /// In a history, a result's media was moved after it, or its flag for errors became text.
+        RewrittenResult = "rewritten-result",
+        /// In a history, an item lost its id, or something that refers to nothing was left out.
+        DroppedReference = "dropped-reference",
+        /// In a history, a stand-in became the withheld call again, with the reason as its result.
+        RestoredCall = "restored-call",
+        /// In a history, calls and results became text, since the request has no tools.
+        CallsAsText = "calls-as-text",
+        /// No change, but a notice of an exchange: the client's schema admits only `{}` here.
+        AlwaysEmpty = "always-empty",
         /// Narrows: an object that said nothing about other keys was closed to them.
         ClosedObject = "closed-object",
         /// Narrows: a node without `type` was taken as an object or an array.

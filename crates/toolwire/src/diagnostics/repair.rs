@@ -52,6 +52,8 @@ named_enum! {
         IntegerAsString = "integer-as-string",
         /// `[]` stood for an empty object, as PHP writes it.
         EmptyListAsObject = "empty-list-as-object",
+        /// A list of `{"key", "value"}` stood for a map.
+        EntriesAsMap = "entries-as-map",
     }
 }
 

@@ -17,7 +17,10 @@ use std::borrow::Cow;
 use std::collections::VecDeque;
 use std::{fmt, mem};
 
-use super::{Exchange, Gateway, Report};
+use super::{Exchange, Gateway, Report, error_body};
+use crate::api::Route;
+use crate::api::common::answer::failure_of_response;
+use crate::conversation::Failure;
 use crate::diagnostics::{Error, ErrorCode};
 
 /// Names and values. Each character of a value stands for one byte, as in JavaScript's `Headers`.
@@ -34,6 +37,8 @@ const BODY_HEADERS: [&str; 8] = [
     "digest",
     "etag",
 ];
+/// The longest body of an error that is read.
+const ERROR_BYTES: usize = 4 << 20;
 const HELD_OPTION: &str = "--max-held-bytes, or the option of that name";
 const SIGNED: &str = "a SigV4 signature covers the host and the body, which change here; \
     use a Bedrock API key (AWS_BEARER_TOKEN_BEDROCK)";
@@ -77,6 +82,9 @@ pub struct Driver {
     client: Client,
     /// The status and the headers of the attempt that is being read.
     head: (u16, Headers),
+    error_body: Vec<u8>,
+    /// Whether the provider has answered without an error status yet.
+    has_attempt: bool,
     problem: Option<&'static str>,
 }
 
@@ -121,9 +129,10 @@ pub enum Step {
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 enum State {
-    FirstRequest,
-    Retry,
+    Sending,
     Reading,
+    /// The body of a response with an error status.
+    ReadingError,
     Over,
 }
 
@@ -142,16 +151,37 @@ impl Gateway {
             upstream.split('?').next().unwrap_or_default().trim_end_matches('/')
         );
         let gateway = if self.host.is_empty() { &self.clone().host(upstream) } else { self };
-        let (exchange, sent) = gateway.exchange(&url, body);
-        let (steps, head, problem) = Default::default();
+        let (exchange, sent) = gateway.exchange_for(header(&headers, "user-agent"), &url, body);
+        let (steps, head, error_body, has_attempt, problem) = Default::default();
         let (path, state, client) =
-            (path.to_owned(), State::FirstRequest, Client::Whole(Vec::new(), Default::default()));
-        let mut driver = Driver { exchange, path, headers, steps, state, client, head, problem };
+            (path.to_owned(), State::Sending, Client::Whole(Vec::new(), Default::default()));
+        let mut driver = Driver {
+            exchange,
+            path,
+            headers,
+            steps,
+            state,
+            client,
+            head,
+            error_body,
+            has_attempt,
+            problem,
+        };
         let sent = if let Cow::Owned(sent) = sent { Some(sent) } else { None };
-        if driver.is_signed() && (sent.is_some() || driver.was_for_another_host(upstream)) {
+        if let Some(refusal) = driver.exchange.refusal.take() {
+            driver.end_in(refusal, "refused");
+        } else if !driver.is_signed() || (sent.is_none() && !driver.was_for_another_host(upstream))
+        {
+            driver.send(sent);
+        } else if driver.was_for_another_host(upstream)
+            || !Route::of(&url).is_some_and(|route| route.is_shared)
+        {
             driver.fail(400, "signed-request", SIGNED);
         } else {
-            driver.send(sent);
+            // Anthropic's SDK signs these by default, and they work as they are.
+            driver.exchange = Exchange::passing(driver.exchange.report.api());
+            driver.problem = Some("signed-request");
+            driver.send(None);
         }
         driver
     }
@@ -160,11 +190,13 @@ impl Gateway {
 impl Driver {
     /// The next step. `Send` and `Read` must each be answered before another is asked for.
     pub fn step(&mut self) -> Step {
-        self.steps.pop_front().unwrap_or(if self.state == State::Reading {
-            Step::Read
-        } else {
-            Step::Done
-        })
+        self.steps.pop_front().unwrap_or(
+            if matches!(self.state, State::Reading | State::ReadingError) {
+                Step::Read
+            } else {
+                Step::Done
+            },
+        )
     }
 
     /// Whether the provider's response may have to be read, and so must come in a known compression.
@@ -174,8 +206,14 @@ impl Driver {
 
     /// The provider has begun to respond.
     pub fn answered(&mut self, status: u16, headers: Headers) {
-        let (is_success, is_first) =
-            ((200..300).contains(&status), self.state == State::FirstRequest);
+        let (is_success, is_first) = ((200..300).contains(&status), !self.has_attempt);
+        if (400..600).contains(&status)
+            && self.exchange.answer.as_ref().is_some_and(|answer| answer.may_retry())
+        {
+            (self.head, self.state) =
+                ((status, without(headers, &BODY_HEADERS)), State::ReadingError);
+            return self.error_body.clear();
+        }
         if is_first && !(is_success && self.exchange.rewrites_answer()) {
             return self.end_with(Step::Pass);
         }
@@ -190,11 +228,22 @@ impl Driver {
             self.client = Client::Stream;
             self.steps.push_back(Step::Begin { status, headers: headers.clone() });
         }
-        (self.head, self.state) = ((status, headers), State::Reading);
+        (self.head, self.state, self.has_attempt) = ((status, headers), State::Reading, true);
     }
 
     /// The next bytes of the provider's response.
     pub fn received(&mut self, bytes: &[u8]) {
+        if self.state == State::ReadingError {
+            self.error_body.extend(bytes);
+            if self.error_body.len() > ERROR_BYTES {
+                self.fail(
+                    self.head.0,
+                    "answer-too-large",
+                    "the provider's error is too long to read",
+                );
+            }
+            return;
+        }
         match self.exchange.push(bytes) {
             Ok(restored) => self.emit(restored),
             Err(error) => self.cannot_read(&error),
@@ -203,6 +252,9 @@ impl Driver {
 
     /// The provider's response has ended.
     pub fn ended(&mut self) {
+        if self.state == State::ReadingError {
+            return self.after_error();
+        }
         let ending = match self.exchange.finish() {
             Ok(ending) => ending,
             Err(error) => return self.cannot_read(&error),
@@ -211,11 +263,30 @@ impl Driver {
             *head = mem::take(&mut self.head);
         }
         self.emit(ending.bytes);
-        let Some(retry) = ending.retry else { return self.complete() };
+        match ending.retry {
+            Some(retry) => self.send_again(retry),
+            None => self.complete(),
+        }
+    }
+
+    fn after_error(&mut self) {
+        let ((status, headers), body) =
+            (mem::take(&mut self.head), mem::take(&mut self.error_body));
+        let failure = failure_of_response(status, &body);
+        match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure)) {
+            Some(retry) => self.send_again(retry),
+            None if self.has_attempt => {
+                self.fail(502, "retry-failed", &format!("a retry got the status {status}"))
+            }
+            None => self.end_with(Step::Respond { status, headers, body }),
+        }
+    }
+
+    fn send_again(&mut self, body: Vec<u8>) {
         // The provider would answer a repeated key with the same wrong answer.
         self.headers = without(mem::take(&mut self.headers), &["idempotency-key"]);
-        self.state = State::Retry;
-        self.send(Some(retry));
+        self.state = State::Sending;
+        self.send(Some(body));
     }
 
     /// After a failure of the network: gives the client the attempt before this one, and says whether
@@ -231,16 +302,23 @@ impl Driver {
     /// Ends the client's response with an error in its API's form, unless it can
     /// [fall back](Self::fall_back). `problem` names the cause for a log.
     pub fn fail(&mut self, status: u16, problem: &'static str, message: &str) {
-        if self.fall_back() {
-            return;
+        if !self.fall_back() {
+            self.end_in(Failure::new(status, message), problem);
         }
-        let message = format!("toolwire: {message}");
+    }
+
+    fn end_in(&mut self, mut failure: Failure, problem: &'static str) {
+        failure.message.insert_str(0, "toolwire: ");
         self.problem = Some(problem);
         let step = match self.client {
-            Client::Stream => Step::Emit(self.exchange.fail(status, &message)),
+            Client::Stream => Step::Emit(self.exchange.fail(failure.status, &failure.message)),
             Client::Whole(..) => {
                 let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
-                Step::Respond { status, headers, body: self.exchange.error_body(status, &message) }
+                Step::Respond {
+                    status: failure.status,
+                    headers,
+                    body: error_body(self.exchange.report.api(), &failure),
+                }
             }
         };
         self.end_with(step);

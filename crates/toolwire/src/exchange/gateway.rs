@@ -2,8 +2,9 @@
 
 use std::borrow::Cow;
 use std::fmt;
+use std::sync::Arc;
 
-use super::outbound::Cache;
+use super::outbound::{Cache, Obstacle, Original};
 use super::{Exchange, error_body};
 use crate::api::{Api, Route};
 use crate::conversation::Failure;
@@ -38,6 +39,7 @@ pub struct Gateway {
     pub(super) retries: usize,
     pub(super) reads_text_calls: bool,
     pub(super) prompts_tools: bool,
+    pub(super) streamed_tools: Arc<[String]>,
     pub(super) max_held_bytes: usize,
     pub(super) cache: Cache,
 }
@@ -48,10 +50,11 @@ impl Gateway {
         Self {
             provider: None,
             host: String::new(),
-            options: Options::new(),
+            options: Options { is_for_exchange: true, ..Options::new() },
             retries: 0,
             reads_text_calls: false,
             prompts_tools: false,
+            streamed_tools: Arc::default(),
             max_held_bytes: limits::HELD_BYTES,
             cache: Cache::default(),
         }
@@ -70,7 +73,11 @@ impl Gateway {
 
     /// Compiles and decodes with these options.
     pub fn options(self, options: &Options) -> Self {
-        Self { options: options.clone(), cache: Cache::default(), ..self }
+        Self {
+            options: Options { is_for_exchange: true, ..options.clone() },
+            cache: Cache::default(),
+            ..self
+        }
     }
 
     /// Asks the model again with feedback, up to so many times, before the client gets a wrong call.
@@ -90,6 +97,12 @@ impl Gateway {
         Self { prompts_tools, cache: Cache::default(), ..self }
     }
 
+    /// Sends the calls of these tools piece by piece, as a structured output is sent, for a framework
+    /// whose output is a call. Such a call cannot be withheld, so name no tool that acts.
+    pub fn streamed_tools(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self { streamed_tools: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
     /// Bounds what one exchange holds back of an answer. It is 64 MiB unless set, and at most 256.
     pub fn max_held_bytes(self, max_held_bytes: usize) -> Self {
         Self { max_held_bytes: max_held_bytes.min(limits::INPUT_BYTES), ..self }
@@ -106,11 +119,24 @@ impl Gateway {
     /// It cannot fail. A request that needs no change or cannot be rewritten comes back borrowed,
     /// and the exchange's [`report`](Exchange::report) says why.
     pub fn exchange<'a>(&self, path: &str, body: &'a [u8]) -> (Exchange, Cow<'a, [u8]>) {
+        self.exchange_for("", path, body)
+    }
+
+    pub(super) fn exchange_for<'a>(
+        &self,
+        user_agent: &str,
+        path: &str,
+        body: &'a [u8],
+    ) -> (Exchange, Cow<'a, [u8]>) {
         let Some(route) = Route::of(path) else { return (Exchange::passing(None), body.into()) };
         let mut passing = Exchange::passing(Some(route.api));
-        match Exchange::start(self, route, body) {
+        match Original::new(self, route, user_agent, body)
+            .map_err(Obstacle::from)
+            .and_then(|original| Exchange::start(self, original))
+        {
             Ok((exchange, sent)) => (exchange, sent.map_or(body.into(), Cow::Owned)),
-            Err(error) => {
+            Err(Obstacle { error, refusal }) => {
+                passing.refusal = refusal;
                 passing.report.errors.push(error);
                 (passing, body.into())
             }
@@ -126,7 +152,7 @@ impl Gateway {
     pub(super) fn provider(&self, api: Api, model: &str) -> Provider {
         match &self.provider {
             Some(provider) => provider.with_model(model),
-            None => Provider::choose(&self.host, api, model),
+            None => Provider::choose(&self.host, Some(api), model),
         }
     }
 }

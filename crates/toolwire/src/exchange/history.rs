@@ -2,7 +2,7 @@
 
 use std::fmt;
 
-use super::outbound::Mender;
+use super::outbound::{Changes, Recipient, mend};
 use crate::api::Api;
 use crate::conversation::Request;
 use crate::diagnostics::{Change, Error};
@@ -66,7 +66,7 @@ impl History {
     ///
     /// [`Unsupported`](crate::ErrorCode::Unsupported) for an API that has no conversations, such as MCP.
     pub fn mend<'a>(&self, messages: impl IntoIterator<Item = &'a Json>) -> Result<Mended, Error> {
-        let (format, mut changes) = (self.api.model()?, Vec::new());
+        let format = self.api.model()?;
         let key = format.places().history;
         let given =
             Value::nested(key, Value::array(messages.into_iter().map(|message| message.0.clone())));
@@ -74,14 +74,22 @@ impl History {
         // Compiled tools have their namespaces wherever the API does.
         let keeps_namespaces = self.api.layout().has_namespaces()
             && (self.tools.is_some() || self.target.history().namespaces);
-        Mender::new(self.api, format, &self.target, self.tools.as_ref(), keeps_namespaces)
-            .mend(&mut request, &mut changes);
+        let (api, target, mut changes) = (self.api, &self.target, Changes::new(format));
+        let to = Recipient {
+            api,
+            rules: format.rules(),
+            target,
+            demands: target.demands(api),
+            keeps_namespaces,
+            keeps_free_text: true,
+        };
+        mend(&mut request, self.tools.as_ref(), to, &mut changes);
         let messages = format.write(&request)[key]
             .items()
             .iter()
             .map(|message| Json(message.built()))
             .collect();
-        Ok(Mended { messages, changes })
+        Ok(Mended { messages, changes: changes.list })
     }
 }
 

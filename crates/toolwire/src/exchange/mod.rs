@@ -19,7 +19,7 @@ mod report;
 
 use std::fmt;
 
-use crate::api::{Api, Route};
+use crate::api::Api;
 use crate::conversation::Failure;
 use crate::diagnostics::Error;
 pub use driver::{Driver, Headers, Step};
@@ -27,7 +27,7 @@ use expected::Expected;
 pub use gateway::Gateway;
 pub use history::{History, Mended};
 use inbound::Inbound;
-use outbound::{Original, Rewritten};
+use outbound::{Obstacle, Original, Rewritten};
 pub use report::{Fate, Outcome, Report};
 
 /// Rewrites the answer to one request, which [`Gateway::exchange`] has rewritten.
@@ -57,6 +57,8 @@ pub struct Exchange {
     report: Report,
     /// `None` if the answer passes as it is.
     answer: Option<Box<Inbound>>,
+    /// What a [`Driver`] answers in place of sending the request.
+    refusal: Option<Failure>,
 }
 
 /// What is left when the provider's answer has ended.
@@ -68,20 +70,15 @@ pub struct Ending {
 
 impl Exchange {
     fn passing(api: Option<Api>) -> Self {
-        Self { report: Report::new(api), answer: None }
+        Self { report: Report::new(api), answer: None, refusal: None }
     }
 
     /// The exchange, and the body to send unless that is the client's own.
-    fn start(
-        gateway: &Gateway,
-        route: Route,
-        body: &[u8],
-    ) -> Result<(Self, Option<Vec<u8>>), Error> {
-        let original = Original::new(gateway, route, body)?;
+    fn start(gateway: &Gateway, original: Original) -> Result<(Self, Option<Vec<u8>>), Obstacle> {
         let Rewritten { body, expected, report } = original.rewrite(&[])?;
         let answer = (expected.tools.is_some() || expected.output.is_some())
             .then(|| Box::new(Inbound::new(expected, original, gateway)));
-        Ok((Self { report, answer }, body))
+        Ok((Self { report, answer, refusal: None }, body))
     }
 
     /// Whether the answer may change. If not, it can go to the client without coming through here,

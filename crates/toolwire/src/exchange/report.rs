@@ -9,7 +9,7 @@ use serde::ser::{Serialize, Serializer};
 use super::outbound::Toolset;
 use crate::api::Api;
 use crate::conversation::ToolKind;
-use crate::diagnostics::{Change, Error, ErrorRow, Repair};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorRow, Repair};
 use crate::facade::Output;
 use crate::util::{inert, named_enum, row};
 
@@ -136,6 +136,22 @@ impl Report {
         self.tokens[1]
     }
 
+    /// The places that can only be empty, each after its tool's name.
+    fn always_empty(&self) -> Vec<String> {
+        let output = self
+            .output_schema
+            .iter()
+            .map(Output::compiled)
+            .filter(|output| output.has_always_empty());
+        let in_output = output
+            .flat_map(|output| output.report())
+            .filter(|change| change.code == ChangeCode::AlwaysEmpty);
+        let all =
+            self.tools.iter().flat_map(|tools| tools.always_empty.iter().cloned()).chain(in_output);
+        all.map(|change| format!("{} at {}", change.tool().unwrap_or("the output"), change.path))
+            .collect()
+    }
+
     /// How often each kind of change was made to the history.
     fn history_counts(&self) -> BTreeMap<&str, usize> {
         let mut counts = BTreeMap::new();
@@ -186,6 +202,10 @@ impl fmt::Display for Report {
             Some(tool) => format!("{} in {tool}", error.code()),
             None => error.code().to_string(),
         }));
+        let always_empty = self.always_empty().join(", ");
+        parts.extend(
+            (!always_empty.is_empty()).then(|| format!("only {{}} fits {always_empty:.300}")),
+        );
         let counts = self.history_counts();
         let counts: Vec<String> =
             counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
@@ -235,7 +255,7 @@ impl fmt::Debug for Report {
     }
 }
 
-/// `{"api", "target", "tools", "errors", "history", "calls", "unread_call", "output", "retries",
+/// `{"api", "target", "tools", "errors", "always_empty", "history", "calls", "unread_call", "output", "retries",
 /// "input_tokens", "output_tokens"}`
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -244,6 +264,7 @@ impl Serialize for Report {
             "target": self.target(),
             "tools": self.tool_count(),
             "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
+            "always_empty": self.always_empty(),
             "history": self.history_counts(),
             "calls": self.calls().collect::<Vec<_>>(),
             "unread_call": self.has_unread_call,

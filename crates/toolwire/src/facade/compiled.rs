@@ -17,7 +17,7 @@ use crate::schema::Graph;
 use crate::schema::shape::{Role, Shapes};
 use crate::source::Schema;
 use crate::targets::{Capabilities, Quota, Target};
-use crate::util::Text;
+use crate::util::{Path, Text};
 
 /// A schema compiled for one target. It is owned, `Send + Sync`, and cheap to clone.
 ///
@@ -63,8 +63,13 @@ pub(super) struct Prepared<'a> {
 impl<'a> Prepared<'a> {
     pub(super) fn new(source: &'a Schema, role: Role, options: &'a Options) -> Result<Self, Error> {
         let mut log = Log::default();
-        let graph = source.graph(options.limits, &mut log)?;
+        let graph = source.graph(options, &mut log)?;
         let shapes = Shapes::build(&graph, role, &mut log).map_err(|error| source.locate(error))?;
+        for id in
+            shapes.arena.ids().filter(|id| options.is_for_exchange && shapes.is_always_empty(*id))
+        {
+            log.note(ChangeCode::AlwaysEmpty, shapes[id].span, "");
+        }
         Ok(Self { source, options, role, graph, shapes, saves_unions: false, log })
     }
 
@@ -184,6 +189,15 @@ impl Compiled {
         self.encode_value(&value, text.len()).map(Json)
     }
 
+    /// For an earlier call. PHP replays an empty object as `[]`, which is read as it is in a new call.
+    pub(crate) fn encode_past(&self, value: &Value, size: usize) -> Option<Value> {
+        let mended = |error: Error| {
+            let places = error.problems().iter().map(|problem| problem.path()).collect();
+            self.encode_value(&with_empty_objects(value, &Path::Root, &places), size)
+        };
+        self.encode_value(value, size).or_else(mended).ok()
+    }
+
     pub(crate) fn encode_value(&self, value: &Value, size: usize) -> Result<Value, Error> {
         self.decoder().encode(value, size)
     }
@@ -197,6 +211,10 @@ impl Compiled {
     /// Whether every value has the same form on the wire as in the source.
     pub(crate) fn is_verbatim(&self) -> bool {
         self.plan()[self.plan().root].is_verbatim
+    }
+
+    pub(crate) fn has_always_empty(&self) -> bool {
+        self.0.log.entries(ChangeCode::AlwaysEmpty).next().is_some()
     }
 
     pub(crate) fn has_properties(&self) -> bool {
@@ -215,7 +233,7 @@ impl Compiled {
         self.0.target.capabilities(self.0.role)
     }
 
-    fn decoder(&self) -> &Decoder {
+    pub(crate) fn decoder(&self) -> &Decoder {
         let Inner { source, target, options, role, saves_unions, decoder, .. } = &*self.0;
         decoder.get_or_init(|| {
             let prepared = Prepared::new(source, *role, options)
@@ -276,5 +294,20 @@ impl Decoded {
     /// [`ErrorCode::TypeMismatch`] when `T` does not fit it.
     pub fn deserialize<T: DeserializeOwned>(&self) -> Result<T, Error> {
         self.value.deserialize()
+    }
+}
+
+/// The value with `{}` for each `[]` that stands at one of these places.
+fn with_empty_objects(value: &Value, path: &Path<'_>, places: &foldhash::HashSet<&str>) -> Value {
+    let inner = |value, path| with_empty_objects(value, &path, places);
+    match (value.as_array(), value.as_object()) {
+        (Some([]), _) if places.contains(&*path.to_string()) => Value::empty_object(),
+        (Some(items), _) => Value::array(
+            items.iter().enumerate().map(|(index, item)| inner(item, path.index(index))),
+        ),
+        (_, Some(members)) => {
+            Value::object(members.iter().map(|(key, own)| (key.clone(), inner(own, path.key(key)))))
+        }
+        _ => value.clone(),
     }
 }

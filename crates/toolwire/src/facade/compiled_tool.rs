@@ -13,6 +13,7 @@ use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
 use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
 use crate::limits::Limits;
+use crate::options::Options;
 use crate::source::{Function, Schema};
 use crate::targets::Capabilities;
 use crate::util::{Span, Text};
@@ -163,7 +164,7 @@ impl CompiledTool {
         &self.declaration
     }
 
-    pub(super) fn report(&self) -> Vec<Change> {
+    pub(crate) fn report(&self) -> Vec<Change> {
         let own = self.log.changes(|span: Span| self.function.source.path_to(span));
         let changes = own.into_iter().chain(self.compiled.report());
         changes.map(|change| Change { tool: Some(self.full_name.to_string()), ..change }).collect()
@@ -206,7 +207,8 @@ fn carry(
 fn is_broken(schema: &Value, limits: Limits) -> bool {
     // A schema that we derived has no spans, and references are told apart by span. So it is
     // serialised and parsed again.
-    let read = |schema: Schema| schema.graph(limits, &mut Log::default());
+    let read =
+        |schema: Schema| schema.graph(&Options { limits, ..Options::new() }, &mut Log::default());
     Schema::from_value(schema)
         .and_then(read)
         .is_err_and(|error| error.code() != ErrorCode::LimitExceeded)

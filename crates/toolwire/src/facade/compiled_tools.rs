@@ -118,11 +118,7 @@ impl CompiledTools {
     /// [`called`](Self::called) and [`CompiledTool::decode`].
     pub fn decode(&self, call: &Call) -> Result<(&CompiledTool, Decoded), Error> {
         if !call.is_complete() {
-            let error =
-                Error::new(ErrorCode::Truncated, "the call was cut off before it was finished");
-            return Err(
-                error.suggest("send all of it again, in smaller parts if it is long".to_owned())
-            );
+            return Err(Call::cut_off());
         }
         let (tool, is_decorated) = self.tool_of(call)?;
         let decoded = tool.decode_among(call.arguments(), Some(self.directory().names()))?;

@@ -30,7 +30,7 @@ pub(crate) use reasoning::reasoning_tags;
 pub(crate) use syntax_error::{Fault, SyntaxError};
 pub(crate) use value::{Data, Identity, Member, Value};
 pub(crate) use verbatim::{is_object, parse_verbatim};
-pub(crate) use write::quoted;
+pub(crate) use write::{compact_start, quoted};
 
 /// Reads a file of facts that is compiled into the library.
 pub(crate) fn data_file(text: &str) -> Value {

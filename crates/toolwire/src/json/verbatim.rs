@@ -131,6 +131,11 @@ impl Value {
 impl Parser<'_> {
     fn verbatim(&mut self, depth: usize, budget: &Budget) -> Parsed<Value> {
         let (token, start) = (self.next_token(), self.at);
+        if self.skips_non_number() {
+            let (text, budget, data) =
+                (self.text.slice(start..self.at), budget.clone(), Data::Null.into());
+            return Ok(Data::Verbatim(Arc::new(Verbatim { text, depth, budget, data })).into());
+        }
         if !matches!(token, Some(b'{' | b'[' | b'"')) {
             return self.value(0);
         }
@@ -192,6 +197,7 @@ impl Parser<'_> {
                     }
                 }
                 Some(b'"') => self.skip_string()?,
+                _ if self.skips_non_number() => {}
                 _ => _ = self.scalar(0)?,
             }
             while !is_open {
@@ -205,6 +211,21 @@ impl Parser<'_> {
                 self.key()?;
             }
         }
+    }
+
+    /// Python writes these for a float that JSON has no form for. They are copied, and read as null.
+    fn skips_non_number(&mut self) -> bool {
+        let rest = &self.bytes[self.at..];
+        if self.strictness == Strictness::Strict
+            || !matches!(rest.first(), Some(b'N' | b'I' | b'-'))
+        {
+            return false;
+        }
+        let word = ["NaN", "Infinity", "-Infinity"]
+            .into_iter()
+            .find(|word| rest.starts_with(word.as_bytes()));
+        self.at += word.map_or(0, str::len);
+        word.is_some()
     }
 
     fn skip_string(&mut self) -> Parsed<()> {

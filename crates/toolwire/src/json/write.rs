@@ -171,3 +171,14 @@ fn write_escaped(out: &mut String, mut text: &str) {
     }
     out.push_str(text);
 }
+
+/// The start of a JSON text, without the white space between its tokens.
+pub(crate) fn compact_start(text: &str) -> String {
+    let (mut is_in_string, mut is_escaped) = (false, false);
+    let stays = |character: &char| {
+        is_in_string ^= *character == '"' && !is_escaped;
+        is_escaped = *character == '\\' && !is_escaped;
+        is_in_string || !character.is_ascii_whitespace()
+    };
+    text.chars().filter(stays).collect()
+}

@@ -12,11 +12,13 @@ use super::{
 use crate::diagnostics::{ChangeCode, Error, ErrorCode, Log};
 use crate::json::{Data, Decimal, Member, Value};
 use crate::limits::{self, Limit, Limits};
+use crate::options::Options;
 use crate::util::{Arena, Cycles, NameMap, Span, Text, did_you_mean};
 
 impl Graph {
     /// Reads only what the root can reach, so a fault in an unused definition harms nothing.
-    pub(crate) fn read(written: &Value, limits: Limits, log: &mut Log) -> Result<Self, Error> {
+    pub(crate) fn read(written: &Value, options: &Options, log: &mut Log) -> Result<Self, Error> {
+        let (limits, forgives_references) = (options.limits, options.is_for_exchange);
         let draft = Draft::of(written);
         let mended = mend(written, draft, log);
         let mut builder = GraphBuilder {
@@ -24,6 +26,7 @@ impl Graph {
             mended: &mended,
             draft,
             limits,
+            forgives_references,
             pattern_size: 0,
             log,
             nodes: Arena::with_capacity((written.span.len() / 100 + 2).min(1024)),
@@ -81,6 +84,7 @@ struct GraphBuilder<'a> {
     mended: &'a Value,
     draft: Draft,
     limits: Limits,
+    forgives_references: bool,
     pattern_size: usize,
     log: &'a mut Log,
     nodes: Arena<Node>,
@@ -351,10 +355,20 @@ impl<'a> GraphBuilder<'a> {
             return Ok(known);
         }
         let mut mends = Log::default();
-        let resolver = self.resolver();
         let dynamic = (*keyword != "$ref").then_some(scope);
-        let (target, name) = resolver.resolve(reference, value.span, dynamic, &mut mends)?;
-        let key = (target.span, resolver.enter(scope, target.span));
+        let (target, name) =
+            match self.resolver().resolve(reference, value.span, dynamic, &mut mends) {
+                Err(_) if self.forgives_references => {
+                    self.log.note(
+                        ChangeCode::Mended,
+                        value.span,
+                        "a reference to nothing stands for any value",
+                    );
+                    return self.add(Node::new(Value::empty_object().at(value.span)));
+                }
+                resolved => resolved?,
+            };
+        let key = (target.span, self.resolver().enter(scope, target.span));
         let id = match self.targets.get(&key) {
             Some(&known) => known,
             None => {

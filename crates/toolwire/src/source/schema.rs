@@ -6,7 +6,6 @@ use serde::Serialize;
 
 use crate::diagnostics::{Change, ChangeCode, Error, Log};
 use crate::json::{Json, Strictness, Value, parse_within};
-use crate::limits::Limits;
 use crate::options::Options;
 use crate::schema::{Draft, Graph, mend};
 use crate::source::{Function, Source};
@@ -75,7 +74,7 @@ impl Schema {
     /// When it is invalid in a way that has no single correction.
     pub fn mended(&self) -> Result<(Json, Vec<Change>), Error> {
         let mut log = Log::default();
-        self.graph(self.source.limits, &mut log)?;
+        self.graph(&Options { limits: self.source.limits, ..Options::new() }, &mut log)?;
         let value = self.value(&mut Log::default());
         let mended = mend(&value, Draft::of(&value), &mut Log::default());
         Ok((Json(mended), log.changes(|span| self.path_to(span))))
@@ -111,8 +110,8 @@ impl Schema {
         }
     }
 
-    pub(crate) fn graph(&self, limits: Limits, log: &mut Log) -> Result<Graph, Error> {
-        Graph::read(&self.value(log), limits, log).map_err(|error| self.locate(error))
+    pub(crate) fn graph(&self, options: &Options, log: &mut Log) -> Result<Graph, Error> {
+        Graph::read(&self.value(log), options, log).map_err(|error| self.locate(error))
     }
 
     /// The schema's JSON, parsed first if it came as a string, which is how some clients store it.

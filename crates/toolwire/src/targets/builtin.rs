@@ -40,6 +40,7 @@ const FILES: &[(&str, &str)] = &files![
     "lm-studio",
     "ollama",
     "llama-cpp",
+    "compatible",
     "portable",
 ];
 
@@ -53,6 +54,10 @@ pub(super) fn names() -> impl Iterator<Item = &'static str> {
 pub(super) fn named(name: &str) -> Option<Result<Target, Error>> {
     let index = names().position(|known| known == name)?;
     Some(PARSED[index].get_or_init(|| Target::parse(FILES[index].1)).clone())
+}
+
+pub(super) fn compatible() -> Target {
+    Target::named("compatible").expect("the built-in targets parse, which a test checks")
 }
 
 pub(super) fn portable() -> Target {

@@ -24,6 +24,8 @@ pub(crate) struct Chosen {
     pub(crate) target: Target,
     /// `None` if the provider is not known.
     pub(super) row: Option<Row>,
+    /// Whether only the API speaks for it.
+    pub(super) is_guess: bool,
     /// Why, as a clause for the user.
     pub(crate) reason: String,
 }
@@ -41,7 +43,9 @@ impl Chosen {
         let chosen = match host {
             Some(host) => host.or_its_model(&name),
             None => by_name(&name)
-                .or_else(|| by_api("default_for", "has a default"))
+                .or_else(|| {
+                    Some(Self { is_guess: true, ..by_api("default_for", "has a default")? })
+                })
                 .unwrap_or_else(|| Self::unknown(provider, &name)),
         };
         Self { target: chosen.target.with_model(model), ..chosen }
@@ -51,6 +55,7 @@ impl Chosen {
         Self {
             target: named(&row["target"]).unwrap_or_else(builtin::portable),
             row: Some(row),
+            is_guess: false,
             reason,
         }
     }
@@ -63,7 +68,7 @@ impl Chosen {
             _ => "this provider, or this model",
         };
         let reason = format!("no target is known to serve {subject}");
-        Self { target: builtin::portable(), row: None, reason }
+        Self { target: builtin::portable(), row: None, is_guess: true, reason }
     }
 
     /// A host decides, except for the models that it serves by their makers' rules.
@@ -164,7 +169,7 @@ fn by_model(name: &str) -> Option<Chosen> {
     let is_its =
         |row: &Row| ["target", "classic"].iter().any(|key| row[*key].text() == target.name());
     let reason = format!("the model matches `{pattern}`");
-    Some(Chosen { row: rows().find(is_its), target, reason })
+    Some(Chosen { row: rows().find(is_its), is_guess: false, target, reason })
 }
 
 /// What follows a prefix and its `/` or `:`. A prefix that ends in `:` or `/` takes only that, and

@@ -1,7 +1,7 @@
 //! All that a target says, for one model or where none is named.
 
 use super::glob::glob_matches;
-use super::{Capabilities, HistoryFacts};
+use super::{Capabilities, Demands, HistoryFacts};
 use crate::api::{Api, ToolChoice};
 use crate::util::named_enum;
 
@@ -38,6 +38,8 @@ pub(super) struct Facts {
     pub(super) media_in_results: Option<Vec<String>>,
     pub(super) forcing: Forcing,
     pub(super) history: HistoryFacts,
+    /// For each API.
+    pub(super) demands: [Demands; Api::ALL.len()],
     pub(super) tools: Capabilities,
     pub(super) output: Capabilities,
     /// Which of the file's layers for single models are included.
@@ -53,6 +55,7 @@ impl Default for Facts {
             media_in_results: None,
             forcing: Forcing::Tool,
             history: HistoryFacts::default(),
+            demands: Default::default(),
             tools: Capabilities::default(),
             output: Capabilities::default(),
             model_layers: Vec::new(),

@@ -4,6 +4,7 @@ mod builtin;
 mod capabilities;
 mod choose;
 mod client;
+mod demands;
 mod facts;
 mod file;
 mod glob;
@@ -11,6 +12,7 @@ mod history;
 mod names;
 mod objection;
 mod provider;
+mod withholding;
 
 use std::fmt;
 use std::str::FromStr;
@@ -23,6 +25,7 @@ use crate::util::did_you_mean;
 pub(crate) use capabilities::{Capabilities, OutputMode, Quota, Structure};
 pub(crate) use choose::{Chosen, is_provider, provider_names};
 pub use client::{Client, listed_names};
+pub(crate) use demands::{Demands, Feature};
 use facts::Facts;
 pub(crate) use facts::Forcing;
 use file::File;
@@ -30,6 +33,7 @@ pub(crate) use history::HistoryFacts;
 pub(crate) use names::NameRule;
 pub(crate) use objection::{Fact, NameKind, Objection};
 pub(crate) use provider::Provider;
+pub(crate) use withholding::Withholding;
 
 /// The facts about one provider's mode, such as OpenAI's strict tools.
 ///
@@ -156,6 +160,10 @@ impl Target {
 
     pub(crate) fn history(&self) -> &HistoryFacts {
         &self.facts.history
+    }
+
+    pub(crate) fn demands(&self, api: Api) -> &Demands {
+        &self.facts.demands[api as usize]
     }
 
     pub(crate) fn tool_capabilities(&self) -> &Capabilities {

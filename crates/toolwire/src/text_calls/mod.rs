@@ -8,6 +8,7 @@
 mod forms;
 mod grammar;
 mod offered;
+mod parallel;
 mod promote;
 mod reader;
 
@@ -18,6 +19,7 @@ use crate::diagnostics::Error;
 use crate::facade::CompiledTools;
 use crate::util::Text;
 pub(crate) use offered::Offered;
+pub(crate) use parallel::unpacked;
 pub(crate) use promote::Promoter;
 use reader::Reader;
 

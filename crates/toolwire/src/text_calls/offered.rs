@@ -14,6 +14,8 @@ pub(crate) struct Offered {
     /// The only tools that may be called, unless it is empty.
     pub(crate) chosen: Vec<Text>,
     pub(crate) is_one_call: bool,
+    /// Whether the prompt demands a call, so that JSON which is cut off before its name is one too.
+    pub(crate) is_demanded: bool,
 }
 
 impl Offered {
@@ -34,7 +36,23 @@ impl Offered {
     pub(super) fn plain<'a>(&self, name: &'a str) -> &'a str {
         let plain = unprefixed(name);
         let counted = plain.rsplit_once(':').filter(|(_, counter)| counter.parse::<u32>().is_ok());
-        if self.knows(name) { name } else { counted.map_or(plain, |(plain, _)| plain) }
+        let plain = counted.map_or(plain, |(plain, _)| plain);
+        [name, plain]
+            .into_iter()
+            .find(|own| self.knows(own))
+            .or_else(|| self.in_bare_id(name))
+            .unwrap_or(plain)
+    }
+
+    /// The one tool that fits `functions.read:5` after that has lost its marks, as it does once a client
+    /// has stripped them from the history.
+    fn in_bare_id<'a>(&self, id: &'a str) -> Option<&'a str> {
+        let rest = id.strip_prefix("functions")?;
+        let rest = rest.strip_prefix(['.', '_', '-']).unwrap_or(rest);
+        let letters = rest.trim_end_matches(|c: char| c.is_ascii_digit()).len();
+        let names = (letters..rest.len()).map(|end| rest[..end].trim_end_matches([':', '_', '-']));
+        let mut fitting = names.filter(|name| self.knows(name));
+        fitting.next().filter(|_| fitting.next().is_none())
     }
 
     /// Whether more letters could make this the name of a tool.

@@ -14,6 +14,9 @@ use crate::api::{Filter, ModelApi};
 use crate::conversation::{Answer, Call, Event, EventKind, Growth, Node, Part, PartId, Stop};
 use crate::util::{Text, fingerprint};
 
+/// The id of a text that was held back as a call and is none. No reader counts so far.
+const LATE_TEXT: PartId = PartId::MAX / 2;
+
 pub(crate) struct Promoter {
     rules: &'static Rules,
     tools: Arc<Offered>,
@@ -55,6 +58,11 @@ impl Filter for Promoter {
                     self.read(*id, event, ends_next, &mut out);
                 }
                 EventKind::Stop(_) | EventKind::Error(_) | EventKind::End => {
+                    if self.given.is_finished()
+                        && let Some(sentence) = self.reader.take_sentence()
+                    {
+                        out.extend(Event::of_part(LATE_TEXT, Part::saying(sentence)));
+                    }
                     let calls = self.take_calls();
                     let is_plain_end = matches!(event.kind(), EventKind::Stop(own) if own.stop == Stop::Finished && !own.announces_calls);
                     if is_plain_end

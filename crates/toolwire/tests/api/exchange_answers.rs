@@ -1,11 +1,10 @@
 //! What the client gets for each kind of call and output, on every API, whole and streamed.
 
 use serde_json::{Value, json};
-use toolwire::{Api, ErrorCode, Fate, Gateway, Response, Schema, Stop};
+use toolwire::{Api, ErrorCode, Fate, Gateway, Response, Stop};
 
 use crate::support::conversation::Part::{Call, Text};
 use crate::support::conversation::*;
-use crate::support::{target, value};
 
 fn through(provider: Answer<'_>, streams: bool) -> (String, Vec<Fate>) {
     let (mut exchange, _) =
@@ -49,16 +48,12 @@ fn a_call_that_was_cut_off_or_cannot_be_restored_cannot_run() {
             let parts = [Call("a", "notes_save", arguments)];
             let (got, fates) = through(Answer { is_cut_off, ..answer(api, &parts) }, streams);
             assert_eq!(fates, [Fate::Withheld], "{api} {arguments}");
-            assert!(
-                calls_in(api, &got).iter().all(|[_, arguments]| !arguments.contains(['{', '['])),
-                "{got}"
-            );
-            assert!(got.contains("A call to notes.save was not passed on"), "{got}");
-            let response = Response::parse(api, &got).unwrap();
-            let announces_calls = ["tool_use", "requires_action"].contains(&response.stop_reason());
+            let [[name, stand_in]] = &calls_in(api, &got)[..] else { panic!("{got}") };
+            let stand_in: Value = serde_json::from_str(stand_in).unwrap();
+            assert_eq!((&**name, &stand_in["tool"]), ("invalid", &json!("notes.save")));
             assert_eq!(
-                (announces_calls, response.stop() == Stop::Length),
-                (false, is_cut_off),
+                Response::parse(api, &got).unwrap().stop() == Stop::Length,
+                is_cut_off,
                 "{got}"
             );
         }
@@ -167,22 +162,6 @@ fn the_old_form_of_a_chat_call_is_restored_too() {
     );
 }
 
-fn asking_for_output(api: Api, streams: bool, schema: &Value) -> Value {
-    // Each API's own fields, around a schema that has not been compiled.
-    let fields = Schema::parse("placeholder").unwrap().output(&target("openai")).unwrap();
-    let (old, new) = (fields.compiled().schema().to_string(), schema.to_string());
-    let fields = value(&fields.fields(api))
-        .to_string()
-        .replace(&old, &new)
-        .replace(&json!(old).to_string(), &json!(new).to_string());
-    let mut request = bare_request(api, streams);
-    request
-        .as_object_mut()
-        .unwrap()
-        .extend(serde_json::from_str::<serde_json::Map<_, _>>(&fields).unwrap());
-    request
-}
-
 #[test]
 fn an_output_is_restored_in_every_copy() {
     for (api, streams) in modes() {
@@ -197,30 +176,28 @@ fn an_output_is_restored_in_every_copy() {
 }
 
 #[test]
-fn an_output_is_held_only_if_its_wire_form_differs() {
-    let (api, plain) = (
-        Api::OpenAiChat,
-        json!({"type": "object", "properties": {"a": {"type": "string"}}, "required": ["a"]}),
-    );
-    for (schema, is_held) in [(plain, false), (schema(), true)] {
-        let (mut exchange, _) = start(&strict(), api, true, &asking_for_output(api, true, &schema));
+fn a_refusal_in_place_of_an_output_arrives_as_it_was_written() {
+    for (api, streams) in modes() {
+        let (mut exchange, _) =
+            start(&strict(), api, streams, &asking_for_output(api, streams, &schema()));
+        let given = answer(api, &[Text("I would rather not.")]).bytes(streams);
         assert_eq!(
-            exchange.push(events([chunk(json!({"content": "{\"a"}))])).unwrap().is_empty(),
-            is_held
+            Response::parse(api, relay(&mut exchange, &given)).unwrap().text(),
+            "I would rather not."
         );
+        assert_eq!(exchange.report().output().unwrap().fate(), Fate::Unchanged);
     }
 }
 
 #[test]
-fn a_refusal_or_half_an_output_arrives_as_it_was_written() {
+fn half_an_output_is_restored_as_far_as_it_goes() {
     for (api, streams) in modes() {
-        for (text, is_cut_off) in [("I would rather not.", false), (&WIRE[..20], true)] {
-            let (mut exchange, _) =
-                start(&strict(), api, streams, &asking_for_output(api, streams, &schema()));
-            let given = Answer { is_cut_off, ..answer(api, &[Text(text)]) }.bytes(streams);
-            assert_eq!(relay(&mut exchange, &given), given);
-            assert_eq!(exchange.report().output().unwrap().fate(), Fate::Unchanged);
-        }
+        let (mut exchange, _) =
+            start(&strict(), api, streams, &asking_for_output(api, streams, &schema()));
+        let given = Answer { is_cut_off: true, ..answer(api, &[Text(&WIRE[..WIRE.len() - 2])]) }
+            .bytes(streams);
+        let got = Response::parse(api, relay(&mut exchange, &given)).unwrap();
+        assert_eq!((got.text(), got.stop()), (&SOURCE[..SOURCE.len() - 2], Stop::Length));
     }
 }
 
@@ -289,7 +266,7 @@ fn what_cannot_be_read_and_may_hold_a_call_is_an_error_in_the_api_s_form() {
         let (mut exchange, _) = start(&strict(), api, streams, &request(api, streams));
         let damaged = answer(api, &[Text("Hi."), Call("a", "notes_save", WIRE)])
             .bytes(streams)
-            .replace("\"notes_save\"", "\"notes_save\",\"x\":NaN");
+            .replace("\"notes_save\"", "\"notes_save\",\"x\":oops");
         let error = exchange.push(&damaged).and_then(|_| exchange.finish()).unwrap_err();
         assert_eq!(error.code(), ErrorCode::InvalidResponse);
         let got = String::from_utf8(exchange.fail(502, "It broke.")).unwrap();

@@ -54,7 +54,11 @@ fn no_output_reaches_the_client_in_its_wire_form() {
     let twice = r#"{"count":1,"labels":[{"key":"k","value":"v"},{"key":"k","value":"w"}]}"#;
     for streams in [false, true] {
         let (text, fate) = output_for(Api::OpenAiChat, streams, &[Text(twice)]);
-        assert!(text.starts_with("The answer was not passed on") && !text.contains('{'), "{text}");
+        assert!(
+            text.contains("The answer was not passed on") && !text.contains("\"key\""),
+            "{text}"
+        );
+        assert!(serde_json::from_str::<Value>(&text).is_err());
         assert_eq!(fate, Some(Fate::Withheld));
         let beside_a_call = [Text(WIRE), Call("a", "other", "{}")];
         assert_eq!(output_for(Api::OpenAiChat, streams, &beside_a_call).0, SOURCE);
@@ -66,14 +70,14 @@ fn a_request_passes_as_it_is_if_rewriting_would_change_what_it_asks() {
     let api = Api::OpenAiResponses;
     let mut background = request(api, false);
     background["background"] = json!(true);
-    let broken = json!({"type": "function", "name": "broken", "parameters": {"$ref": "#/nowhere"}});
+    let broken = json!({"type": "function", "name": "broken", "parameters": {"$ref": "#"}});
     let mut named = request(api, false);
     named["tools"].as_array_mut().unwrap().push(broken.clone());
     named["tool_choice"] = json!({"type": "function", "name": "broken"});
     let mut only = bare_request(api, false);
     (only["tools"], only["tool_choice"]) = (json!([broken]), json!("required"));
 
-    let causes = [ErrorCode::Unsupported, ErrorCode::DanglingRef, ErrorCode::DanglingRef];
+    let causes = [ErrorCode::Unsupported, ErrorCode::CircularRef, ErrorCode::CircularRef];
     for (asked, cause) in [background, named, only].iter().zip(causes) {
         let (exchange, sent) = start(&strict(), api, false, asked);
         assert_eq!(sent, *asked);
@@ -84,8 +88,7 @@ fn a_request_passes_as_it_is_if_rewriting_would_change_what_it_asks() {
 #[test]
 fn a_cache_mark_outlives_a_tool_that_is_left_out() {
     let (mut asked, mark) = (request(Api::Anthropic, false), json!({"type": "ephemeral"}));
-    let broken =
-        json!({"name": "broken", "input_schema": {"$ref": "#/nowhere"}, "cache_control": mark});
+    let broken = json!({"name": "broken", "input_schema": {"$ref": "#"}, "cache_control": mark});
     asked["tools"].as_array_mut().unwrap().push(broken);
     assert_eq!(
         start(&Gateway::new(), Api::Anthropic, false, &asked).1["tools"][0]["cache_control"],
@@ -147,7 +150,7 @@ fn a_stream_that_begins_with_a_call_is_kept_alive() {
 }
 
 #[test]
-fn free_text_that_was_cut_off_is_left_out() {
+fn free_text_that_was_cut_off_cannot_run() {
     let call = json!({"index": 0, "id": "a", "type": "custom", "custom": {"name": "shell", "input": "rm -rf /tmp"}});
     let whole =
         json!({"choices": [{"message": {"tool_calls": [call]}, "finish_reason": "length"}]});
@@ -164,7 +167,7 @@ fn free_text_that_was_cut_off_is_left_out() {
     ] {
         let (mut exchange, _) = start(&strict(), api, streams, &request(api, streams));
         let got = relay(&mut exchange, given);
-        assert!(!got.contains("rm -rf") && !got.contains("[null]"), "{got}");
+        assert!(calls_in(api, &got)[0][0] == "invalid" && !got.contains("custom"), "{got}");
         assert_eq!(exchange.report().calls().next().unwrap().fate(), Fate::Withheld);
     }
 }

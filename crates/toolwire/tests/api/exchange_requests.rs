@@ -24,7 +24,7 @@ fn what_needs_no_change_is_not_copied() {
     let (gateway, tools) =
         (Gateway::new().target(&target("openai")), request(Api::OpenAiChat, false).to_string());
     for (path, body, error) in [
-        (CHAT, r#"{"messages":  [{"role": "user", "content": "Hi"}], "tools": []}"#, None),
+        (CHAT, r#"{"messages":  [{"role": "user", "content": "Hi"}]}"#, None),
         (CHAT, &format!("{fits:#}"), None),
         ("/v1/messages/count_tokens", &tools, None),
         (CHAT, r#"{"tools": [ no"#, Some(ErrorCode::InvalidJson)),
@@ -49,14 +49,14 @@ fn what_is_not_edited_keeps_its_bytes() {
 
 #[test]
 fn a_tool_that_cannot_be_compiled_is_left_out_and_named() {
-    let broken = function("broken", json!({"$ref": "#/gone"}));
+    let broken = function("broken", json!({"$ref": "#"}));
     let tools =
         json!([broken, function("f", json!({})), function("f", json!({})), {"type": "web_search"}]);
     let (exchange, got) = start(&strict(), Api::OpenAiChat, false, &json!({"tools": tools}));
     assert_eq!((got["tools"].as_array().unwrap().len(), &got["tools"][1]), (2, &tools[3]));
     assert_eq!(
         exchange.report().to_string(),
-        "openai-chat for openai-strict: 1 tool; left out broken (dangling-ref); left out f (duplicate-tool)"
+        "openai-chat for openai-strict: 1 tool; left out broken (circular-ref); left out f (duplicate-tool)"
     );
     let alone = json!({"model": "m", "tools": [broken], "tool_choice": "auto", "parallel_tool_calls": true});
     assert_eq!(sent(&strict(), Api::OpenAiChat, alone), json!({"model": "m"}));
@@ -83,8 +83,7 @@ fn a_tool_has_the_name_that_compiling_gives_it() {
     let tools = json!(
         ["notes.drop", "notes drop", "notes_drop", "ü", "u"].map(|name| json!({"name": name}))
     );
-    let compiled =
-        toolwire::Tools::parse(&tools.to_string()).unwrap().compile(&target("anthropic"));
+    let compiled = toolwire::Tools::parse(tools.to_string()).unwrap().compile(&target("anthropic"));
     let all = sent(&Gateway::new(), Api::Anthropic, json!({"tools": tools}));
     let names = all["tools"].as_array().unwrap().iter().map(|tool| tool["name"].as_str().unwrap());
     assert!(names.eq(compiled.iter().map(|tool| tool.wire_name())), "{all}");
@@ -125,7 +124,7 @@ fn the_host_the_api_and_the_model_choose_the_target() {
         ("api.mistral.ai", CHAT, "any", "mistral mistral"),
         ("openrouter.ai", CHAT, "google/gemini-3-pro", "openai-chat gemini"),
         ("openrouter.ai", CHAT, "gpt-5", "openai-chat openai"),
-        ("localhost", CHAT, "unheard-of", "openai-chat portable"),
+        ("localhost", CHAT, "unheard-of", "openai-chat compatible"),
         ("localhost", "/api/chat/", "gpt-oss", "ollama ollama"),
         ("localhost", "/v1/models/m%3AgenerateContent", "", "gemini gemini"),
     ] {

@@ -92,6 +92,7 @@ fn a_retry_that_fails_leaves_the_answer_as_without_it() {
 
 #[test]
 fn there_is_no_retry_where_it_would_break_the_conversation() {
+    let claude = toolwire::Gateway::new().target(&"anthropic-strict".parse().unwrap()).retries(1);
     let cases = [
         (Api::OpenAiResponses, true, json!({})),
         (Api::GeminiInteractions, true, json!({})),
@@ -106,14 +107,12 @@ fn there_is_no_retry_where_it_would_break_the_conversation() {
     for (api, streams, fields) in cases {
         let mut asked = request(api, streams);
         asked.as_object_mut().unwrap().extend(fields.as_object().unwrap().clone());
-        let got = relay(
-            &mut start(&strict().retries(1), api, streams, &asked).0,
-            answer(api, &WRONG).bytes(streams),
-        );
+        let got =
+            relay(&mut start(&claude, api, streams, &asked).0, answer(api, &WRONG).bytes(streams));
         assert_eq!(calls_in(api, &got).len(), 2);
     }
     let api = Api::Anthropic;
-    let begin = |streams| start(&strict().retries(1), api, streams, &request(api, streams)).0;
+    let begin = |streams| start(&claude, api, streams, &request(api, streams)).0;
     let mut thought = answer(api, &WRONG).whole();
     thought["content"][0] = json!({"type": "thinking", "thinking": "", "signature": "s"});
     relay(&mut begin(false), thought.to_string());

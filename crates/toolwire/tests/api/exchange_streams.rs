@@ -86,17 +86,17 @@ fn a_stream_that_just_stops_gives_no_call_that_was_open() {
             answer(api, &[Call("a", "notes_save", WIRE)]).frames()[..4].concat(),
         );
         assert_eq!(exchange.report().calls().next().unwrap().fate(), Fate::Withheld, "{api}");
-        assert!(!got.contains("count"), "{got}");
+        assert!(!got.contains(r#""name":"notes"#), "{got}");
     }
 }
 
 #[test]
-fn a_provider_s_error_passes_and_the_calls_before_it_cannot_run() {
+fn a_provider_s_error_passes_and_the_open_call_before_it_cannot_run() {
     let error =
         "event: error\ndata: {\"type\": \"error\", \"error\": {\"message\": \"Overloaded\"}}\n\n";
     let frames = answer(Api::Anthropic, &[Call("a", "notes_save", WIRE)]).frames();
-    let got = relay(&mut begin(Api::Anthropic), frames[..5].concat() + error);
-    assert!(got.ends_with(error) && !got.contains("tool_use"), "{got}");
+    let got = relay(&mut begin(Api::Anthropic), frames[..4].concat() + error);
+    assert!(got.ends_with(error) && !got.contains(r#""name":"notes"#), "{got}");
 }
 
 #[test]

@@ -81,16 +81,14 @@ fn a_text_call_that_is_cut_off_cannot_run() {
         let (mut exchange, _) =
             start(&strict().text_calls(true), api, streams, &request(api, streams));
         let got = relay(&mut exchange, answer(api, &[Text(&call[..70])]).bytes(streams));
-        assert!(got.contains("was not passed on") && !got.contains("labels"), "{got}");
+        assert_eq!(calls_in(api, &got)[0][0], "invalid");
         assert_eq!(exchange.report().calls().next().unwrap().fate(), Fate::Withheld);
     }
     // The stream breaks before its end could show that the call was a draft.
     let (mut exchange, _) =
         start(&strict().text_calls(true), Api::Ollama, true, &request(Api::Ollama, true));
-    assert!(
-        !relay(&mut exchange, answer(Api::Ollama, &[Text(&call)]).frames()[..2].concat())
-            .contains("labels")
-    );
+    let got = relay(&mut exchange, answer(Api::Ollama, &[Text(&call)]).frames()[..2].concat());
+    assert!(!got.contains(r#""name":"notes"#), "{got}");
 }
 
 #[test]

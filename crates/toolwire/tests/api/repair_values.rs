@@ -144,12 +144,6 @@ fn a_needless_wrapper_comes_off() {
         json!({"tags": ["a"]}),
         &["needless-wrapper at /tags"],
     );
-    // This may as well mean `{"heat": "C"}`.
-    refused(
-        &parameter(json!({"type": "object"})),
-        ErrorCode::InvalidArguments,
-        json!([{"v": [{"key": "heat", "value": "C"}]}]),
-    );
     refused(
         &shorthand("a?, b?"),
         ErrorCode::RepeatedKey,
@@ -416,4 +410,18 @@ fn an_empty_list_is_an_object_where_only_an_object_fits() {
         ErrorCode::InvalidArguments,
         json!([{"filter": [1, 2]}]),
     );
+}
+
+#[test]
+fn a_list_of_entries_is_a_map_unless_a_key_is_repeated() {
+    let (schema, entry) =
+        (parameter(json!({"type": "object"})), json!({"key": "heat", "value": "C"}));
+    repaired_on(
+        "anthropic",
+        &schema,
+        json!({"v": [entry]}),
+        json!({"v": {"heat": "C"}}),
+        &["entries-as-map at /v"],
+    );
+    refused(&schema, ErrorCode::InvalidArguments, json!([{"v": [entry, entry]}]));
 }

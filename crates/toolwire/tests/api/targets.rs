@@ -7,7 +7,7 @@ use crate::support::{compile, parameter, value};
 
 #[test]
 fn every_built_in_file_parses_and_cites_its_sources() {
-    assert_eq!(Target::all().count(), 29);
+    assert_eq!(Target::all().count(), 30);
     for target in Target::all() {
         assert_eq!(Target::parse(target.file()).unwrap().name(), target.name());
         assert!(target.file().contains("[sources]") && target.date().len() == 10, "{target:?}");

@@ -5,12 +5,12 @@ use foldhash::HashSet;
 use super::turn::{is_incomplete, read_block, write_block};
 use super::{Anthropic, stream};
 use crate::api::common::answer::{
-    AnswerFormat, AnswerLayout, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
+    AnswerFormat, AnswerLayout, CallForm, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
     StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::common::request::{Content, message, parsed_input};
 use crate::api::framing::Framing;
-use crate::conversation::{Answer, Failure, Node, Part, Reason, StepKind, Stop};
+use crate::conversation::{Answer, Cause, Failure, Node, Part, Reason, StepKind, Stop};
 use crate::diagnostics::Error;
 use crate::json::Value;
 
@@ -18,6 +18,7 @@ pub(super) const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Interleaved,
     argument_keys: &["input"],
+    call_form: CallForm::Pieces,
     usage: UsageLayout {
         places: &["usage", "message.usage"],
         input: &["input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"],
@@ -102,7 +103,9 @@ impl AnswerFormat for Anthropic {
             _ => "api_error",
         };
         let error = Value::typed(kind).with("message", failure.message.as_str().into());
-        Value::typed("error").with("error", error)
+        let details =
+            (failure.cause == Some(Cause::Stored)).then_some("thread_unsupported_request");
+        Value::typed("error").with("error", error.stating("details.error_code", details))
     }
 }
 

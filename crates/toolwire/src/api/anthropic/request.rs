@@ -7,10 +7,12 @@ use crate::api::common::request::{
     ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
 };
 use crate::api::common::tools::{BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat};
-use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Thinking, Turn};
+use crate::conversation::{
+    Choice, Mode, Node, OutputSchema, Request, Setting, Storage, Thinking, Turn,
+};
 use crate::json::Value;
 
-const LAYOUT: Layout = Layout {
+pub(super) const LAYOUT: Layout = Layout {
     tool_lists: &["tools"],
     later_tools: None,
     is_listing: false,
@@ -42,7 +44,12 @@ const PLACES: Places = Places {
         names: &[("tool_choice", "name")],
         one_call: Some(("tool_choice.disable_parallel_tool_use", true)),
     },
-    mentions: &[],
+    mentions: &[
+        ("context_management.edits.*.exclude_tools.*", ""),
+        ("context_management.edits.*.clear_tool_inputs.*", ""),
+        ("tools.*.url_sources.client_tool_results.tools.*", "name"),
+    ],
+    lists: &[],
     beside_tools: &["tool_choice"],
     outputs: &[
         OutputPlace::at("output_config.format", "schema"),
@@ -107,7 +114,18 @@ impl RequestFormat for Anthropic {
     }
 
     fn read_rest(&self, request: &mut Request) {
-        request.thinking = read_thinking(&request.json["thinking"]);
+        let json = &request.json;
+        let (has_thread, is_continued) =
+            (json["thread"].is_object(), json["thread"]["type"].text() == "continue");
+        request.thinking = read_thinking(&json["thinking"]);
+        request.storage = Storage {
+            has_history: is_continued,
+            has_tools: is_continued,
+            keeps_tools: has_thread,
+            keeps_answer: has_thread,
+            resumes_answer: json["resumption"].has("token"),
+            ..Storage::default()
+        };
     }
 
     fn write_rest(&self, _: &Request, json: Value) -> Value {

@@ -7,7 +7,7 @@ use crate::api::common::answer::{
     Accumulator, AnswerFormat, CallPiece, Numbering, Positions, Run, Sink, StreamReader,
     StreamWriter, read_reason, seen_or_new,
 };
-use crate::conversation::{Answer, EventKind, Growth, Node, Part, PartId};
+use crate::conversation::{Answer, EventKind, Growth, PartId};
 use crate::diagnostics::Error;
 use crate::json::Value;
 
@@ -131,7 +131,27 @@ impl StreamWriter for Writer {
                 let sealing = signature.map(|seal| self.delta(*id, "signature", seal.into()));
                 sealing.into_iter().chain([self.event("content_block_stop", *id)]).collect()
             }
-            EventKind::Call(part, seen) => self.call(part, seen),
+            EventKind::CallStart(part, seen) => {
+                let block = part.written(write_block).with("input", Value::empty_object());
+                let start = seen_or_new(seen, "type", "content_block_start")
+                    .with("index", self.blocks.call());
+                vec![start.with("content_block", block)]
+            }
+            EventKind::CallDelta(text) => {
+                let delta =
+                    Value::typed("input_json_delta").with("partial_json", text.clone().into());
+                vec![
+                    Value::typed("content_block_delta")
+                        .with("index", self.blocks.last_call())
+                        .with("delta", delta),
+                ]
+            }
+            EventKind::CallEnd(_, seen) => {
+                vec![
+                    seen_or_new(seen, "type", "content_block_stop")
+                        .with("index", self.blocks.last_call()),
+                ]
+            }
             EventKind::Stop(reason) => {
                 let delta = Value::nested("stop_reason", LAYOUT.reasons.word(reason))
                     .with("stop_sequence", Value::NULL);
@@ -164,18 +184,5 @@ impl Writer {
     fn delta(&mut self, id: PartId, key: &'static str, text: Value) -> Value {
         let delta = Value::nested("type", format!("{key}_delta")).with(key, text);
         self.event("content_block_delta", id).with("delta", delta)
-    }
-
-    fn call(&mut self, part: &Node<Part>, seen: &[Value]) -> Vec<Value> {
-        let (index, block) = (self.blocks.call(), part.written(write_block));
-        let event = |kind| seen_or_new(seen, "type", kind).with("index", index.clone());
-        let arguments = part.as_call().map_or("", |call| call.arguments());
-        let delta = Value::typed("input_json_delta").with("partial_json", arguments.into());
-        vec![
-            event("content_block_start")
-                .with("content_block", block.with("input", Value::empty_object())),
-            event("content_block_delta").with("delta", delta),
-            event("content_block_stop"),
-        ]
     }
 }

@@ -1,5 +1,6 @@
 //! Messages and their blocks.
 
+use super::request::LAYOUT;
 use crate::api::common::request::{
     Content, as_text_part, media_at, read_call, read_content, with_arguments,
 };
@@ -9,6 +10,9 @@ use crate::conversation::{
 };
 use crate::json::Value;
 use crate::result::{Media, MediaKind};
+
+/// Where the result of Anthropic's own search names tools.
+const FOUND: &str = "content.tool_references";
 
 pub(super) fn read(message: &Value) -> Node<Turn> {
     let role = match message["role"].text() {
@@ -25,12 +29,11 @@ pub(super) fn write(turn: &Node<Turn>, entries: &mut Vec<Value>) {
 }
 
 pub(super) fn read_block(block: &Value) -> Part {
-    let bound =
-        |text, seal| Part::Reasoning(Reasoning { is_bound: true, ..Reasoning::new(text, seal) });
+    let thought = |text, seal| Part::Reasoning(Reasoning::new(text, seal));
     match block["type"].text() {
         "text" | "" if block["text"].is_string() => Part::Text(block["text"].clone()),
-        "thinking" => bound(&block["thinking"], &block["signature"]),
-        "redacted_thinking" => bound(&"".into(), &block["data"]),
+        "thinking" => thought(&block["thinking"], &block["signature"]),
+        "redacted_thinking" => thought(&"".into(), &block["data"]),
         "tool_use" => {
             let call = read_call(block, &block["id"], &block["name"], &block["input"]);
             Part::Call(if is_incomplete(block) { call.incomplete() } else { call })
@@ -38,9 +41,34 @@ pub(super) fn read_block(block: &Value) -> Part {
         "tool_result" => read_result(block).into(),
         "image" | "document" => read_media(block),
         "tool_reference" => Part::Mention(ToolName::new(None, block["tool_name"].text())),
+        "tool_addition" | "tool_removal" => read_change(block),
         "fallback" => Step::part(StepKind::Takeover, &Value::NULL),
         "server_tool_use" | "mcp_tool_use" => Step::part(StepKind::Call, &block["id"]),
-        _ if block.has("tool_use_id") => Step::part(StepKind::Result, &block["tool_use_id"]),
+        _ if block.has("tool_use_id") => {
+            let found = block
+                .at_path(FOUND)
+                .items()
+                .iter()
+                .map(|own| ToolName::new(None, own["tool_name"].text()));
+            Part::Step(Step {
+                kind: StepKind::Result,
+                id: block["tool_use_id"].text().into(),
+                found: found.collect(),
+            })
+        }
+        _ => Part::Opaque,
+    }
+}
+
+/// A block by which a system message adds a tool, or takes one away.
+fn read_change(block: &Value) -> Part {
+    let (tool, name) = (&block["tool"], ToolName::new(None, block["tool"]["name"].text()));
+    match (block["type"].text(), tool["type"].text()) {
+        ("tool_addition", "tool_definition") => {
+            Part::Tools(LAYOUT.read_list("", &tool["definition"]))
+        }
+        ("tool_addition", "tool_reference") => Part::Mention(name),
+        (_, "tool_reference") => Part::Removal(name),
         _ => Part::Opaque,
     }
 }
@@ -72,11 +100,24 @@ fn read_media(block: &Value) -> Part {
 pub(super) fn write_block(part: &Part, json: &Value) -> Value {
     match part {
         Part::Call(call) => {
+            let json = if call.is_complete { &json.removed("incomplete") } else { json };
             let block = json.having("type", "tool_use").having("id", call.id_value());
             with_arguments(&block.having("name", call.name()), "input", call)
         }
         Part::Result(result) => write_result(result, json),
-        Part::Mention(tool) => json.having("tool_name", tool.name.clone()),
+        Part::Mention(tool) | Part::Removal(tool) => {
+            json.having(if json.has("tool") { "tool.name" } else { "tool_name" }, tool.name.clone())
+        }
+        Part::Tools(list) => list
+            .tools
+            .first()
+            .map_or(Value::NULL, |only| json.having("tool.definition", only.json.clone())),
+        Part::Step(step) if !json.at_path(FOUND).items().is_empty() => {
+            let reference = |tool: &ToolName| {
+                Value::typed("tool_reference").with("tool_name", tool.name.clone().into())
+            };
+            json.having(FOUND, Value::array(step.found.iter().map(reference)))
+        }
         Part::Media(media) if json.is_null() => write_media(media),
         Part::Reasoning(own) if json.is_null() => {
             let signature = if own.seal.is_null() { "".into() } else { own.seal.clone() };

@@ -3,7 +3,7 @@
 use super::Bedrock;
 use super::turn::{is_for_client, read_block, write_block};
 use crate::api::common::answer::{
-    Accumulator, AnswerFormat, AnswerLayout, CallOrder, CallPiece, Numbering, Positions,
+    Accumulator, AnswerFormat, AnswerLayout, CallForm, CallOrder, CallPiece, Numbering, Positions,
     ReasonWords, Run, Sink, StreamReader, StreamWriter, StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::common::request::{Content, parsed_input};
@@ -16,6 +16,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Interleaved,
     argument_keys: &["input"],
+    call_form: CallForm::Pieces,
     usage: UsageLayout {
         places: &["usage", "metadata.usage"],
         input: &["inputTokens", "cacheReadInputTokens", "cacheWriteInputTokens"],
@@ -187,16 +188,18 @@ impl StreamWriter for Writer {
                 vec![delta(self.blocks.index(*id), Value::nested("text", text.clone()))]
             }
             EventKind::PartEnd(id, _) => vec![stop(self.blocks.index(*id))],
-            EventKind::Call(part, seen) => {
-                let (index, tool) = (self.blocks.call(), &part.written(write_block)["toolUse"]);
+            EventKind::CallStart(part, seen) => {
+                let tool = part.written(write_block)["toolUse"].without(&["input"]);
                 let start = seen.first().map_or(&Value::NULL, |first| &first["contentBlockStart"]);
-                let start = start
-                    .with(INDEX, index.clone())
-                    .with_path("start.toolUse", tool.without(&["input"]));
-                let arguments = part.as_call().map_or("", |call| call.arguments());
-                let input = delta(index.clone(), Value::nested("toolUse.input", arguments));
-                vec![Value::nested("contentBlockStart", start), input, stop(index)]
+                vec![Value::nested(
+                    "contentBlockStart",
+                    start.with(INDEX, self.blocks.call()).with_path("start.toolUse", tool),
+                )]
             }
+            EventKind::CallDelta(text) => {
+                vec![delta(self.blocks.last_call(), Value::nested("toolUse.input", text.clone()))]
+            }
+            EventKind::CallEnd(..) => vec![stop(self.blocks.last_call())],
             EventKind::Error(failure) => {
                 vec![Value::nested("modelStreamErrorException", Bedrock.error_body(failure))]
             }

@@ -45,6 +45,7 @@ const PLACES: Places = Places {
         one_call: None,
     },
     mentions: &[],
+    lists: &[],
     beside_tools: &["toolConfig"],
     outputs: &[OutputPlace::at("outputConfig.textFormat.structure.jsonSchema", "schema")],
     formats: &["outputConfig.textFormat"],

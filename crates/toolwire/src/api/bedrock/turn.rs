@@ -46,8 +46,7 @@ pub(super) fn read_block(block: &Value) -> Part {
         "json" => Part::Data(own.clone()),
         "reasoningContent" => {
             let seal = own.get("redactedContent").unwrap_or(&own["reasoningText"]["signature"]);
-            let reasoning = Reasoning::new(&own["reasoningText"]["text"], seal);
-            Part::Reasoning(Reasoning { is_bound: !reasoning.seal.is_null(), ..reasoning })
+            Part::Reasoning(Reasoning::new(&own["reasoningText"]["text"], seal))
         }
         "toolUse" if is_for_client(own) => {
             Part::Call(read_call(own, &own["toolUseId"], &own["name"], &own["input"]))

@@ -2,8 +2,8 @@
 
 use super::{Cohere, MESSAGES};
 use crate::api::common::answer::{
-    Accumulator, AnswerFormat, AnswerLayout, CallOrder, Numbering, ReasonWords, Run, Sink,
-    StreamReader, StreamWriter, StreamedCall, UsageLayout, index, read_failure, read_reason,
+    Accumulator, AnswerFormat, AnswerLayout, CallForm, CallOrder, Numbering, ReasonWords, Run,
+    Sink, StreamReader, StreamWriter, StreamedCall, UsageLayout, index, read_failure, read_reason,
     seen_or_new,
 };
 use crate::api::common::request::text_part;
@@ -19,6 +19,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Apart,
     argument_keys: &["arguments"],
+    call_form: CallForm::Pieces,
     usage: UsageLayout {
         places: &["usage", "delta.usage"],
         input: &["tokens.input_tokens"],
@@ -173,7 +174,18 @@ impl StreamWriter for Writer {
                 .event("content-delta", *id)
                 .with_path("delta.message.content.text", text.clone().into()),
             EventKind::PartEnd(id, _) => self.event("content-end", *id),
-            EventKind::Call(part, seen) => return self.call(part, seen),
+            EventKind::CallStart(part, seen) => seen_or_new(seen, "type", "tool-call-start")
+                .with("index", self.calls.call())
+                .with_path(
+                    "delta.message.tool_calls",
+                    call_item(part).with_path("function.arguments", "".into()),
+                ),
+            EventKind::CallDelta(text) => Value::typed("tool-call-delta")
+                .with("index", self.calls.last_call())
+                .with_path("delta.message.tool_calls.function.arguments", text.clone().into()),
+            EventKind::CallEnd(_, seen) => {
+                seen_or_new(seen, "type", "tool-call-end").with("index", self.calls.last_call())
+            }
             EventKind::Error(failure) => {
                 let error = Value::nested("error", failure.message.as_str());
                 Value::typed("message-end")
@@ -195,20 +207,5 @@ impl StreamWriter for Writer {
 impl Writer {
     fn event(&mut self, kind: &'static str, id: PartId) -> Value {
         Value::typed(kind).with("index", self.content.index(id))
-    }
-
-    fn call(&mut self, part: &Node<Part>, seen: &[Value]) -> Vec<Value> {
-        let (item, index) = (call_item(part), self.calls.call());
-        let event = |kind| seen_or_new(seen, "type", kind).with("index", index.clone());
-        let arguments = item["function"]["arguments"].clone();
-        vec![
-            event("tool-call-start").with_path(
-                "delta.message.tool_calls",
-                item.with_path("function.arguments", "".into()),
-            ),
-            event("tool-call-delta")
-                .with_path("delta.message.tool_calls.function.arguments", arguments),
-            event("tool-call-end"),
-        ]
     }
 }

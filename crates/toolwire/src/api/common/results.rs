@@ -25,7 +25,7 @@ pub(crate) enum MediaSlot {
 
 /// Places the results of one turn.
 pub(crate) struct Placer<'a> {
-    rules: &'static Rules,
+    rules: &'a Rules,
     /// Whether the model can take it, whatever the API can carry.
     takes_media: &'a dyn Fn(&Media) -> bool,
     /// Whether it may stand inside its result, where the API has a place for it.
@@ -38,7 +38,7 @@ pub(crate) struct Placer<'a> {
 
 impl<'a> Placer<'a> {
     pub(crate) fn new(
-        rules: &'static Rules,
+        rules: &'a Rules,
         takes_media: &'a dyn Fn(&Media) -> bool,
         takes_in_result: &'a dyn Fn(&Media) -> bool,
     ) -> Self {
@@ -46,7 +46,7 @@ impl<'a> Placer<'a> {
     }
 
     /// For results that have no media.
-    pub(crate) fn for_text(rules: &'static Rules) -> Self {
+    pub(crate) fn for_text(rules: &'a Rules) -> Self {
         Self::new(rules, &|_| false, &|_| false)
     }
 

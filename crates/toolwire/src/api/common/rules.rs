@@ -5,6 +5,7 @@ use crate::conversation::{ArgumentForm, Call};
 use crate::result::Media;
 use crate::util::Text;
 
+#[derive(Clone, Copy)]
 pub(crate) struct Rules {
     pub(crate) ids: IdRule,
     /// What a tool's name may have beside letters, digits, `_` and `-`, and its greatest length.
@@ -60,6 +61,7 @@ pub(crate) enum Attachments {
 }
 
 /// What the API itself demands of a call's id. A target may demand more.
+#[derive(Clone, Copy)]
 pub(crate) struct IdRule {
     /// What an id may have beside letters and digits, unless it may have anything.
     pub(crate) punctuation: Option<&'static str>,
@@ -81,6 +83,15 @@ impl IdRule {
 impl Rules {
     pub(crate) fn needs_ids(&self) -> bool {
         self.result_key == ResultKey::Id
+    }
+
+    /// Whether each call, result and thought is an entry of the history.
+    pub(crate) fn has_items(&self) -> bool {
+        self.placement == Placement::Items
+    }
+
+    pub(crate) fn alternates(&self) -> bool {
+        matches!(self.placement, Placement::Blocks { alternates: true, .. })
     }
 
     /// Whether a call has its arguments in a form that the API takes.

@@ -1,12 +1,17 @@
 //! AWS's binary event stream, which Bedrock answers in.
 
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+
 use super::Frame;
 use crate::diagnostics::{Error, ErrorCode};
-use crate::json::quoted;
+use crate::json::{Strictness, Value, parse, quoted};
 
 /// The frame's length, the length of its headers, and a checksum of those two.
 const PRELUDE: usize = 12;
 const CHECKSUM: usize = 4;
+/// The type of frame in which `InvokeModel` has an event of the model's own API, as base64.
+const CHUNK: &str = "chunk";
 const BYTES_HEADER: u8 = 6;
 const STRING_HEADER: u8 = 7;
 
@@ -35,14 +40,25 @@ pub(super) fn take_frame(bytes: &mut &[u8]) -> Result<Option<Frame>, Error> {
         Some(String::from_utf8_lossy(value).into_owned())
     };
     let (name, data) = match header(b":event-type").or_else(|| header(b":exception-type")) {
-        Some(name) => (name, payload.to_vec()),
-        None => {
-            ("error".to_owned(), quoted(&header(b":error-message").ok_or_else(damaged)?).into())
-        }
+        Some(name) if name == CHUNK => (None, inside_chunk(payload).ok_or_else(damaged)?),
+        Some(name) => (Some(name), payload.to_vec()),
+        None => (
+            Some("error".to_owned()),
+            quoted(&header(b":error-message").ok_or_else(damaged)?).into(),
+        ),
     };
     let raw = bytes[..length].to_vec();
     *bytes = &bytes[length..];
-    Ok(Some(Frame { raw, name: Some(name), id: None, data }))
+    Ok(Some(Frame { raw, name, id: None, data }))
+}
+
+fn inside_chunk(payload: &[u8]) -> Option<Vec<u8>> {
+    let chunk = parse(&str::from_utf8(payload).ok()?.into(), Strictness::Strict).ok()?;
+    STANDARD.decode(chunk["bytes"].as_str()?).ok()
+}
+
+pub(super) fn write_chunk(event: &str) -> Vec<u8> {
+    write(CHUNK, &Value::nested("bytes", STANDARD.encode(event)).to_string())
 }
 
 pub(super) fn write(name: &str, payload: &str) -> Vec<u8> {

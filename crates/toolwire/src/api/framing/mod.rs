@@ -41,7 +41,7 @@ impl Framing {
         match self {
             Self::ServerSentEvents => sse::write(name, id, data),
             Self::JsonLines | Self::JsonArray => data.into(),
-            Self::Aws => aws::write(name.unwrap_or_default(), data),
+            Self::Aws => name.map_or_else(|| aws::write_chunk(data), |name| aws::write(name, data)),
         }
     }
 }
@@ -161,6 +161,13 @@ mod tests {
             panic!()
         };
         assert_eq!((frame.name.as_deref(), &frame.data[..]), (Some("messageStop"), &b"{}"[..]));
+    }
+
+    #[test]
+    fn an_event_inside_a_chunk_reads_back() {
+        let written = Framing::Aws.write(None, None, "{}");
+        assert!(String::from_utf8_lossy(&written).contains(r#"{"bytes":"e30="}"#));
+        assert_eq!(payloads(&decode(&written, 5)), ["{}"]);
     }
 
     #[test]

@@ -3,7 +3,7 @@
 use super::turn::{read_part, write_part};
 use super::{Gemini, stream};
 use crate::api::common::answer::{
-    AnswerFormat, AnswerLayout, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
+    AnswerFormat, AnswerLayout, CallForm, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
     StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::common::request::Content;
@@ -16,6 +16,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: Some("candidates"),
     order: CallOrder::Interleaved,
     argument_keys: &["args", "functionCall"],
+    call_form: CallForm::Whole,
     usage: UsageLayout {
         places: &["usageMetadata"],
         input: &["promptTokenCount", "toolUsePromptTokenCount"],

@@ -51,13 +51,21 @@ const PLACES: Places = Places {
         one_call: None,
     },
     mentions: &[],
+    lists: &[],
     beside_tools: &["toolConfig"],
-    outputs: &[OutputPlace {
-        classic_key: Some("responseSchema"),
-        media_type_key: Some("responseMimeType"),
-        ..OutputPlace::at("generationConfig", "responseJsonSchema")
-    }],
+    outputs: &[
+        OutputPlace {
+            classic_key: Some("responseSchema"),
+            media_type_key: Some("responseMimeType"),
+            ..OutputPlace::at("generationConfig", "responseJsonSchema")
+        },
+        OutputPlace {
+            media_type_key: Some("mimeType"),
+            ..OutputPlace::at("generationConfig.responseFormat.*.text", "schema")
+        },
+    ],
     formats: &[
+        "generationConfig.responseFormat",
         "generationConfig.responseMimeType",
         "generationConfig.responseSchema",
         "generationConfig.responseJsonSchema",

@@ -3,7 +3,7 @@
 use super::GeminiInteractions;
 use super::turn::{read_part, write_step};
 use crate::api::common::answer::{
-    Accumulator, AnswerFormat, AnswerLayout, CallOrder, CallPiece, Numbering, Positions,
+    Accumulator, AnswerFormat, AnswerLayout, CallForm, CallOrder, CallPiece, Numbering, Positions,
     ReasonWords, Run, Sink, StreamReader, StreamWriter, StreamedCall, UsageLayout, read_failure,
     read_reason, seen_or_new,
 };
@@ -18,6 +18,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Interleaved,
     argument_keys: &["arguments"],
+    call_form: CallForm::Pieces,
     usage: UsageLayout {
         places: &["usage", "interaction.usage"],
         input: &["total_input_tokens"],
@@ -201,16 +202,24 @@ impl StreamWriter for Writer {
                 vec![self.event("step.delta", *id).with("delta", text_part(text.clone()))]
             }
             EventKind::PartEnd(id, _) => vec![self.event("step.stop", *id)],
-            EventKind::Call(part, seen) => {
-                let (index, step) = (self.steps.call(), write_step(part));
-                let event = |kind| seen_or_new(seen, KIND, kind).with("index", index.clone());
-                let arguments = part.as_call().map_or("", |call| call.arguments());
-                let delta = Value::typed("arguments_delta").with("arguments", arguments.into());
+            EventKind::CallStart(part, seen) => {
+                let step = write_step(part).with("arguments", Value::empty_object());
                 vec![
-                    event("step.start").with("step", step.with("arguments", Value::empty_object())),
-                    event("step.delta").with("delta", delta),
-                    event("step.stop"),
+                    seen_or_new(seen, KIND, "step.start")
+                        .with("index", self.steps.call())
+                        .with("step", step),
                 ]
+            }
+            EventKind::CallDelta(text) => {
+                let delta = Value::typed("arguments_delta").with("arguments", text.clone().into());
+                vec![
+                    Value::nested(KIND, "step.delta")
+                        .with("index", self.steps.last_call())
+                        .with("delta", delta),
+                ]
+            }
+            EventKind::CallEnd(_, seen) => {
+                vec![seen_or_new(seen, KIND, "step.stop").with("index", self.steps.last_call())]
             }
             EventKind::Error(failure) => {
                 let error = Value::nested("code", "api_error")

@@ -38,10 +38,11 @@ const PLACES: Places = Places {
         one_call: None,
     },
     mentions: &[],
+    lists: &[],
     beside_tools: &["generation_config.tool_choice"],
     outputs: &[OutputPlace {
         media_type_key: Some("mime_type"),
-        ..OutputPlace::at("response_format", "schema")
+        ..OutputPlace::at("response_format.*", "schema")
     }],
     formats: &["response_format"],
     settings: &[
@@ -102,7 +103,7 @@ impl RequestFormat for GeminiInteractions {
         let json = &request.json;
         request.storage = Storage {
             has_history: !json["previous_interaction_id"].is_null(),
-            keeps_answer: true,
+            keeps_answer: json["store"].as_bool() != Some(false),
             answers_later: json["background"].as_bool() == Some(true),
             ..Storage::default()
         };

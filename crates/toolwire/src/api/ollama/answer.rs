@@ -2,8 +2,8 @@
 
 use super::{MESSAGES, Ollama};
 use crate::api::common::answer::{
-    AnswerFormat, AnswerLayout, CallOrder, ReasonWords, Run, Sink, StreamReader, StreamWriter,
-    StreamedCall, UsageLayout, read_reason,
+    AnswerFormat, AnswerLayout, CallForm, CallOrder, ReasonWords, Run, Sink, StreamReader,
+    StreamWriter, StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::common::request::message;
 use crate::api::framing::Framing;
@@ -17,6 +17,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Apart,
     argument_keys: &["arguments"],
+    call_form: CallForm::Whole,
     usage: UsageLayout {
         places: &[],
         input: &["prompt_eval_count"],

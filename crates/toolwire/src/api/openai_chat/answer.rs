@@ -3,7 +3,7 @@
 use super::turn::{Messages, read_call_item, read_calls, read_part, write_call};
 use super::{Chat, stream};
 use crate::api::common::answer::{
-    AnswerFormat, AnswerLayout, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
+    AnswerFormat, AnswerLayout, CallForm, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
     StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::framing::Framing;
@@ -15,6 +15,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: Some("choices"),
     order: CallOrder::UntilDone,
     argument_keys: &["arguments", "input"],
+    call_form: CallForm::Either,
     usage: UsageLayout {
         places: &["usage", "x_groq.usage"],
         input: &["prompt_tokens"],

@@ -43,12 +43,14 @@ pub(in crate::api) const PLACES: Places = Places {
         one_call: Some(("parallel_tool_calls", false)),
     },
     mentions: &[],
+    lists: &["messages.*.tool_calls"],
     beside_tools: &["tool_choice", "parallel_tool_calls", "function_call"],
     outputs: &[
         OutputPlace {
             has_strict_flag: true,
             ..OutputPlace::at("response_format.json_schema", "schema")
         },
+        OutputPlace { is_misplaced: true, ..OutputPlace::at("response_format", "json_schema") },
         // llama.cpp also takes these two.
         OutputPlace::at("response_format", "schema"),
         OutputPlace::at("", "json_schema"),
@@ -126,7 +128,13 @@ impl RequestFormat for Chat {
         self.messages.write(turn, entries);
     }
 
-    fn read_rest(&self, _: &mut Request) {}
+    fn read_rest(&self, request: &mut Request) {
+        // Each server has a switch of its own.
+        let json = &request.json;
+        let effort = json["reasoning_effort"].as_str().map(|effort| effort != "none");
+        let switch = json["thinking"]["type"].as_str().map(|kind| kind != "disabled");
+        request.thinking.is_on = switch.or(json["enable_thinking"].as_bool()).or(effort);
+    }
 
     fn write_rest(&self, _: &Request, json: Value) -> Value {
         json

@@ -194,6 +194,8 @@ pub(super) struct Writer {
     /// A chunk that says nothing, which new chunks are made from.
     blank: Value,
     call_count: usize,
+    /// Whether the latest call has the form without ids.
+    is_old_form: bool,
     has_edits: bool,
 }
 
@@ -239,13 +241,15 @@ impl StreamWriter for Writer {
                     text.clone(),
                 )
             }
-            EventKind::Call(part, seen) => {
+            EventKind::Call(part, seen) | EventKind::CallStart(part, seen) => {
                 let like = seen.first().filter(|first| first["choices"].items().len() == 1);
-                let delta = self.call_delta(
-                    call_item(part),
-                    part.as_call().is_some_and(|call| call.is_old_form),
-                );
+                self.is_old_form = part.as_call().is_some_and(|call| call.is_old_form);
+                self.call_count += 1;
+                let delta = self.call_delta(&call_item(part));
                 return vec![chunk(like.unwrap_or(&self.blank), delta)];
+            }
+            EventKind::CallDelta(text) => {
+                self.call_delta(&Value::nested("function.arguments", text.clone()))
             }
             EventKind::Stop(_) => {
                 let ending = chunk(&self.blank, Value::empty_object());
@@ -270,11 +274,11 @@ impl StreamWriter for Writer {
 }
 
 impl Writer {
-    fn call_delta(&mut self, item: Value, is_old_form: bool) -> Value {
-        if is_old_form {
+    /// A delta that adds this to the latest call.
+    fn call_delta(&self, item: &Value) -> Value {
+        if self.is_old_form {
             return Value::nested("function_call", item["function"].clone());
         }
-        self.call_count += 1;
         let number = Value::nested("index", Value::integer(self.call_count as u64 - 1));
         Value::nested("tool_calls", Value::array([number.joined(&item.without(&["index"]))]))
     }

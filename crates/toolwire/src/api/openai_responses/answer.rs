@@ -3,7 +3,7 @@
 use super::turn::{read_item, write_item};
 use super::{OpenAiResponses, read_stream, write_stream};
 use crate::api::common::answer::{
-    AnswerFormat, AnswerLayout, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
+    AnswerFormat, AnswerLayout, CallForm, CallOrder, ReasonWords, Sink, StreamReader, StreamWriter,
     StreamedCall, UsageLayout, read_failure, read_reason,
 };
 use crate::api::framing::Framing;
@@ -17,6 +17,7 @@ const LAYOUT: AnswerLayout = AnswerLayout {
     alternatives: None,
     order: CallOrder::Interleaved,
     argument_keys: &["arguments", "input"],
+    call_form: CallForm::Pieces,
     usage: UsageLayout {
         places: &["usage", "response.usage"],
         input: &["input_tokens"],
@@ -91,7 +92,7 @@ impl AnswerFormat for OpenAiResponses {
         // A reasoning item is refused without the item that followed it.
         while parts.pop_if(|last| last.is_reasoning()).is_some() {}
         let item = |part: &Node<Part>| match &**part {
-            Part::Call(call) if part.json().is_null() => new_call(call),
+            Part::Call(_) if part.json().is_null() => call_item(part),
             // The API sends `created_by`, and refuses to take it back.
             _ => part.written(write_item).without(&["created_by"]),
         };
@@ -141,7 +142,7 @@ pub(super) fn item_at(answer: &Answer, position: usize) -> Value {
     };
     match &**part {
         _ if !part.json().is_null() => part.written(write_item),
-        Part::Call(call) => new_call(call),
+        Part::Call(_) => call_item(part),
         Part::Reasoning(own) => {
             let summary =
                 own.text.word().map(|text| Value::typed("summary_text").with("text", text.into()));
@@ -163,7 +164,11 @@ pub(super) fn text_part(text: Value) -> Value {
     Value::typed("output_text").with("text", text).with("annotations", Value::array([]))
 }
 
-fn new_call(call: &Call) -> Value {
+/// A call's item, with the id and the status that the SDKs expect of one.
+pub(super) fn call_item(part: &Node<Part>) -> Value {
+    let Some(call) = part.as_call().filter(|_| part.json().is_null()) else {
+        return part.written(write_item);
+    };
     let prefix = if call.is_custom() { "ctc" } else { "fc" };
     let item_id = Some(format!("{prefix}_{:.60}", call.id().unwrap_or_default()).into());
     write_item(&Part::Call(Call { item_id, ..call.clone() }), &Value::NULL)

@@ -45,6 +45,7 @@ const PLACES: Places = Places {
         one_call: Some(("parallel_tool_calls", false)),
     },
     mentions: &[],
+    lists: &[],
     beside_tools: &["tool_choice", "parallel_tool_calls", "max_tool_calls"],
     outputs: &[OutputPlace { has_strict_flag: true, ..OutputPlace::at("text.format", "schema") }],
     formats: &["text.format"],
@@ -104,14 +105,17 @@ impl RequestFormat for OpenAiResponses {
             item["type"].text() == "item_reference"
                 || matches!(item.members(), [(key, _)] if *key == "id")
         };
+        request.thinking.is_on =
+            json["reasoning"]["effort"].as_str().map(|effort| effort != "none");
         request.storage = Storage {
             has_history: has("previous_response_id")
                 || has("conversation")
                 || json["input"].items().iter().any(is_reference),
             has_tools: has("prompt"),
-            keeps_answer: true,
+            keeps_answer: json["store"].as_bool() != Some(false),
             keeps_attempts: has("conversation"),
             answers_later: json["background"].as_bool() == Some(true),
+            ..Storage::default()
         };
     }
 

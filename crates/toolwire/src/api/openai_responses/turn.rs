@@ -1,5 +1,6 @@
 //! Items, and the content of messages.
 
+use super::RULES;
 use super::request::LAYOUT;
 use crate::api::common::request::{
     Content, media_at, prose_in, read_call, read_content, result_content, with_arguments,
@@ -7,7 +8,7 @@ use crate::api::common::request::{
 };
 use crate::api::openai_chat::turn::{read_file, role_word, write_file};
 use crate::conversation::{
-    ArgumentForm, Call, CallKind, CallResult, Node, Part, Reasoning, Role, Step, StepKind,
+    ArgumentForm, Call, CallKind, CallResult, ItemId, Node, Part, Reasoning, Role, Step, StepKind,
     ToolList, Turn,
 };
 use crate::json::Value;
@@ -17,7 +18,21 @@ use crate::result::{Media, MediaKind};
 const CLIENT_ITEMS: [&str; 4] =
     ["apply_patch_call", "local_shell_call", "computer_call", "mcp_approval_request"];
 
+/// How OpenAI's ids start, for the types of item that other servers make too.
+const ID_STARTS: [(&str, &str); 4] =
+    [("message", "msg"), ("reasoning", "rs"), ("function_call", "fc"), ("custom_tool_call", "ctc")];
+
 pub(super) fn read(item: &Value) -> Node<Turn> {
+    let kind = if is_message(item) { "message" } else { item["type"].text() };
+    let start = ID_STARTS.iter().find(|(own, _)| *own == kind);
+    read_parts(item).with_item_id(match start.zip(item["id"].as_str()) {
+        None => ItemId::None,
+        Some(((_, start), id)) if id.starts_with(start) && RULES.ids.takes(id) => ItemId::Native,
+        Some(_) => ItemId::Foreign,
+    })
+}
+
+fn read_parts(item: &Value) -> Node<Turn> {
     if is_message(item) {
         return Turn::read(role_of(item), read_content(&item["content"], read_content_part), item);
     }
@@ -34,15 +49,19 @@ pub(super) fn write(turn: &Node<Turn>, entries: &mut Vec<Value>) {
         Part::Opaque => !turn.json().is_null(),
         _ => false,
     };
+    let mut add = |item: Value| {
+        entries.push(if turn.item_id == ItemId::Dropped { item.removed("id") } else { item })
+    };
     if turn.parts.is_empty() && !turn.json().is_null() {
-        entries.push(write_message(turn.role, &[], turn.json()));
+        add(write_message(turn.role, &[], turn.json()));
     }
     for parts in turn.parts.chunk_by(|one, other| is_content(one) && is_content(other)) {
         match is_content(&parts[0]) {
-            true => entries.push(write_message(turn.role, parts, turn.json())),
-            false => {
-                entries.extend(Some(parts[0].written(write_item)).filter(|item| !item.is_null()))
-            }
+            true => add(write_message(turn.role, parts, turn.json())),
+            false => Some(parts[0].written(write_item))
+                .into_iter()
+                .filter(|item| !item.is_null())
+                .for_each(&mut add),
         }
     }
 }
@@ -189,6 +208,11 @@ pub(super) fn write_item(part: &Part, json: &Value) -> Value {
         }
         Part::Call(call) => write_call(call, json),
         Part::Result(result) => write_result(result, json),
+        Part::Reasoning(own) if json.is_null() => {
+            let content =
+                Value::array([Value::typed("reasoning_text").with("text", own.text.clone())]);
+            Value::typed("reasoning").with("summary", Value::array([])).with("content", content)
+        }
         Part::Tools(list) if list.json.is_container() => {
             json.having("tools", LAYOUT.write_list(list))
         }
@@ -215,7 +239,11 @@ fn write_call(call: &Call, json: &Value) -> Value {
         let call = Call { form: ArgumentForm::Value, ..call.clone() };
         return with_arguments(&item.without(&["name"]).having("execution", "client"), key, &call);
     }
-    let item = with_arguments(&item.having("name", call.name()), key, call);
+    let mut item = with_arguments(&item.having("name", call.name()), key, call);
+    // What stands in for a call that was cut off is whole.
+    if call.is_complete && json["status"].text() == "incomplete" {
+        item = item.with("status", "completed".into());
+    }
     item.stating("namespace", call.tool.namespace.clone())
 }
 

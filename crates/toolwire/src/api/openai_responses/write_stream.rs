@@ -6,7 +6,7 @@ use std::collections::BTreeMap;
 use foldhash::HashMap;
 
 use super::OpenAiResponses;
-use super::answer::{item_at, new_response, text_part};
+use super::answer::{call_item, item_at, new_response, text_part};
 use crate::api::common::answer::{AnswerFormat, Numbering, Run, StreamWriter, index, seen_or_new};
 use crate::api::common::request::with_prose;
 use crate::conversation::{Answer, EventKind, Failure, Growth, Part, PartId};
@@ -25,6 +25,8 @@ pub(super) struct Writer {
     output: BTreeMap<usize, Value>,
     /// The last event, if it added text.
     last_delta: Option<Value>,
+    /// The latest call, as it was added.
+    open_call: Value,
 }
 
 /// The part of an item's content that deltas go to.
@@ -67,7 +69,9 @@ impl StreamWriter for Writer {
                 self.delta(*id, text, sent)
             }
             EventKind::PartEnd(id, part) => self.end(*id, part, sent),
-            EventKind::Call(_, seen) => self.call(&item_at(sent, sent.parts.len() - 1), seen),
+            EventKind::CallStart(part, seen) => vec![self.start_call(&call_item(part), seen)],
+            EventKind::CallDelta(text) => Vec::from_iter(self.call_delta(text)),
+            EventKind::CallEnd(part, seen) => self.end_call(&call_item(part), seen),
             EventKind::Stop(_) => {
                 let response = OpenAiResponses.write_body(sent, &Value::NULL);
                 vec![new_event(response["status"].text()).with("response", response)]
@@ -224,27 +228,39 @@ impl Writer {
         events
     }
 
-    fn call(&mut self, item: &Value, seen: &[Value]) -> Vec<Value> {
-        let index = self.items.call();
-        let event = |kind: &str| {
-            seen_or_new(seen, "type", &format!("response.{kind}"))
-                .with("output_index", index.clone())
+    fn start_call(&mut self, item: &Value, seen: &[Value]) -> Value {
+        self.items.call();
+        self.open_call = match call_events(item) {
+            Some((_, key)) => in_progress(&item.with(key, "".into())),
+            None => in_progress(item),
         };
-        let done = event("output_item.done").with("item", item.clone());
-        let (kind, key) = match item["type"].text() {
-            "custom_tool_call" => ("custom_tool_call_input", "input"),
-            "function_call" => ("function_call_arguments", "arguments"),
-            _ => return vec![event("output_item.added").with("item", in_progress(item)), done],
-        };
-        let ended = event(&format!("{kind}.done")).having("item_id", item["id"].clone());
+        self.call_event("output_item.added", seen).with("item", self.open_call.clone())
+    }
+
+    fn call_delta(&self, text: &str) -> Option<Value> {
+        let (kind, _) = call_events(&self.open_call)?;
+        let event = self.call_event(&format!("{kind}.delta"), &[]);
+        Some(event.with("delta", text.into()).having("item_id", self.open_call["id"].clone()))
+    }
+
+    fn end_call(&self, item: &Value, seen: &[Value]) -> Vec<Value> {
+        let done = self.call_event("output_item.done", seen).with("item", item.clone());
+        let Some((kind, key)) = call_events(item) else { return vec![done] };
+        let ended =
+            self.call_event(&format!("{kind}.done"), seen).having("item_id", item["id"].clone());
+        let name = (key == "arguments").then(|| item["name"].clone());
         vec![
-            event("output_item.added").with("item", in_progress(&item.with(key, "".into()))),
-            event(&format!("{kind}.delta"))
-                .with("delta", item[key].clone())
-                .having("item_id", item["id"].clone()),
-            ended.mapped("name", |_| item["name"].clone()).with(key, item[key].clone()),
+            ended
+                .without(&["input", "arguments"])
+                .stating("name", name)
+                .with(key, item[key].clone()),
             done,
         ]
+    }
+
+    fn call_event(&self, kind: &str, seen: &[Value]) -> Value {
+        seen_or_new(seen, "type", &format!("response.{kind}"))
+            .with("output_index", self.items.last_call())
     }
 
     /// A new event with its number.
@@ -259,7 +275,8 @@ impl Writer {
     /// Notes what an event adds to the client's copy of the response.
     fn follow(&mut self, event: &Value) {
         let (kind, at) = (event["type"].text(), index(&event["output_index"]));
-        self.last_delta = kind.ends_with("text.delta").then(|| event.clone());
+        self.last_delta = (kind.ends_with("text.delta") || kind.ends_with("arguments.delta"))
+            .then(|| event.clone());
         if self.response.is_null() && event["response"].is_object() {
             let response = event["response"].without(&["instructions"]);
             self.response = response.mapped("tools", |_| Value::array([])).detached();
@@ -273,6 +290,15 @@ impl Writer {
             let earlier = item[list].items().iter().take(index(&event[key])).cloned();
             *item = item.with(list, Value::array(earlier.chain([event["part"].clone()])));
         }
+    }
+}
+
+/// What the events about a call's arguments are named after, and the key for those, if it has such events.
+fn call_events(item: &Value) -> Option<(&'static str, &'static str)> {
+    match item["type"].text() {
+        "custom_tool_call" => Some(("custom_tool_call_input", "input")),
+        "function_call" => Some(("function_call_arguments", "arguments")),
+        _ => None,
     }
 }
 

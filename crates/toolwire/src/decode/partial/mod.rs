@@ -6,6 +6,7 @@ mod tree;
 
 use crate::lower::plan::Plan;
 use parser::PartialParser;
+pub(super) use tokens::{Token, Tokenizer};
 pub use tree::Partial;
 use tree::Tree;
 

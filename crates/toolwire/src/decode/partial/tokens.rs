@@ -1,7 +1,7 @@
 //! JSON that comes in pieces, as tokens. Each character is looked at once.
 
 #[derive(Clone, Copy)]
-pub(super) enum Token {
+pub(in crate::decode) enum Token {
     /// `{` or `[`.
     Open(char),
     Close,
@@ -14,9 +14,9 @@ pub(super) enum Token {
 }
 
 #[derive(Default)]
-pub(super) struct Tokenizer {
+pub(in crate::decode) struct Tokenizer {
     state: State,
-    pub(super) word: String,
+    pub(in crate::decode) word: String,
     /// The first half of a surrogate pair.
     high: Option<u16>,
 }
@@ -37,7 +37,7 @@ enum State {
 impl Tokenizer {
     /// The tokens that a character completes: at most two, since the character that ends a word may
     /// be a token itself. Commas and colons are skipped, and the final decoding checks the syntax.
-    pub(super) fn next(&mut self, character: char) -> [Option<Token>; 2] {
+    pub(in crate::decode) fn next(&mut self, character: char) -> [Option<Token>; 2] {
         let is_letter = character.is_ascii_alphanumeric() || "+-.".contains(character);
         let (state, token) = match (self.state, character) {
             (State::Word, _) if !is_letter => {
@@ -70,6 +70,14 @@ impl Tokenizer {
         };
         self.state = state;
         [token, None]
+    }
+
+    pub(in crate::decode) fn is_in_escape(&self) -> bool {
+        matches!(self.state, State::Escape)
+    }
+
+    pub(in crate::decode) fn is_in_string(&self) -> bool {
+        !matches!(self.state, State::Between | State::Word)
     }
 
     fn code_unit(&mut self, unit: u16) -> Option<char> {

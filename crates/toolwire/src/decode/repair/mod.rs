@@ -59,6 +59,13 @@ pub(crate) struct Reading {
     fit: Fit,
 }
 
+impl Reading {
+    /// Whether the value fits as it stands.
+    pub(crate) fn is_exact(&self) -> bool {
+        self.fit == Fit::Whole && self.repairs.is_empty() && self.faults.is_empty()
+    }
+}
+
 /// How well a reading matches a node's structure. Constraints are left to the validator.
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Fit {

@@ -10,6 +10,9 @@ use crate::util::{NameMap, Path};
 
 impl Repairer<'_> {
     pub(super) fn object(&mut self, object: &Object, value: &Value) -> Reading {
+        if let Some(map) = as_map(object, value.items()) {
+            return self.object(object, &map).after(RepairCode::EntriesAsMap);
+        }
         if let [only] = value.items()
             && only.as_object().is_some()
             && !may_be_entry(object, only)
@@ -120,6 +123,20 @@ impl Repairer<'_> {
             content => wrap(content).after(RepairCode::SourceForm),
         }
     }
+}
+
+/// The map that a list of `{"key", "value"}` spells, if the object is one and no key is repeated.
+fn as_map(object: &Object, items: &[Value]) -> Option<Value> {
+    let entry = |item: &Value| {
+        Some((
+            item["key"].as_text().filter(|_| may_be_entry(object, item))?.clone(),
+            item["value"].clone(),
+        ))
+    };
+    let is_map = object.fields.is_empty() && object.source_additional != Additional::Forbidden;
+    let members: NameMap<Value> =
+        items.iter().filter(|_| is_map).map(entry).collect::<Option<_>>()?;
+    (!members.is_empty() && members.len() == items.len()).then(|| Value::object(members))
 }
 
 /// A list of one `{"key", "value"}` may as well mean the map with that one entry.

@@ -6,7 +6,7 @@ use std::sync::Arc;
 use super::alternative::{Alternative, Notes};
 use crate::api::common::answer::Decoder;
 use crate::api::framing::Framing;
-use crate::conversation::{Answer, Event, PartId, Payload};
+use crate::conversation::{Answer, Event, Failure, PartId, Payload};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::Expected;
 use crate::json::Value;
@@ -18,8 +18,6 @@ pub(super) struct Attempt {
     pub(super) decoder: Decoder,
     /// They are boxed, since even a map of one has room for eleven.
     alternatives: BTreeMap<usize, Box<Alternative>>,
-    /// Feedback could fit only one of several.
-    pub(super) has_alternatives: bool,
     /// Whether a stream has begun, as opposed to a whole body.
     pub(super) is_stream: bool,
     pub(super) notes: Notes,
@@ -31,22 +29,13 @@ pub(super) struct Attempt {
 
 impl Attempt {
     pub(super) fn first(expected: Arc<Expected>, may_be_retried: bool) -> Self {
-        let (
-            number,
-            decoder,
-            alternatives,
-            has_alternatives,
-            is_stream,
-            notes,
-            held_bytes,
-            first_part,
-        ) = Default::default();
+        let (number, decoder, alternatives, is_stream, notes, held_bytes, first_part) =
+            Default::default();
         Self {
             expected,
             number,
             decoder,
             alternatives,
-            has_alternatives,
             is_stream,
             notes,
             held_bytes,
@@ -68,7 +57,7 @@ impl Attempt {
     /// The answer in the wire's form, unless there are several.
     pub(super) fn answer(&self) -> Option<&Answer> {
         let only = self.alternatives.values().next()?;
-        (!self.has_alternatives && self.alternatives.len() == 1).then_some(&only.answer)
+        (!self.notes.has_alternatives).then_some(&only.answer)
     }
 
     pub(super) fn is_body(&self, payload: &Value) -> bool {
@@ -91,6 +80,7 @@ impl Attempt {
             );
             self.alternatives.insert(index, Box::new(alternative));
         }
+        self.notes.has_alternatives |= self.alternatives.len() > 1;
         let Some(alternative) = self.alternatives.get_mut(&index) else { return Ok(Vec::new()) };
         self.held_bytes -= alternative.held_bytes();
         let events = alternative.read(payload, &mut self.notes)?;
@@ -116,22 +106,39 @@ impl Attempt {
         events
     }
 
-    /// Whether an event that cannot be read may be about a call. A client with a more lenient parser
+    /// Whether an event that cannot be read may be about a call or an output. A client with a more lenient parser
     /// could run that call, in its wire form.
     pub(super) fn may_hide_call(&self, bytes: &[u8]) -> bool {
         let may_be_piece =
             bytes.contains(&b'{') && self.alternatives.values().any(|own| own.holds_calls());
-        may_be_piece || self.expected.format.answer_layout().may_have_call(bytes)
+        may_be_piece
+            || self.may_hide_output(bytes)
+            || self.expected.format.answer_layout().may_have_call(bytes)
     }
 
-    /// Fails if the answer's last bytes, which are no whole event, may have a call.
+    /// Fails if the answer's last bytes, which are no whole event, may have a call or an output in them.
     pub(super) fn check_last(&self, bytes: &[u8]) -> Result<(), Error> {
-        if self.expected.format.answer_layout().may_have_call(bytes) {
-            return Err(Error::new(
-                ErrorCode::InvalidResponse,
-                "the answer stops in the middle of a call",
-            ));
+        let what = match self.expected.format.answer_layout().may_have_call(bytes) {
+            true => "a call",
+            false if self.may_hide_output(bytes) => "its output",
+            false => return Ok(()),
+        };
+        Err(Error::new(
+            ErrorCode::InvalidResponse,
+            format!("the answer stops in the middle of {what}"),
+        ))
+    }
+
+    fn may_hide_output(&self, bytes: &[u8]) -> bool {
+        bytes.contains(&b'{')
+            && self.expected.output.as_ref().is_some_and(|output| !output.compiled().is_verbatim())
+    }
+
+    /// Takes an error that has come in place of an answer.
+    pub(super) fn refuse(&mut self, failure: Failure) {
+        _ = self.read(0, Payload::default());
+        if let Some(only) = self.alternatives.get_mut(&0) {
+            only.refuse(failure, &mut self.notes);
         }
-        Ok(())
     }
 }

@@ -50,7 +50,9 @@ impl Client {
     ) -> Vec<Written> {
         let (mut written, is_continued) =
             (Vec::new(), self.opened_by.is_some_and(|first| first != attempt));
-        self.has_had_call |= events.iter().any(|event| matches!(event.kind(), EventKind::Call(..)));
+        self.has_had_call |= events
+            .iter()
+            .any(|event| matches!(event.kind(), EventKind::Call(..) | EventKind::CallStart(..)));
         let writer = self.writer(index);
         if is_continued && !events.is_empty() {
             events.retain(|event| !matches!(event.kind(), EventKind::Start(_)));

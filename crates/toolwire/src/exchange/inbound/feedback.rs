@@ -1,10 +1,8 @@
 //! What the model is told of an attempt that went wrong.
 
-use crate::api::ModelApi;
 use crate::api::common::results::Placer;
-use crate::conversation::{Answer, Node, Role, Stop, Turn};
-use crate::diagnostics::ErrorCode;
-use crate::exchange::Outcome;
+use crate::conversation::{Answer, Node, Part, Role, Stop, Turn};
+use crate::exchange::{Expected, Outcome};
 use crate::json::Value;
 use crate::result::ToolResult;
 
@@ -15,23 +13,25 @@ const NOT_RUN: &str = "this call was not run, because another of the same turn w
 pub(super) fn turns(
     answer: &Answer,
     outcomes: &[Outcome],
-    format: &dyn ModelApi,
+    expected: &Expected,
 ) -> Option<Vec<Node<Turn>>> {
-    let (reason, wrong) =
-        (answer.reason.as_ref()?, outcomes.iter().find(|outcome| outcome.error.is_some())?);
-    let may_help = matches!(reason.stop, Stop::Finished | Stop::Length | Stop::Malformed)
-        && answer.failure().is_none()
-        && answer.client_steps().next().is_none();
-    if !may_help || answer.parts.iter().any(|part| part.is_bound()) {
+    let wrong = outcomes.iter().find(|outcome| outcome.error.is_some())?;
+    let has_ended_well =
+        answer.failure().is_none() && matches!(answer.stop(), Some(Stop::Finished | Stop::Length));
+    let may_help =
+        (has_ended_well || answer.is_malformed()) && answer.client_steps().next().is_none();
+    let is_bound =
+        |part: &Node<Part>| part.is_bound() || (expected.binds_reasoning && part.is_reasoning());
+    if !may_help || answer.parts.iter().any(is_bound) {
         return None;
     }
-    let mut turns = format.read_turns(&Value::array(format.entries_of(answer, reason)));
-    if let Some(error) =
-        wrong.error().filter(|error| wrong.is_output || error.code() == ErrorCode::MissingCall)
-    {
+    let format = expected.format;
+    let entries = answer.reason.as_ref().map(|reason| format.entries_of(answer, reason));
+    let mut turns = format.read_turns(&Value::array(entries.unwrap_or_default()));
+    if wrong.is_output || answer.calls().next().is_none() || answer.reason.is_none() {
         let text = format!(
             "That answer cannot be used:\n{}\nSend all of it again, corrected.",
-            error.feedback()
+            wrong.error()?.feedback()
         );
         turns.push(Turn::saying(Role::User, &text));
         return Some(turns);

@@ -11,7 +11,10 @@ mod calls;
 mod client;
 mod feedback;
 mod output;
+mod output_verdict;
 mod retry;
+mod streamed_call;
+mod verdict;
 
 use std::sync::Arc;
 
@@ -82,12 +85,24 @@ impl Inbound {
             }
             Ok(())
         })?;
-        let retry = self.retry.begin(&mut self.attempt).map(|(body, expected)| {
-            self.tokens = self.all_tokens();
-            self.attempt = self.attempt.next(expected, self.retry.is_possible());
-            body
-        });
+        let retry = self.retry.begin(&mut self.attempt).map(|next| self.begin(next));
         Ok(Ending { bytes: self.client.take_bytes(), retry })
+    }
+
+    /// For a response with an error status: the request that asks again, if that may help.
+    pub(super) fn retry_after(&mut self, failure: Failure) -> Option<Vec<u8>> {
+        self.attempt.refuse(failure);
+        self.retry.after_refusal(&mut self.attempt).map(|next| self.begin(next))
+    }
+
+    pub(super) fn may_retry(&self) -> bool {
+        self.retry.is_possible()
+    }
+
+    fn begin(&mut self, (body, expected): (Vec<u8>, Expected)) -> Vec<u8> {
+        self.tokens = self.all_tokens();
+        self.attempt = self.attempt.next(expected, self.retry.is_possible());
+        body
     }
 
     fn unless_failed(
@@ -129,7 +144,7 @@ impl Inbound {
         let written = match layout.split(&payload.json) {
             Err(index) => self.read(index, payload)?,
             Ok(alternatives) => {
-                self.attempt.has_alternatives = true;
+                self.attempt.notes.has_alternatives = true;
                 let mut written = Vec::new();
                 for (position, (index, json)) in alternatives.iter().enumerate() {
                     let index = if payload.is_body { position } else { *index };

@@ -1,33 +1,40 @@
-//! What the client gets for a structured output.
+//! Gives the client a structured output in its own form, as far as possible while it streams.
 
 use std::mem;
 
-use crate::conversation::{Answer, Event, EventKind, Part, PartId};
-use crate::diagnostics::{Error, ErrorCode};
+use super::output_verdict::{ForClient, judge};
+use crate::conversation::{Answer, Event, EventKind, Growth, Part, PartId};
+use crate::decode::StreamedText;
 use crate::exchange::{Expected, Fate, Outcome};
 use crate::facade::Output;
-use crate::json::in_prose::is_inside_sentence;
-use crate::json::{Json, Value};
+use crate::json::{self, Json};
 
+#[derive(Default)]
 pub(super) struct OutputRestorer {
-    /// Whether the text must be whole before the client can have any of it: to restore an output,
-    /// or since it may stand in the place of a call.
-    holds_text: bool,
-    /// The events since the text began.
+    /// Whether the client gets no text before the answer has ended.
+    holds_all: bool,
+    streamed: StreamedText,
+    /// The text that the client has had.
+    sent: String,
+    /// Whether the text is prose that passes as it is.
+    is_prose: bool,
+    /// All events since the first that could not go on.
     held: Vec<Event>,
     held_bytes: usize,
 }
 
 impl OutputRestorer {
+    /// Text that is asked for again must not have gone to the client.
     pub(super) fn new(expected: &Expected, may_be_retried: bool) -> Self {
-        let holds_text = (expected.must_call && may_be_retried)
-            || expected.output.as_ref().is_some_and(|output| !output.compiled().is_verbatim());
-        Self { holds_text, held: Vec::new(), held_bytes: 0 }
+        Self {
+            holds_all: may_be_retried && (expected.must_call || expected.output.is_some()),
+            ..Self::default()
+        }
     }
 
     /// A whole body loses nothing by waiting.
     pub(super) fn hold_all(&mut self) {
-        self.holds_text = true;
+        self.holds_all = true;
     }
 
     pub(super) fn held_bytes(&self) -> usize {
@@ -37,108 +44,159 @@ impl OutputRestorer {
     /// `answer` has these events already.
     pub(super) fn apply(
         &mut self,
-        mut events: Vec<Event>,
+        events: Vec<Event>,
         answer: &Answer,
         expected: &Expected,
         outcomes: &mut Vec<Outcome>,
     ) -> Vec<Event> {
-        let begins_text = |event: &Event| matches!(event.kind(), EventKind::PartStart(_, part) if part.prose().is_some());
-        let first =
-            if self.held.is_empty() { events.iter().position(begins_text) } else { Some(0) };
-        let Some(first) = first.filter(|_| self.holds_text) else { return events };
-        let ends = events.iter().any(Event::ends_answer);
-        self.held_bytes += events[first..].iter().map(Event::size).sum::<usize>();
-        self.held.extend(events.drain(first..));
-        if ends {
-            if let Some(output) = &expected.output {
-                self.restore(answer, output, outcomes);
+        if expected.output.is_none() && !self.holds_all {
+            return events;
+        }
+        let (mut out, ends) =
+            (Vec::with_capacity(events.len()), events.iter().any(Event::ends_answer));
+        for mut event in events {
+            let is_text = event
+                .part_id()
+                .and_then(|id| answer.part(id))
+                .is_some_and(|part| matches!(**part, Part::Text(_)));
+            if self.held.is_empty() && (!is_text || self.passes(&mut event, expected)) {
+                out.push(event);
+            } else {
+                self.held_bytes += event.size();
+                self.held.push(event);
             }
-            events.append(&mut self.held);
+        }
+        if ends && !self.held.is_empty() {
+            if let Some(output) = &expected.output {
+                self.finish(answer, output, outcomes);
+            }
+            out.append(&mut self.held);
             self.held_bytes = 0;
         }
-        events
+        out
     }
 
-    /// Puts the whole restored output into the first event that had a piece of it.
-    fn restore(&mut self, answer: &Answer, output: &Output, outcomes: &mut Vec<Outcome>) {
+    /// Restores an event of the text, and says whether it can go on now.
+    fn passes(&mut self, event: &mut Event, expected: &Expected) -> bool {
+        let Some(compiled) =
+            expected.output.as_ref().map(Output::compiled).filter(|_| !self.holds_all)
+        else {
+            return false;
+        };
+        let Some(text) = event.text().cloned() else {
+            let ends = matches!(
+                event.kind(),
+                EventKind::PartEnd(..) | EventKind::Delta(_, Growth::Repeat)
+            );
+            if !ends && !compiled.is_verbatim() {
+                event.set_text("");
+            }
+            return compiled.is_verbatim() || !ends;
+        };
+        let restored = self.streamed.push(compiled.decoder(), &text);
+        if !compiled.is_verbatim() {
+            if !self.streamed.is_in_doubt() {
+                self.sent += &restored;
+                event.set_text(&restored);
+            }
+            return !self.streamed.is_in_doubt();
+        }
+        // The client has asked for this very form, so it loses nothing if it gets prose at once.
+        let begins_as_prose =
+            self.sent.trim().is_empty() && text.trim_start().starts_with(char::is_alphabetic);
+        self.is_prose |= begins_as_prose && !expected.is_output_in_words;
+        if self.is_prose || !self.streamed.is_in_doubt() {
+            self.sent += &text;
+        }
+        self.is_prose || !self.streamed.is_in_doubt()
+    }
+
+    fn finish(&mut self, answer: &Answer, output: &Output, outcomes: &mut Vec<Outcome>) {
         // The model may have written other text before it used one of the provider's own tools.
         let last =
             answer.parts.iter().rposition(|part| matches!(**part, Part::Text(_))).unwrap_or(0);
-        let is_last_alone = last > 0
-            && answer.text().parse::<Json>().is_err()
-            && output.decode(&answer.text_from(last)).is_ok();
-        let start = if is_last_alone { last } else { 0 };
-        let Some((for_client, outcome)) = judge(&answer.text_from(start), answer, output) else {
-            return;
+        let (all, of_last) = (answer.text(), answer.text_from(last));
+        let earlier = &all[..all.len() - of_last.len()];
+        if earlier.is_empty() || all.parse::<Json>().is_ok() || output.decode(&of_last).is_err() {
+            return outcomes.extend(self.settle(&all, |_| true, answer, output));
+        }
+        if earlier.parse::<Json>().is_ok()
+            || !output.compiled().is_verbatim() && !self.sent.is_empty()
+        {
+            self.settle(earlier, |position| position < last, answer, output);
+        }
+        self.sent.clear();
+        outcomes.extend(self.settle(&of_last, |position| position == last, answer, output));
+    }
+
+    /// Rewrites the held events of the parts that have this text, which `is_own` tells by their positions.
+    fn settle(
+        &mut self,
+        given: &str,
+        is_own: impl Fn(usize) -> bool,
+        answer: &Answer,
+        output: &Output,
+    ) -> Option<Outcome> {
+        let is_verbatim = output.compiled().is_verbatim();
+        let (for_client, mut outcome) = judge(given, answer, output);
+        let sent = if is_verbatim { json::compact_start(&self.sent) } else { self.sent.clone() };
+        let rest = match for_client {
+            ForClient::Same if is_verbatim || sent.is_empty() => return outcome,
+            ForClient::Value(value)
+                if is_verbatim && given.parse::<Json>().is_ok_and(|own| own.0 == value) =>
+            {
+                return outcome;
+            }
+            ForClient::Value(value) => value.to_string().strip_prefix(&sent).map(str::to_owned),
+            ForClient::Start(start) => {
+                Some(start.strip_prefix(&sent).unwrap_or_default().to_owned())
+            }
+            ForClient::Notice(notice) => {
+                Some(format!("\n{notice}").split_off(usize::from(sent.is_empty())))
+            }
+            ForClient::Same => None,
         };
-        outcomes.push(outcome);
-        let Some(restored) = for_client else { return };
-        let is_output = |id: &PartId| {
-            answer
-                .position(*id)
-                .is_some_and(|at| at >= start && matches!(*answer.parts[at], Part::Text(_)))
-        };
-        let (mut first_part, mut unsent) = (None, restored.as_str());
-        for event in &mut self.held {
-            let Some(id) = event.part_id().filter(is_output) else { continue };
-            match event.kind() {
-                EventKind::Delta(..) if event.text().is_some() => {
-                    first_part.get_or_insert(id);
-                    event.set_text(mem::take(&mut unsent));
+        // What the client has had cannot be taken back. It gets the rest as it came, or else none of it.
+        if rest.is_none()
+            && let Some(outcome) = &mut outcome
+        {
+            outcome.fate = if is_verbatim { Fate::Unchanged } else { Fate::Withheld };
+        }
+        if rest.is_some() || !is_verbatim {
+            let is_own = |id: &PartId| {
+                answer
+                    .position(*id)
+                    .is_some_and(|at| is_own(at) && matches!(*answer.parts[at], Part::Text(_)))
+            };
+            self.replace_held(&rest.unwrap_or_default(), is_own);
+        }
+        outcome
+    }
+
+    /// Puts the rest of the text into the first of these parts, and leaves the others empty.
+    fn replace_held(&mut self, rest: &str, is_own: impl Fn(&PartId) -> bool) {
+        let own = |event: &Event| event.part_id().filter(&is_own);
+        let Some(first) = self.held.iter().find_map(own) else { return };
+        let has_delta =
+            self.held.iter().any(|event| event.text().is_some() && event.part_id() == Some(first));
+        if !has_delta {
+            let place = self.held.iter().position(|event| {
+                own(event).is_some() && !matches!(event.kind(), EventKind::PartStart(..))
+            });
+            self.held.insert(
+                place.unwrap_or_default(),
+                Event::made(EventKind::Delta(first, Growth::Text("".into()))),
+            );
+        }
+        let (whole, mut rest) = (self.sent.clone() + rest, rest);
+        for event in self.held.iter_mut().filter(|event| own(event).is_some()) {
+            match event.kind_mut() {
+                EventKind::Delta(id, Growth::Text(_)) if *id == first => {
+                    event.set_text(mem::take(&mut rest))
                 }
-                EventKind::PartEnd(..) if first_part == Some(id) => event.set_text(&restored),
+                EventKind::PartEnd(id, _) if *id == first => event.set_text(&whole),
                 _ => event.set_text(""),
             }
         }
     }
-}
-
-/// What becomes of a text that should be the output, and the client's text unless that is the same.
-/// It is `None` for an answer that has no output.
-fn judge(given: &str, answer: &Answer, output: &Output) -> Option<(Option<String>, Outcome)> {
-    let has_calls = answer.calls().next().is_some() || answer.client_steps().next().is_some();
-    let written = given.parse::<Json>().ok().map(|json| json.0);
-    if given.trim().is_empty() || (has_calls && written.is_none()) {
-        return None;
-    }
-    let mut outcome = Outcome { is_output: true, ..Outcome::new(Fate::Valid) };
-    let decoded = answer.check_finished().and_then(|()| match written {
-        // Such JSON is an example, as in a refusal.
-        None if is_inside_sentence(given) => {
-            Err(Error::new(ErrorCode::InvalidJson, "the JSON stands inside a sentence"))
-        }
-        _ => output.decode(given),
-    });
-    let value: Option<Value> = match decoded {
-        Ok(decoded) => {
-            outcome.repairs = decoded.repairs().to_vec();
-            Some(decoded.value().0.clone())
-        }
-        Err(_) if has_calls => return None,
-        Err(error) => {
-            let value = output.restore_invalid(given, &error);
-            outcome.fate = match value {
-                Some(_) => Fate::Invalid,
-                // The client would take the wire form for its own.
-                None if written.is_some() && !output.compiled().is_verbatim() => Fate::Withheld,
-                None => Fate::Unchanged,
-            };
-            outcome.error = Some(error);
-            value
-        }
-    };
-    let for_client = match &outcome.error {
-        Some(error) if outcome.fate == Fate::Withheld => {
-            Some(format!("The answer was not passed on: {}", without_brackets(error)))
-        }
-        _ => value.filter(|value| Some(value) != written.as_ref()).map(|value| value.to_string()),
-    };
-    Some((for_client, outcome))
-}
-
-/// An error's feedback, in which not even a lenient parser finds a value.
-pub(super) fn without_brackets(error: &Error) -> String {
-    let named =
-        error.feedback().replace("`}`", "a closing brace").replace("`]`", "a closing bracket");
-    named.replace(['{', '['], "(").replace(['}', ']'], ")")
 }

@@ -7,7 +7,7 @@ use std::mem;
 
 use super::attempt::Attempt;
 use super::feedback;
-use crate::conversation::{Event, EventKind, Node, Turn};
+use crate::conversation::{Answer, Event, EventKind, Node, Turn};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::outbound::{Original, Rewritten};
 use crate::exchange::{Expected, Fate, Outcome};
@@ -74,10 +74,15 @@ impl Retry {
                 return Ok(Vec::new());
             }
             Some(_) => {
-                if let Some(failure) = attempt.answer().and_then(|answer| answer.failure()) {
+                let answer = attempt.answer();
+                let is_malformed = answer.is_some_and(Answer::is_malformed);
+                if let Some(failure) = answer
+                    .and_then(Answer::failure)
+                    .filter(|_| !is_malformed || !self.is_possible())
+                {
                     return Err(failure.to_error());
                 }
-                if !events.iter().any(says_something) {
+                if !is_malformed && !events.iter().any(says_something) {
                     return self.wait(events);
                 }
                 events.splice(..0, mem::take(&mut self.opening));
@@ -86,7 +91,10 @@ impl Retry {
             None => {}
         }
         // A client that has had a call may have run it.
-        if events.iter().any(Event::is_stop) && !client_has_call && self.plan(attempt) {
+        if events.iter().any(|event| event.ends_answer() && !matches!(event.kind(), EventKind::End))
+            && !client_has_call
+            && self.plan(attempt)
+        {
             let is_new = |event: &Event| {
                 matches!(
                     event.kind(),
@@ -94,6 +102,7 @@ impl Retry {
                         | EventKind::PartStart(..)
                         | EventKind::Call(..)
                         | EventKind::Stop(_)
+                        | EventKind::Error(_)
                 )
             };
             let rest = events.split_off(events.iter().position(is_new).unwrap_or_default());
@@ -119,12 +128,21 @@ impl Retry {
         self.held_bytes = 0;
     }
 
+    /// Makes a retry due for an attempt that had only an error, if that may help.
+    pub(super) fn after_refusal(&mut self, attempt: &mut Attempt) -> Option<(Vec<u8>, Expected)> {
+        self.plan(attempt);
+        self.outcomes.extend(
+            mem::take(&mut attempt.notes.outcomes).into_iter().filter(|_| self.due.is_some()),
+        );
+        self.due.take()
+    }
+
     /// Makes a retry due, if the attempt went wrong and asking again may help.
     fn plan(&mut self, attempt: &Attempt) -> bool {
         let Some((original, answer)) = self.original.as_ref().zip(attempt.answer()) else {
             return false;
         };
-        let Some(turns) = feedback::turns(answer, &attempt.notes.outcomes, attempt.expected.format)
+        let Some(turns) = feedback::turns(answer, &attempt.notes.outcomes, &attempt.expected)
         else {
             return false;
         };

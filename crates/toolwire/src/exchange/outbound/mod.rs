@@ -1,26 +1,39 @@
 //! The way out: a client's request, rewritten for the provider by one pass after another.
 
+mod changes;
 mod choice;
+mod demands;
 mod history;
 mod output;
 mod prompt;
 mod tools;
 
 use super::{Expected, Gateway, Report};
+use crate::api::common::tools::read::tool_list;
 use crate::api::{Api, ModelApi, Route};
-use crate::conversation::{Mode, Node, Part, Request, Turn};
-use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
+use crate::conversation::{
+    Cause, Failure, Mode, Node, OutputFormat, Part, Request, Role, StandIn, ToolList, Turn,
+};
+use crate::diagnostics::{ChangeCode, Error, ErrorCode};
+use crate::facade::Output;
 use crate::json::{Strictness, Value, parse_verbatim};
 use crate::limits;
-use crate::targets::{Provider, Target};
+use crate::targets::{Demands, Feature, Provider, Target, Withholding};
 use crate::util::Text;
-pub(super) use history::Mender;
+pub(super) use changes::Changes;
+use demands::fit;
+pub(super) use history::{Recipient, mend};
 pub(super) use tools::{Cache, Toolset};
+
+/// A model that is cut off every time would keep a loop going for ever. So after this many stand-ins in a
+/// row, the client gets text.
+const MOST_STAND_INS: usize = 3;
 
 /// A client's request as it came, from which each attempt is written.
 pub(super) struct Original {
     gateway: Gateway,
     route: Route,
+    withholding: Withholding,
     text: Text,
 }
 
@@ -32,6 +45,19 @@ pub(super) struct Rewritten {
     pub(super) report: Report,
 }
 
+/// Why a request is not rewritten.
+pub(super) struct Obstacle {
+    pub(super) error: Error,
+    /// The answer for the client, where its request must not go on as it is.
+    pub(super) refusal: Option<Failure>,
+}
+
+impl From<Error> for Obstacle {
+    fn from(error: Error) -> Self {
+        Self { error, refusal: None }
+    }
+}
+
 /// Where a request goes, which every pass needs to know.
 struct Destination<'a> {
     gateway: &'a Gateway,
@@ -41,28 +67,36 @@ struct Destination<'a> {
 }
 
 impl Original {
-    pub(super) fn new(gateway: &Gateway, route: Route, body: &[u8]) -> Result<Self, Error> {
+    pub(super) fn new(
+        gateway: &Gateway,
+        route: Route,
+        user_agent: &str,
+        body: &[u8],
+    ) -> Result<Self, Error> {
         limits::check_size(body)?;
         let text = str::from_utf8(body)
             .map_err(|error| Error::new(ErrorCode::InvalidEncoding, error.to_string()))?;
         Ok(Self {
             gateway: gateway.clone(),
             route,
+            withholding: Withholding::for_client(user_agent),
             text: Text::copy(text.trim_start_matches('\u{FEFF}')),
         })
     }
 
     /// `hidden` has the turns of earlier attempts, which are in the wire's form already.
-    pub(super) fn rewrite(&self, hidden: &[Node<Turn>]) -> Result<Rewritten, Error> {
+    pub(super) fn rewrite(&self, hidden: &[Node<Turn>]) -> Result<Rewritten, Obstacle> {
         let (to, mut request) = self.read()?;
-        let mut report = Report::new(Some(to.api));
+        let (mut report, mut changes) = (Report::new(Some(to.api)), Changes::new(to.format));
         report.target = Some(to.target().name().to_owned());
-        let mut expected = Expected::new(&request, to.format, to.gateway);
+        let mut expected = Expected::new(&request, &to, self.withholding);
+        let has_calls = request.parts().any(|part| matches!(part, Part::Call(_) | Part::Result(_)));
+        let is_about_tools = has_calls || request.tool_lists().next().is_some();
 
         let tools = tools::compile(&mut request, &to)?;
+        check_tools(&request, tools.as_deref(), &to, &mut report)?;
         let compiled = tools.as_ref().map(|tools| &*tools.compiled);
-        Mender::new(to.api, to.format, to.target(), compiled, to.keeps_namespaces())
-            .mend(&mut request, &mut report.changes);
+        mend(&mut request, compiled, to.recipient(), &mut changes);
         request.turns.extend_from_slice(hidden);
         let output = output::compile(&mut request, &to).unwrap_or_else(|error| {
             report.errors.push(error);
@@ -72,14 +106,21 @@ impl Original {
         let choice = request.choice.clone();
         if to.gateway.prompts_tools {
             prompt::apply(&mut request, compiled, output.as_ref(), &to);
-        } else if choice::put_into_words(&mut request, to.target().forcing()) {
-            report.changes.push(change(ChangeCode::ChoiceInWords, String::new()));
+        } else {
+            put_into_words(&mut request, output.as_ref(), has_calls, &to, &mut changes);
+        }
+        output::describe(&mut request, output.as_ref());
+        if is_about_tools {
+            fit(&mut request, to.recipient(), &mut changes);
         }
 
-        let written = to.format.write(&request);
-        request.json.check_read_whole()?;
-        expected.must_call =
-            choice.mode == Mode::Required && request.choice != choice && tools.is_some();
+        let mut written = to.format.write(&request);
+        if is_about_tools && to.demands().refuses(Feature::EmptyLists) {
+            written = to.format.without_empty_lists(written);
+        }
+        request.json.check_read_whole().map_err(Error::from)?;
+        report.changes = changes.list;
+        expected.is_output_in_words = !matches!(request.output, Some(OutputFormat::Schema(_)));
         expected.echoes = echoes(&request.json, &written, tools.as_deref(), to.format);
         expected.offer(tools.clone(), output.clone(), &choice);
         (report.tools, report.output_schema) = (tools, output);
@@ -92,7 +133,7 @@ impl Original {
     }
 
     fn read(&self) -> Result<(Destination<'_>, Request), Error> {
-        let Self { gateway, route, text } = self;
+        let Self { gateway, route, text, .. } = self;
         let values = parse_verbatim(text, Strictness::File).map_err(|error| error.in_text(text))?;
         let json = match &values[..] {
             [only] if only.is_object() => only,
@@ -103,6 +144,12 @@ impl Original {
                 ));
             }
         };
+        if !route.fits(json) {
+            return Err(Error::new(
+                ErrorCode::Unsupported,
+                "the request is in no API that is known",
+            ));
+        }
         let model = route.model(json);
         let provider = gateway.provider(route.api, &model);
         let api = route.api_for(provider.target.api());
@@ -123,6 +170,25 @@ impl Destination<'_> {
         &self.provider.target
     }
 
+    fn demands(&self) -> &Demands {
+        self.provider.demands(self.api)
+    }
+
+    fn recipient(&self) -> Recipient<'_> {
+        Recipient {
+            api: self.api,
+            rules: self.format.rules(),
+            target: self.target(),
+            demands: self.demands(),
+            keeps_namespaces: self.keeps_namespaces(),
+            keeps_free_text: self.keeps_free_text(),
+        }
+    }
+
+    fn keeps_free_text(&self) -> bool {
+        !self.gateway.prompts_tools && !self.demands().refuses(Feature::FreeTextTools)
+    }
+
     /// Without namespaces, a tool's own is joined to its name.
     fn keeps_namespaces(&self) -> bool {
         !self.gateway.prompts_tools
@@ -132,14 +198,26 @@ impl Destination<'_> {
 }
 
 impl Expected {
-    fn new(request: &Request, format: &'static dyn ModelApi, gateway: &Gateway) -> Self {
-        let Request { storage, thinking, is_streamed, .. } = *request;
+    fn new(request: &Request, to: &Destination<'_>, withholding: Withholding) -> Self {
+        let (Request { storage, thinking, is_streamed, .. }, gateway) = (request, to.gateway);
+        let is_streamed = *is_streamed;
+        // A router's target may not be that of its model.
+        let binds = |target: &Target| target.demands(to.api).refuses(Feature::MovedReasoning);
+        let binds_reasoning = gateway.retries > 0
+            && (binds(to.target()) || binds(&Target::for_model(&request.model)));
         let breaks_conversation = storage.keeps_attempts
             || (is_streamed && storage.keeps_answer)
-            || thinking.is_on == Some(true)
-            || request.parts().any(Part::is_bound);
+            || (binds_reasoning && thinking.is_on == Some(true));
         Self {
-            format,
+            format: to.format,
+            withholding: if stand_ins_in_a_row(request) < MOST_STAND_INS {
+                withholding
+            } else {
+                Withholding::Text
+            },
+            streamed_tools: gateway.streamed_tools.clone(),
+            binds_reasoning,
+            is_output_in_words: false,
             is_streamed,
             has_unseen_tools: !gateway.prompts_tools && storage.has_tools,
             reads_text_calls: gateway.reads_text_calls || gateway.prompts_tools,
@@ -155,8 +233,75 @@ impl Expected {
     }
 }
 
-fn change(code: ChangeCode, path: String) -> Change {
-    Change { code, tool: None, path, detail: String::new() }
+/// How many of the model's last answers have had only stand-ins for calls.
+fn stand_ins_in_a_row(request: &Request) -> usize {
+    let answers = request
+        .turns
+        .chunk_by(|one, other| (one.role == Role::Model) == (other.role == Role::Model));
+    let is_withheld = |turns: &&[Node<Turn>]| {
+        let mut calls = turns.iter().flat_map(|turn| turn.calls()).peekable();
+        calls.peek().is_some() && calls.all(|call| StandIn::of(call).is_some())
+    };
+    answers.rev().filter(|turns| turns[0].role == Role::Model).take_while(is_withheld).count()
+}
+
+/// Notes tools that cannot be read, and refuses those whose later calls could not be restored.
+fn check_tools(
+    request: &Request,
+    tools: Option<&Toolset>,
+    to: &Destination<'_>,
+    report: &mut Report,
+) -> Result<(), Obstacle> {
+    match tools {
+        None if tool_list(&request.json).is_some_and(|list| !list.is_empty()) => {
+            report.errors.push(Error::new(
+                ErrorCode::ForeignTool,
+                "the tools stand where another API has them",
+            ));
+        }
+        Some(tools)
+            if request.storage.keeps_tools
+                && (to.gateway.prompts_tools || !tools.is_verbatim()) =>
+        {
+            let message = "later requests of a thread lack its tools, so their calls could not be restored; send the whole history";
+            let refusal = Failure { cause: Some(Cause::Stored), ..Failure::new(400, message) };
+            return Err(Obstacle {
+                error: Error::new(ErrorCode::Unsupported, message),
+                refusal: Some(refusal),
+            });
+        }
+        _ => {}
+    }
+    Ok(())
+}
+
+/// Says in words what the target refuses in this combination.
+fn put_into_words(
+    request: &mut Request,
+    output: Option<&Output>,
+    has_calls: bool,
+    to: &Destination<'_>,
+    changes: &mut Changes,
+) {
+    let (demands, has_tools) = (to.demands(), request.tool_lists().any(ToolList::has_tools));
+    let may_call = has_tools && request.choice.mode != Mode::Forbidden;
+    if choice::put_into_words(
+        request,
+        demands.forcing(request.thinking).unwrap_or(to.target().forcing()),
+    ) {
+        changes.note_at(ChangeCode::ChoiceInWords, String::new());
+    }
+    if may_call
+        && demands.refuses(Feature::OutputBesideTools)
+        && let Some(words) = output::take_as_words(request, output)
+    {
+        request.instruct(&words);
+        changes.note_at(ChangeCode::OutputInWords, String::new());
+    }
+    if has_calls && !has_tools && demands.refuses(Feature::CallsWithoutTools) {
+        request.turns = prompt::as_text(std::mem::take(&mut request.turns));
+        changes.note_at(ChangeCode::CallsAsText, String::new());
+    }
 }
 
 /// The client's own value of each field that was changed and that the answer repeats.

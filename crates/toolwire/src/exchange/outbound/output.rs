@@ -26,7 +26,6 @@ pub(super) fn compile(
         Source::made(schema).holding_tools(false).schema()?.output_with(target, options)?;
     if output.has_only_json_mode() {
         request.output = Some(OutputFormat::AnyJson);
-        request.instruct(&output.demand());
     } else {
         let legal = |name: &Text| {
             target.tool_capabilities().tool_names.first_free(name, &HashSet::default(), "schema")
@@ -35,4 +34,21 @@ pub(super) fn compile(
         request.output = Some(OutputFormat::Schema(OutputSchema { name, ..output.schema() }));
     }
     Ok(Some(output))
+}
+
+/// Takes the request's output format away, and gives the words that ask for it while leaving room for a call.
+pub(super) fn take_as_words(request: &mut Request, output: Option<&Output>) -> Option<String> {
+    request.output.take()?;
+    let demand = output
+        .map_or_else(|| "Answer with one JSON object and nothing else.".to_owned(), Output::demand);
+    Some(format!("When you call no tool: {demand}"))
+}
+
+/// A plain JSON mode tells the model nothing of the schema.
+pub(super) fn describe(request: &mut Request, output: Option<&Output>) {
+    if let Some(output) = output.filter(|output| {
+        output.has_only_json_mode() && matches!(request.output, Some(OutputFormat::AnyJson))
+    }) {
+        request.instruct(&output.demand());
+    }
 }

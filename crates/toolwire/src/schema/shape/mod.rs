@@ -7,6 +7,7 @@
 mod arrays;
 mod build;
 mod clash;
+mod empty;
 mod merge;
 mod objects;
 mod prune;

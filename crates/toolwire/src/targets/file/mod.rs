@@ -3,6 +3,7 @@
 //! A file is a stack of layers: those of the target that it extends, its own facts, and then its
 //! `[[model]]` tables. A later layer overrides an earlier one.
 
+mod demands;
 mod profile;
 mod reader;
 mod syntax;
@@ -23,7 +24,8 @@ use values::{Read, check_keys, choice, expected, invalid, string, strings, table
 const VERSION: usize = 1;
 const HEAD_KEYS: &[&str] =
     &["version", "name", "extends", "summary", "date", "models", "sources", "model", "models-as"];
-const FACT_KEYS: &[&str] = &["api", "media", "media-in-results", "forcing", "history", "output"];
+const FACT_KEYS: &[&str] =
+    &["api", "media", "media-in-results", "forcing", "history", "request", "output"];
 const RULE_KEYS: &[&str] = &[
     "strict",
     "fallback",
@@ -90,11 +92,18 @@ impl File {
         let sources: Arc<[String]> = inherited.chain(own_sources).collect();
 
         let mut layers = parent.map(|parent| parent.layers.clone()).unwrap_or_default();
+        let sibling = root.get("models-as").map(built_in).transpose()?;
+        let (for_models, for_all): (Vec<&Layer>, _) = sibling
+            .iter()
+            .flat_map(|own| &own.file.layers)
+            .partition(|layer| layer.models.is_some());
+        layers.extend(
+            for_all
+                .into_iter()
+                .map(|layer| Layer { table: layer.table.only(&["request"]), ..layer.clone() }),
+        );
         layers.push(Layer { table: root.clone(), sources: sources.clone(), models: None });
-        if let Some(name) = root.get("models-as") {
-            let other = built_in(name)?;
-            layers.extend(other.file.layers.iter().filter(|layer| layer.models.is_some()).cloned());
-        }
+        layers.extend(for_models.into_iter().cloned());
         for table in root.get("model").map_or(&[][..], Value::one_or_many) {
             layers.push(Layer::for_models(table, &sources)?);
         }

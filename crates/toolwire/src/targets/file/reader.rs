@@ -40,6 +40,7 @@ impl FactReader<'_> {
                     facts.forcing = choice(value, Forcing::ALL, Forcing::as_str)?
                 }
                 "history" => self.history(&mut facts.history, value)?,
+                "request" => self.demands(&mut facts.demands, value)?,
                 _ => {}
             }
         }

@@ -154,6 +154,10 @@ impl Reading<'_> {
     fn call(&mut self) -> Read<TextCall> {
         (self.name, self.id, self.is_doubtful) = Default::default();
         self.cursor.skip_blank();
+        let is_demanded = self.tools.is_demanded && self.family.grammar == Grammar::Envelope;
+        let is_demanded = is_demanded
+            && (self.cursor.rest().starts_with('{')
+                || self.cursor.text[..self.cursor.at].ends_with('['));
         let read = match self.family.grammar {
             Grammar::Envelope => self.envelope(),
             Grammar::Header => self.header(),
@@ -162,7 +166,9 @@ impl Reading<'_> {
             Grammar::Literal => self.literal(),
         };
         let arguments = match read {
-            Err(Miss::Short) if self.cursor.is_final && self.tools.knows(&self.name) => {
+            Err(Miss::Short)
+                if self.cursor.is_final && (is_demanded || self.tools.knows(&self.name)) =>
+            {
                 self.cursor.at = self.cursor.text.len();
                 None
             }

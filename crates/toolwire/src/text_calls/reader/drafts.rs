@@ -131,6 +131,12 @@ impl Sorted {
         }
     }
 
+    /// Takes back the last call if that is the only one and has not ended, and gives its text.
+    pub(super) fn take_unended(&mut self) -> Option<String> {
+        matches!(self.latest.calls[..], [TextCall { arguments: None, .. }])
+            .then(|| mem::take(&mut self.latest).markup)
+    }
+
     pub(super) fn take_calls(&mut self) -> Vec<TextCall> {
         (self.blank, self.end_of_reasoning) = Default::default();
         let held = [mem::take(&mut self.earlier), mem::take(&mut self.latest)];

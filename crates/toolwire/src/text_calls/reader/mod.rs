@@ -7,7 +7,7 @@ use std::mem;
 use std::sync::Arc;
 
 use super::Offered;
-use super::forms::{Cursor, FORMS, Family, Grammar, Miss, Read};
+use super::forms::{Cursor, Evidence, FORMS, Family, Grammar, Miss, Read};
 use super::grammar::{self, Found, TextCall};
 use crate::util::Text;
 use drafts::Sorted;
@@ -83,6 +83,14 @@ impl Reader {
         self.read(true);
         self.sorted.end_block();
         mem::take(&mut self.sorted.prose)
+    }
+
+    /// For an answer that was not cut off: a last sentence that only began like a call, such as
+    /// `save("notes) lacks a quote`.
+    pub(super) fn take_sentence(&mut self) -> Option<String> {
+        self.last_family
+            .filter(|own| own.grammar == Grammar::Literal && own.evidence > Evidence::Markers)?;
+        self.sorted.take_unended()
     }
 
     pub(super) fn take_calls(&mut self) -> Vec<TextCall> {

@@ -1,9 +1,9 @@
 //! A client and a provider for each API, with an exchange between them.
 
 use serde_json::{Value, json};
-use toolwire::{Api, Exchange, Gateway, Response};
+use toolwire::{Api, Exchange, Gateway, Response, Schema};
 
-use super::target;
+use super::{target, value};
 
 /// The arguments of the tool `notes.save`, as the client and as a model on `openai-strict` has them.
 pub(crate) const SOURCE: &str = r#"{"count":3,"labels":{"a":"b"}}"#;
@@ -363,4 +363,20 @@ pub(crate) fn chunk(delta: Value) -> Value {
 /// Server-sent events without names.
 pub(crate) fn events(payloads: impl IntoIterator<Item = Value>) -> String {
     payloads.into_iter().map(|payload| format!("data: {payload}\n\n")).collect()
+}
+
+pub(crate) fn asking_for_output(api: Api, streams: bool, schema: &Value) -> Value {
+    // Each API's own fields, around a schema that has not been compiled.
+    let fields = Schema::parse("placeholder").unwrap().output(&target("openai")).unwrap();
+    let (old, new) = (fields.compiled().schema().to_string(), schema.to_string());
+    let fields = value(&fields.fields(api))
+        .to_string()
+        .replace(&old, &new)
+        .replace(&json!(old).to_string(), &json!(new).to_string());
+    let mut request = bare_request(api, streams);
+    request
+        .as_object_mut()
+        .unwrap()
+        .extend(serde_json::from_str::<serde_json::Map<_, _>>(&fields).unwrap());
+    request
 }

@@ -151,6 +151,12 @@ impl Calls {
         }
     }
 
+    /// The one call that is held, as far as it has come.
+    pub(super) fn only(&self) -> Option<StreamedCall> {
+        let [only] = &self.calls[..] else { return None };
+        Some(only.clone().finish())
+    }
+
     /// The calls as they were meant. Only at the end can it be told which pieces belong together.
     pub(crate) fn take(&mut self) -> Vec<StreamedCall> {
         let given = std::mem::replace(self, Self { shown: self.shown, ..Self::default() });

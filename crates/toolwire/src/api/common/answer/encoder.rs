@@ -60,7 +60,8 @@ impl Encoder {
     fn json(&mut self, json: &Value, id: Option<&str>) {
         let framing = self.framing.unwrap_or(Framing::JsonLines);
         let (name, content) = match (framing, json.members()) {
-            (Framing::Aws, [(name, content)]) => (Some(name.as_str()), content),
+            (Framing::Aws, [(name, content)]) if *name != "type" => (Some(name.as_str()), content),
+            (Framing::Aws, _) => (None, json),
             _ if self.has_names => (json["type"].as_str().or(json["event_type"].as_str()), json),
             _ => (None, json),
         };

@@ -1,7 +1,11 @@
 //! The errors that providers answer with.
 
-use crate::conversation::Failure;
-use crate::json::Value;
+use std::sync::LazyLock;
+
+use crate::conversation::{Cause, Failure};
+use crate::json::{Strictness, Value, data_file, parse_verbatim};
+
+static CAUSES: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("causes.jsonc")));
 
 /// Routers and proxies answer in one another's forms, so every form is known on every API.
 pub(crate) fn failure_in(value: &Value) -> Option<Failure> {
@@ -45,6 +49,28 @@ pub(crate) fn read_failure(error: &Value) -> Failure {
         words.find(|word| !matches!(*word, "" | "error")).unwrap_or_default().to_owned()
     };
     let status = error["code"].as_count().filter(|code| (400..600).contains(code)).unwrap_or(500);
-    let failure = Failure::new(status as u16, message);
-    Failure { kind: word(&["status", "type"]), code: word(&["code"]), ..failure }
+    let (kind, code) = (word(&["status", "type"]), word(&["code", "error_type"]));
+    let cause = cause_in(&format!("{kind} {code} {message:.2000}").to_lowercase());
+    Failure { kind, code, cause, ..Failure::new(status as u16, message) }
+}
+
+fn cause_in(words: &str) -> Option<Cause> {
+    let is_told = |cause: &&Cause| {
+        CAUSES[cause.as_str()].items().iter().any(|own| words.contains(own.text()))
+    };
+    Cause::ALL.iter().find(is_told).copied()
+}
+
+/// What the body of a response with an error status says.
+pub(crate) fn failure_of_response(status: u16, body: &[u8]) -> Failure {
+    let text = String::from_utf8_lossy(body);
+    let json = parse_verbatim(&text.trim().into(), Strictness::File).ok();
+    // Gemini puts some errors into a list.
+    let payload = json.as_ref().and_then(|values| values.first()?.one_or_many().first());
+    Failure {
+        status,
+        ..payload
+            .and_then(failure_in)
+            .unwrap_or_else(|| read_failure(&format!("{:.2000}", text.trim()).into()))
+    }
 }

@@ -25,7 +25,7 @@ pub(crate) use accumulator::Accumulator;
 pub(crate) use calls::{CallPiece, Calls, StreamedCall};
 pub(crate) use decoder::{Decoded, Decoder};
 pub(crate) use encoder::Encoder;
-pub(crate) use errors::{failure_in, read_failure};
+pub(crate) use errors::{failure_in, failure_of_response, read_failure};
 pub(crate) use numbering::Numbering;
 pub(crate) use positions::{Positions, index};
 pub(crate) use reader::Reader;
@@ -96,11 +96,21 @@ pub(crate) struct AnswerLayout {
     pub(crate) order: CallOrder,
     /// The keys under which a call has its arguments.
     pub(crate) argument_keys: &'static [&'static str],
+    pub(crate) call_form: CallForm,
     pub(crate) usage: UsageLayout,
     pub(crate) reasons: ReasonWords,
     /// The fields of the request that a body repeats, and the key of that body in an event.
     pub(crate) echoes: (&'static [&'static str], &'static str),
     pub(crate) framing: Framing,
+}
+
+/// How a stream sends a call.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(crate) enum CallForm {
+    Whole,
+    /// With a start, deltas and an end.
+    Pieces,
+    Either,
 }
 
 /// Where a stream's calls stand among its other content.

@@ -11,6 +11,7 @@ pub(crate) struct Numbering {
     by_part: HashMap<PartId, usize>,
     next: usize,
     is_own: bool,
+    last_call: usize,
 }
 
 impl Numbering {
@@ -40,11 +41,15 @@ impl Numbering {
         Value::integer(self.part(id, &Value::NULL) as u64)
     }
 
-    /// The index of a call.
+    /// The index of a call that starts.
     pub(crate) fn call(&mut self) -> Value {
         self.is_own = true;
-        self.next = self.next.saturating_add(1);
-        Value::integer(self.next as u64 - 1)
+        (self.last_call, self.next) = (self.next, self.next.saturating_add(1));
+        self.last_call()
+    }
+
+    pub(crate) fn last_call(&self) -> Value {
+        Value::integer(self.last_call as u64)
     }
 
     /// Notes a part that has no index.

@@ -55,12 +55,11 @@ impl Order {
     pub(super) fn take(
         &mut self,
         events: Vec<(usize, Event)>,
-        has_calls: bool,
+        may_split: bool,
         out: &mut Vec<Event>,
     ) {
         let ends = events.iter().any(|(_, event)| event.ends_answer());
-        // A payload is split only if a call must stand in the middle of it.
-        let waits_whole = ends && !has_calls;
+        let waits_whole = ends && !may_split;
         for (mut calls_before, event) in events {
             let waits = match (event.kind(), event.part_id()) {
                 (EventKind::CallProgress(..) | EventKind::Start(_), _) if !waits_whole => false,

@@ -25,6 +25,8 @@ pub(crate) struct Reader {
     reason: Option<Reason>,
     has_stopped: bool,
     has_failed: bool,
+    /// Whether text waits with the reason that shares its payload, so that the payload can be copied.
+    keeps_payloads: bool,
     held_bytes: usize,
     /// Tells the ids that are made up here from those of other answers.
     seed: Text,
@@ -49,10 +51,16 @@ impl Reader {
             reason: None,
             has_stopped: false,
             has_failed: false,
+            keeps_payloads: true,
             held_bytes: 0,
             seed,
             given: HashMap::default(),
         }
+    }
+
+    /// For a caller that copies no payload.
+    pub(crate) fn without_copies(self) -> Self {
+        Self { keeps_payloads: false, ..self }
     }
 
     pub(crate) fn has_begun(&self) -> bool {
@@ -65,6 +73,12 @@ impl Reader {
 
     pub(crate) fn held_bytes(&self) -> usize {
         self.held_bytes + self.order.waiting_bytes
+    }
+
+    /// The call that is being read and the payload that began it, unless others wait before it.
+    pub(crate) fn only_call(&self) -> Option<(Node<Part>, Vec<Value>)> {
+        let only = self.sink.calls.only().filter(|_| self.sink.held_calls() == 1)?;
+        Some((self.api.read_call(&only), only.seen))
     }
 
     /// The id that the next part would get.
@@ -150,7 +164,7 @@ impl Reader {
                 if said.is_detached { Event::made(kind) } else { Event::read(kind, &source) };
             events.push((said.calls_before, event));
         }
-        self.order.take(events, self.holds_calls(), out);
+        self.order.take(events, self.holds_calls() || !self.keeps_payloads, out);
     }
 
     /// Of several reasons, one that tells of a failure counts most, and then one for calls. Only the
@@ -174,8 +188,8 @@ impl Reader {
         let mut held = Vec::new();
         for mut streamed in self.sink.calls.take() {
             // Where no payload ends a call, the reason does.
-            let is_ended =
-                streamed.is_ended || (order == CallOrder::UntilDone && self.reason.is_some());
+            let is_ended = streamed.is_ended
+                || (order == CallOrder::UntilDone && self.reason.is_some() && !self.has_failed);
             held.push((self.api.read_call(&streamed), is_ended, mem::take(&mut streamed.seen)));
         }
         held.extend(self.sink.whole_calls.drain(..).map(|part| (part, true, Vec::new())));
@@ -203,7 +217,7 @@ impl Reader {
             Stop::Length | Stop::Paused => is_last || call.arguments().is_empty(),
             Stop::Refused | Stop::Malformed | Stop::Unknown => true,
         });
-        !(was_stopped || self.has_failed || call.is_cut_off())
+        !(was_stopped || call.is_cut_off())
     }
 
     /// The call with an id of its own, where the API needs one. It is `None` if it says nothing, or

@@ -5,7 +5,7 @@
 
 use std::sync::Arc;
 
-use super::{AnswerLayout, CallOrder, StreamWriter};
+use super::{AnswerLayout, CallForm, CallOrder, StreamWriter};
 use crate::api::ModelApi;
 use crate::conversation::{Answer, Event, EventKind, Failure, PartId, Payload, Reason};
 use crate::json::Value;
@@ -89,6 +89,17 @@ impl Writer {
     }
 
     fn write_one(&mut self, event: &Event, out: &mut Vec<Written>) {
+        if let (EventKind::Call(part, seen), CallForm::Pieces) =
+            (event.kind(), self.api.answer_layout().call_form)
+        {
+            let arguments = part.as_call().map(|call| call.arguments.clone()).unwrap_or_default();
+            let (start, end) = (
+                EventKind::CallStart(part.clone(), seen.clone()),
+                EventKind::CallEnd(part.clone(), seen.clone()),
+            );
+            let pieces = [start, EventKind::CallDelta(arguments), end];
+            return pieces.into_iter().for_each(|piece| self.write_one(&Event::made(piece), out));
+        }
         match event.source() {
             Some(source) if !event.is_edited() => out.push(Written::Copy(source.clone())),
             _ if matches!(event.kind(), EventKind::End) && self.has_done => out.push(Written::Done),
@@ -115,8 +126,27 @@ impl Writer {
     }
 
     fn with_echoes(&self, body: Value) -> Value {
-        self.echoes.iter().fold(body, |body, (path, own)| body.mapped(path, |_| own.clone()))
+        self.echoes
+            .iter()
+            .fold(body, |body, (path, own)| body.mapped(path, |echo| completed(own, echo)))
     }
+}
+
+/// The client's own list, with the flags and nulls that a provider's echo always has. Typed clients demand them.
+fn completed(own: &Value, echo: &Value) -> Value {
+    let Some(first) = echo.items().iter().find(|item| item.has("strict")) else {
+        return own.clone();
+    };
+    own.mapped("*", |item| {
+        let lacking = first
+            .members()
+            .iter()
+            .filter(|(key, _)| item["type"] == first["type"] && !item.has(key));
+        let defaults = lacking.filter(|(_, value)| value.is_null() || value.as_bool().is_some());
+        defaults.fold(item.clone(), |item, (key, value)| {
+            item.with(key, value.as_bool().map_or(Value::NULL, |_| false.into()))
+        })
+    })
 }
 
 impl Written {

@@ -55,6 +55,8 @@ pub(crate) struct Places {
     /// Where else tools are named: the path to an object and the key in it, or the path to a string
     /// and no key.
     pub(crate) mentions: &'static [(&'static str, &'static str)],
+    /// The lists inside a history that some providers refuse if they are empty.
+    pub(crate) lists: &'static [&'static str],
     /// The fields that are refused in a request without tools.
     pub(crate) beside_tools: &'static [&'static str],
     pub(crate) outputs: &'static [OutputPlace],
@@ -158,6 +160,16 @@ impl dyn ModelApi + '_ {
             json = with_setting(json, places, *setting, request.setting(*setting));
         }
         self.write_rest(request, json)
+    }
+
+    pub(crate) fn without_empty_lists(&self, json: Value) -> Value {
+        let mut unless_empty = |list: &Value| {
+            list.as_array().is_none_or(|items| !items.is_empty()).then(|| list.clone())
+        };
+        self.places()
+            .lists
+            .iter()
+            .fold(json, |json, path| json.edited(path, &mut unless_empty).unwrap_or(json))
     }
 
     fn with_head(&self, request: &Request) -> Value {

@@ -15,11 +15,20 @@ pub(crate) struct OutputPlace {
     /// The key that may ask for something other than JSON.
     pub(crate) media_type_key: Option<&'static str>,
     pub(crate) has_strict_flag: bool,
+    /// Whether it is only where some clients put a schema, in place of the object that should hold it.
+    pub(crate) is_misplaced: bool,
 }
 
 impl OutputPlace {
     pub(crate) const fn at(holder: &'static str, key: &'static str) -> Self {
-        Self { holder, key, classic_key: None, media_type_key: None, has_strict_flag: false }
+        Self {
+            holder,
+            key,
+            classic_key: None,
+            media_type_key: None,
+            has_strict_flag: false,
+            is_misplaced: false,
+        }
     }
 
     /// The schema for JSON that an object at this place has, with its key.
@@ -33,6 +42,9 @@ impl OutputPlace {
             let own_key = spelled(holder, key);
             // Bedrock has its schema as text.
             let schema = match &holder[&*own_key] {
+                other if self.is_misplaced && !(other.has("type") || other.has("properties")) => {
+                    return None;
+                }
                 schema if schema.is_object() => schema.clone(),
                 text => Value::verbatim(text.word().filter(json::is_object)?.trim()),
             };
@@ -91,13 +103,13 @@ pub(super) fn write(
 ) -> Value {
     let places = api.places();
     let stated = match (output, find(&request, places)) {
-        (Some(OutputFormat::Schema(schema)), Some((place, _))) => {
+        (Some(OutputFormat::Schema(schema)), Some((place, _))) if !place.is_misplaced => {
             let path = spelled(&request, place.holder);
             return request.mapped(&path, |holder| place.patched(holder, schema));
         }
         (Some(OutputFormat::AnyJson), None) if read(&request, places).is_some() => return request,
         (None, None) if read(&request, places).is_none() => return request,
-        (Some(OutputFormat::Schema(schema)), None) => api.output_fields(schema),
+        (Some(OutputFormat::Schema(schema)), _) => api.output_fields(schema),
         (Some(OutputFormat::AnyJson), _) => api.json_mode_fields(),
         (None, _) => Value::empty_object(),
     };

@@ -37,6 +37,17 @@ impl Layout {
         self.function_in(entry)["strict"].as_bool() == Some(true)
     }
 
+    /// Whether code that the model writes may call it.
+    pub(crate) fn is_called_by_code(&self, entry: &Value) -> bool {
+        entry["allowed_callers"].items().iter().any(|caller| caller.text() != "direct")
+    }
+
+    pub(crate) fn without_strict(&self, entry: &Value) -> Value {
+        entry.mapped(self.wrapper.filter(|key| entry.has(key)).unwrap_or_default(), |function| {
+            function.removed("strict")
+        })
+    }
+
     pub(crate) fn is_classic(&self, entry: &Value) -> bool {
         self.classic_schema.is_some_and(|key| !entry[key].is_null())
     }

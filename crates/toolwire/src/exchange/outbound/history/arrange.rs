@@ -10,7 +10,7 @@ use crate::conversation::{Node, Part, Role, Turn};
 use crate::diagnostics::ChangeCode;
 
 /// The model's turn, where a user's turn may not follow results.
-const FILLER: &str = "I have read the results.";
+pub(in crate::exchange::outbound) const FILLER: &str = "I have read the results.";
 
 impl Mender<'_> {
     pub(super) fn arrange(
@@ -20,7 +20,7 @@ impl Mender<'_> {
         out: &mut Vec<Node<Turn>>,
     ) {
         let places = round.result_places();
-        let is_displaced = match self.rules.placement {
+        let is_displaced = match self.to.rules.placement {
             Placement::Items => false,
             Placement::Messages => {
                 let mut answered =
@@ -33,13 +33,16 @@ impl Mender<'_> {
                 .any(|&(turn, part)| turn > 0 || (results_first && part >= places.len())),
         };
         if let Some(first) = round.model_turns.first().filter(|_| is_displaced) {
-            self.note(ChangeCode::MovedResults, first.position);
+            self.changes.note(ChangeCode::MovedResults, first.position);
         }
         let adds_results = round.calls.iter().any(|call| matches!(call.result, Outcome::Added(_)));
-        match self.rules.placement {
+        match self.to.rules.placement {
             Placement::Items if adds_results => round.add_after_results(&places),
             Placement::Messages if is_displaced || adds_results || has_strays => {
-                round.put_after_calls(&places, self.rules.attachments == Attachments::AfterFiller);
+                round.put_after_calls(
+                    &places,
+                    self.to.rules.attachments == Attachments::AfterFiller,
+                );
             }
             Placement::Blocks { alternates, .. } if is_displaced || adds_results => {
                 round.put_into_next_turn(&places, alternates);

@@ -2,7 +2,10 @@
 
 use foldhash::{HashMap, HashSet};
 
-use crate::targets::HistoryFacts;
+use super::Recipient;
+use crate::api::common::IdRule;
+use crate::conversation::Call;
+use crate::targets::{Feature, HistoryFacts};
 use crate::util::fingerprint;
 
 const DIGITS: &[u8] = b"abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789";
@@ -15,6 +18,8 @@ pub(super) struct Ids {
     /// How many ids have been made from each given one.
     attempts: HashMap<String, u32>,
     turn: usize,
+    /// How many calls have been seen.
+    count: usize,
 }
 
 impl Ids {
@@ -22,14 +27,35 @@ impl Ids {
         self.turn += 1;
     }
 
+    /// The id that the next call of a history gets, unless it keeps its own.
+    pub(super) fn other_for(&mut self, call: &Call, to: Recipient<'_>) -> Option<String> {
+        let rule = if to.demands.takes(Feature::AnyIds) { IdRule::ANY } else { to.rules.ids };
+        let is_taken = |id: &str| rule.takes(id) && to.target.history().takes_id(id, to.api);
+        let form = to.demands.id_form.as_ref().filter(|_| to.rules.needs_ids());
+        let count = self.count;
+        self.count += 1;
+        let is_kept = match call.id() {
+            Some(id) if !is_taken(id) || form.is_some_and(|form| !has_form(id, form)) => false,
+            Some(id) => !to.rules.needs_ids() || self.claim(id, rule.is_unique),
+            None => !to.rules.needs_ids(),
+        };
+        if is_kept {
+            return None;
+        }
+        let formed =
+            form.map(|(before, between)| format!("{before}{}{between}{count}", call.name()));
+        let formed = formed.filter(|id| is_taken(id) && self.claim(id, false));
+        Some(formed.unwrap_or_else(|| self.replace(call.id().unwrap_or_default())))
+    }
+
     /// Takes an id as it is, unless this turn has it or, where ids are unique, any turn.
-    pub(super) fn claim(&mut self, id: &str, is_unique: bool) -> bool {
+    fn claim(&mut self, id: &str, is_unique: bool) -> bool {
         let earlier = self.sent.insert(id.to_owned(), self.turn);
         !self.made.contains(id) && earlier.is_none_or(|turn| turn != self.turn && !is_unique)
     }
 
     /// An id that every target takes. It depends only on the given one and on the ids before it.
-    pub(super) fn replace(&mut self, given: &str) -> String {
+    fn replace(&mut self, given: &str) -> String {
         let attempt = self.attempts.entry(given.to_owned()).or_default();
         loop {
             let seed = format!("{attempt} {given}");
@@ -47,4 +73,9 @@ impl Ids {
             }
         }
     }
+}
+
+fn has_form(id: &str, (before, between): &(String, String)) -> bool {
+    let parts = id.strip_prefix(before).and_then(|rest| rest.rsplit_once(between));
+    parts.is_some_and(|(_, count)| count.parse::<usize>().is_ok())
 }

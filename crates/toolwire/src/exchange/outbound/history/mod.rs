@@ -8,38 +8,48 @@
 mod arrange;
 mod calls;
 mod ids;
+mod mentions;
 mod results;
 
 use std::mem;
 
 use foldhash::{HashMap, HashSet};
 
-use super::change;
-use crate::api::common::{Placement, Rules};
-use crate::api::{Api, ModelApi};
-use crate::conversation::{Call, Node, Part, Request, Role, ToolName, Turn};
-use crate::diagnostics::{Change, ChangeCode};
+use super::Changes;
+use crate::api::Api;
+use crate::api::common::Rules;
+use crate::conversation::{Call, Node, Part, Request, Role, ToolKind, ToolName, Turn};
 use crate::facade::CompiledTools;
-use crate::targets::Target;
+use crate::targets::{Demands, Target};
 use crate::util::Text;
 use ids::Ids;
 
-pub(in crate::exchange) struct Mender<'a> {
-    api: Api,
-    rules: &'static Rules,
-    /// The request's key for its history, for the report.
-    history_key: &'static str,
-    target: &'a Target,
+pub(in crate::exchange::outbound) use arrange::FILLER;
+
+/// Where a history goes.
+#[derive(Clone, Copy)]
+pub(in crate::exchange) struct Recipient<'a> {
+    pub(in crate::exchange) api: Api,
+    pub(in crate::exchange) rules: &'static Rules,
+    pub(in crate::exchange) target: &'a Target,
+    pub(in crate::exchange) demands: &'a Demands,
+    pub(in crate::exchange) keeps_namespaces: bool,
+    pub(in crate::exchange) keeps_free_text: bool,
+}
+
+struct Mender<'a> {
+    to: Recipient<'a>,
     tools: Option<&'a CompiledTools>,
-    keeps_namespaces: bool,
     /// The placeholder for a signature, if the model demands one.
     signature: Option<&'a str>,
     ids: Ids,
     /// Whether the provider has a part of the history, with calls and results that are not here.
     is_stored: bool,
+    /// Whether the model may have tools whose names the request does not tell.
+    has_unseen_tools: bool,
     /// The calls of earlier rounds that may still get a result, by the ids that the client gave them.
     lingering: HashMap<Text, Vec<Call>>,
-    changes: Vec<Change>,
+    changes: &'a mut Changes,
 }
 
 /// The round that is being mended.
@@ -54,6 +64,8 @@ struct PastCall {
     given: Call,
     /// With the id and the name that are sent.
     sent: Call,
+    /// Why it was withheld, if the client had a stand-in for it.
+    reason: Option<Text>,
     /// Its turn among the model's of this round.
     turn: usize,
     result: Outcome,
@@ -66,35 +78,26 @@ enum Outcome {
     Added(Node<Part>),
 }
 
-impl<'a> Mender<'a> {
-    pub(in crate::exchange) fn new(
-        api: Api,
-        format: &dyn ModelApi,
-        target: &'a Target,
-        tools: Option<&'a CompiledTools>,
-        keeps_namespaces: bool,
-    ) -> Self {
-        let (rules, history_key) = (format.rules(), format.places().history);
-        let (signature, ids, is_stored, lingering, changes) = Default::default();
-        Self {
-            api,
-            rules,
-            history_key,
-            target,
-            tools,
-            keeps_namespaces,
-            signature,
-            ids,
-            is_stored,
-            lingering,
-            changes,
-        }
-    }
+pub(in crate::exchange) fn mend(
+    request: &mut Request,
+    tools: Option<&CompiledTools>,
+    to: Recipient<'_>,
+    changes: &mut Changes,
+) {
+    let signature =
+        to.target.history().signature(&request.model).filter(|_| to.rules.has_signatures);
+    let (is_stored, ids, lingering) =
+        (request.storage.has_history, Ids::default(), HashMap::default());
+    let declared = || request.tool_lists().flat_map(|list| &list.tools);
+    let has_unseen_tools = request.storage.has_tools
+        || declared().next().is_none()
+        || declared().any(|tool| tool.kind == ToolKind::Nameless);
+    Mender { to, tools, signature, ids, is_stored, has_unseen_tools, lingering, changes }
+        .mend(request);
+}
 
-    pub(in crate::exchange) fn mend(mut self, request: &mut Request, changes: &mut Vec<Change>) {
-        self.signature =
-            self.target.history().signature(&request.model).filter(|_| self.rules.has_signatures);
-        self.is_stored = request.storage.has_history;
+impl Mender<'_> {
+    fn mend(mut self, request: &mut Request) {
         let answered = self.answered_anywhere(&request.turns);
         let mut turns = mem::take(&mut request.turns).into_iter().peekable();
         while turns.peek().is_some() {
@@ -107,16 +110,18 @@ impl<'a> Mender<'a> {
                 Round { model_turns: take(true), other_turns: take(false), calls: Vec::new() };
             self.mend_calls(&mut round);
             let has_strays = self.pair_results(&mut round);
-            self.add_results(&mut round, &answered);
+            if !(request.storage.resumes_answer && round.other_turns.is_empty()) {
+                self.add_results(&mut round, &answered);
+            }
             self.arrange(round, has_strays, &mut request.turns);
         }
-        changes.append(&mut self.changes);
+        self.mend_mentions(request);
     }
 
     /// Where a result may stand anywhere after its call: the positions of the calls that have one.
     fn answered_anywhere(&self, turns: &[Node<Turn>]) -> HashSet<usize> {
         let (mut answered, mut unclaimed) = (HashSet::default(), HashMap::<&str, usize>::default());
-        if self.rules.placement != Placement::Items {
+        if !self.to.rules.has_items() {
             return answered;
         }
         let rounds = turns
@@ -142,22 +147,18 @@ impl<'a> Mender<'a> {
 
     /// The name that the model knows a tool by. One that is not offered any more gets a legal name.
     fn wire_name(&self, source: &ToolName) -> ToolName {
-        let namespace = source.namespace.clone().filter(|_| self.keeps_namespaces);
-        let rule = &self.target.tool_capabilities().tool_names;
+        let namespace = source.namespace.clone().filter(|_| self.to.keeps_namespaces);
+        let rule = &self.to.target.tool_capabilities().tool_names;
         let name = match self.tools.and_then(|tools| tools.meant(source)) {
             Some(tool) => tool.parts().name.clone(),
             None if self.tools.is_some_and(|tools| tools.is_built_in(source)) => {
                 source.name.clone()
             }
-            None if self.keeps_namespaces => {
+            None if self.to.keeps_namespaces => {
                 rule.first_free(&source.name, &HashSet::default(), "tool")
             }
             None => rule.first_free(&source.flattened(), &HashSet::default(), "tool"),
         };
         ToolName { namespace, name }
-    }
-
-    fn note(&mut self, code: ChangeCode, position: usize) {
-        self.changes.push(change(code, format!("/{}/{position}", self.history_key)));
     }
 }

@@ -8,7 +8,9 @@ use super::{Mender, Outcome, PastCall, Round};
 use crate::api::common::results::Placer;
 use crate::conversation::{Call, CallResult, Node, Part, Role};
 use crate::diagnostics::ChangeCode;
+use crate::exchange::outbound::prompt::as_quoted;
 use crate::result::ToolResult;
+use crate::targets::Feature;
 use crate::util::Text;
 
 const NO_RESULT: &str = "no result was recorded for this call, so it may or may not have run.";
@@ -58,14 +60,17 @@ impl Mender<'_> {
                 if let Some(call) = found {
                     round.calls[call].result = Outcome::At(number, place);
                 }
-                if let Some(tied) = self.tied(result, found.map(|call| &round.calls[call])) {
-                    if let Some(changed) = self.changed(result, tied) {
-                        *turn.parts[place] = changed.into();
+                let found = found.map(|call| &round.calls[call]);
+                if let Some(tied) = self.tied(result, found) {
+                    let tool = tied.tool.clone();
+                    match self.changed(result, tied, found.and_then(|call| call.reason.as_ref())) {
+                        Some(changed) => *turn.parts[place] = changed.into(),
+                        None => turn.note_tool_of_result(place, tool),
                     }
                     place += 1;
                 } else {
                     let words = as_words(result);
-                    self.note(ChangeCode::ResultAsText, turn.position);
+                    self.changes.note(ChangeCode::ResultAsText, turn.position);
                     turn.parts.splice(place..=place, words);
                     (turn.role, has_strays) = (Role::User, true);
                 }
@@ -82,8 +87,11 @@ impl Mender<'_> {
     ) -> Option<usize> {
         let Call { id, tool, is_old_form: false, .. } = &result.call else { return None };
         let by_id = id.clone().and_then(|id| waiting.take(&Key::Id(id), calls));
-        if by_id.is_some() || (self.rules.needs_ids() && id.is_some()) {
+        if by_id.is_some() || (self.to.rules.needs_ids() && id.is_some()) {
             return by_id;
+        }
+        if id.is_none() && self.to.demands.takes(Feature::StandaloneResults) && result.is_named {
+            return None;
         }
         waiting.take(&if result.is_named { Key::Name(tool.name.clone()) } else { Key::Any }, calls)
     }
@@ -92,8 +100,13 @@ impl Mender<'_> {
     fn tied(&mut self, result: &CallResult, found: Option<&PastCall>) -> Option<Call> {
         let (own, id) = (&result.call, result.call.id.clone().unwrap_or_default());
         let like = |sent: &Call, has_new_id: bool| Call {
-            id: if has_new_id || self.rules.needs_ids() { sent.id.clone() } else { own.id.clone() },
-            tool: if result.is_named { sent.tool.clone() } else { own.tool.clone() },
+            id: if has_new_id || self.to.rules.needs_ids() {
+                sent.id.clone()
+            } else {
+                own.id.clone()
+            },
+            tool: sent.tool.clone(),
+            kind: sent.kind,
             ..own.clone()
         };
         if let Some(PastCall { given, sent, .. }) = found {
@@ -107,6 +120,9 @@ impl Mender<'_> {
             .and_then(|calls| if own.stays_open { calls.last().cloned() } else { calls.pop() })
         {
             Some(sent) => Some(like(&sent, true)),
+            None if own.id.is_none() && self.to.demands.takes(Feature::StandaloneResults) => {
+                Some(own.clone())
+            }
             None if !self.is_stored && !own.is_old_form => None,
             None if result.is_named => {
                 Some(Call { tool: self.wire_name(&own.tool), ..own.clone() })
@@ -115,20 +131,34 @@ impl Mender<'_> {
         }
     }
 
-    /// The result with this call, and with the wire names of the tools that it has found, unless that
-    /// changes nothing.
-    fn changed(&self, result: &CallResult, call: Call) -> Option<CallResult> {
-        let mut changed = (call != result.call).then(|| CallResult { call, ..result.clone() });
-        for (place, part) in result.content.iter().enumerate() {
-            if let Part::Mention(name) = &**part
-                && let Some(tool) = self.tools.and_then(|tools| tools.meant(name))
-                && tool.wire_name() != &*name.name
-            {
-                *changed.get_or_insert_with(|| result.clone()).content[place] =
-                    Part::Mention(self.wire_name(name));
-            }
+    /// The result with this call, unless that changes nothing. The model gets the reason for a call that was
+    /// withheld, in place of the client's answer to the stand-in.
+    fn changed(
+        &self,
+        result: &CallResult,
+        call: Call,
+        reason: Option<&Text>,
+    ) -> Option<CallResult> {
+        if let Some(reason) = reason {
+            return Some(CallResult { is_named: result.is_named, ..self.failure(&call, reason) });
         }
-        changed
+        // The APIs that take data as it is take only an object.
+        let is_bare = |part: &Node<Part>| matches!(&**part, Part::Data(data) if !data.is_object());
+        let is_said =
+            |own: &Call| (own.id.clone(), own.kind, result.is_named.then(|| own.tool.clone()));
+        let has_bare = result.content.iter().any(is_bare);
+        let mut changed = (has_bare || is_said(&call) != is_said(&result.call))
+            .then(|| CallResult { call, ..result.clone() })?;
+        for place in (0..result.content.len()).filter(|place| is_bare(&result.content[*place])) {
+            let Part::Data(data) = &*result.content[place] else { continue };
+            changed.content[place] =
+                Part::saying(if data.is_string() { data.clone() } else { data.to_string().into() });
+        }
+        Some(changed)
+    }
+
+    fn failure(&self, call: &Call, text: &str) -> CallResult {
+        Placer::for_text(self.to.rules).answer(call, &ToolResult::failure(text), usize::MAX)
     }
 
     /// Gives each call that has no result one, unless that may still come. `answered` has the
@@ -143,12 +173,8 @@ impl Mender<'_> {
                     .push(call.sent.clone());
                 continue;
             }
-            self.note(ChangeCode::AddedResult, position);
-            let result = Placer::for_text(self.rules).answer(
-                &call.sent,
-                &ToolResult::failure(NO_RESULT),
-                usize::MAX,
-            );
+            self.changes.note(ChangeCode::AddedResult, position);
+            let result = self.failure(&call.sent, call.reason.as_deref().unwrap_or(NO_RESULT));
             call.result = Outcome::Added(Node::made(result.into()));
         }
     }
@@ -160,6 +186,7 @@ fn as_words(result: &CallResult) -> Vec<Node<Part>> {
         "" => "The result of an earlier tool call:".to_owned(),
         name => format!("The result of an earlier call to the tool {name}:"),
     };
-    let words = Part::saying(format!("{lead}\n{}", result.text().text()).trim_end_matches('\n'));
+    let words =
+        Part::saying(format!("{lead}\n{}", as_quoted(result.text().text())).trim_end_matches('\n'));
     [words].into_iter().chain(result.media().cloned()).collect()
 }

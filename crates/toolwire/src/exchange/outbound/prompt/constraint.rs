@@ -64,7 +64,9 @@ fn list_schema(call: Value, is_one_call: bool) -> Value {
 }
 
 /// The schema of an object that has all of these properties, and no others.
-pub(super) fn closed_object<const N: usize>(properties: [(&'static str, Value); N]) -> Value {
+pub(in crate::exchange::outbound) fn closed_object<const N: usize>(
+    properties: [(&'static str, Value); N],
+) -> Value {
     let required = Value::array(properties.iter().map(|(key, _)| (*key).into()));
     Value::typed("object")
         .with("properties", Value::object(properties))

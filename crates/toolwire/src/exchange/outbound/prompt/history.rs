@@ -9,7 +9,7 @@ use crate::conversation::{CallResult, Node, Part, Role, StepKind, Turn};
 use crate::util::Text;
 
 /// The turns of a mended history, without calls, results or declarations of tools.
-pub(super) fn as_text(turns: Vec<Node<Turn>>) -> Vec<Node<Turn>> {
+pub(in crate::exchange::outbound) fn as_text(turns: Vec<Node<Turn>>) -> Vec<Node<Turn>> {
     let mut text = TextHistory::default();
     turns.into_iter().for_each(|turn| text.add(turn));
     text.end_calls();

@@ -7,13 +7,15 @@ mod words;
 
 use std::mem;
 
-use super::Destination;
+use super::{Destination, output};
 use crate::api::common::tools::FunctionDeclaration;
 use crate::conversation::{Choice, Mode, Request, Setting};
 use crate::facade::{CompiledTool, CompiledTools, Output};
 use crate::json::Value;
 use constraint::Form;
-pub(super) use words::free_text_schema;
+pub(super) use constraint::closed_object;
+pub(super) use history::as_text;
+pub(super) use words::as_quoted;
 
 /// The most stop sequences that OpenAI takes.
 const MOST_STOPS: usize = 4;
@@ -32,15 +34,12 @@ pub(super) fn apply(
         return;
     }
     // A server that holds the answer to a schema, or to JSON, would leave no room for a call.
-    let demand = request.output.take().map(|_| match output {
-        Some(output) if !output.has_only_json_mode() => output.demand(),
-        _ => words::ANY_JSON.to_owned(),
-    });
+    let demand = output::take_as_words(request, output);
     let is_required = choice.mode == Mode::Required;
     let form = if is_required { Form::for_call(&listed, &choice, to) } else { Form::Tags };
     request.instruct(&words::instructions(&listed, &choice, &form));
     if let Some(demand) = demand.filter(|_| !is_required) {
-        request.instruct(&words::unless_calling(&demand));
+        request.instruct(&demand);
     }
     match form {
         Form::Json { format, .. } => request.output = Some(format),

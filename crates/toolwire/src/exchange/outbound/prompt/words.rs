@@ -1,18 +1,15 @@
 //! All that the model is told. The tags are those of Hermes, which most open models have learnt.
 
-use super::constraint::{Form, closed_object};
+use super::constraint::Form;
 use crate::api::common::tools::FunctionDeclaration;
 use crate::conversation::{Call, Choice, Mode};
 use crate::json::{Data, Member, Value};
 
 /// The model is stopped here, before it makes up a result.
 pub(super) const RESULT: &str = "<tool_response>";
-pub(super) const ANY_JSON: &str = "Answer with one JSON object and nothing else.";
 const CALL: &str = r#"{"name": "tool_name", "arguments": {"parameter": "value"}}"#;
 const VALUES: &str = "Use every value that the user gives, in the format that its parameter describes. \
     Leave out optional parameters that the user does not mention.";
-/// The one argument of a custom tool.
-const INPUT: &str = "input";
 
 pub(super) fn instructions(tools: &[&FunctionDeclaration], choice: &Choice, form: &Form) -> String {
     let listed: String =
@@ -54,32 +51,20 @@ fn listing(tool: &FunctionDeclaration) -> Value {
     ])
 }
 
-pub(super) fn unless_calling(demand: &str) -> String {
-    format!("When you call no tool: {demand}")
-}
-
-/// The arguments of a function that stands for a custom tool.
-pub(in crate::exchange::outbound) fn free_text_schema(grammar: Option<&str>) -> Value {
-    let description =
-        grammar.map(|grammar| format!("It must follow this grammar:\n{grammar}").into());
-    let input = Value::sparse([("type", Some("string".into())), ("description", description)]);
-    closed_object([(INPUT, input)])
-}
-
 pub(super) fn call(call: &Call) -> String {
-    let arguments = if call.is_custom() {
-        Value::nested(INPUT, call.arguments())
-    } else {
-        call.arguments_object()
-    };
+    let arguments = call.arguments_object();
     let json = spaced(&Value::object([("name", call.name().into()), ("arguments", arguments)]));
     format!("<tool_call>\n{}\n</tool_call>", without_tags(&json))
 }
 
-/// A result is anybody's text, so nothing in it may pass for one of the prompt's tags.
 pub(super) fn result(text: &str, is_error: bool) -> String {
     let lead = if is_error { "Error: " } else { "" };
-    format!("{RESULT}\n{lead}{}\n</tool_response>", with_tags_as(text, "&lt;"))
+    format!("{RESULT}\n{lead}{}\n</tool_response>", as_quoted(text))
+}
+
+/// A result is anybody's text, so nothing in it may pass for one of the prompt's tags.
+pub(in crate::exchange::outbound) fn as_quoted(text: &str) -> String {
+    with_tags_as(text, "&lt;")
 }
 
 /// JSON on one line with spaces, which is how chat templates print it.

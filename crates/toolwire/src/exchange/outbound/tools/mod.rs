@@ -1,6 +1,7 @@
 //! Puts the compiled form of each tool in its place, wherever a request declares or names it.
 
 mod cache;
+mod free_text;
 mod toolset;
 
 use std::mem;
@@ -10,7 +11,9 @@ use super::Destination;
 use crate::conversation::{Choice, Mode, Request, Tool, ToolKind, ToolList};
 use crate::diagnostics::Error;
 use crate::json::Value;
+use crate::targets::Feature;
 pub(in crate::exchange) use cache::Cache;
+pub(super) use free_text::as_function;
 use toolset::Offer;
 pub(in crate::exchange) use toolset::Toolset;
 
@@ -22,6 +25,9 @@ pub(super) fn compile(
     let lists: Vec<&ToolList> =
         request.tool_lists().filter(|list| !list.tools.is_empty()).collect();
     if lists.is_empty() {
+        if !request.tools.is_empty() && to.demands().refuses(Feature::EmptyLists) {
+            request.remove_tools();
+        }
         return Ok(None);
     }
     let toolset = to.gateway.cache.get(&lists, to)?;

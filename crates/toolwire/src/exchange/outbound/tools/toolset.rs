@@ -4,14 +4,15 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
+use super::free_text;
 use crate::api::common::tools::FunctionDeclaration;
 use crate::conversation::{Renames, Tool, ToolKind, ToolList, ToolName};
-use crate::diagnostics::{Error, ErrorCode};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::exchange::outbound::Destination;
-use crate::exchange::outbound::prompt::free_text_schema;
 use crate::facade::{CompiledTool, CompiledTools, Compiler, too_many};
 use crate::json::{Strictness, Value, parse_within};
 use crate::source::{Declaration, Source, read_function};
+use crate::targets::Feature;
 use crate::util::Text;
 
 pub(in crate::exchange) struct Toolset {
@@ -21,6 +22,8 @@ pub(in crate::exchange) struct Toolset {
     pub(in crate::exchange) errors: Vec<Error>,
     /// Whether a built-in tool has no name, and so may bring functions of any name.
     pub(in crate::exchange) has_nameless: bool,
+    /// The objects that the client has closed to all keys.
+    pub(in crate::exchange) always_empty: Vec<Change>,
     /// What is sent for each tool of each list.
     pub(super) offers: Vec<Vec<Offer>>,
     pub(super) renames: Renames,
@@ -78,7 +81,10 @@ impl Toolset {
             }
         }
         errors.extend(too_many(compiled.iter().count(), to.target()));
+        let has_empty = |tool: &&CompiledTool| tool.compiled().has_always_empty();
+        let changes = compiled.iter().filter(has_empty).flat_map(CompiledTool::report);
         Ok(Self {
+            always_empty: changes.filter(|change| change.code == ChangeCode::AlwaysEmpty).collect(),
             compiled: Arc::new(compiled),
             errors,
             has_nameless: all
@@ -94,6 +100,16 @@ impl Toolset {
     /// The client's own declaration of a tool.
     pub(in crate::exchange) fn declared(&self, name: &ToolName) -> Option<&Tool> {
         self.declared.get(name)
+    }
+
+    /// Whether each call has the same form on the wire as for the client.
+    pub(in crate::exchange::outbound) fn is_verbatim(&self) -> bool {
+        self.renames.is_empty() && self.compiled.iter().all(|tool| tool.compiled().is_verbatim())
+    }
+
+    /// Whether the client has a tool of this name.
+    pub(in crate::exchange) fn has_name(&self, name: &str) -> bool {
+        self.declared.contains_key(&ToolName::new(None, name)) || self.compiled.has(name)
     }
 
     pub(in crate::exchange) fn kind_of(&self, tool: &CompiledTool) -> ToolKind {
@@ -121,9 +137,11 @@ fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_
     let reserved: Vec<Text> =
         others.iter().map(|tool| tool.name.name.clone()).filter(|name| !name.is_empty()).collect();
     let layout = to.api.layout();
+    let lenient = to.provider.without_strict();
     let target_at = |position: usize| {
         let entry = &functions[position].json;
-        to.provider.target_for(layout.asks_for_strict(entry), layout.is_classic(entry))
+        let provider = if may_be_strict(entry, to) { &to.provider } else { &lenient };
+        provider.target_for(layout.asks_for_strict(entry), layout.is_classic(entry))
     };
     let mut places = compiler.add(&declarations, &reserved, target_at).into_iter();
     let offer = |tool: &Tool| {
@@ -136,10 +154,16 @@ fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_
     tools.iter().map(offer).collect()
 }
 
+fn may_be_strict(entry: &Value, to: &Destination<'_>) -> bool {
+    let refuses = |feature| to.demands().refuses(feature);
+    !(refuses(Feature::StrictTools)
+        || (refuses(Feature::StrictToolsInCode) && to.api.layout().is_called_by_code(entry)))
+}
+
 fn declaration(tool: &Tool, preface: Option<Text>, to: &Destination<'_>) -> Declaration {
     let mut entry = tool.json.clone();
     if tool.kind == ToolKind::FreeText {
-        let schema = free_text_schema(tool.grammar().as_deref());
+        let schema = free_text::schema(tool.grammar().as_deref());
         entry = to.api.layout().entry(&FunctionDeclaration::plain(
             tool.name.name.clone(),
             tool.description(),
@@ -161,10 +185,15 @@ fn declaration(tool: &Tool, preface: Option<Text>, to: &Destination<'_>) -> Decl
 }
 
 fn offer(tool: &Tool, compiled: &FunctionDeclaration, to: &Destination<'_>) -> Offer {
-    let json = match tool.kind {
-        ToolKind::Function => to.api.layout().patched(&tool.json, compiled),
-        _ => tool.renamed(&compiled.name),
+    let layout = to.api.layout();
+    let mut json = match tool.kind {
+        ToolKind::Function => layout.patched(&tool.json, compiled),
+        _ if to.keeps_free_text() => tool.renamed(&compiled.name),
+        _ => layout.entry(compiled),
     };
+    if !may_be_strict(&tool.json, to) {
+        json = layout.without_strict(&json);
+    }
     let namespace = tool.name.namespace.clone().filter(|_| to.keeps_namespaces());
     let name = ToolName { namespace, name: compiled.name.clone() };
     if json.is(&tool.json) && name == tool.name {
