@@ -2,7 +2,8 @@
 
 use std::sync::LazyLock;
 
-use crate::api::common::answer::failure_in;
+use crate::api::common::answer::{failure_in, failure_of_response};
+use crate::conversation::Cause;
 use crate::json::{Json, Value, data_file};
 
 static KNOWN: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("answers.jsonc")));
@@ -69,7 +70,12 @@ impl Reading {
             // The text of this one often has a part of the key.
             401 => Self::Hopeless("HTTP 401: the key is missing or wrong".to_owned()),
             400..500 if says("account") => Self::Hopeless(with_status),
-            400 | 422 if says("taken") => Self::Final(Answer::Taken),
+            400 | 422
+                if failure_of_response(status, body.as_bytes()).cause == Some(Cause::Malformed)
+                    || says("taken") =>
+            {
+                Self::Final(Answer::Taken)
+            }
             400 | 422 if says("passing") => Self::Failed(with_status),
             400 | 422 if !says("too-long") => Self::Final(Answer::Refused(text)),
             400 | 413 | 422 => Self::Final(Answer::Missing(with_status)),

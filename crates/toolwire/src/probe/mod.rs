@@ -69,12 +69,14 @@ impl Probe {
         self.requests.address()
     }
 
-    /// How many requests it sends if all is taken, and at the most. Repeats are not counted.
+    /// How many requests it sends if all is taken, and at the most. Repeats after a failure
+    /// are not counted.
     pub fn request_counts(&self) -> (usize, usize) {
         let [tools, output] = [self.tools, self.output].map(survey::request_counts);
         // Each further way to limit tokens may be tried with the plainest tool, closed and not.
         let for_token_limits = 2 * (self.requests.token_limits().len() - 1);
-        (tools.0 + output.0, tools.1 + output.1 + for_token_limits)
+        // Any refusal may be asked for again.
+        (tools.0 + output.0, 2 * (tools.1 + output.1 + for_token_limits))
     }
 
     /// Asks every question, first for tools and then for output.

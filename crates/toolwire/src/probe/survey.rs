@@ -207,8 +207,15 @@ impl<'a> Asker<'a> {
         }
     }
 
+    /// A router may refuse a request once for a passing reason. So where the answer counts, a refusal is
+    /// believed only the second time.
     fn send(&mut self, body: &str, subject: &str, insists: bool) -> Result<Answer, Error> {
-        self.endpoint.ask(body, subject, insists).map_err(stopped)
+        match self.endpoint.ask(body, subject, insists).map_err(stopped)? {
+            Answer::Refused(_) if insists => {
+                self.endpoint.ask(body, subject, insists).map_err(stopped)
+            }
+            answer => Ok(answer),
+        }
     }
 }
 
