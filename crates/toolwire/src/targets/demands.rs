@@ -1,7 +1,7 @@
 //! What a provider demands of a whole request, and what it takes in one.
 
 use super::Forcing;
-use crate::conversation::Thinking;
+use crate::conversation::{Effort, Thinking, ThinkingForm};
 use crate::util::named_enum;
 
 named_enum! {
@@ -42,6 +42,15 @@ named_enum! {
         ItemIdsWithoutReasoning = "item-ids-without-reasoning",
         /// Reasoning after messages that the model did not have before it then.
         MovedReasoning = "moved-reasoning",
+        /// A temperature, `top_p` or `top_k`.
+        Sampling = "sampling",
+        SamplingWhileThinking = "sampling-while-thinking",
+        TopPBesideTemperature = "top-p-beside-temperature",
+        ThinkingBesideTools = "thinking-beside-tools",
+        /// The older of chat's two fields for the limit on the output.
+        OldLimitField = "old-limit-field",
+        /// The field that asks for the counts of tokens at the end of a stream.
+        StreamUsage = "stream-usage",
     }
 }
 
@@ -50,7 +59,13 @@ named_enum! {
 pub(crate) struct Demands {
     /// Whether each is taken, where that is known.
     pub(super) features: [Option<bool>; Feature::ALL.len()],
-    pub(super) thinks_by_default: bool,
+    pub(crate) thinks_by_default: bool,
+    pub(crate) thinking: Option<ThinkingForm>,
+    /// Those that the model takes. It is empty if they are not known.
+    pub(crate) efforts: Vec<Effort>,
+    pub(crate) most_output_tokens: Option<usize>,
+    /// A request with more tools is known to fail.
+    pub(crate) most_tools: Option<usize>,
     pub(super) forcing_while_thinking: Option<Forcing>,
     pub(super) forcing_with_budget: Option<Forcing>,
     pub(super) forcing_without_thinking: Option<Forcing>,

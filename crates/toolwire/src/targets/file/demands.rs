@@ -3,6 +3,7 @@
 use super::reader::FactReader;
 use super::values::{Read, boolean, choice, expected, invalid, string, table, unknown_key};
 use crate::api::Api;
+use crate::conversation::{Effort, ThinkingForm};
 use crate::json::Value;
 use crate::targets::{Demands, Feature, Forcing};
 
@@ -21,6 +22,14 @@ const SETTERS: &[(&str, Setter)] = &[
     ("reasoning-placeholder", |to, value| {
         unless_lifted(value, string).map(|text| to.reasoning_placeholder = text.map(str::to_owned))
     }),
+    ("thinking", |to, value| {
+        choice(value, ThinkingForm::ALL, ThinkingForm::as_str).map(|form| to.thinking = Some(form))
+    }),
+    ("efforts", |to, value| efforts(value).map(|efforts| to.efforts = efforts)),
+    ("most-output-tokens", |to, value| {
+        unless_lifted(value, count).map(|most| to.most_output_tokens = most)
+    }),
+    ("most-tools", |to, value| unless_lifted(value, count).map(|most| to.most_tools = most)),
     ("id-form", |to, value| unless_lifted(value, id_form).map(|form| to.id_form = form)),
 ];
 
@@ -70,6 +79,15 @@ fn unless_lifted<'v, T>(value: &'v Value, read: impl Fn(&'v Value) -> Read<T>) -
 
 fn forcing(value: &Value) -> Read<Option<Forcing>> {
     unless_lifted(value, |value| choice(value, Forcing::ALL, Forcing::as_str))
+}
+
+fn efforts(value: &Value) -> Read<Vec<Effort>> {
+    let words = value.as_array().ok_or_else(|| expected("a list of efforts", value))?;
+    words.iter().map(|word| choice(word, Effort::ALL, Effort::as_str)).collect()
+}
+
+fn count(value: &Value) -> Read<usize> {
+    value.as_count().filter(|count| *count > 0).ok_or_else(|| expected("a number above 0", value))
 }
 
 fn id_form(value: &Value) -> Read<(String, String)> {
