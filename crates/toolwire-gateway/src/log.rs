@@ -115,6 +115,12 @@ impl Drop for Record {
             });
         }
 
+        if *status == Some(404)
+            && report.as_ref().is_some_and(|report| report.upstream_api().is_none())
+        {
+            static HINT: Once = Once::new();
+            HINT.call_once(|| say("note: if the upstream lacks this API, name the one that it has with --upstream-api"));
+        }
         let Some(mut file) = self.file.as_deref() else { return };
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let row =

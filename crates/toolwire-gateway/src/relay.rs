@@ -13,6 +13,7 @@ use hyper::http::request::Parts;
 use hyper::{Method, Request, StatusCode};
 use tokio::io::AsyncReadExt;
 use toolwire::Gateway;
+use toolwire::adapters::other_path;
 use toolwire_http::coding;
 
 use crate::answer::Answer;
@@ -85,6 +86,16 @@ impl Relay {
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
         let path = self.upstream.url(target).path().to_owned();
         if head.method != Method::POST || !self.gateway.rewrites(&path) {
+            let Some(target) =
+                other_path(&self.gateway, self.upstream.base(), target, &to_pairs(&head.headers))
+            else {
+                let refusal = Refusal::new(
+                    StatusCode::NOT_FOUND,
+                    "not-translated",
+                    "only requests for a model's answer are translated",
+                );
+                return self.refuse(&path, refusal, Some(body), record).await;
+            };
             let body = record.watching_for_tools(body);
             return match outgoing.send(target, &head.headers, reqwest::Body::wrap(body)).await {
                 Ok(response) => passed_on(response, record),

@@ -150,6 +150,18 @@ pub(crate) struct ServeArgs {
     #[arg(long, value_name = "URL")]
     #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
     pub(crate) upstream: String,
+    /// The API that the provider speaks; a request in another is translated
+    #[arg(long, value_name = "API")]
+    pub(crate) upstream_api: Option<toolwire::Api>,
+    /// Ask this model in every request, whichever the client names
+    #[arg(long, value_name = "NAME")]
+    pub(crate) upstream_model: Option<String>,
+    /// Lower each request's limit on the output to this
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
+    pub(crate) max_output_tokens: Option<u32>,
+    /// Never ask the model to think, for a server that refuses that
+    #[arg(long)]
+    pub(crate) no_thinking: bool,
     #[command(flatten)]
     pub(crate) wire: WireArgs,
     /// The address to listen on; port 0 picks a free one

@@ -17,7 +17,17 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         .text_calls(args.text_calls)
         .prompt_tools(args.prompt_tools)
         .streamed_tools(args.stream_tool)
+        .thinking(!args.no_thinking)
         .max_held_bytes(args.max_held_bytes);
+    if let Some(api) = args.upstream_api {
+        gateway = gateway.upstream_api(api)?;
+    }
+    if let Some(model) = &args.upstream_model {
+        gateway = gateway.upstream_model(model);
+    }
+    if let Some(tokens) = args.max_output_tokens {
+        gateway = gateway.max_output_tokens(tokens as usize);
+    }
     let TargetArgs { target, provider, model } = &args.wire.target;
     // The upstream is the provider, unless it only stands in front of one.
     choose_target(provider.as_deref(), "")?;

@@ -14,6 +14,7 @@ use crate::check::{Finding, Rule};
 use crate::conversation::{ArgumentForm, Call};
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
+use crate::exchange::{Gateway, Headers};
 use crate::facade::{CompiledTool, CompiledTools, Earlier, Output};
 use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
@@ -164,4 +165,14 @@ pub fn choose_target(provider: Option<&str>, model: &str) -> Result<(Target, Str
 /// The target that a gateway chooses for this provider and this model.
 pub fn gateway_target(provider: &str, model: &str) -> Target {
     Provider::choose(provider, None, model).target
+}
+
+/// The path at which a gateway passes on a request that asks no model, or `None` if it must not.
+pub fn other_path<'a>(
+    gateway: &Gateway,
+    upstream: &str,
+    path: &'a str,
+    headers: &Headers,
+) -> Option<&'a str> {
+    gateway.other_path(upstream, path, headers)
 }

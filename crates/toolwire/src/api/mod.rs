@@ -2,10 +2,11 @@
 //!
 //! Each API has a folder with its readers and writers: `request` for a request's fields, `turn` for its
 //! history, and `answer` for what comes back. What they share is in [`common`], and [`framing`] cuts a
-//! stream's bytes into frames.
+//! stream's bytes into frames. [`translation`] has what matters only between two APIs.
 
 pub(crate) mod common;
 pub(crate) mod framing;
+pub(crate) mod translation;
 
 mod anthropic;
 mod bedrock;

@@ -18,6 +18,10 @@ pub(crate) struct Route {
     in_path: Option<(Text, bool)>,
     /// Whether it is a cloud's path, which takes the bodies of other APIs too.
     pub(crate) is_shared: bool,
+    /// Whether it asks for a stream as one JSON array, and not as server-sent events.
+    pub(crate) streams_as_array: bool,
+    /// The path's end, as `addresses.jsonc` has it.
+    form: &'static str,
 }
 
 /// Where an API's requests go.
@@ -36,7 +40,8 @@ pub struct Address {
 impl Route {
     /// The end of a path tells its API.
     pub(crate) fn of(path: &str) -> Option<Self> {
-        let path = percent_decode_str(path.split('?').next()?).decode_utf8_lossy();
+        let (path, query) = path.split_once('?').unwrap_or((path, ""));
+        let path = percent_decode_str(path).decode_utf8_lossy();
         let path = path.trim_end_matches('/');
         ADDRESSES.members().iter().find_map(|(name, facts)| {
             let version = if facts.has("needs_version") { facts["version"].text() } else { "" };
@@ -53,7 +58,13 @@ impl Route {
                     }
                     None => path.strip_suffix(form.text())?.ends_with(version).then_some(None)?,
                 };
-                Some(Self { api: Api::from_name(name)?, in_path, is_shared: !host.is(facts) })
+                Some(Self {
+                    api: Api::from_name(name)?,
+                    in_path,
+                    is_shared: !host.is(facts),
+                    streams_as_array: is_streamed && !query.contains(facts["stream_query"].text()),
+                    form: form.text(),
+                })
             })
         })
     }
@@ -76,20 +87,41 @@ impl Route {
         self.in_path.as_ref().map(|(_, is_streamed)| *is_streamed)
     }
 
-    /// Of two APIs that share a path, a target's own is meant.
-    pub(crate) fn api_for(&self, target_s: Api) -> Api {
-        let path = |api: Api| ["version", "path"].map(|key| &ADDRESSES[api.as_str()][key]);
-        if path(target_s) == path(self.api) { target_s } else { self.api }
+    /// What stands before the API's own part of a path that has no query, such as `/openai/v1`.
+    pub(crate) fn start_of<'a>(&self, path: &'a str) -> &'a str {
+        let own = self.form.split(MODEL).next().unwrap_or_default();
+        &path[..path.rfind(own).unwrap_or_default()]
+    }
+
+    /// The same path for another model.
+    pub(crate) fn with_model(&self, path: &str, model: &str) -> String {
+        let (own, query) = path.split_at(path.find('?').unwrap_or(path.len()));
+        match self.in_path {
+            Some(_) => format!("{}{}{query}", self.start_of(own), with_model(self.form, model)),
+            None => path.to_owned(),
+        }
     }
 }
 
+fn with_model(form: &str, model: &str) -> String {
+    // Gemini lists its models under names that repeat this step of the path.
+    form.replace(
+        MODEL,
+        &utf8_percent_encode(model.trim_start_matches("models/"), IN_PATH).to_string(),
+    )
+}
+
 impl Api {
+    /// Of two APIs that share a path, a target's own is meant.
+    pub(crate) fn as_spoken_by(self, target_s: Self) -> Self {
+        let path = |api: Api| ["version", "path"].map(|key| &ADDRESSES[api.as_str()][key]);
+        if path(target_s) == path(self) { target_s } else { self }
+    }
+
     pub(crate) fn address(self, model: &str, is_streamed: bool) -> Address {
         let facts = &ADDRESSES[self.as_str()];
-        // Gemini lists its models under names that repeat this step of the path.
-        let model = utf8_percent_encode(model.trim_start_matches("models/"), IN_PATH).to_string();
         let form = facts.get("stream_path").filter(|_| is_streamed).unwrap_or(&facts["path"]);
-        let mut path = form.text().replace(MODEL, &model);
+        let mut path = with_model(form.text(), model);
         if let Some(query) = facts["stream_query"].as_str().filter(|_| is_streamed) {
             path = format!("{path}?{query}");
         }

@@ -22,11 +22,12 @@ pub(crate) use event::{Event, EventKind, Growth, Head, PartId, Payload};
 pub(crate) use node::Node;
 pub(crate) use part::{CallResult, ItemId, Part, Reasoning, Role, Step, StepKind, Turn};
 pub(crate) use request::{
-    Choice, Mode, OutputFormat, OutputSchema, Request, Setting, Storage, Thinking,
+    Choice, Effort, Extras, Mode, OutputFormat, OutputSchema, Request, Setting, Storage, Thinking,
+    ThinkingForm,
 };
 pub(crate) use stand_in::StandIn;
 pub use stop::Stop;
-pub(crate) use stop::{Cause, Failure, Reason};
+pub(crate) use stop::{Cause, Failure, Reason, Room};
 pub(crate) use tool::{Renames, Tool, ToolKind, ToolList, ToolName};
 pub(crate) use usage::Tokens;
 pub use usage::Usage;

@@ -25,6 +25,18 @@ pub(crate) struct Request {
     pub(crate) settings: [Value; Setting::ALL.len()],
     pub(crate) thinking: Thinking,
     pub(crate) storage: Storage,
+    pub(crate) extras: Extras,
+}
+
+/// What a request that is written from nothing must ask for, in the APIs that do not give it unasked.
+#[derive(Clone, Copy, Debug, Default)]
+pub(crate) struct Extras {
+    pub(crate) wants_usage: bool,
+    pub(crate) wants_cache: bool,
+    /// The seals of the model's reasoning.
+    pub(crate) wants_seals: bool,
+    /// Whether its limit must stand in the newer of two fields.
+    pub(crate) has_newer_limit_field: bool,
 }
 
 /// Which tools the model must or may call.
@@ -88,12 +100,36 @@ named_enum! {
     /// One scale for every API's words.
     #[derive(PartialOrd, Ord)]
     pub(crate) enum Effort {
+        None = "none",
         Minimal = "minimal",
         Low = "low",
         Medium = "medium",
         High = "high",
         Higher = "xhigh",
         Most = "max",
+    }
+}
+
+named_enum! {
+    /// How a model is told to think.
+    pub(crate) enum ThinkingForm {
+        None = "none",
+        Effort = "effort",
+        Budget = "budget",
+        /// It is only turned on or off.
+        Switch = "switch",
+    }
+}
+
+impl Thinking {
+    /// For an API in which an effort alone turns thinking on or off.
+    pub(crate) fn of_effort(word: &Value) -> Self {
+        let effort = Effort::from_name(&word.text().to_lowercase());
+        Self {
+            is_on: word.as_str().map(|_| effort != Some(Effort::None)),
+            effort,
+            ..Self::default()
+        }
     }
 }
 
@@ -123,6 +159,12 @@ impl Request {
 
     pub(crate) fn set(&mut self, setting: Setting, value: Value) {
         self.settings[setting as usize] = value;
+    }
+
+    /// Its stop sequences, of which chat also takes one without a list.
+    pub(crate) fn stops(&self) -> &[Value] {
+        let own = self.setting(Setting::Stops);
+        if own.is_string() { std::slice::from_ref(own) } else { own.items() }
     }
 
     pub(crate) fn parts(&self) -> impl Iterator<Item = &Part> {

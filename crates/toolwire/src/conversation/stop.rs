@@ -63,6 +63,16 @@ pub(crate) struct Failure {
     pub(crate) kind: String,
     pub(crate) code: String,
     pub(crate) cause: Option<Cause>,
+    /// For a request that would have fitted with a lower limit on its output.
+    pub(crate) room: Option<Room>,
+}
+
+/// In tokens. The input and the output together were more than `most`.
+#[derive(Clone, Copy, Debug)]
+pub(crate) struct Room {
+    pub(crate) input: usize,
+    pub(crate) output: usize,
+    pub(crate) most: usize,
 }
 
 named_enum! {
@@ -72,6 +82,10 @@ named_enum! {
         Malformed = "malformed",
         /// The client is to send its whole history and its tools with every request.
         Stored = "stored",
+        /// The request is too long for the model, so the client is to shorten its history.
+        Overflow = "overflow",
+        /// The account has no credit, so waiting does not help.
+        Quota = "quota",
     }
 }
 
@@ -110,6 +124,7 @@ impl Failure {
             kind: String::new(),
             code: String::new(),
             cause: None,
+            room: None,
         }
     }
 

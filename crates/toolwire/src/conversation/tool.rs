@@ -35,6 +35,8 @@ pub(crate) struct Tool {
     pub(crate) json: Value,
     /// The entry of the list that holds it together with others, or null.
     pub(crate) group: Value,
+    /// Whether the model is to see it only once a search has found it.
+    pub(crate) is_deferred: bool,
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -44,6 +46,8 @@ pub(crate) enum ToolKind {
     FreeText,
     /// The client's own search for deferred tools.
     Search,
+    /// The provider's own search for deferred tools.
+    ServerSearch,
     /// One of the provider's own, which calls name as it is named here.
     BuiltIn,
     /// One of the provider's own, which may bring functions of any name.

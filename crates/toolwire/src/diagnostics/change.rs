@@ -101,6 +101,8 @@ named_enum! {
         RestoredCall = "restored-call",
         /// In a history, calls and results became text, since the request has no tools.
         CallsAsText = "calls-as-text",
+        /// In a history, what toolwire had packed into a field for another API was taken out.
+        DroppedState = "dropped-state",
         /// No change, but a notice of an exchange: the client's schema admits only `{}` here.
         AlwaysEmpty = "always-empty",
         /// Narrows: an object that said nothing about other keys was closed to them.

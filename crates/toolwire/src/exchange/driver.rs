@@ -18,8 +18,8 @@ use std::collections::VecDeque;
 use std::{fmt, mem};
 
 use super::{Exchange, Gateway, Report, error_body};
-use crate::api::Route;
-use crate::api::common::answer::failure_of_response;
+use crate::api::common::answer::{explained, failure_of_response};
+use crate::api::{Api, Route};
 use crate::conversation::Failure;
 use crate::diagnostics::{Error, ErrorCode};
 
@@ -39,6 +39,11 @@ const BODY_HEADERS: [&str; 8] = [
 ];
 /// The longest body of an error that is read.
 const ERROR_BYTES: usize = 4 << 20;
+const JSON: &str = "application/json";
+
+/// The seconds that a client is told to wait, if the provider has not said and the client must be told.
+const RETRY_AFTER: &str = "5";
+
 const HELD_OPTION: &str = "--max-held-bytes, or the option of that name";
 const SIGNED: &str = "a SigV4 signature covers the host and the body, which change here; \
     use a Bedrock API key (AWS_BEARER_TOKEN_BEDROCK)";
@@ -167,13 +172,28 @@ impl Gateway {
             has_attempt,
             problem,
         };
-        let sent = if let Cow::Owned(sent) = sent { Some(sent) } else { None };
+        let mut sent = if let Cow::Owned(sent) = sent { Some(sent) } else { None };
+        let (is_signed, is_for_upstream) =
+            (driver.is_signed(), !driver.was_for_another_host(upstream));
+        if let Some(asked) = driver.exchange.asked.take() {
+            let given = driver.path.clone();
+            (driver.path, driver.headers) = self.forwarded(
+                upstream,
+                &given,
+                mem::take(&mut driver.headers),
+                &asked,
+                is_for_upstream,
+            );
+            // Without a body of its own, a transport would send the client's request, with its path.
+            sent = sent.or_else(|| (driver.path != given).then(|| body.to_vec()));
+        }
         if let Some(refusal) = driver.exchange.refusal.take() {
             driver.end_in(refusal, "refused");
-        } else if !driver.is_signed() || (sent.is_none() && !driver.was_for_another_host(upstream))
-        {
+        } else if !is_signed || (sent.is_none() && is_for_upstream) {
             driver.send(sent);
-        } else if driver.was_for_another_host(upstream)
+        } else if !is_for_upstream
+            || self.upstream_api.is_some()
+            || self.upstream_model.is_some()
             || !Route::of(&url).is_some_and(|route| route.is_shared)
         {
             driver.fail(400, "signed-request", SIGNED);
@@ -207,12 +227,21 @@ impl Driver {
     /// The provider has begun to respond.
     pub fn answered(&mut self, status: u16, headers: Headers) {
         let (is_success, is_first) = ((200..300).contains(&status), !self.has_attempt);
+        let is_translated = self.is_translated();
         if (400..600).contains(&status)
-            && self.exchange.answer.as_ref().is_some_and(|answer| answer.may_retry())
+            && (is_translated
+                || self.exchange.answer.as_ref().is_some_and(|answer| answer.may_retry()))
         {
             (self.head, self.state) =
                 ((status, without(headers, &BODY_HEADERS)), State::ReadingError);
             return self.error_body.clear();
+        }
+        if is_first && is_translated && !is_success {
+            return self.fail(
+                502,
+                "unreadable-answer",
+                &format!("the provider answered with the status {status}"),
+            );
         }
         if is_first && !(is_success && self.exchange.rewrites_answer()) {
             return self.end_with(Step::Pass);
@@ -220,7 +249,12 @@ impl Driver {
         if !is_success {
             return self.fail(502, "retry-failed", &format!("a retry got the status {status}"));
         }
-        let headers = without(headers, &BODY_HEADERS);
+        let mut headers = without(headers, &BODY_HEADERS);
+        if let Some(media_type) =
+            self.exchange.answer.as_ref().and_then(|answer| answer.media_type())
+        {
+            headers = with(headers, "content-type", media_type);
+        }
         if is_first
             && (self.exchange.rewrites_stream()
                 || header(&headers, "content-type").starts_with("text/event-stream"))
@@ -273,13 +307,31 @@ impl Driver {
         let ((status, headers), body) =
             (mem::take(&mut self.head), mem::take(&mut self.error_body));
         let failure = failure_of_response(status, &body);
-        match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure)) {
+        match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure.clone())) {
             Some(retry) => self.send_again(retry),
             None if self.has_attempt => {
                 self.fail(502, "retry-failed", &format!("a retry got the status {status}"))
             }
+            None if self.is_translated() => self.respond_with(explained(failure), headers),
             None => self.end_with(Step::Respond { status, headers, body }),
         }
+    }
+
+    fn respond_with(&mut self, failure: Failure, headers: Headers) {
+        let (api, status) = (self.exchange.report.api(), failure.status);
+        let mut headers = with(headers, "content-type", JSON);
+        let is_temporary = status == 429 && failure.cause.is_none();
+        if is_temporary
+            && api.is_some_and(Api::needs_retry_after)
+            && header(&headers, "retry-after").is_empty()
+        {
+            headers = with(headers, "retry-after", RETRY_AFTER);
+        }
+        self.end_with(Step::Respond { status, headers, body: error_body(api, &failure) });
+    }
+
+    fn is_translated(&self) -> bool {
+        self.exchange.report.upstream_api.is_some()
     }
 
     fn send_again(&mut self, body: Vec<u8>) {
@@ -310,18 +362,11 @@ impl Driver {
     fn end_in(&mut self, mut failure: Failure, problem: &'static str) {
         failure.message.insert_str(0, "toolwire: ");
         self.problem = Some(problem);
-        let step = match self.client {
-            Client::Stream => Step::Emit(self.exchange.fail(failure.status, &failure.message)),
-            Client::Whole(..) => {
-                let headers = vec![("content-type".to_owned(), "application/json".to_owned())];
-                Step::Respond {
-                    status: failure.status,
-                    headers,
-                    body: error_body(self.exchange.report.api(), &failure),
-                }
-            }
-        };
-        self.end_with(step);
+        if matches!(self.client, Client::Whole(..)) {
+            return self.respond_with(failure, Headers::new());
+        }
+        let last_event = self.exchange.fail(failure.status, &failure.message);
+        self.end_with(Step::Emit(last_event));
     }
 
     /// An event that adds nothing, to add to a stream that has had nothing for some seconds. It is empty
@@ -368,6 +413,12 @@ impl Driver {
     }
 
     fn cannot_read(&mut self, error: &Error) {
+        if let Some(failure) =
+            self.exchange.answer.as_ref().and_then(|answer| answer.failure_for_status())
+        {
+            let headers = mem::take(&mut self.head.1);
+            return self.respond_with(failure, headers);
+        }
         match error.code() {
             ErrorCode::LimitExceeded => {
                 self.fail(413, "answer-too-large", &format!("{error}; see {HELD_OPTION}"))
@@ -389,6 +440,12 @@ impl Driver {
 
 fn header<'a>(headers: &'a Headers, name: &str) -> &'a str {
     headers.iter().find(|(own, _)| own.eq_ignore_ascii_case(name)).map_or("", |(_, value)| value)
+}
+
+fn with(headers: Headers, name: &str, value: &str) -> Headers {
+    let mut headers = without(headers, &[name]);
+    headers.push((name.to_owned(), value.to_owned()));
+    headers
 }
 
 fn without(mut headers: Headers, names: &[&str]) -> Headers {

@@ -2,16 +2,27 @@
 
 use std::sync::Arc;
 
+use foldhash::HashSet;
+
 use super::outbound::Toolset;
-use crate::api::ModelApi;
+use crate::api::framing::Framing;
+use crate::api::translation::Carrier;
+use crate::api::{Api, ModelApi};
 use crate::conversation::{Choice, Mode};
 use crate::facade::Output;
 use crate::json::Value;
 use crate::targets::Withholding;
 use crate::text_calls::Offered;
+use crate::util::Text;
 
 pub(super) struct Expected {
+    /// The provider's API, and the client's.
     pub(super) format: &'static dyn ModelApi,
+    pub(super) client: &'static dyn ModelApi,
+    /// `None` if both are the same.
+    pub(super) translation: Option<Arc<Translation>>,
+    /// The client's name for the model, where the provider's answer has another.
+    pub(super) model: Option<Text>,
     pub(super) is_streamed: bool,
     pub(super) tools: Option<Arc<Toolset>>,
     /// Whether the model may have tools whose names the request does not tell.
@@ -39,7 +50,22 @@ pub(super) struct Expected {
     pub(super) echoes: Vec<(&'static str, Value)>,
 }
 
+pub(super) struct Translation {
+    pub(super) provider: Api,
+    pub(super) carrier: Carrier,
+    pub(super) framing: Framing,
+    /// It tells this request from the others of its conversation.
+    pub(super) checksum: u32,
+    /// The ids of the history's calls. Claude Code discards a call with one of these.
+    pub(super) used_ids: HashSet<Text>,
+}
+
 impl Expected {
+    /// Whether the client may have to get something other than the provider's bytes.
+    pub(super) fn may_change(&self) -> bool {
+        self.tools.is_some() || self.output.is_some() || self.model.is_some()
+    }
+
     /// `choice` has the tools' wire names.
     pub(super) fn offer(
         &mut self,

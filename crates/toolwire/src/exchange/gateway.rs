@@ -8,9 +8,11 @@ use super::outbound::{Cache, Obstacle, Original};
 use super::{Exchange, error_body};
 use crate::api::{Api, Route};
 use crate::conversation::Failure;
+use crate::diagnostics::{Error, ErrorCode};
 use crate::limits;
 use crate::options::Options;
 use crate::targets::{Provider, Target};
+use crate::util::{Text, listed};
 
 /// Starts an [`Exchange`] for each request to a model. It is `Send + Sync`, and its clones share
 /// one cache of compiled tools.
@@ -35,6 +37,10 @@ use crate::targets::{Provider, Target};
 pub struct Gateway {
     provider: Option<Provider>,
     pub(super) host: String,
+    pub(super) upstream_api: Option<Api>,
+    pub(super) upstream_model: Option<Text>,
+    pub(super) max_output_tokens: Option<usize>,
+    pub(super) allows_thinking: bool,
     pub(super) options: Options,
     pub(super) retries: usize,
     pub(super) reads_text_calls: bool,
@@ -50,6 +56,10 @@ impl Gateway {
         Self {
             provider: None,
             host: String::new(),
+            upstream_api: None,
+            upstream_model: None,
+            max_output_tokens: None,
+            allows_thinking: true,
             options: Options { is_for_exchange: true, ..Options::new() },
             retries: 0,
             reads_text_calls: false,
@@ -69,6 +79,40 @@ impl Gateway {
     /// [`target`](Self::target), this, the API and each request's model choose one.
     pub fn host(self, host: &str) -> Self {
         Self { host: host.to_owned(), ..self }
+    }
+
+    /// Translates each request that is in another API into this one, and the answer back. The path and
+    /// the headers then change too, so use [`drive`](Self::drive).
+    ///
+    /// # Errors
+    ///
+    /// [`Unsupported`](crate::ErrorCode::Unsupported) for an API into which nothing can be translated.
+    pub fn upstream_api(self, api: Api) -> Result<Self, Error> {
+        let is_usable = |api: &Api| api.usual_thinking().is_some();
+        if !is_usable(&api) {
+            let usable = listed(Api::all().filter(is_usable).map(|api| api.to_string()), "or");
+            let error = Error::new(
+                ErrorCode::Unsupported,
+                format!("no request can be translated into {api}"),
+            );
+            return Err(error.suggest(format!("name {usable}")));
+        }
+        Ok(Self { upstream_api: Some(api), ..self })
+    }
+
+    /// Asks this model in every request, and chooses the target by it. Answers keep the client's name.
+    pub fn upstream_model(self, model: &str) -> Self {
+        Self { upstream_model: Some(model.into()), ..self }
+    }
+
+    /// Lowers each request's limit on the output to this, and gives it to one that has none.
+    pub fn max_output_tokens(self, tokens: usize) -> Self {
+        Self { max_output_tokens: Some(tokens.max(1)), ..self }
+    }
+
+    /// With `false`, no request asks the model to think, for a server that refuses that.
+    pub fn thinking(self, allows_thinking: bool) -> Self {
+        Self { allows_thinking, ..self }
     }
 
     /// Compiles and decodes with these options.
@@ -129,14 +173,17 @@ impl Gateway {
         body: &'a [u8],
     ) -> (Exchange, Cow<'a, [u8]>) {
         let Some(route) = Route::of(path) else { return (Exchange::passing(None), body.into()) };
-        let mut passing = Exchange::passing(Some(route.api));
+        let (mut passing, is_translated) =
+            (Exchange::passing(Some(route.api)), self.translates(route.api));
         match Original::new(self, route, user_agent, body)
             .map_err(Obstacle::from)
             .and_then(|original| Exchange::start(self, original))
         {
             Ok((exchange, sent)) => (exchange, sent.map_or(body.into(), Cow::Owned)),
             Err(Obstacle { error, refusal }) => {
-                passing.refusal = refusal;
+                // The provider could not read the request as it is.
+                passing.refusal =
+                    refusal.or_else(|| is_translated.then(|| Failure::new(400, error.to_string())));
                 passing.report.errors.push(error);
                 (passing, body.into())
             }
@@ -147,6 +194,11 @@ impl Gateway {
     /// any other path it has OpenAI's form.
     pub fn error_body(&self, path: &str, status: u16, message: &str) -> Vec<u8> {
         error_body(Route::of(path).map(|route| route.api), &Failure::new(status, message))
+    }
+
+    /// Whether the provider speaks another API than this client's.
+    pub(super) fn translates(&self, client: Api) -> bool {
+        self.upstream_api.is_some_and(|own| client.as_spoken_by(own) != own)
     }
 
     pub(super) fn provider(&self, api: Api, model: &str) -> Provider {

@@ -2,16 +2,16 @@
 
 use std::fmt;
 
-use super::outbound::{Changes, Recipient, mend};
+use super::outbound::{Changes, Recipient, convert_history, fit, lower_deferred, mend};
 use crate::api::Api;
-use crate::conversation::Request;
-use crate::diagnostics::{Change, Error};
+use crate::conversation::{Node, Request, Turn};
+use crate::diagnostics::{Change, Error, ErrorCode};
 use crate::facade::CompiledTools;
 use crate::json::{Json, Value};
 use crate::targets::Target;
 
-/// Mends a conversation for a target, for an agent that changes its model on the way. The API stays
-/// the same.
+/// Mends a conversation for a target, for an agent that changes its model on the way. With
+/// [`from_api`](Self::from_api) it also converts one from another API.
 ///
 /// Ids and names become legal, every call gets a result, a result without a call becomes text,
 /// arguments become objects, and a missing signature gets its placeholder.
@@ -31,6 +31,7 @@ use crate::targets::Target;
 #[must_use]
 pub struct History {
     api: Api,
+    from_api: Api,
     target: Target,
     model: String,
     tools: Option<CompiledTools>,
@@ -40,13 +41,21 @@ pub struct History {
 #[derive(Clone, Debug)]
 pub struct Mended {
     messages: Vec<Json>,
+    system: Option<String>,
     changes: Vec<Change>,
+    left_out: Vec<String>,
 }
 
 impl History {
     /// For messages or items of this API, which will be sent to this target.
     pub fn new(api: Api, target: &Target) -> Self {
-        Self { api, target: target.clone(), model: String::new(), tools: None }
+        Self { api, from_api: api, target: target.clone(), model: String::new(), tools: None }
+    }
+
+    /// Says that the messages are in another API, from which they are to be converted. Only its own
+    /// provider can read a model's reasoning, so that is dropped.
+    pub fn from_api(self, from_api: Api) -> Self {
+        Self { from_api, ..self }
     }
 
     /// Names the model, since only some of Gemini's demand signatures.
@@ -64,32 +73,66 @@ impl History {
     ///
     /// # Errors
     ///
-    /// [`Unsupported`](crate::ErrorCode::Unsupported) for an API that has no conversations, such as MCP.
+    /// [`Unsupported`](crate::ErrorCode::Unsupported) for an API that has no conversations, such as MCP, for a message that
+    /// is evidently in another API than the one named, and for one that cannot be converted.
     pub fn mend<'a>(&self, messages: impl IntoIterator<Item = &'a Json>) -> Result<Mended, Error> {
-        let format = self.api.model()?;
-        let key = format.places().history;
-        let given =
-            Value::nested(key, Value::array(messages.into_iter().map(|message| message.0.clone())));
-        let mut request = Request { model: self.model.as_str().into(), ..format.read(&given) };
-        // Compiled tools have their namespaces wherever the API does.
-        let keeps_namespaces = self.api.layout().has_namespaces()
-            && (self.tools.is_some() || self.target.history().namespaces);
-        let (api, target, mut changes) = (self.api, &self.target, Changes::new(format));
+        let (format, from) = (self.api.model()?, self.from_api.model()?);
+        let messages = Value::array(messages.into_iter().map(|message| message.0.clone()));
+        self.check_api(messages.items())?;
+        let mut request = Request {
+            model: self.model.as_str().into(),
+            ..from.read(&Value::nested(from.places().history, messages))
+        };
+        let (api, target, mut changes) = (self.api, &self.target, Changes::new(from));
+        let is_same = self.from_api == api;
         let to = Recipient {
+            client: self.from_api,
             api,
             rules: format.rules(),
             target,
             demands: target.demands(api),
-            keeps_namespaces,
-            keeps_free_text: true,
+            // Compiled tools have their namespaces wherever the API does.
+            keeps_namespaces: api.layout().has_namespaces()
+                && (self.tools.is_some() || target.history().namespaces),
+            keeps_free_text: is_same,
         };
-        mend(&mut request, self.tools.as_ref(), to, &mut changes);
-        let messages = format.write(&request)[key]
-            .items()
+        if is_same {
+            mend(&mut request, self.tools.as_ref(), to, &mut changes);
+        } else {
+            request.json = Value::NULL;
+            lower_deferred(&mut request, self.tools.as_ref(), false);
+            convert_history(&mut request, self.tools.as_ref(), to, &mut changes)?;
+            fit(&mut request, to, &mut changes);
+        }
+        let system = request.system.take_if(|_| format.places().system.is_some());
+        let texts = |turn: Node<Turn>| {
+            Vec::from_iter(turn.parts.iter().filter_map(|part| part.prose()?.as_str())).join("\n\n")
+        };
+        let written = format.write(&request);
+        Ok(Mended {
+            messages: written[format.places().history]
+                .items()
+                .iter()
+                .map(|message| Json(message.built()))
+                .collect(),
+            system: system.map(texts),
+            changes: changes.list,
+            left_out: Vec::from_iter(changes.left_out),
+        })
+    }
+
+    fn check_api(&self, messages: &[Value]) -> Result<(), Error> {
+        let other = messages
             .iter()
-            .map(|message| Json(message.built()))
-            .collect();
-        Ok(Mended { messages, changes: changes.list })
+            .enumerate()
+            .find_map(|(at, own)| Some((at, self.from_api.other_api_of(own)?)));
+        let Some((position, other)) = other else { return Ok(()) };
+        let message = format!(
+            "message {position} is not in the form of {}, but looks like one of {other}",
+            self.from_api
+        );
+        Err(Error::new(ErrorCode::Unsupported, message)
+            .suggest("name the history's own API as the one to convert from".to_owned()))
     }
 }
 
@@ -97,6 +140,16 @@ impl Mended {
     /// The messages or items to send.
     pub fn messages(&self) -> &[Json] {
         &self.messages
+    }
+
+    /// The text of the system messages that began a converted history, where the new API has a field for it.
+    pub fn system(&self) -> Option<&str> {
+        self.system.as_deref()
+    }
+
+    /// The kinds of content that the new API has no counterpart for.
+    pub fn left_out(&self) -> &[String] {
+        &self.left_out
     }
 
     /// What was changed. Each path leads to a given message, as it would stand in a request.

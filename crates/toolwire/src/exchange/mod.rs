@@ -2,8 +2,8 @@
 //! terms and the provider wholly in the target's. No I/O happens here: the caller moves the bytes.
 //!
 //! ```text
-//! client ──▶ outbound: tools, history, output, choice, prompt ──▶ provider
-//! client ◀── inbound: text calls, calls, output, retry ◀───────── provider
+//! client ──▶ outbound: tools, translate, history, output, choice, prompt ──▶ provider
+//! client ◀── inbound: text calls, calls, output, retry, translate ◀───────── provider
 //! ```
 //!
 //! Both work on a [`conversation`](crate::conversation), and know no API's keys. An [`Exchange`] deals in
@@ -11,6 +11,7 @@
 
 mod driver;
 mod expected;
+mod forwarding;
 mod gateway;
 mod history;
 mod inbound;
@@ -23,7 +24,8 @@ use crate::api::Api;
 use crate::conversation::Failure;
 use crate::diagnostics::Error;
 pub use driver::{Driver, Headers, Step};
-use expected::Expected;
+use expected::{Expected, Translation};
+use forwarding::Asked;
 pub use gateway::Gateway;
 pub use history::{History, Mended};
 use inbound::Inbound;
@@ -59,6 +61,8 @@ pub struct Exchange {
     answer: Option<Box<Inbound>>,
     /// What a [`Driver`] answers in place of sending the request.
     refusal: Option<Failure>,
+    /// `None` for a request that is not rewritten.
+    asked: Option<Asked>,
 }
 
 /// What is left when the provider's answer has ended.
@@ -70,15 +74,15 @@ pub struct Ending {
 
 impl Exchange {
     fn passing(api: Option<Api>) -> Self {
-        Self { report: Report::new(api), answer: None, refusal: None }
+        Self { report: Report::new(api), answer: None, refusal: None, asked: None }
     }
 
     /// The exchange, and the body to send unless that is the client's own.
     fn start(gateway: &Gateway, original: Original) -> Result<(Self, Option<Vec<u8>>), Obstacle> {
-        let Rewritten { body, expected, report } = original.rewrite(&[])?;
-        let answer = (expected.tools.is_some() || expected.output.is_some())
-            .then(|| Box::new(Inbound::new(expected, original, gateway)));
-        Ok((Self { report, answer, refusal: None }, body))
+        let Rewritten { body, expected, report, asked } = original.rewrite(&[])?;
+        let answer =
+            expected.may_change().then(|| Box::new(Inbound::new(expected, original, gateway)));
+        Ok((Self { report, answer, refusal: None, asked: Some(asked) }, body))
     }
 
     /// Whether the answer may change. If not, it can go to the client without coming through here,

@@ -1,6 +1,6 @@
 //! What an exchange did, as data and as one line.
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::fmt;
 use std::sync::Arc;
 
@@ -20,6 +20,9 @@ use crate::util::{inert, named_enum, row};
 #[derive(Clone)]
 pub struct Report {
     api: Option<Api>,
+    /// `None` unless the request was translated.
+    pub(super) upstream_api: Option<Api>,
+    pub(super) left_out: BTreeSet<String>,
     pub(super) target: Option<String>,
     pub(super) tools: Option<Arc<Toolset>>,
     pub(super) output_schema: Option<Output>,
@@ -64,6 +67,8 @@ impl Report {
     pub(super) fn new(api: Option<Api>) -> Self {
         Self {
             api,
+            upstream_api: None,
+            left_out: BTreeSet::new(),
             target: None,
             tools: None,
             output_schema: None,
@@ -79,6 +84,16 @@ impl Report {
     /// The API, unless the path told none.
     pub fn api(&self) -> Option<Api> {
         self.api
+    }
+
+    /// The API that the request was translated into, if it was.
+    pub fn upstream_api(&self) -> Option<Api> {
+        self.upstream_api
+    }
+
+    /// The names of the fields, tools and kinds of content that the provider has no counterpart for.
+    pub fn left_out(&self) -> impl Iterator<Item = &str> {
+        self.left_out.iter().map(String::as_str)
     }
 
     /// The name of the request's target. A tool that asks for strict mode may have had another.
@@ -206,6 +221,8 @@ impl fmt::Display for Report {
         parts.extend(
             (!always_empty.is_empty()).then(|| format!("only {{}} fits {always_empty:.300}")),
         );
+        let left_out = Vec::from_iter(self.left_out()).join(", ");
+        parts.extend((!left_out.is_empty()).then(|| format!("no counterpart for {left_out:.300}")));
         let counts = self.history_counts();
         let counts: Vec<String> =
             counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
@@ -216,7 +233,11 @@ impl fmt::Display for Report {
             parts.push(format!("{} attempts took {input} + {output} tokens", self.retries + 1));
         }
         match (self.api, self.target()) {
-            (Some(api), Some(target)) => write!(f, "{api} for {}: ", inert(target))?,
+            (Some(api), Some(target)) => {
+                let upstream =
+                    self.upstream_api.map(|own| format!(" as {own}")).unwrap_or_default();
+                write!(f, "{api}{upstream} for {}: ", inert(target))?;
+            }
             (Some(api), None) => write!(f, "{api}: passed on as it is: ")?,
             (None, _) => {}
         }
@@ -255,16 +276,18 @@ impl fmt::Debug for Report {
     }
 }
 
-/// `{"api", "target", "tools", "errors", "always_empty", "history", "calls", "unread_call", "output", "retries",
+/// `{"api", "upstream_api", "target", "tools", "errors", "always_empty", "left_out", "history", "calls", "unread_call", "output", "retries",
 /// "input_tokens", "output_tokens"}`
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         row!(serializer, {
             "api": self.api.map(Api::as_str),
+            "upstream_api": self.upstream_api.map(Api::as_str),
             "target": self.target(),
             "tools": self.tool_count(),
             "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
             "always_empty": self.always_empty(),
+            "left_out": self.left_out,
             "history": self.history_counts(),
             "calls": self.calls().collect::<Vec<_>>(),
             "unread_call": self.has_unread_call,

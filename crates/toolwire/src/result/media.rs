@@ -274,7 +274,7 @@ impl Media {
 }
 
 /// Decodes standard or URL-safe base64, with any padding and line breaks.
-fn decode_base64(text: &str) -> Option<Vec<u8>> {
+pub(crate) fn decode_base64(text: &str) -> Option<Vec<u8>> {
     let standard = |byte: u8| match byte {
         b'-' => Some(b'+'),
         b'_' => Some(b'/'),

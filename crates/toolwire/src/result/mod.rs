@@ -12,7 +12,7 @@ use serde::Serialize;
 use crate::diagnostics::{Error, ErrorCode};
 use crate::json::{Json, Member, Strictness, Value, parse};
 use crate::util::{Text, named_enum};
-pub(crate) use media::{Media, MediaKind, Origin, UNKNOWN_TYPE};
+pub(crate) use media::{Media, MediaKind, Origin, UNKNOWN_TYPE, decode_base64};
 
 named_enum! {
     /// How a call ended.

@@ -10,7 +10,7 @@ use crate::api::common::answer::{
 };
 use crate::api::common::request::{Content, message, parsed_input};
 use crate::api::framing::Framing;
-use crate::conversation::{Answer, Cause, Failure, Node, Part, Reason, StepKind, Stop};
+use crate::conversation::{Answer, Cause, Failure, Node, Part, Reason, Room, StepKind, Stop};
 use crate::diagnostics::Error;
 use crate::json::Value;
 
@@ -97,15 +97,35 @@ impl AnswerFormat for Anthropic {
 
     fn error_body(&self, failure: &Failure) -> Value {
         let kind = match failure.status {
+            401 => "authentication_error",
+            402 => "billing_error",
             403 => "permission_error",
+            404 => "not_found_error",
             413 => "request_too_large",
+            429 => "rate_limit_error",
             ..500 => "invalid_request_error",
+            503 | 529 => "overloaded_error",
             _ => "api_error",
         };
-        let error = Value::typed(kind).with("message", failure.message.as_str().into());
+        let error = Value::typed(kind).with("message", message_of(failure).into());
         let details =
             (failure.cause == Some(Cause::Stored)).then_some("thread_unsupported_request");
         Value::typed("error").with("error", error.stating("details.error_code", details))
+    }
+}
+
+/// Claude Code lowers its output limit after the first wording, and shortens its history after the second.
+fn message_of(failure: &Failure) -> String {
+    const TOO_LONG: &str = "prompt is too long";
+    let Failure { message, room, cause, .. } = failure;
+    match (room, cause) {
+        (Some(Room { input, output, most }), _) => format!(
+            "input length and `max_tokens` exceed context limit: {input} + {output} > {most}, decrease input length or `max_tokens` and try again"
+        ),
+        (None, Some(Cause::Overflow)) if !message.starts_with(TOO_LONG) => {
+            format!("{TOO_LONG}: {message}")
+        }
+        _ => message.clone(),
     }
 }
 
@@ -120,7 +140,9 @@ fn without_declined(parts: &[Node<Part>]) -> impl Iterator<Item = &Node<Part>> {
         parts.iter().filter_map(|part| id_of(part, StepKind::Result)).collect();
     let (declined, rest) = parts.split_at(end.unwrap_or(0));
     let stays = move |part: &&Node<Part>| {
-        let is_open = id_of(part, StepKind::Call).is_some_and(|id| !answered.contains(&id));
+        let is_open = id_of(part, StepKind::Call)
+            .or_else(|| id_of(part, StepKind::Search))
+            .is_some_and(|id| !answered.contains(&id));
         !(is_open || part.is_reasoning() || part.as_call().is_some())
     };
     declined.iter().filter(stays).chain(rest)

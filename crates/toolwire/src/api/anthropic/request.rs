@@ -4,11 +4,11 @@ use super::{Anthropic, RULES, turn};
 use crate::api::Api;
 use crate::api::common::Rules;
 use crate::api::common::request::{
-    ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
+    ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, merged, read_content, text_part,
 };
 use crate::api::common::tools::{BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat};
 use crate::conversation::{
-    Choice, Mode, Node, OutputSchema, Request, Setting, Storage, Thinking, Turn,
+    Choice, Effort, Mode, Node, OutputSchema, Request, Setting, Storage, Thinking, Turn,
 };
 use crate::json::Value;
 
@@ -117,7 +117,8 @@ impl RequestFormat for Anthropic {
         let json = &request.json;
         let (has_thread, is_continued) =
             (json["thread"].is_object(), json["thread"]["type"].text() == "continue");
-        request.thinking = read_thinking(&json["thinking"]);
+        let effort = Effort::from_name(json["output_config"]["effort"].text());
+        request.thinking = Thinking { effort, ..read_thinking(&json["thinking"]) };
         request.storage = Storage {
             has_history: is_continued,
             has_tools: is_continued,
@@ -128,13 +129,42 @@ impl RequestFormat for Anthropic {
         };
     }
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        if !request.json.is_null() {
+            return json;
+        }
+        let json = merged(&json, &thinking_fields(request.thinking));
+        if request.extras.wants_cache { with_cache_marks(&json) } else { json }
     }
 }
 
 /// The field `thinking`, which Bedrock passes on too.
 pub(in crate::api) fn read_thinking(field: &Value) -> Thinking {
     let is_on = field["type"].as_str().map(|kind| kind != "disabled");
-    Thinking { is_on, budget: field["budget_tokens"].as_count(), ..Thinking::default() }
+    let budget = field["budget_tokens"].as_count();
+    let is_shown =
+        field["display"].as_str().map_or(budget.is_some(), |display| display != "omitted");
+    Thinking { is_on, budget, is_shown, effort: None }
+}
+
+pub(in crate::api) fn thinking_fields(thinking: Thinking) -> Value {
+    let field = match (thinking.is_on, thinking.budget) {
+        (None, _) => return Value::empty_object(),
+        (Some(false), _) => return Value::nested("thinking", Value::typed("disabled")),
+        (_, Some(budget)) => {
+            Value::typed("enabled").with("budget_tokens", Value::integer(budget as u64))
+        }
+        (_, None) => {
+            Value::typed("adaptive").stating("display", thinking.is_shown.then_some("summarized"))
+        }
+    };
+    Value::nested("thinking", field)
+        .stating("output_config.effort", thinking.effort.map(Effort::as_str))
+}
+
+/// Only what is marked is cached. The request's own mark follows the history's end, so no message changes, and
+/// the one on the system text serves every conversation that starts alike.
+fn with_cache_marks(request: &Value) -> Value {
+    let marked = |holder: &Value| holder.with("cache_control", Value::typed("ephemeral"));
+    marked(&request.mapped("system", |text| Value::array([marked(&text_part(text.clone()))])))
 }

@@ -43,6 +43,9 @@ pub(super) fn read_block(block: &Value) -> Part {
         "tool_reference" => Part::Mention(ToolName::new(None, block["tool_name"].text())),
         "tool_addition" | "tool_removal" => read_change(block),
         "fallback" => Step::part(StepKind::Takeover, &Value::NULL),
+        "server_tool_use" if block["name"].text().starts_with("tool_search") => {
+            Step::part(StepKind::Search, &block["id"])
+        }
         "server_tool_use" | "mcp_tool_use" => Step::part(StepKind::Call, &block["id"]),
         _ if block.has("tool_use_id") => {
             let found = block

@@ -2,7 +2,7 @@
 
 use super::{Bedrock, RULES, turn};
 use crate::api::Api;
-use crate::api::anthropic::read_thinking;
+use crate::api::anthropic::{read_thinking, thinking_fields};
 use crate::api::common::Rules;
 use crate::api::common::request::{
     ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
@@ -109,7 +109,10 @@ impl RequestFormat for Bedrock {
             read_thinking(fields.get("thinking").unwrap_or(&fields["reasoning_config"]));
     }
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        match request.json.is_null() && request.thinking.is_on.is_some() {
+            true => json.with("additionalModelRequestFields", thinking_fields(request.thinking)),
+            false => json,
+        }
     }
 }

@@ -83,7 +83,14 @@ impl RequestFormat for Cohere {
 
     fn read_rest(&self, _: &mut Request) {}
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        let Some(is_on) = request.thinking.is_on else { return json };
+        let budget =
+            request.thinking.budget.filter(|_| is_on).map(|budget| Value::integer(budget as u64));
+        json.with(
+            "thinking",
+            Value::typed(if is_on { "enabled" } else { "disabled" })
+                .stating("token_budget", budget),
+        )
     }
 }

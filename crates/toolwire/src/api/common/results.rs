@@ -101,6 +101,14 @@ impl<'a> Placer<'a> {
         }
     }
 
+    /// Media that is no part of a result, or the words that stand for it if it cannot be sent.
+    pub(crate) fn alone(&mut self, media: &Media, owner: &str) -> Node<Part> {
+        match self.slot(media, false) {
+            Some(_) => self.labelled(media, owner),
+            None => Part::saying(result::Part::Media(media.decoded()).in_words()),
+        }
+    }
+
     /// The turns with these results, and with the attachments after them.
     pub(crate) fn turns(mut self, results: Vec<CallResult>) -> Vec<Node<Turn>> {
         let results = Vec::from_iter(results.into_iter().map(|result| Node::made(result.into())));

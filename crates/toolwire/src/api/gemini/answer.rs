@@ -157,8 +157,12 @@ pub(super) fn ending(chunk: &Value, answer: &Answer) -> Value {
 
 pub(in crate::api) fn error_body(failure: &Failure) -> Value {
     let kind = match failure.status {
+        401 => "UNAUTHENTICATED",
         403 => "PERMISSION_DENIED",
+        404 => "NOT_FOUND",
+        429 => "RESOURCE_EXHAUSTED",
         ..500 => "INVALID_ARGUMENT",
+        500 => "INTERNAL",
         _ => "UNAVAILABLE",
     };
     let error = [

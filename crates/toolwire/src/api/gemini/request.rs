@@ -9,8 +9,10 @@ use crate::api::common::request::{
 use crate::api::common::tools::{
     BuiltInForm, GroupLayout, Layout, OtherFields, StrictFlag, ToolFormat,
 };
-use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Turn};
+use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, Thinking, Turn};
 use crate::json::Value;
+
+const THINKING: &str = "generationConfig.thinkingConfig";
 
 const LAYOUT: Layout = Layout {
     tool_lists: &["tools", "config.tools"],
@@ -131,9 +133,37 @@ impl RequestFormat for Gemini {
     fn read_rest(&self, request: &mut Request) {
         let json = &request.json;
         request.storage.has_history = !json[&*spelled(json, "cachedContent")].is_null();
+        request.thinking = read_thinking(json.at_path(&spelled(json, THINKING)));
     }
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        let Thinking { is_on, effort, budget, is_shown } = request.thinking;
+        if !request.json.is_null() || is_on.is_none() {
+            return json;
+        }
+        let budget = if is_on == Some(false) { Some(0) } else { budget };
+        let level =
+            effort.filter(|_| budget.is_none()).map(|effort| effort.as_str().to_uppercase());
+        let config = Value::sparse([
+            ("thinkingLevel", level.map(Value::from)),
+            ("thinkingBudget", budget.map(|budget| Value::integer(budget as u64))),
+            ("includeThoughts", is_shown.then(|| true.into())),
+        ]);
+        json.with_path(THINKING, config)
+    }
+}
+
+fn read_thinking(config: &Value) -> Thinking {
+    let field = |key| &config[&*spelled(config, key)];
+    let (budget, is_shown) =
+        (field("thinkingBudget"), field("includeThoughts").as_bool() == Some(true));
+    let by_level = Thinking::of_effort(field("thinkingLevel"));
+    // A budget of -1 leaves it to the model how long it thinks.
+    let by_budget = (!budget.is_null()).then(|| budget.as_count() != Some(0));
+    Thinking {
+        is_on: by_level.is_on.or(by_budget).or(is_shown.then_some(true)),
+        budget: budget.as_count(),
+        is_shown,
+        ..by_level
     }
 }

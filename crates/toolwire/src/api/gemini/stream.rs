@@ -154,6 +154,9 @@ impl StreamWriter for Writer {
                     .stating("thought", is_thought.then_some(true));
                 chunk(&self.blank, vec![part])
             }
+            EventKind::PartEnd(_, part) if part.is_sealed() && part.json().is_null() => {
+                chunk(&self.blank, vec![part.written(write_part)])
+            }
             EventKind::Call(part, seen)
                 if seen.iter().any(|own| own["candidates"][0]["finishReason"].word().is_some()) =>
             {

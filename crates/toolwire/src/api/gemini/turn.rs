@@ -70,6 +70,9 @@ pub(super) fn write_part(part: &Part, json: &Value) -> Value {
         Part::Call(call) => write_call(call, json),
         Part::Result(result) => write_result(result, json),
         _ if !json.is_null() => json.clone(),
+        Part::Reasoning(own) if !own.seal.is_null() => {
+            Value::nested("text", own.text.clone()).with("thoughtSignature", own.seal.clone())
+        }
         Part::Reasoning(own) => {
             Value::nested("text", own.text.clone()).with("thought", true.into())
         }
@@ -82,12 +85,7 @@ pub(super) fn write_part(part: &Part, json: &Value) -> Value {
 fn write_call(call: &Call, json: &Value) -> Value {
     let key = spelled(json, "functionCall");
     let own = with_arguments(&identified(&json[&*key], call), "args", call);
-    match (json.having(&key, own), &call.signature) {
-        (part, Some(signature)) => {
-            part.having(&spelled(json, "thoughtSignature"), signature.clone())
-        }
-        (part, None) => part,
-    }
+    json.having(&key, own).stating(&spelled(json, "thoughtSignature"), call.signature.clone())
 }
 
 fn identified(own: &Value, call: &Call) -> Value {

@@ -69,7 +69,11 @@ impl RequestFormat for Ollama {
 
     fn read_rest(&self, _: &mut Request) {}
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, json: Value) -> Value {
+        match (request.thinking.is_on, request.thinking.effort) {
+            (Some(true), Some(effort)) => json.with("think", effort.as_str().into()),
+            (Some(is_on), _) => json.with("think", is_on.into()),
+            (None, _) => json,
+        }
     }
 }

@@ -7,7 +7,7 @@ use crate::api::common::answer::{
     StreamedCall, UsageLayout, read_reason,
 };
 use crate::api::framing::Framing;
-use crate::conversation::{Answer, Failure, Head, Node, Part, Reason, Role, Stop, Tokens};
+use crate::conversation::{Answer, Cause, Failure, Head, Node, Part, Reason, Role, Stop, Tokens};
 use crate::diagnostics::Error;
 use crate::json::Value;
 
@@ -80,6 +80,8 @@ impl AnswerFormat for Chat {
         let message = Value::object([("role", "assistant".into()), ("content", Value::NULL)]);
         let choice =
             with_answer(&Value::nested("index", Value::integer(0)).with("message", message));
+        // As in a stream, nothing stands between the pieces of its text.
+        let choice = choice.mapped("message.content", |_| answer.text().into());
         let body = head(&answer.head, "chat.completion").with("choices", Value::array([choice]));
         body.stating("usage", answer.usage.as_ref().map(|usage| write_usage(usage.tokens)))
     }
@@ -207,7 +209,18 @@ pub(in crate::api) fn error_body(failure: &Failure) -> Value {
         ("message", failure.message.as_str().into()),
         ("type", kind.into()),
         ("param", Value::NULL),
-        ("code", Value::NULL),
+        ("code", error_code(failure).map_or(Value::NULL, Value::from)),
     ];
     Value::nested("error", Value::object(error))
+}
+
+/// Codex tells by the code alone whether to wait, to shorten its history, or to give up.
+pub(in crate::api) fn error_code(failure: &Failure) -> Option<&'static str> {
+    match (failure.cause, failure.status) {
+        (Some(Cause::Overflow), _) => Some("context_length_exceeded"),
+        (Some(Cause::Quota), _) => Some("insufficient_quota"),
+        (_, 429) => Some("rate_limit_exceeded"),
+        (_, 401) => Some("invalid_api_key"),
+        _ => None,
+    }
 }

@@ -7,7 +7,9 @@ use crate::api::common::request::{ChoicePlaces, OutputPlace, Places, RequestForm
 use crate::api::common::tools::{
     BuiltInForm, Layout, OtherFields, StrictFlag, ToolFormat, described,
 };
-use crate::conversation::{Choice, Mode, Node, OutputSchema, Request, Setting, ToolName, Turn};
+use crate::conversation::{
+    Choice, Mode, Node, OutputSchema, Request, Setting, Thinking, ToolName, Turn,
+};
 use crate::json::Value;
 
 pub(in crate::api) const LAYOUT: Layout = Layout {
@@ -131,12 +133,34 @@ impl RequestFormat for Chat {
     fn read_rest(&self, request: &mut Request) {
         // Each server has a switch of its own.
         let json = &request.json;
-        let effort = json["reasoning_effort"].as_str().map(|effort| effort != "none");
+        let by_effort = Thinking::of_effort(&json["reasoning_effort"]);
         let switch = json["thinking"]["type"].as_str().map(|kind| kind != "disabled");
-        request.thinking.is_on = switch.or(json["enable_thinking"].as_bool()).or(effort);
+        let is_on = switch.or(json["enable_thinking"].as_bool()).or(by_effort.is_on);
+        request.thinking = Thinking { is_on, ..by_effort };
     }
 
-    fn write_rest(&self, _: &Request, json: Value) -> Value {
-        json
+    fn write_rest(&self, request: &Request, mut json: Value) -> Value {
+        if !request.json.is_null() {
+            return json;
+        }
+        if let Some(limit) = json.get("max_tokens").filter(|_| request.extras.has_newer_limit_field)
+        {
+            json = json.without(&["max_tokens"]).with("max_completion_tokens", limit.clone());
+        }
+        let wants_usage = request.is_streamed && request.extras.wants_usage;
+        json.stating("stream_options.include_usage", wants_usage.then_some(true))
+            .joined(&thinking_fields(request.thinking))
+    }
+}
+
+fn thinking_fields(thinking: Thinking) -> Value {
+    match (thinking.is_on, thinking.effort, thinking.budget) {
+        (None, ..) => Value::empty_object(),
+        (_, Some(effort), _) => Value::nested("reasoning_effort", effort.as_str()),
+        (Some(is_on), _, Some(budget)) => Value::nested("enable_thinking", is_on)
+            .stating("thinking_budget", is_on.then(|| Value::integer(budget as u64))),
+        (Some(is_on), ..) => {
+            Value::nested("thinking.type", if is_on { "enabled" } else { "disabled" })
+        }
     }
 }

@@ -8,7 +8,7 @@ use crate::api::common::answer::{
 };
 use crate::api::framing::Framing;
 use crate::api::openai_chat::answer::error_body;
-use crate::conversation::{Answer, Call, Failure, Node, Part, Reason, Stop, Tokens};
+use crate::conversation::{Answer, Call, CallKind, Failure, Node, Part, Reason, Stop, Tokens};
 use crate::diagnostics::Error;
 use crate::json::Value;
 use crate::util::fingerprint;
@@ -169,7 +169,11 @@ pub(super) fn call_item(part: &Node<Part>) -> Value {
     let Some(call) = part.as_call().filter(|_| part.json().is_null()) else {
         return part.written(write_item);
     };
-    let prefix = if call.is_custom() { "ctc" } else { "fc" };
+    let prefix = match call.kind {
+        CallKind::Function => "fc",
+        CallKind::FreeText => "ctc",
+        CallKind::Search => "tsc",
+    };
     let item_id = Some(format!("{prefix}_{:.60}", call.id().unwrap_or_default()).into());
     write_item(&Part::Call(Call { item_id, ..call.clone() }), &Value::NULL)
         .with("status", "completed".into())

@@ -8,7 +8,9 @@ use crate::api::common::tools::{
     BuiltInForm, GroupLayout, LaterTools, Layout, OtherFields, StrictFlag, ToolFormat, described,
 };
 use crate::api::openai_chat::request::choice_fields;
-use crate::conversation::{Choice, Node, OutputSchema, Request, Setting, Storage, ToolName, Turn};
+use crate::conversation::{
+    Choice, Effort, Node, OutputSchema, Request, Setting, Storage, Thinking, ToolName, Turn,
+};
 use crate::json::Value;
 
 pub(super) const LAYOUT: Layout = Layout {
@@ -105,8 +107,9 @@ impl RequestFormat for OpenAiResponses {
             item["type"].text() == "item_reference"
                 || matches!(item.members(), [(key, _)] if *key == "id")
         };
-        request.thinking.is_on =
-            json["reasoning"]["effort"].as_str().map(|effort| effort != "none");
+        let is_shown = !matches!(json["reasoning"]["summary"].text(), "" | "none");
+        request.thinking =
+            Thinking { is_shown, ..Thinking::of_effort(&json["reasoning"]["effort"]) };
         request.storage = Storage {
             has_history: has("previous_response_id")
                 || has("conversation")
@@ -120,7 +123,18 @@ impl RequestFormat for OpenAiResponses {
     }
 
     fn write_rest(&self, request: &Request, json: Value) -> Value {
+        if !request.json.is_null() {
+            return json;
+        }
+        let Thinking { effort, is_shown, .. } = request.thinking;
+        let seals = request
+            .extras
+            .wants_seals
+            .then(|| Value::array(["reasoning.encrypted_content".into()]));
         // Nobody will refer to the answer to a request that toolwire has written.
-        if request.json.is_null() { json.with("store", false.into()) } else { json }
+        json.with("store", false.into())
+            .stating("reasoning.effort", effort.map(Effort::as_str))
+            .stating("reasoning.summary", is_shown.then_some("auto"))
+            .stating("include", seals)
     }
 }

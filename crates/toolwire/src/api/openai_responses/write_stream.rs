@@ -9,6 +9,7 @@ use super::OpenAiResponses;
 use super::answer::{call_item, item_at, new_response, text_part};
 use crate::api::common::answer::{AnswerFormat, Numbering, Run, StreamWriter, index, seen_or_new};
 use crate::api::common::request::with_prose;
+use crate::api::openai_chat::answer::error_code;
 use crate::conversation::{Answer, EventKind, Failure, Growth, Part, PartId};
 use crate::json::Value;
 
@@ -27,6 +28,8 @@ pub(super) struct Writer {
     last_delta: Option<Value>,
     /// The latest call, as it was added.
     open_call: Value,
+    /// Whether the answer is from another API.
+    is_translated: bool,
 }
 
 /// The part of an item's content that deltas go to.
@@ -60,7 +63,7 @@ impl StreamWriter for Writer {
         self.has_changes = true;
         let events = match event {
             EventKind::Start(_) => {
-                self.sequence = Some(0);
+                (self.sequence, self.is_translated) = (Some(0), true);
                 let event = |kind| new_event(kind).with("response", new_response(sent));
                 vec![event("created"), event("in_progress")]
             }
@@ -78,7 +81,8 @@ impl StreamWriter for Writer {
             }
             EventKind::Error(failure) => {
                 self.sequence.get_or_insert(0);
-                vec![error_event(failure)]
+                let failed = self.is_translated.then(|| failed_event(failure, sent));
+                failed.into_iter().chain([error_event(failure)]).collect()
             }
             _ => Vec::new(),
         };
@@ -318,10 +322,27 @@ fn summary(text: &str) -> Value {
     Value::typed("summary_text").with("text", text.into())
 }
 
+fn code_of(failure: &Failure) -> &'static str {
+    error_code(failure).unwrap_or(if failure.status == 400 {
+        "invalid_prompt"
+    } else {
+        "server_error"
+    })
+}
+
+/// Codex reads an error's code only in this event.
+fn failed_event(failure: &Failure, sent: &Answer) -> Value {
+    let error =
+        Value::nested("code", code_of(failure)).with("message", failure.message.as_str().into());
+    let response = OpenAiResponses.write_body(sent, &Value::NULL);
+    new_event("failed")
+        .with("response", response.with("status", "failed".into()).with("error", error))
+}
+
 /// The API's own fields, and beside them the object that makes OpenAI's SDKs raise.
 fn error_event(failure: &Failure) -> Value {
     let own = [
-        ("code", "server_error".into()),
+        ("code", code_of(failure).into()),
         ("message", failure.message.as_str().into()),
         ("param", Value::NULL),
     ];

@@ -101,7 +101,7 @@ impl CallRestorer {
         expected: &Expected,
         out: &mut Vec<Event>,
     ) -> Outcome {
-        let (Verdict { call, stand_in, outcome }, rules) = (verdict, expected.format.rules());
+        let (Verdict { call, stand_in, outcome }, rules) = (verdict, expected.client.rules());
         let is_taken =
             |name: &str| expected.tools.as_ref().is_some_and(|tools| tools.has_name(name));
         let has_text_arguments = rules.arguments == ArgumentForm::Text && !call.is_custom();

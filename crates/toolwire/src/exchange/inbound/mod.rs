@@ -1,8 +1,8 @@
 //! The way back: the provider's bytes, restored for the client.
 //!
 //! ```text
-//! bytes ─▶ attempt ─▶ alternative ──────────────────────────▶ retry ─▶ client ─▶ bytes
-//!          payloads   events: text calls, calls, output       held?    payloads
+//! bytes ─▶ attempt ─▶ alternative ──────────────────────────▶ retry ─▶ client ───────────────▶ bytes
+//!          payloads   events: text calls, calls, output       held?    translated, payloads
 //! ```
 
 mod alternative;
@@ -14,6 +14,7 @@ mod output;
 mod output_verdict;
 mod retry;
 mod streamed_call;
+mod translate;
 mod verdict;
 
 use std::sync::Arc;
@@ -83,7 +84,7 @@ impl Inbound {
             if !this.retry.is_due() {
                 this.client.close(&cut_off);
             }
-            Ok(())
+            this.failure_for_status().map_or(Ok(()), |failure| Err(failure.to_error()))
         })?;
         let retry = self.retry.begin(&mut self.attempt).map(|next| self.begin(next));
         Ok(Ending { bytes: self.client.take_bytes(), retry })
@@ -93,6 +94,18 @@ impl Inbound {
     pub(super) fn retry_after(&mut self, failure: Failure) -> Option<Vec<u8>> {
         self.attempt.refuse(failure);
         self.retry.after_refusal(&mut self.attempt).map(|next| self.begin(next))
+    }
+
+    /// That of a translated answer, which may differ from the provider's.
+    pub(super) fn media_type(&self) -> Option<&'static str> {
+        let is_events =
+            self.attempt.expected.translation.as_ref()?.framing == Framing::ServerSentEvents;
+        Some(if is_events { "text/event-stream" } else { "application/json" })
+    }
+
+    /// The error that a translated answer has ended in, if that is no stream and so can still have its status.
+    pub(super) fn failure_for_status(&self) -> Option<Failure> {
+        self.client.translator.as_ref()?.failure.clone().filter(|_| !self.is_streamed())
     }
 
     pub(super) fn may_retry(&self) -> bool {
@@ -141,7 +154,10 @@ impl Inbound {
         self.check_held(payload.bytes.len())?;
         payload.is_body = self.attempt.is_body(&payload.json);
         let layout = self.attempt.expected.format.answer_layout();
-        let written = match layout.split(&payload.json) {
+        // A translated request asks for one answer, however the provider spreads that.
+        let alternatives =
+            if self.client.translator.is_some() { Err(0) } else { layout.split(&payload.json) };
+        let written = match alternatives {
             Err(index) => self.read(index, payload)?,
             Ok(alternatives) => {
                 self.attempt.notes.has_alternatives = true;
@@ -206,6 +222,9 @@ impl Inbound {
 
     pub(super) fn add_to(&self, report: &mut Report) {
         report.errors.extend(self.failure.clone());
+        report
+            .left_out
+            .extend(self.client.translator.iter().flat_map(|own| own.left_out.iter().cloned()));
         report.outcomes = self
             .retry
             .earlier_outcomes()

@@ -30,9 +30,11 @@ impl StreamedCall {
             .called(name)
             .ok()
             .filter(|tool| expected.streamed_tools.iter().any(|own| own == tool.name()))?;
-        let (mut part, seen) = reader
-            .only_call()
-            .filter(|_| expected.format.answer_layout().call_form != CallForm::Whole)?;
+        let (mut part, seen) = reader.only_call().filter(|_| {
+            [expected.format, expected.client]
+                .iter()
+                .all(|api| api.answer_layout().call_form != CallForm::Whole)
+        })?;
         let given = part.as_call().filter(|call| call.id().is_some() && !call.is_custom())?.clone();
         let call = Call { tool: tool.source_name(), ..given.clone() };
         part.set_call(expected.format.rules().with_arguments(call.clone(), "".into()));

@@ -32,7 +32,7 @@ pub(super) fn judge(
             verdict.withheld(why_incomplete(answer))
         };
     }
-    let rules = expected.format.rules();
+    let rules = expected.client.rules();
     let tool = match tools.compiled.tool_of(given) {
         Ok((tool, _)) => tool,
         Err(error) if given.name().is_empty() && given.is_complete() => {
@@ -94,6 +94,9 @@ pub(super) fn judge(
         }
         _ => rules.with_arguments(verdict.call, written(&value, given).into()),
     };
+    if tools.kind_of(tool) == ToolKind::Search {
+        verdict.call.kind = CallKind::Search;
+    }
     verdict
 }
 

@@ -11,14 +11,18 @@ use crate::json::{Strictness, parse_within};
 use crate::source::Source;
 use crate::util::Text;
 
+const ANY_JSON: &str = "Answer with one JSON object and nothing else.";
+
 /// Compiles the request's output schema, if it has one. After an error the request is unchanged.
 pub(super) fn compile(
     request: &mut Request,
     to: &Destination<'_>,
 ) -> Result<Option<Output>, Error> {
     let Some(OutputFormat::Schema(own)) = &request.output else { return Ok(None) };
-    let (target, options) =
-        (to.provider.target_for(own.is_strict, own.is_classic), &to.gateway.options);
+    let (target, options) = (
+        to.provider.target_for(own.is_strict, own.is_classic && !to.is_translated()),
+        &to.gateway.options,
+    );
     let text = Text::copy(&own.schema.verbatim_text());
     let schema = parse_within(&text, Strictness::File, &options.limits)
         .map_err(|error| error.in_text(&text))?;
@@ -39,16 +43,17 @@ pub(super) fn compile(
 /// Takes the request's output format away, and gives the words that ask for it while leaving room for a call.
 pub(super) fn take_as_words(request: &mut Request, output: Option<&Output>) -> Option<String> {
     request.output.take()?;
-    let demand = output
-        .map_or_else(|| "Answer with one JSON object and nothing else.".to_owned(), Output::demand);
+    let demand = output.map_or_else(|| ANY_JSON.to_owned(), Output::demand);
     Some(format!("When you call no tool: {demand}"))
 }
 
-/// A plain JSON mode tells the model nothing of the schema.
-pub(super) fn describe(request: &mut Request, output: Option<&Output>) {
-    if let Some(output) = output.filter(|output| {
-        output.has_only_json_mode() && matches!(request.output, Some(OutputFormat::AnyJson))
-    }) {
-        request.instruct(&output.demand());
+/// A plain JSON mode tells the model nothing of the schema. Some APIs have no such mode, and others demand
+/// that the prompt asks for JSON too.
+pub(super) fn describe(request: &mut Request, output: Option<&Output>, to: &Destination<'_>) {
+    match output {
+        _ if !matches!(request.output, Some(OutputFormat::AnyJson)) => {}
+        Some(output) if output.has_only_json_mode() => request.instruct(&output.demand()),
+        None if to.is_translated() && !to.gateway.prompts_tools => request.instruct(ANY_JSON),
+        _ => {}
     }
 }

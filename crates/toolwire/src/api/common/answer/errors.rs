@@ -2,10 +2,19 @@
 
 use std::sync::LazyLock;
 
-use crate::conversation::{Cause, Failure};
+use fancy_regex::Regex;
+
+use crate::conversation::{Cause, Failure, Room};
 use crate::json::{Strictness, Value, data_file, parse_verbatim};
 
 static CAUSES: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("causes.jsonc")));
+
+static ROOMS: LazyLock<Vec<Regex>> = LazyLock::new(|| {
+    CAUSES["rooms"].items().iter().filter_map(|own| Regex::new(own.text()).ok()).collect()
+});
+
+/// With less room for an answer, it is the history that must get shorter. Claude Code asks for no less.
+const LEAST_ROOM: usize = 4000;
 
 /// Routers and proxies answer in one another's forms, so every form is known on every API.
 pub(crate) fn failure_in(value: &Value) -> Option<Failure> {
@@ -73,4 +82,36 @@ pub(crate) fn failure_of_response(status: u16, body: &[u8]) -> Failure {
             .and_then(failure_in)
             .unwrap_or_else(|| read_failure(&format!("{:.2000}", text.trim()).into()))
     }
+}
+
+/// A provider's error with what a client of another API needs to act on it.
+pub(crate) fn explained(mut failure: Failure) -> Failure {
+    let words = format!("{} {}", failure.kind, failure.code).to_lowercase();
+    let is_told =
+        |(_, phrases): &&(_, Value)| phrases.items().iter().any(|own| words.contains(own.text()));
+    let told = CAUSES["statuses"]
+        .members()
+        .iter()
+        .find(is_told)
+        .and_then(|(status, _)| status.parse().ok());
+    failure.status = told.filter(|_| failure.status == 500).unwrap_or(failure.status);
+    if failure.status == 429 {
+        // A limit on the tokens of a minute may be worded like an overflow.
+        failure.cause.take_if(|cause| *cause == Cause::Overflow);
+    } else {
+        failure.room = room_in(&format!("{:.2000}", failure.message));
+    }
+    if failure.cause == Some(Cause::Overflow) || failure.room.is_some() {
+        failure.status = 400;
+    }
+    failure
+}
+
+fn room_in(message: &str) -> Option<Room> {
+    let found = ROOMS.iter().find_map(|form| form.captures(message).ok()?)?;
+    let count = |name| found.name(name)?.as_str().parse::<usize>().ok();
+    let (most, output) = (count("most")?, count("output"));
+    let input = count("input").or_else(|| count("total")?.checked_sub(output?)).unwrap_or_default();
+    let room = most.checked_sub(input).filter(|room| *room >= LEAST_ROOM)?;
+    Some(Room { input, output: output.unwrap_or(room.saturating_add(1)), most })
 }

@@ -10,6 +10,9 @@ use crate::api::ModelApi;
 use crate::conversation::{Answer, Event, EventKind, Failure, PartId, Payload, Reason};
 use crate::json::Value;
 
+/// Where the payloads of one API or another name their model.
+const MODEL_PATHS: [&str; 4] = ["model", "message.model", "response.model", "modelVersion"];
+
 pub(crate) struct Writer {
     api: &'static dyn ModelApi,
     stream: Box<dyn StreamWriter>,
@@ -43,6 +46,11 @@ impl Writer {
         let (stream, sent) = (api.stream_writer(), Answer::default());
         let has_done = api.answer_layout().order == CallOrder::UntilDone;
         Self { api, stream, sent, has_begun: false, has_done, body: None, echoes }
+    }
+
+    /// For an answer from another API that is to be one whole body.
+    pub(crate) fn gathering(self) -> Self {
+        Self { body: Some(Arc::default()), ..self }
     }
 
     /// Whether the client has had the start of a stream.
@@ -172,6 +180,24 @@ impl Written {
             return vec![Self::of(&Arc::new(payload), joined)];
         }
         written
+    }
+
+    /// The same, with this name wherever it names its model.
+    pub(crate) fn with_model(self, model: &str) -> Self {
+        let named = |json: Value| {
+            MODEL_PATHS.iter().fold(json, |json, path| {
+                json.mapped(
+                    path,
+                    |own| if own.text() == model { own.clone() } else { model.into() },
+                )
+            })
+        };
+        match self {
+            Self::Copy(source) => Self::of(&source, named(source.json.clone())),
+            Self::Patched(source, json) => Self::Patched(source, named(json)),
+            Self::New(json) => Self::New(named(json)),
+            Self::Done => Self::Done,
+        }
     }
 
     /// Its JSON, which is null if it has none.

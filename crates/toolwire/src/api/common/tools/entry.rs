@@ -7,6 +7,7 @@ use crate::json::Value;
 use crate::util::Text;
 
 const CACHE_MARK: &str = "cache_control";
+const DEFERRED: &str = "defer_loading";
 
 impl Layout {
     pub(super) fn read_tool(&self, entry: &Value, namespace: Option<Text>, group: &Value) -> Tool {
@@ -19,13 +20,31 @@ impl Layout {
             "custom" if read::schema(function, None).is_some() => ToolKind::Function,
             "custom" => ToolKind::FreeText,
             "tool_search" if entry["execution"].text() == "client" => ToolKind::Search,
+            kind if kind.starts_with("tool_search") => ToolKind::ServerSearch,
             _ if entry.has("cachePoint") => ToolKind::Mark,
             _ if name.is_some() => ToolKind::BuiltIn,
             _ => ToolKind::Nameless,
         };
         let name = name.or_else(|| Some(read::built_in(entry)?.0.clone())).unwrap_or_default();
         let (json, group) = (entry.clone(), group.clone());
-        Tool { name: ToolName { namespace, name }, kind, json, group }
+        let is_deferred =
+            [entry, function, &group].iter().any(|own| own[DEFERRED].as_bool() == Some(true));
+        Tool { name: ToolName { namespace, name }, kind, json, group, is_deferred }
+    }
+
+    /// What is to hold all functions of a new list, or null where each is an entry of its own.
+    pub(crate) fn new_group(&self) -> Value {
+        match &self.group {
+            Some(group) if !self.has_namespaces() => {
+                Value::nested(group.lists[0], Value::array([]))
+            }
+            _ => Value::NULL,
+        }
+    }
+
+    pub(crate) fn without_deferral(&self, entry: &Value) -> Value {
+        let wrapper = self.wrapper.filter(|key| entry.has(key)).unwrap_or_default();
+        entry.removed(DEFERRED).mapped(wrapper, |function| function.removed(DEFERRED))
     }
 
     /// The object in an entry that has the function's name.
@@ -102,6 +121,11 @@ impl Tool {
 
     pub(crate) fn description(&self) -> Option<Text> {
         self.own_fields()["description"].word()
+    }
+
+    /// The schema of the client's own search.
+    pub(crate) fn parameters(&self) -> Value {
+        read::schema(&self.json, None).cloned().unwrap_or_else(|| Value::typed("object"))
     }
 
     /// The grammar that a free text must follow.

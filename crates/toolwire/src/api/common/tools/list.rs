@@ -24,7 +24,7 @@ impl Layout {
                 let (kind, name) =
                     other.map_or((ToolKind::Mark, ""), |(name, _)| (ToolKind::Nameless, name));
                 let (name, group) = (ToolName::new(None, name), entry.clone());
-                tools.push(Tool { name, kind, json: Value::NULL, group });
+                tools.push(Tool { name, kind, json: Value::NULL, group, is_deferred: false });
             }
         }
         ToolList { place, json: list.clone(), tools, search: None }

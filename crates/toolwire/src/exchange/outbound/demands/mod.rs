@@ -14,8 +14,11 @@ use crate::api::common::Rules;
 use crate::conversation::{Node, Request, Role, Turn};
 use crate::targets::{Demands, Feature, Target};
 
+pub(super) use order::OPENING;
+
 /// What every pass needs.
 struct Fitter<'a> {
+    is_translated: bool,
     rules: &'static Rules,
     target: &'a Target,
     demands: &'a Demands,
@@ -38,9 +41,9 @@ const PASSES: [(Feature, Pass); 10] = [
     (Feature::TextBesideResults, order::part_text_from_results),
 ];
 
-pub(super) fn fit(request: &mut Request, to: Recipient<'_>, changes: &mut Changes) {
+pub(in crate::exchange) fn fit(request: &mut Request, to: Recipient<'_>, changes: &mut Changes) {
     let Recipient { rules, target, demands, .. } = to;
-    let fitter = &mut Fitter { rules, target, demands, changes };
+    let fitter = &mut Fitter { is_translated: to.is_translated(), rules, target, demands, changes };
     results::move_media(request, fitter);
     for (_, pass) in PASSES.iter().filter(|(feature, _)| demands.refuses(*feature)) {
         pass(request, fitter);

@@ -8,7 +8,7 @@ use crate::diagnostics::ChangeCode;
 use crate::exchange::outbound::history::FILLER;
 
 /// The user's turn, where a history starts with calls.
-const OPENING: &str = "Go on.";
+pub(in crate::exchange::outbound) const OPENING: &str = "Go on.";
 
 /// A late message stays where it is, as the user's. At the front it would defeat the prompt cache.
 pub(super) fn keep_system_first(request: &mut Request, to: &mut Fitter<'_>) {

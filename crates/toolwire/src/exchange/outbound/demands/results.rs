@@ -64,7 +64,7 @@ pub(super) fn put_errors_into_words(request: &mut Request, to: &mut Fitter<'_>) 
 
 /// Media that a result may not hold follows all results of its round.
 pub(super) fn move_media(request: &mut Request, to: &mut Fitter<'_>) {
-    let Fitter { rules, target, demands, changes } = to;
+    let Fitter { is_translated, rules, target, demands, changes } = to;
     let takes_media = |media: &Media| target.takes_media(&media.media_type, !media.is_inline());
     let takes_in_result = |media: &Media| {
         !demands.refuses(Feature::ResultMedia)
@@ -75,13 +75,18 @@ pub(super) fn move_media(request: &mut Request, to: &mut Fitter<'_>) {
     let has_refused = |part: &Node<Part>| {
         part.as_result().is_some_and(|result| result.content.iter().any(is_refused))
     };
+    // A result from another API is written anew, and so must say how its call ended.
+    let needs_placing =
+        |part: &Node<Part>| has_refused(part) || (*is_translated && part.as_result().is_some());
     let mut placer = Placer::new(rules, &takes_media, &takes_in_result);
     for mut turn in mem::take(&mut request.turns) {
         if !turn.has_results() {
             placer.attach(&mut request.turns);
-        } else if turn.parts.iter().any(has_refused) {
-            changes.note(ChangeCode::RewrittenResult, turn.position);
-            for part in turn.parts.iter_mut().filter(|part| has_refused(part)) {
+        } else if turn.parts.iter().any(needs_placing) {
+            if turn.parts.iter().any(has_refused) {
+                changes.note(ChangeCode::RewrittenResult, turn.position);
+            }
+            for part in turn.parts.iter_mut().filter(|part| needs_placing(part)) {
                 let Part::Result(result) = &mut **part else { continue };
                 placer.place(
                     result,

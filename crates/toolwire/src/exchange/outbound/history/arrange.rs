@@ -32,9 +32,13 @@ impl Mender<'_> {
                 .iter()
                 .any(|&(turn, part)| turn > 0 || (results_first && part >= places.len())),
         };
-        if let Some(first) = round.model_turns.first().filter(|_| is_displaced) {
+        if let Some(first) =
+            round.model_turns.first().filter(|_| is_displaced && !self.to.is_translated())
+        {
             self.changes.note(ChangeCode::MovedResults, first.position);
         }
+        // Some providers tie results to calls by their order alone, and a client of another API keeps none.
+        let is_displaced = is_displaced || (self.to.is_translated() && !places.is_empty());
         let adds_results = round.calls.iter().any(|call| matches!(call.result, Outcome::Added(_)));
         match self.to.rules.placement {
             Placement::Items if adds_results => round.add_after_results(&places),

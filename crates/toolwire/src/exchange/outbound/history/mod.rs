@@ -29,6 +29,8 @@ pub(in crate::exchange::outbound) use arrange::FILLER;
 /// Where a history goes.
 #[derive(Clone, Copy)]
 pub(in crate::exchange) struct Recipient<'a> {
+    /// The API that the history was in.
+    pub(in crate::exchange) client: Api,
     pub(in crate::exchange) api: Api,
     pub(in crate::exchange) rules: &'static Rules,
     pub(in crate::exchange) target: &'a Target,
@@ -36,6 +38,15 @@ pub(in crate::exchange) struct Recipient<'a> {
     pub(in crate::exchange) keeps_namespaces: bool,
     pub(in crate::exchange) keeps_free_text: bool,
 }
+
+impl Recipient<'_> {
+    pub(in crate::exchange) fn is_translated(&self) -> bool {
+        self.client != self.api
+    }
+}
+
+/// A call, by the position of its turn and its id.
+type CallPlace = (usize, Text);
 
 struct Mender<'a> {
     to: Recipient<'a>,
@@ -118,8 +129,8 @@ impl Mender<'_> {
         self.mend_mentions(request);
     }
 
-    /// Where a result may stand anywhere after its call: the positions of the calls that have one.
-    fn answered_anywhere(&self, turns: &[Node<Turn>]) -> HashSet<usize> {
+    /// Where a result may stand anywhere after its call: the calls that have one.
+    fn answered_anywhere(&self, turns: &[Node<Turn>]) -> HashSet<CallPlace> {
         let (mut answered, mut unclaimed) = (HashSet::default(), HashMap::<&str, usize>::default());
         if !self.to.rules.has_items() {
             return answered;
@@ -138,7 +149,7 @@ impl Mender<'_> {
             {
                 if let Some(count @ 1..) = unclaimed.get_mut(id) {
                     *count -= 1;
-                    answered.insert(position);
+                    answered.insert((position, id.into()));
                 }
             }
         }

@@ -4,7 +4,7 @@ use std::collections::VecDeque;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{Mender, Outcome, PastCall, Round};
+use super::{CallPlace, Mender, Outcome, PastCall, Round};
 use crate::api::common::results::Placer;
 use crate::conversation::{Call, CallResult, Node, Part, Role};
 use crate::diagnostics::ChangeCode;
@@ -87,20 +87,27 @@ impl Mender<'_> {
     ) -> Option<usize> {
         let Call { id, tool, is_old_form: false, .. } = &result.call else { return None };
         let by_id = id.clone().and_then(|id| waiting.take(&Key::Id(id), calls));
-        if by_id.is_some() || (self.to.rules.needs_ids() && id.is_some()) {
+        let client_needs_ids =
+            self.to.client.model().is_ok_and(|client| client.rules().needs_ids());
+        if by_id.is_some() || (client_needs_ids && id.is_some()) {
             return by_id;
         }
-        if id.is_none() && self.to.demands.takes(Feature::StandaloneResults) && result.is_named {
+        if id.is_none() && self.takes_standalone_results() && result.is_named {
             return None;
         }
         waiting.take(&if result.is_named { Key::Name(tool.name.clone()) } else { Key::Any }, calls)
+    }
+
+    /// In another API, a result without an id may still answer a call.
+    fn takes_standalone_results(&self) -> bool {
+        !self.to.is_translated() && self.to.demands.takes(Feature::StandaloneResults)
     }
 
     /// What a result must repeat of its call, or `None` if it has no call.
     fn tied(&mut self, result: &CallResult, found: Option<&PastCall>) -> Option<Call> {
         let (own, id) = (&result.call, result.call.id.clone().unwrap_or_default());
         let like = |sent: &Call, has_new_id: bool| Call {
-            id: if has_new_id || self.to.rules.needs_ids() {
+            id: if has_new_id || self.to.rules.needs_ids() || self.to.is_translated() {
                 sent.id.clone()
             } else {
                 own.id.clone()
@@ -120,9 +127,7 @@ impl Mender<'_> {
             .and_then(|calls| if own.stays_open { calls.last().cloned() } else { calls.pop() })
         {
             Some(sent) => Some(like(&sent, true)),
-            None if own.id.is_none() && self.to.demands.takes(Feature::StandaloneResults) => {
-                Some(own.clone())
-            }
+            None if own.id.is_none() && self.takes_standalone_results() => Some(own.clone()),
             None if !self.is_stored && !own.is_old_form => None,
             None if result.is_named => {
                 Some(Call { tool: self.wire_name(&own.tool), ..own.clone() })
@@ -162,15 +167,14 @@ impl Mender<'_> {
     }
 
     /// Gives each call that has no result one, unless that may still come. `answered` has the
-    /// positions of the calls for which it does come.
-    pub(super) fn add_results(&mut self, round: &mut Round, answered: &HashSet<usize>) {
+    /// calls for which it does come.
+    pub(super) fn add_results(&mut self, round: &mut Round, answered: &HashSet<CallPlace>) {
         for call in round.calls.iter_mut().filter(|call| matches!(call.result, Outcome::Missing)) {
             let position = round.model_turns[call.turn].position;
-            if call.given.stays_open || self.is_stored || answered.contains(&position) {
-                self.lingering
-                    .entry(call.given.id.clone().unwrap_or_default())
-                    .or_default()
-                    .push(call.sent.clone());
+            let id = call.given.id.clone().unwrap_or_default();
+            if call.given.stays_open || self.is_stored || answered.contains(&(position, id.clone()))
+            {
+                self.lingering.entry(id).or_default().push(call.sent.clone());
                 continue;
             }
             self.changes.note(ChangeCode::AddedResult, position);

@@ -9,7 +9,7 @@ use std::mem;
 
 use super::{Destination, output};
 use crate::api::common::tools::FunctionDeclaration;
-use crate::conversation::{Choice, Mode, Request, Setting};
+use crate::conversation::{Mode, Request, Setting};
 use crate::facade::{CompiledTool, CompiledTools, Output};
 use crate::json::Value;
 use constraint::Form;
@@ -27,9 +27,9 @@ pub(super) fn apply(
     to: &Destination<'_>,
 ) {
     request.turns = history::as_text(mem::take(&mut request.turns));
+    let listed = tools.map(|tools| allowed(tools, request)).unwrap_or_default();
     let choice = request.choice.clone();
     request.remove_tools();
-    let listed = tools.map(|tools| allowed(tools, &choice)).unwrap_or_default();
     if listed.is_empty() {
         return;
     }
@@ -48,17 +48,23 @@ pub(super) fn apply(
 }
 
 /// The tools that the model may call.
-fn allowed<'a>(tools: &'a CompiledTools, choice: &Choice) -> Vec<&'a FunctionDeclaration> {
+fn allowed<'a>(tools: &'a CompiledTools, request: &Request) -> Vec<&'a FunctionDeclaration> {
+    let choice = &request.choice;
     let is_allowed = |tool: &&FunctionDeclaration| {
         choice.mode != Mode::Forbidden
             && (choice.names.is_empty() || choice.names.iter().any(|own| own.name == tool.name))
     };
-    tools.iter().map(CompiledTool::parts).filter(is_allowed).collect()
+    let listed =
+        request.tool_lists().flat_map(|list| &list.tools).filter(|tool| tools.has(&tool.name.name));
+    listed
+        .filter_map(|tool| tools.called(&tool.name.name).ok())
+        .map(CompiledTool::parts)
+        .filter(is_allowed)
+        .collect()
 }
 
 fn stop_at_result(request: &mut Request) {
-    let own = request.setting(Setting::Stops);
-    let stops = if own.is_string() { std::slice::from_ref(own) } else { own.items() };
+    let stops = request.stops();
     if stops.len() < MOST_STOPS {
         request
             .set(Setting::Stops, Value::array(stops.iter().cloned().chain([words::RESULT.into()])));

@@ -26,7 +26,7 @@ impl Cache {
         lists: &[&ToolList],
         to: &Destination<'_>,
     ) -> Result<Arc<Toolset>, Error> {
-        let mut key = format!("{} {}", to.provider.key(), to.api);
+        let mut key = format!("{} {} {}", to.provider.key(), to.client, to.api);
         for list in lists {
             key.extend(["\0", list.place, &list.json.verbatim_text()]);
         }

@@ -1,18 +1,21 @@
 //! Puts the compiled form of each tool in its place, wherever a request declares or names it.
 
 mod cache;
+mod deferred;
 mod free_text;
 mod toolset;
 
 use std::mem;
 use std::sync::Arc;
 
-use super::Destination;
+use super::{Changes, Destination};
 use crate::conversation::{Choice, Mode, Request, Tool, ToolKind, ToolList};
-use crate::diagnostics::Error;
+use crate::diagnostics::{Error, ErrorCode};
+use crate::facade::too_many;
 use crate::json::Value;
 use crate::targets::Feature;
 pub(in crate::exchange) use cache::Cache;
+pub(in crate::exchange) use deferred::lower as lower_deferred;
 pub(super) use free_text::as_function;
 use toolset::Offer;
 pub(in crate::exchange) use toolset::Toolset;
@@ -21,12 +24,18 @@ pub(in crate::exchange) use toolset::Toolset;
 pub(super) fn compile(
     request: &mut Request,
     to: &Destination<'_>,
+    changes: &mut Changes,
 ) -> Result<Option<Arc<Toolset>>, Error> {
     let lists: Vec<&ToolList> =
         request.tool_lists().filter(|list| !list.tools.is_empty()).collect();
     if lists.is_empty() {
-        if !request.tools.is_empty() && to.demands().refuses(Feature::EmptyLists) {
+        if to.is_translated()
+            || (!request.tools.is_empty() && to.demands().refuses(Feature::EmptyLists))
+        {
             request.remove_tools();
+        }
+        if !to.keeps(Feature::DeferredTools) {
+            deferred::lower(request, None, false);
         }
         return Ok(None);
     }
@@ -37,6 +46,15 @@ pub(super) fn compile(
             list.tools = offered(mem::take(&mut list.tools), offers.next().into_iter().flatten());
         }
     });
+    toolset.built_in.iter().for_each(|name| changes.leave_out(name));
+    if !to.keeps(Feature::DeferredTools) {
+        let found = deferred::lower(request, Some(&toolset.compiled), !toolset.has_server_search);
+        append(request, found);
+    }
+    if to.is_translated() {
+        let all = mem::take(&mut request.tools).into_iter().flat_map(|list| list.tools).collect();
+        append(request, all);
+    }
     let has_tools = request.tool_lists().any(ToolList::has_tools);
     check_choice(&request.choice, &toolset, has_tools)?;
     // Providers refuse an empty list.
@@ -54,16 +72,37 @@ pub(super) fn compile(
     Ok(Some(toolset))
 }
 
+/// Adds tools at the end of the request's own.
+fn append(request: &mut Request, mut tools: Vec<Tool>) {
+    match request.tools.first_mut() {
+        Some(list) => list.tools.append(&mut tools),
+        None if tools.is_empty() => {}
+        None => request.tools.push(ToolList { place: "", json: Value::NULL, tools, search: None }),
+    }
+}
+
+/// The error for a request that shows the model more tools than its target takes.
+pub(super) fn check_count(request: &Request, to: &Destination<'_>) -> Option<Error> {
+    let is_shown = |tool: &&Tool| {
+        matches!(tool.kind, ToolKind::Function | ToolKind::FreeText)
+            && !(tool.is_deferred && to.keeps(Feature::DeferredTools))
+    };
+    too_many(
+        request.tool_lists().flat_map(|list| &list.tools).filter(is_shown).count(),
+        to.target(),
+    )
+}
+
 fn offered<'a>(tools: Vec<Tool>, offers: impl Iterator<Item = &'a Offer>) -> Vec<Tool> {
     let mut sent: Vec<Tool> = Vec::with_capacity(tools.len());
     for (tool, offer) in tools.into_iter().zip(offers) {
         match offer {
             Offer::Same => sent.push(tool),
-            Offer::Changed { name, json } => {
-                let is_flattened = tool.name.namespace.is_some() && name.namespace.is_none();
-                let group = if is_flattened { Value::NULL } else { tool.group };
+            Offer::Changed { name, json, group } => {
+                let group = group.clone().unwrap_or(tool.group);
                 sent.push(Tool { name: name.clone(), json: json.clone(), group, ..tool });
             }
+            Offer::Foreign => {}
             // A mark caches all tools up to its own, so it must outlive that tool.
             Offer::LeftOut => {
                 if let Some(last) = sent.last_mut().filter(|last| last.kind != ToolKind::Mark) {
@@ -78,6 +117,17 @@ fn offered<'a>(tools: Vec<Tool>, offers: impl Iterator<Item = &'a Offer>) -> Vec
 /// Fails with its cause if a tool that the model must call was left out. Without that tool the request
 /// would ask for something else.
 fn check_choice(choice: &Choice, toolset: &Toolset, has_tools: bool) -> Result<(), Error> {
+    // Without its tool, such as a search of the web, the model would make the results up.
+    let is_built_in =
+        |name: &&String| !has_tools || choice.names.iter().any(|own| *own.name == ***name);
+    if let Some(name) =
+        toolset.built_in.iter().find(is_built_in).filter(|_| choice.mode != Mode::Forbidden)
+    {
+        return Err(Error::new(
+            ErrorCode::ForeignTool,
+            format!("the request needs the tool `{name}`, which only its API's maker can run"),
+        ));
+    }
     let missing = choice.names.iter().filter(|name| toolset.compiled.meant(name).is_none());
     let is_needed = |error: &&Error| {
         (!has_tools && choice.mode == Mode::Required)

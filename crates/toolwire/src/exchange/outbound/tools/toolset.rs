@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::free_text;
+use super::{deferred, free_text};
 use crate::api::common::tools::FunctionDeclaration;
 use crate::conversation::{Renames, Tool, ToolKind, ToolList, ToolName};
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::exchange::outbound::Destination;
-use crate::facade::{CompiledTool, CompiledTools, Compiler, too_many};
+use crate::facade::{CompiledTool, CompiledTools, Compiler};
 use crate::json::{Strictness, Value, parse_within};
 use crate::source::{Declaration, Source, read_function};
 use crate::targets::Feature;
@@ -18,12 +18,15 @@ use crate::util::Text;
 pub(in crate::exchange) struct Toolset {
     /// A tool that takes free text is here too, as a function with one string.
     pub(in crate::exchange) compiled: Arc<CompiledTools>,
-    /// Each tool that was left out, and then what is wrong with the tools as a whole.
+    /// Each tool that was left out.
     pub(in crate::exchange) errors: Vec<Error>,
     /// Whether a built-in tool has no name, and so may bring functions of any name.
     pub(in crate::exchange) has_nameless: bool,
     /// The objects that the client has closed to all keys.
     pub(in crate::exchange) always_empty: Vec<Change>,
+    /// The names of the maker's own tools that are left out, since the provider has another API.
+    pub(super) built_in: Vec<String>,
+    pub(super) has_server_search: bool,
     /// What is sent for each tool of each list.
     pub(super) offers: Vec<Vec<Offer>>,
     pub(super) renames: Renames,
@@ -38,28 +41,34 @@ pub(super) enum Offer {
     Changed {
         name: ToolName,
         json: Value,
+        /// `None` if it stays in its own.
+        group: Option<Value>,
     },
+    /// It cannot be compiled.
     LeftOut,
+    /// It is no function, and the provider has no such tool.
+    Foreign,
 }
 
 impl Toolset {
     pub(super) fn new(lists: &[&ToolList], to: &Destination<'_>) -> Result<Self, Error> {
-        let (layout, options) = (to.api.layout(), &to.gateway.options);
+        let (layout, options) = (to.client.layout(), &to.gateway.options);
         let mut compiler = Compiler::new(to.target(), to.api, options, to.keeps_namespaces());
         let (mut offers, mut sources, mut all) = (Vec::new(), Vec::new(), Vec::new());
+        let new_group = to.api.layout().new_group();
         for list in lists {
             // The compiler needs all of a tool built, and the cache must not keep the whole request.
             let text = Text::copy(&list.json.verbatim_text());
             let json = parse_within(&text, Strictness::File, &options.limits)
                 .map_err(|error| error.in_text(&text))?;
             let tools = layout.read_list(list.place, &json).tools;
-            offers.push(compile_list(&tools, &mut compiler, to));
+            offers.push(compile_list(&tools, &mut compiler, &new_group, to));
             sources.push((list.place, Value::verbatim(text)));
             all.extend(tools);
         }
         let compiled = compiler.finish();
         let mut errors = compiled.errors().to_vec();
-        let mut renames = HashMap::default();
+        let (mut renames, mut built_in, mut has_nameless) = (HashMap::default(), Vec::new(), false);
         for (tool, offer) in all.iter().zip(offers.iter().flatten()) {
             match (offer, tool.kind) {
                 (Offer::Changed { name, .. }, _) if name.name != tool.name.name => {
@@ -68,7 +77,10 @@ impl Toolset {
                 (Offer::LeftOut, _) if compiled.meant(&tool.name).is_none() => {
                     renames.insert(tool.name.name.clone(), None);
                 }
-                (_, ToolKind::BuiltIn | ToolKind::Nameless | ToolKind::Search)
+                (Offer::Foreign, ToolKind::BuiltIn | ToolKind::Nameless) => {
+                    built_in.push(tool.name.name.to_string())
+                }
+                (Offer::Same, ToolKind::BuiltIn | ToolKind::Nameless)
                     if to.gateway.prompts_tools =>
                 {
                     let error = Error::new(
@@ -77,19 +89,21 @@ impl Toolset {
                     );
                     errors.push(error.in_tool(&tool.name.name));
                 }
+                (Offer::Same, ToolKind::Nameless | ToolKind::Search | ToolKind::ServerSearch) => {
+                    has_nameless = true
+                }
                 _ => {}
             }
         }
-        errors.extend(too_many(compiled.iter().count(), to.target()));
         let has_empty = |tool: &&CompiledTool| tool.compiled().has_always_empty();
         let changes = compiled.iter().filter(has_empty).flat_map(CompiledTool::report);
         Ok(Self {
             always_empty: changes.filter(|change| change.code == ChangeCode::AlwaysEmpty).collect(),
             compiled: Arc::new(compiled),
             errors,
-            has_nameless: all
-                .iter()
-                .any(|tool| matches!(tool.kind, ToolKind::Nameless | ToolKind::Search)),
+            has_nameless,
+            built_in,
+            has_server_search: all.iter().any(|tool| tool.kind == ToolKind::ServerSearch),
             offers,
             renames: Arc::new(renames),
             declared: all.into_iter().map(|tool| (tool.name.clone(), tool)).collect(),
@@ -122,8 +136,21 @@ impl Toolset {
     }
 }
 
-fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_>) -> Vec<Offer> {
-    let is_compiled = |tool: &&Tool| matches!(tool.kind, ToolKind::Function | ToolKind::FreeText);
+/// `new_group` is for the functions that leave their own.
+fn compile_list(
+    tools: &[Tool],
+    compiler: &mut Compiler<'_>,
+    new_group: &Value,
+    to: &Destination<'_>,
+) -> Vec<Offer> {
+    let keeps_deferred = to.keeps(Feature::DeferredTools);
+    let is_compiled = |tool: &&Tool| match tool.kind {
+        ToolKind::Search => !keeps_deferred,
+        kind => matches!(kind, ToolKind::Function | ToolKind::FreeText),
+    };
+    let is_foreign = |tool: &Tool| {
+        to.is_translated() || (tool.kind == ToolKind::ServerSearch && !keeps_deferred)
+    };
     let (functions, others): (Vec<&Tool>, Vec<&Tool>) = tools.iter().partition(is_compiled);
     let mut described = HashSet::default();
     let declarations = functions.iter().map(|tool| {
@@ -134,22 +161,29 @@ fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_
         declaration(tool, tool.namespace_description().filter(|_| is_first), to)
     });
     let declarations: Vec<Declaration> = declarations.collect();
-    let reserved: Vec<Text> =
-        others.iter().map(|tool| tool.name.name.clone()).filter(|name| !name.is_empty()).collect();
-    let layout = to.api.layout();
+    let reserved: Vec<Text> = others
+        .iter()
+        .filter(|tool| !is_foreign(tool))
+        .map(|tool| tool.name.name.clone())
+        .filter(|name| !name.is_empty())
+        .collect();
+    let layout = to.client.layout();
     let lenient = to.provider.without_strict();
     let target_at = |position: usize| {
         let entry = &functions[position].json;
         let provider = if may_be_strict(entry, to) { &to.provider } else { &lenient };
-        provider.target_for(layout.asks_for_strict(entry), layout.is_classic(entry))
+        provider.target_for(
+            layout.asks_for_strict(entry),
+            layout.is_classic(entry) && !to.is_translated(),
+        )
     };
     let mut places = compiler.add(&declarations, &reserved, target_at).into_iter();
     let offer = |tool: &Tool| {
         if !is_compiled(&tool) {
-            return Offer::Same;
+            return if is_foreign(tool) { Offer::Foreign } else { Offer::Same };
         }
         let compiled = places.next().flatten().and_then(|place| compiler.tool(place));
-        compiled.map_or(Offer::LeftOut, |compiled| offer(tool, compiled.parts(), to))
+        compiled.map_or(Offer::LeftOut, |compiled| offer(tool, compiled.parts(), new_group, to))
     };
     tools.iter().map(offer).collect()
 }
@@ -157,21 +191,24 @@ fn compile_list(tools: &[Tool], compiler: &mut Compiler<'_>, to: &Destination<'_
 fn may_be_strict(entry: &Value, to: &Destination<'_>) -> bool {
     let refuses = |feature| to.demands().refuses(feature);
     !(refuses(Feature::StrictTools)
-        || (refuses(Feature::StrictToolsInCode) && to.api.layout().is_called_by_code(entry)))
+        || (refuses(Feature::StrictToolsInCode) && to.client.layout().is_called_by_code(entry)))
 }
 
 fn declaration(tool: &Tool, preface: Option<Text>, to: &Destination<'_>) -> Declaration {
-    let mut entry = tool.json.clone();
-    if tool.kind == ToolKind::FreeText {
-        let schema = free_text::schema(tool.grammar().as_deref());
-        entry = to.api.layout().entry(&FunctionDeclaration::plain(
-            tool.name.name.clone(),
-            tool.description(),
-            schema,
-        ));
-    }
+    let layout = to.client.layout();
+    let function = |name: &Text, schema| {
+        layout.entry(&FunctionDeclaration::plain(name.clone(), tool.description(), schema))
+    };
+    let entry = match tool.kind {
+        ToolKind::FreeText => {
+            function(&tool.name.name, free_text::schema(tool.grammar().as_deref()))
+        }
+        ToolKind::Search => function(&deferred::SEARCH.into(), tool.parameters()),
+        _ if to.keeps(Feature::DeferredTools) => tool.json.clone(),
+        _ => layout.without_deferral(&tool.json),
+    };
     let mut function =
-        match read_function(Source::made(entry), Some(to.api), tool.namespace_entry()) {
+        match read_function(Source::made(entry), Some(to.client), tool.namespace_entry()) {
             Ok(function) => function,
             Err(error) => return Declaration::Broken(error),
         };
@@ -184,13 +221,21 @@ fn declaration(tool: &Tool, preface: Option<Text>, to: &Destination<'_>) -> Decl
     Declaration::Function(Arc::new(function))
 }
 
-fn offer(tool: &Tool, compiled: &FunctionDeclaration, to: &Destination<'_>) -> Offer {
+fn offer(
+    tool: &Tool,
+    compiled: &FunctionDeclaration,
+    new_group: &Value,
+    to: &Destination<'_>,
+) -> Offer {
     let layout = to.api.layout();
     let mut json = match tool.kind {
-        ToolKind::Function => layout.patched(&tool.json, compiled),
-        _ if to.keeps_free_text() => tool.renamed(&compiled.name),
+        ToolKind::Function if !to.is_translated() => layout.patched(&tool.json, compiled),
+        ToolKind::FreeText if to.keeps(Feature::FreeTextTools) => tool.renamed(&compiled.name),
         _ => layout.entry(compiled),
     };
+    if !to.keeps(Feature::DeferredTools) {
+        json = layout.without_deferral(&json);
+    }
     if !may_be_strict(&tool.json, to) {
         json = layout.without_strict(&json);
     }
@@ -199,5 +244,10 @@ fn offer(tool: &Tool, compiled: &FunctionDeclaration, to: &Destination<'_>) -> O
     if json.is(&tool.json) && name == tool.name {
         return Offer::Same;
     }
-    Offer::Changed { name, json: Value::verbatim(json.to_string()) }
+    let leaves_group = to.is_translated() || name.namespace != tool.name.namespace;
+    Offer::Changed {
+        name,
+        json: Value::verbatim(json.to_string()),
+        group: leaves_group.then(|| new_group.clone()),
+    }
 }
