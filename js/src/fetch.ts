@@ -3,7 +3,7 @@
 import { stringify } from "./json.js";
 import { Kept } from "./memory.js";
 import { headersAsJson, Relay, type Step } from "./relay.js";
-import { choiceOf, coreOptions, type Options, type Target } from "./settings.js";
+import { type Api, choiceOf, coreOptions, type Options, type Target } from "./settings.js";
 
 type Fetch = (input: string | URL | Request, init?: RequestInit) => Promise<Response>;
 
@@ -12,6 +12,14 @@ export interface FetchOptions extends Options {
   fetch?: typeof fetch;
   /** Who is behind a URL that does not tell, such as `groq`. */
   provider?: string;
+  /** The API that the provider speaks. A request in another is translated. */
+  upstreamApi?: Api;
+  /** The model to ask in every request. Answers keep the client's name for it. */
+  upstreamModel?: string;
+  /** Lowers each request's limit on the output to this. */
+  maxOutputTokens?: number;
+  /** With `false`, no request asks the model to think. */
+  thinking?: boolean;
   /** Asks the model again with feedback, up to so many times, after a wrong call. */
   retries?: number;
   /** Turns calls that the model wrote as text into ordinary calls. */
@@ -39,6 +47,10 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
     fetch: send = fetch,
     onReport = warnOfErrors,
     provider,
+    upstreamApi,
+    upstreamModel,
+    maxOutputTokens,
+    thinking,
     retries,
     textCalls,
     promptTools,
@@ -48,7 +60,8 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
   } = settings;
   const written = stringify({
     target: target === undefined ? null : choiceOf(target),
-    ...{ provider, retries, textCalls, promptTools, streamedTools, maxHeldBytes },
+    ...{ provider, upstreamApi, upstreamModel, maxOutputTokens, thinking },
+    ...{ retries, textCalls, promptTools, streamedTools, maxHeldBytes },
     options: coreOptions(options),
   });
   const gateway = new Kept((core) => new core.Gateway(written), CACHE_SIZE);
@@ -74,8 +87,9 @@ export function createFetch(target?: Target, settings: FetchOptions = {}): Fetch
     );
     // As text, which is what SDKs send, and what the `fetch` functions written for them expect.
     const unchanged = typeof init?.body === "string" ? init.body : body;
+    const moved = (to: string) => (given ? new Request(url.origin + to, given) : url.origin + to);
     const post = (step: Step) =>
-      send(input, {
+      send(step.path === path ? input : moved(step.path), {
         ...init,
         headers: new Headers(step.headers),
         body: step.body ? new TextDecoder().decode(step.body) : unchanged,

@@ -1,5 +1,5 @@
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from . import _core
@@ -15,6 +15,10 @@ class Mended:
 
     messages: list[Any]
     changes: list[Change]
+    system: str | None = None
+    """The system messages that began a converted history, where the new API has a field for them."""
+    left_out: list[str] = field(default_factory=list)
+    """The kinds of content that the new API has no counterpart for."""
 
 
 def mend_history(
@@ -22,15 +26,17 @@ def mend_history(
     target: Target,
     *,
     api: Api,
+    from_api: Api | None = None,
     model: str | None = None,
     toolbox: Toolbox | None = None,
 ) -> Mended:
-    """Mends a conversation for an agent that changes its model on the way. The API stays the same.
+    """Mends a conversation for an agent that changes its model on the way.
 
     Ids and names become legal, every call gets a result, and a missing signature its placeholder.
 
     Args:
-        api: The format of the messages.
+        api: The format that the messages are to have.
+        from_api: The format that they have, if that is another.
         model: Only some of Gemini's demand signatures.
         toolbox: Also writes each call to one of its tools as their model would have sent it. The
             calls must then have the tools' own names, and decoded arguments.
@@ -38,10 +44,12 @@ def mend_history(
     if not is_collection(messages):
         raise TypeError("give a list of messages")
     native = native_target(target, api, model)
-    texts, rows = _core.mend_history(
+    texts, system, left_out, rows = _core.mend_history(
         dump_received(list(messages)),
         native,
         native.model or "",
         toolbox._native if toolbox else None,
+        from_api or api,
     )
-    return Mended(messages=[load(text) for text in texts], changes=changes(rows))
+    messages = [load(text) for text in texts]
+    return Mended(messages=messages, changes=changes(rows), system=system, left_out=left_out)

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 from . import _core
 from ._relay import AsyncRelay, Relay, library_of
-from ._settings import Options, Target, native_target
+from ._settings import Api, Options, Target, native_target
 
 if TYPE_CHECKING:
     import httpx
@@ -35,6 +35,10 @@ else:
 
 class GatewaySettings(NamedTuple):
     provider: str | None
+    upstream_api: Api | None
+    upstream_model: str | None
+    max_output_tokens: int | None
+    thinking: bool
     retries: int
     text_calls: bool
     prompt_tools: bool
@@ -53,6 +57,10 @@ class Transport(_Base):
             API and model choose it, and only a tool that asks for strict mode is strict.
         transport: Your own, of the same library as the client, which sends the requests. The default obeys `HTTPS_PROXY` and the like.
         provider: Who is behind a URL that does not tell, such as `groq`.
+        upstream_api: The API that the provider speaks. A request in another is translated.
+        upstream_model: The model to ask in every request. Answers keep the client's name for it.
+        max_output_tokens: Lowers each request's limit on the output to this.
+        thinking: With `False`, no request asks the model to think.
         retries: Asks the model again with feedback, up to so many times, after a wrong call.
         text_calls: Turns calls that the model wrote as text into ordinary calls.
         prompt_tools: Offers tools in the system text, for a model or server with no tool API.
@@ -66,6 +74,10 @@ class Transport(_Base):
         *,
         transport: "_Own | None" = None,
         provider: str | None = None,
+        upstream_api: Api | None = None,
+        upstream_model: str | None = None,
+        max_output_tokens: int | None = None,
+        thinking: bool = True,
         retries: int = 0,
         text_calls: bool = False,
         prompt_tools: bool = False,
@@ -73,11 +85,21 @@ class Transport(_Base):
         max_held_bytes: int = 64 << 20,
         options: Options | None = None,
     ) -> None:
-        if min(retries, max_held_bytes) < 0:
-            raise ValueError("`retries` and `max_held_bytes` cannot be negative")
+        if min(retries, max_held_bytes, max_output_tokens or 0) < 0:
+            raise ValueError("a count cannot be negative")
         streamed = [streamed_tools] if isinstance(streamed_tools, str) else list(streamed_tools)
         settings = GatewaySettings(
-            provider, retries, text_calls, prompt_tools, streamed, max_held_bytes, options
+            provider=provider,
+            upstream_api=upstream_api,
+            upstream_model=upstream_model,
+            max_output_tokens=max_output_tokens,
+            thinking=thinking,
+            retries=retries,
+            text_calls=text_calls,
+            prompt_tools=prompt_tools,
+            streamed_tools=streamed,
+            max_held_bytes=max_held_bytes,
+            options=options,
         )
         self._gateway = _core.Gateway(native_target(target) if target else None, settings)
         self._own: Any = transport

@@ -17,6 +17,10 @@ use crate::toolbox::Toolbox;
 #[derive(FromPyObject)]
 struct Settings {
     provider: Option<String>,
+    upstream_api: Option<String>,
+    upstream_model: Option<String>,
+    max_output_tokens: Option<usize>,
+    thinking: bool,
     retries: usize,
     text_calls: bool,
     prompt_tools: bool,
@@ -33,14 +37,24 @@ impl Gateway {
     #[new]
     fn new(target: Option<&Target>, settings: Settings) -> Outcome<Self> {
         choose_target(settings.provider.as_deref(), "")?;
-        let gateway = toolwire::Gateway::new()
+        let mut gateway = toolwire::Gateway::new()
             .host(settings.provider.as_deref().unwrap_or_default())
             .options(&settings.options.0)
             .retries(settings.retries)
             .text_calls(settings.text_calls)
             .prompt_tools(settings.prompt_tools)
             .streamed_tools(settings.streamed_tools)
+            .thinking(settings.thinking)
             .max_held_bytes(settings.max_held_bytes);
+        if let Some(api) = settings.upstream_api {
+            gateway = gateway.upstream_api(api.parse()?)?;
+        }
+        if let Some(model) = settings.upstream_model {
+            gateway = gateway.upstream_model(&model);
+        }
+        if let Some(tokens) = settings.max_output_tokens {
+            gateway = gateway.max_output_tokens(tokens);
+        }
         Ok(Self(match target {
             Some(target) => gateway.target(&target.target),
             None => gateway,
@@ -126,7 +140,9 @@ impl Driver {
     }
 }
 
-/// The mended messages as JSON texts, and the changes.
+/// The mended messages as JSON texts, the system text, what was left out, and the changes.
+type Mended<'py> = (Vec<String>, Option<String>, Vec<String>, Bound<'py, PyAny>);
+
 #[pyfunction]
 pub(crate) fn mend_history<'py>(
     py: Python<'py>,
@@ -134,11 +150,19 @@ pub(crate) fn mend_history<'py>(
     target: &Target,
     model: &str,
     toolbox: Option<&Toolbox>,
-) -> PyResult<(Vec<String>, Bound<'py, PyAny>)> {
-    let history = History::new(target.api, &target.target).model(model);
+    from_api: &str,
+) -> PyResult<Mended<'py>> {
+    let from_api = from_api.parse().map_err(Failure::from)?;
+    let history = History::new(target.api, &target.target).from_api(from_api).model(model);
     let history =
         toolbox.iter().fold(history, |history, own| history.tools(own.toolbox.compiled()));
     let mended = sized(py, messages.len(), || history.mend(messages.parse::<Json>()?.items()));
     let mended = mended.map_err(Failure::from)?;
-    Ok((texts(mended.messages()), load_row(py, &mended.changes())?))
+    let system = mended.system().map(str::to_owned);
+    Ok((
+        texts(mended.messages()),
+        system,
+        mended.left_out().to_vec(),
+        load_row(py, &mended.changes())?,
+    ))
 }

@@ -15,6 +15,10 @@ use crate::{Outcome, from_json, to_json};
 struct Settings<'a> {
     target: Option<Choice>,
     provider: Option<String>,
+    upstream_api: Option<String>,
+    upstream_model: Option<String>,
+    max_output_tokens: Option<usize>,
+    thinking: Option<bool>,
     retries: Option<usize>,
     text_calls: Option<bool>,
     prompt_tools: Option<bool>,
@@ -39,7 +43,17 @@ impl Gateway {
             .retries(settings.retries.unwrap_or_default())
             .text_calls(settings.text_calls.unwrap_or_default())
             .prompt_tools(settings.prompt_tools.unwrap_or_default())
+            .thinking(settings.thinking.unwrap_or(true))
             .streamed_tools(settings.streamed_tools.unwrap_or_default());
+        if let Some(api) = settings.upstream_api {
+            gateway = gateway.upstream_api(api.parse()?)?;
+        }
+        if let Some(model) = settings.upstream_model {
+            gateway = gateway.upstream_model(&model);
+        }
+        if let Some(tokens) = settings.max_output_tokens {
+            gateway = gateway.max_output_tokens(tokens);
+        }
         if let Some(bytes) = settings.max_held_bytes {
             gateway = gateway.max_held_bytes(bytes);
         }
