@@ -8,6 +8,7 @@
 //! ```
 
 mod answer;
+mod child;
 mod guard;
 mod headers;
 mod listen;
@@ -59,6 +60,10 @@ pub struct Error {
 impl Error {
     fn new(code: &'static str, message: impl Display) -> Self {
         Self { code, message: message.to_string() }
+    }
+
+    fn of_signals(error: std::io::Error) -> Self {
+        Self::new("io", format_args!("cannot listen for signals: {error}"))
     }
 }
 

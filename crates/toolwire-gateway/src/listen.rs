@@ -3,6 +3,7 @@
 use std::convert::Infallible;
 use std::io;
 use std::net::{SocketAddr, ToSocketAddrs};
+use std::pin::pin;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -31,8 +32,24 @@ impl Settings {
     ///
     /// When the upstream's URL is unusable, or the address cannot be listened on.
     pub fn serve(self) -> Result<(), Error> {
-        // Each stream takes two descriptors, and the usual allowance is 1,024.
-        _ = rlimit::increase_nofile_limit(u64::MAX);
+        self.listen(async |server| {
+            let mut signals = Signals::new().map_err(Error::of_signals)?;
+            say(format_args!("listening on http://{}", server.address));
+            let (running, ()) = server.accept_until(signals.next()).await;
+            say("stopping when the running answers have ended; a second signal stops at once");
+            tokio::select! {
+                () = running.shutdown() => {}
+                () = signals.next() => {}
+            }
+            Ok(())
+        })
+    }
+
+    /// Binds the address and runs `work`. Answers that still run after that are cut off.
+    pub(crate) fn listen<T>(
+        self,
+        work: impl AsyncFnOnce(Server) -> Result<T, Error>,
+    ) -> Result<T, Error> {
         let address = self.listen.clone();
         let failure = |error: io::Error| {
             Error::new("io", format_args!("cannot listen on {address}: {error}"))
@@ -42,13 +59,10 @@ impl Settings {
         let runtime =
             runtime.thread_stack_size(STACK_BYTES).enable_all().build().map_err(failure)?;
         let outcome = runtime.block_on(async {
-            let (signals, listener) =
-                (Signals::new().map_err(failure)?, bind(&address).map_err(failure)?);
-            let own = listener.local_addr().map_err(failure)?;
-            relay.upstream.refuse_to_be(own)?;
-            say(format_args!("listening on http://{own}"));
-            accept(listener, relay, signals).await;
-            Ok(())
+            let listener = bind(&address).map_err(failure)?;
+            let address = listener.local_addr().map_err(failure)?;
+            relay.upstream.refuse_to_be(address)?;
+            work(Server { address, listener, relay }).await
         });
         runtime.shutdown_timeout(Duration::from_secs(1));
         outcome
@@ -64,34 +78,44 @@ fn bind(address: &str) -> io::Result<TcpListener> {
     socket.listen(BACKLOG)
 }
 
-async fn accept(listener: TcpListener, relay: Arc<Relay>, mut signals: Signals) {
-    let (mut http, running) = (http1::Builder::new(), GracefulShutdown::new());
-    http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(BUFFER_BYTES);
-    loop {
-        let accepted = tokio::select! {
-            accepted = listener.accept() => accepted,
-            () = signals.next() => break,
-        };
-        let Ok((stream, _)) =
-            accepted.inspect_err(|error| say(format_args!("cannot take a connection: {error}")))
-        else {
-            // Most likely there is no descriptor left, until some connection ends.
-            tokio::time::sleep(Duration::from_millis(100)).await;
-            continue;
-        };
-        _ = stream.set_nodelay(true);
-        let (relay, own) = (Arc::clone(&relay), stream.local_addr().ok().map(|own| own.ip()));
-        let service = service_fn(move |request| {
-            let relay = Arc::clone(&relay);
-            async move { Ok::<_, Infallible>(relay.respond(request, own).await) }
-        });
-        tokio::spawn(running.watch(http.serve_connection(TokioIo::new(stream), service)));
-    }
-    drop(listener);
-    say("stopping when the running answers have ended; a second signal stops at once");
-    tokio::select! {
-        () = running.shutdown() => {}
-        () = signals.next() => {}
+/// A bound address. Connections wait there until they are accepted.
+pub(crate) struct Server {
+    pub(crate) address: SocketAddr,
+    listener: TcpListener,
+    relay: Arc<Relay>,
+}
+
+impl Server {
+    /// Gives the connections that are still open, and the output of `end`.
+    pub(crate) async fn accept_until<T>(
+        self,
+        end: impl Future<Output = T>,
+    ) -> (GracefulShutdown, T) {
+        // Each stream takes two descriptors, and the usual allowance is 1,024.
+        _ = rlimit::increase_nofile_limit(u64::MAX);
+        let (Self { listener, relay, .. }, mut end) = (self, pin!(end));
+        let (mut http, running) = (http1::Builder::new(), GracefulShutdown::new());
+        http.timer(TokioTimer::new()).header_read_timeout(IDLE).max_buf_size(BUFFER_BYTES);
+        loop {
+            let accepted = tokio::select! {
+                accepted = listener.accept() => accepted,
+                output = &mut end => return (running, output),
+            };
+            let Ok((stream, _)) = accepted
+                .inspect_err(|error| say(format_args!("cannot take a connection: {error}")))
+            else {
+                // Most likely there is no descriptor left, until some connection ends.
+                tokio::time::sleep(Duration::from_millis(100)).await;
+                continue;
+            };
+            _ = stream.set_nodelay(true);
+            let (relay, own) = (Arc::clone(&relay), stream.local_addr().ok().map(|own| own.ip()));
+            let service = service_fn(move |request| {
+                let relay = Arc::clone(&relay);
+                async move { Ok::<_, Infallible>(relay.respond(request, own).await) }
+            });
+            tokio::spawn(running.watch(http.serve_connection(TokioIo::new(stream), service)));
+        }
     }
 }
 
