@@ -9,6 +9,8 @@ pub(crate) enum Status {
     Done,
     /// The output is there, but a tool or a call in it failed.
     SomethingFailed,
+    /// The exit status of a client that `serve` started.
+    OfClient(u8),
 }
 
 impl Status {

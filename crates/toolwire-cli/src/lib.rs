@@ -9,6 +9,7 @@ mod failure;
 mod findings;
 mod input;
 mod judge;
+mod launch;
 mod lines;
 mod report;
 mod selection;
@@ -37,6 +38,7 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     match outcome {
         Ok(Status::Done) | Err(Failure::ClosedPipe) => 0,
         Ok(Status::SomethingFailed) => 1,
+        Ok(Status::OfClient(status)) => status,
         Err(failure) => {
             failure.print();
             2

@@ -166,6 +166,7 @@ pub(crate) struct ServeArgs {
     pub(crate) wire: WireArgs,
     /// The address to listen on; port 0 picks a free one
     #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8642")]
+    #[arg(default_value_if("client", clap::builder::ArgPredicate::IsPresent, "127.0.0.1:0"))]
     pub(crate) listen: String,
     /// Ask the model again with feedback, up to so many times, before the client gets a wrong call
     #[arg(long, value_name = "N", default_value_t = 0)]
@@ -201,6 +202,12 @@ pub(crate) struct ServeArgs {
     pub(crate) keep_alive: u32,
     #[command(flatten)]
     pub(crate) limits: LimitArgs,
+    /// Give the client the upstream's key from this environment variable, in place of a dummy
+    #[arg(long, value_name = "VARIABLE", requires = "client")]
+    pub(crate) key_env: Option<String>,
+    /// Start this program, such as claude or codex, and serve it on a free port until it ends
+    #[arg(last = true, value_name = "CLIENT")]
+    pub(crate) client: Vec<std::ffi::OsString>,
 }
 
 #[derive(Args)]

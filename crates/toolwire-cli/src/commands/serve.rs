@@ -8,6 +8,7 @@ use toolwire_gateway::Settings;
 
 use crate::args::{ServeArgs, TargetArgs};
 use crate::failure::{Failure, Status};
+use crate::launch::Launch;
 
 pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
     let options = args.checks.apply(args.wire.options(&args.limits));
@@ -47,6 +48,12 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         keep_alive: Duration::from_secs(args.keep_alive.into()),
         log: args.log.as_deref().map(super::open_log).transpose()?,
     };
+    if let Some((program, arguments)) = args.client.split_first() {
+        let key_variable = args.key_env.as_deref();
+        let launch =
+            Launch { program, arguments, key_variable, upstream_api: None, upstream_model: None };
+        return launch.run(settings);
+    }
     settings.serve().map_err(|error| Failure::new(error.code, error))?;
     Ok(Status::Done)
 }

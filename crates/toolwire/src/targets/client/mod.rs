@@ -85,6 +85,11 @@ impl Client {
         self.name
     }
 
+    /// Its profile as TOML, for the `[launch]` table, which only the command reads.
+    pub fn profile_text(&self) -> &'static str {
+        self.profile.text
+    }
+
     /// The name that it gives in its `clientInfo`.
     pub fn introduction(&self) -> String {
         self.filled(&self.profile.introduction)

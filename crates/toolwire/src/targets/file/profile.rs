@@ -12,10 +12,20 @@ use crate::targets::names::Class;
 use crate::targets::{Capabilities, Target};
 use crate::util::Text;
 
-const HEAD_KEYS: &[&str] =
-    &["aliases", "introduces-as", "prefix", "usual-targets", "default", "sources", "naming", "api"];
+const HEAD_KEYS: &[&str] = &[
+    "aliases",
+    "introduces-as",
+    "prefix",
+    "usual-targets",
+    "default",
+    "sources",
+    "naming",
+    "api",
+    "launch",
+];
 
 pub(in crate::targets) struct Profile {
+    pub(in crate::targets) text: &'static str,
     pub(in crate::targets) aliases: Vec<String>,
     /// The name in its `clientInfo`.
     pub(in crate::targets) introduction: String,
@@ -50,6 +60,7 @@ impl Profile {
         let default = default.with("version", Value::integer(VERSION as u64));
         let default = File::from_table(&default.with("name", default["extends"].clone()), "")?;
         Ok(Self {
+            text,
             aliases: root.get("aliases").map_or(Ok(Vec::new()), strings)?,
             introduction: string(&root["introduces-as"])?.to_owned(),
             prefix: string(&root["prefix"])?.to_owned(),
