@@ -18,9 +18,8 @@ impl Settings {
         self,
         client: impl FnOnce(SocketAddr) -> Command,
     ) -> Result<ExitStatus, Error> {
-        // It outlives the server, which logs the requests that are cut off at its end.
-        #[cfg(unix)]
-        let mut _silence = None;
+        // A line of the log would break the client's screen.
+        crate::log::keep_quiet();
         self.listen(async |server| {
             // Before the start, so that no signal can leave the client without its gateway.
             let mut signals = Signals::new().map_err(Error::of_signals)?;
@@ -29,11 +28,6 @@ impl Settings {
             let failure =
                 |error: io::Error| Error::new("io", format_args!("cannot run {program}: {error}"));
             let mut child = tokio::process::Command::from(command).spawn().map_err(failure)?;
-            // After the start, so that the client has inherited the real standard error.
-            #[cfg(unix)]
-            {
-                _silence = Silence::begin().ok();
-            }
             let (_, status) = server.accept_until(signals.wait_for(&mut child)).await;
             status.map_err(failure)
         })
@@ -87,28 +81,5 @@ impl Signals {
 
     async fn wait_for(&mut self, child: &mut Child) -> io::Result<ExitStatus> {
         child.wait().await
-    }
-}
-
-/// Discards this process's standard error while it lives, since a line of the log would break the
-/// client's screen.
-#[cfg(unix)]
-struct Silence {
-    original: std::os::fd::OwnedFd,
-}
-
-#[cfg(unix)]
-impl Silence {
-    fn begin() -> io::Result<Self> {
-        let original = rustix::stdio::stderr().try_clone_to_owned()?;
-        rustix::stdio::dup2_stderr(std::fs::File::options().write(true).open("/dev/null")?)?;
-        Ok(Self { original })
-    }
-}
-
-#[cfg(unix)]
-impl Drop for Silence {
-    fn drop(&mut self) {
-        _ = rustix::stdio::dup2_stderr(&self.original);
     }
 }

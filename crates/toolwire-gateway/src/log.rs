@@ -135,7 +135,16 @@ impl Drop for Record {
     }
 }
 
+static IS_QUIET: AtomicBool = AtomicBool::new(false);
+
+/// From now on, this process's server prints nothing.
+pub(crate) fn keep_quiet() {
+    IS_QUIET.store(true, Ordering::Relaxed);
+}
+
 /// Prints one line to standard error, with control characters escaped.
 pub(crate) fn say(message: impl Display) {
-    _ = io::stderr().write_all((inert(&message.to_string()) + "\n").as_bytes());
+    if !IS_QUIET.load(Ordering::Relaxed) {
+        _ = io::stderr().write_all((inert(&message.to_string()) + "\n").as_bytes());
+    }
 }

@@ -49,9 +49,13 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         log: args.log.as_deref().map(super::open_log).transpose()?,
     };
     if let Some((program, arguments)) = args.client.split_first() {
-        let key_variable = args.key_env.as_deref();
-        let launch =
-            Launch { program, arguments, key_variable, upstream_api: None, upstream_model: None };
+        let launch = Launch {
+            program,
+            arguments,
+            key_variable: args.key_env.as_deref(),
+            upstream_api: args.upstream_api,
+            upstream_model: args.upstream_model.as_deref(),
+        };
         return launch.run(settings);
     }
     settings.serve().map_err(|error| Failure::new(error.code, error))?;
