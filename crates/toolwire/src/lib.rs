@@ -91,6 +91,8 @@ mod run;
 
 mod text_calls;
 
+mod search;
+
 mod exchange;
 
 mod probe;

@@ -177,6 +177,12 @@ pub(crate) struct ServeArgs {
     /// Offer tools in the system text, for a model or server with no tool API; implies --text-calls
     #[arg(long)]
     pub(crate) prompt_tools: bool,
+    /// Past so many tools, hide the largest families of them behind a search
+    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
+    pub(crate) max_tools: Option<u32>,
+    /// Never hide this tool behind the search; may be repeated
+    #[arg(long, value_name = "NAME", value_delimiter = ',')]
+    pub(crate) keep_tool: Vec<String>,
     /// Send this tool's calls piece by piece, for a framework whose output is a call; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(crate) stream_tool: Vec<String>,

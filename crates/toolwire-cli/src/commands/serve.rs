@@ -18,6 +18,7 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
         .text_calls(args.text_calls)
         .prompt_tools(args.prompt_tools)
         .streamed_tools(args.stream_tool)
+        .kept_tools(args.keep_tool)
         .thinking(!args.no_thinking)
         .max_held_bytes(args.max_held_bytes);
     if let Some(api) = args.upstream_api {
@@ -28,6 +29,9 @@ pub(crate) fn serve(args: ServeArgs) -> Result<Status, Failure> {
     }
     if let Some(tokens) = args.max_output_tokens {
         gateway = gateway.max_output_tokens(tokens as usize);
+    }
+    if let Some(count) = args.max_tools {
+        gateway = gateway.max_tools(count as usize);
     }
     let TargetArgs { target, provider, model } = &args.wire.target;
     // The upstream is the provider, unless it only stands in front of one.

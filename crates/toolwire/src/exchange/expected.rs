@@ -40,8 +40,10 @@ pub(super) struct Expected {
     pub(super) streamed_tools: Arc<[String]>,
     /// Whether reasoning holds only after the very messages that came before it.
     pub(super) binds_reasoning: bool,
-    /// Whether the conversation can go on after an attempt that the client has not seen.
-    pub(super) allows_hidden_attempts: bool,
+    /// Why the conversation could not go on after an attempt that the client has not seen.
+    pub(super) bar_to_hidden_attempts: Option<&'static str>,
+    /// Whether the model is offered the exchange's own search.
+    pub(super) has_search: bool,
     pub(super) turn_count: usize,
     pub(super) output: Option<Output>,
     /// Whether only the prompt asks for that output.

@@ -46,6 +46,8 @@ pub struct Gateway {
     pub(super) reads_text_calls: bool,
     pub(super) prompts_tools: bool,
     pub(super) streamed_tools: Arc<[String]>,
+    pub(super) max_tools: Option<usize>,
+    pub(super) kept_tools: Arc<[String]>,
     pub(super) max_held_bytes: usize,
     pub(super) cache: Cache,
 }
@@ -65,6 +67,8 @@ impl Gateway {
             reads_text_calls: false,
             prompts_tools: false,
             streamed_tools: Arc::default(),
+            max_tools: None,
+            kept_tools: Arc::default(),
             max_held_bytes: limits::HELD_BYTES,
             cache: Cache::default(),
         }
@@ -145,6 +149,22 @@ impl Gateway {
     /// whose output is a call. Such a call cannot be withheld, so name no tool that acts.
     pub fn streamed_tools(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
         Self { streamed_tools: names.into_iter().map(Into::into).collect(), ..self }
+    }
+
+    /// Past so many tools, hides the largest families of them behind a search that the exchange answers
+    /// itself. Unless set, that happens only past a limit that the provider is known to have.
+    pub fn max_tools(self, count: usize) -> Self {
+        // The search and one tool that it has found.
+        Self { max_tools: Some(count.max(2)), cache: Cache::default(), ..self }
+    }
+
+    /// Never hides these tools behind that search.
+    pub fn kept_tools(self, names: impl IntoIterator<Item = impl Into<String>>) -> Self {
+        Self {
+            kept_tools: names.into_iter().map(Into::into).collect(),
+            cache: Cache::default(),
+            ..self
+        }
     }
 
     /// Bounds what one exchange holds back of an answer. It is 64 MiB unless set, and at most 256.

@@ -31,6 +31,10 @@ pub struct Report {
     pub(super) errors: Vec<Error>,
     pub(super) outcomes: Vec<Outcome>,
     pub(super) has_unread_call: bool,
+    pub(super) hidden_tools: usize,
+    /// Why too many tools were not hidden.
+    pub(super) bar_to_search: Option<&'static str>,
+    pub(super) searches: usize,
     pub(super) retries: usize,
     /// The input and the output of all attempts.
     pub(super) tokens: [u64; 2],
@@ -41,6 +45,8 @@ pub struct Report {
 pub struct Outcome {
     pub(super) tool: Option<String>,
     pub(super) is_output: bool,
+    /// Whether it calls the exchange's own search.
+    pub(super) is_search: bool,
     pub(super) fate: Fate,
     pub(super) repairs: Vec<Repair>,
     pub(super) error: Option<Error>,
@@ -76,6 +82,9 @@ impl Report {
             errors: Vec::new(),
             outcomes: Vec::new(),
             has_unread_call: false,
+            hidden_tools: 0,
+            bar_to_search: None,
+            searches: 0,
             retries: 0,
             tokens: [0; 2],
         }
@@ -104,7 +113,9 @@ impl Report {
     /// How many functions were compiled.
     pub fn tool_count(&self) -> usize {
         self.tools.as_ref().map_or(0, |tools| {
-            tools.compiled.iter().filter(|tool| tools.kind_of(tool) == ToolKind::Function).count()
+            let functions =
+                tools.compiled.iter().filter(|tool| tools.kind_of(tool) == ToolKind::Function);
+            functions.count() - usize::from(tools.hiding.is_some())
         })
     }
 
@@ -136,7 +147,17 @@ impl Report {
         self.has_unread_call
     }
 
-    /// How many times the model was asked again.
+    /// How many tools the first attempt had behind the [exchange's own search](crate::Gateway::max_tools).
+    pub fn hidden_tools(&self) -> usize {
+        self.hidden_tools
+    }
+
+    /// How many attempts ended in that search.
+    pub fn searches(&self) -> usize {
+        self.searches
+    }
+
+    /// How many times the model was asked again after something wrong.
     pub fn retries(&self) -> usize {
         self.retries
     }
@@ -179,7 +200,14 @@ impl Report {
 
 impl Outcome {
     pub(super) fn new(fate: Fate) -> Self {
-        Self { tool: None, is_output: false, fate, repairs: Vec::new(), error: None }
+        Self {
+            tool: None,
+            is_output: false,
+            is_search: false,
+            fate,
+            repairs: Vec::new(),
+            error: None,
+        }
     }
 
     /// The client's name for the tool, if the request declared it.
@@ -211,6 +239,11 @@ impl fmt::Display for Report {
             1 => "1 tool".to_owned(),
             count => format!("{count} tools"),
         }));
+        if self.hidden_tools + self.searches > 0 {
+            let searches = if self.searches == 1 { "search" } else { "searches" };
+            parts.push(format!("{} hidden, {} {searches}", self.hidden_tools, self.searches));
+        }
+        parts.extend(self.bar_to_search.map(|why| format!("none hidden, since {why}")));
         parts.extend(self.output_schema.as_ref().map(|_| "an output schema".to_owned()));
         parts.extend(self.errors().map(|error| match error.tool() {
             Some(tool) if self.tools.is_some() => format!("left out {tool} ({})", error.code()),
@@ -228,9 +261,12 @@ impl fmt::Display for Report {
             counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
         parts.extend((!counts.is_empty()).then(|| format!("history: {}", counts.join(", "))));
         parts.extend(self.outcomes.iter().map(Outcome::to_string));
-        if self.retries > 0 {
+        if self.retries + self.searches > 0 {
             let [input, output] = self.tokens;
-            parts.push(format!("{} attempts took {input} + {output} tokens", self.retries + 1));
+            parts.push(format!(
+                "{} attempts took {input} + {output} tokens",
+                self.retries + self.searches + 1
+            ));
         }
         match (self.api, self.target()) {
             (Some(api), Some(target)) => {
@@ -276,7 +312,7 @@ impl fmt::Debug for Report {
     }
 }
 
-/// `{"api", "upstream_api", "target", "tools", "errors", "always_empty", "left_out", "history", "calls", "unread_call", "output", "retries",
+/// `{"api", "upstream_api", "target", "tools", "hidden_tools", "searches", "no_search_since", "errors", "always_empty", "left_out", "history", "calls", "unread_call", "output", "retries",
 /// "input_tokens", "output_tokens"}`
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
@@ -285,6 +321,9 @@ impl Serialize for Report {
             "upstream_api": self.upstream_api.map(Api::as_str),
             "target": self.target(),
             "tools": self.tool_count(),
+            "hidden_tools": self.hidden_tools,
+            "searches": self.searches,
+            "no_search_since": self.bar_to_search,
             "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
             "always_empty": self.always_empty(),
             "left_out": self.left_out,

@@ -1,21 +1,24 @@
-//! What the model is told of an attempt that went wrong.
+//! What the model is told of an attempt that went wrong, or that searched for tools.
 
 use crate::api::common::results::Placer;
-use crate::conversation::{Answer, Node, Part, Role, Stop, Turn};
-use crate::exchange::{Expected, Outcome};
+use crate::conversation::{Answer, Call, Node, Part, Role, StandIn, Stop, Turn};
+use crate::exchange::{Expected, Fate, Outcome};
 use crate::json::Value;
 use crate::result::ToolResult;
 
 const NOT_RUN: &str = "this call was not run, because another of the same turn was wrong. Send it again with that one.";
 
-/// The attempt and its feedback, as turns for the next request. It is `None` if nothing went wrong, or
-/// if asking again would not help or would break the conversation.
+const NOT_RUN_BESIDE_SEARCH: &str =
+    "this call was not run, because the same turn searched for tools. Send it again.";
+
+/// The attempt and its feedback, as turns for the next request. It is `None` if
+/// asking again would not help or would break the conversation.
 pub(super) fn turns(
     answer: &Answer,
     outcomes: &[Outcome],
     expected: &Expected,
 ) -> Option<Vec<Node<Turn>>> {
-    let wrong = outcomes.iter().find(|outcome| outcome.error.is_some())?;
+    let wrong = outcomes.iter().find(|outcome| outcome.error.is_some() || outcome.is_search)?;
     let has_ended_well =
         answer.failure().is_none() && matches!(answer.stop(), Some(Stop::Finished | Stop::Length));
     let may_help =
@@ -37,15 +40,28 @@ pub(super) fn turns(
         return Some(turns);
     }
     let mut placer = Placer::for_text(format.rules());
-    let results = answer.calls().zip(outcomes.iter().filter(|outcome| !outcome.is_output)).map(
-        |(call, outcome)| {
-            let result = outcome
-                .error()
-                .map_or_else(|| ToolResult::failure(NOT_RUN), ToolResult::from_error);
-            placer.answer(call, &result, usize::MAX)
-        },
-    );
-    let results = results.collect();
+    let not_run = if wrong.is_search { NOT_RUN_BESIDE_SEARCH } else { NOT_RUN };
+    let result = |(call, outcome): (&Call, &Outcome)| {
+        let result =
+            match (expected.tools.as_ref().and_then(|tools| tools.search(call)), outcome.error()) {
+                (Some(found), _) => ToolResult::text(found),
+                // The history cannot hold arguments that do not parse.
+                (_, Some(error)) if outcome.fate == Fate::Withheld => {
+                    let (tool, text) = (call.tool.name.clone(), call.arguments.clone());
+                    ToolResult::failure(
+                        StandIn { tool, error: error.feedback().into(), text }.reason().as_str(),
+                    )
+                }
+                (_, Some(error)) => ToolResult::from_error(error),
+                (_, None) => ToolResult::failure(not_run),
+            };
+        placer.answer(call, &result, usize::MAX)
+    };
+    let results = answer
+        .calls()
+        .zip(outcomes.iter().filter(|outcome| !outcome.is_output))
+        .map(result)
+        .collect();
     turns.extend(placer.turns(results));
     Some(turns)
 }

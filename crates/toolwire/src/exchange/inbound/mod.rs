@@ -42,8 +42,8 @@ pub(super) struct Inbound {
 
 impl Inbound {
     pub(super) fn new(expected: Expected, original: Original, gateway: &Gateway) -> Self {
-        let retry =
-            Retry::new(original, if expected.allows_hidden_attempts { gateway.retries } else { 0 });
+        let retries = if expected.bar_to_hidden_attempts.is_none() { gateway.retries } else { 0 };
+        let retry = Retry::new(original, retries, expected.has_search);
         let expected = Arc::new(expected);
         Self {
             attempt: Attempt::first(expected.clone(), retry.is_possible()),
@@ -231,7 +231,9 @@ impl Inbound {
             .chain(self.attempt.notes.outcomes.iter().cloned())
             .collect();
         report.has_unread_call = self.attempt.notes.has_unread_call;
-        (report.retries, report.tokens) = (self.attempt.number, self.all_tokens());
+        report.searches = self.retry.searches;
+        (report.retries, report.tokens) =
+            (self.attempt.number.saturating_sub(report.searches), self.all_tokens());
     }
 
     fn all_tokens(&self) -> [u64; 2] {

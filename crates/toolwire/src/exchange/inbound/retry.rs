@@ -1,4 +1,4 @@
-//! Decides whether the model is asked again, and holds back what the client must then not see.
+//! Decides whether the model is asked again, after something wrong or after a search, and holds back what the client must then not see.
 //!
 //! The rest of a wrong attempt is kept until the next has said something, so that the client can still
 //! get it if the retry fails.
@@ -12,9 +12,15 @@ use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::outbound::{Original, Rewritten};
 use crate::exchange::{Expected, Fate, Outcome};
 
+/// The searches that are answered in one request.
+const MOST_SEARCHES: usize = 4;
+
 pub(super) struct Retry {
     left: usize,
-    /// It is kept only while a retry is left.
+    has_search: bool,
+    /// How many attempts have ended in the exchange's own search.
+    pub(super) searches: usize,
+    /// It is kept only while another attempt may be made.
     original: Option<Original>,
     /// The earlier attempts and their feedback.
     hidden: Vec<Node<Turn>>,
@@ -37,11 +43,13 @@ struct Fallback {
 }
 
 impl Retry {
-    pub(super) fn new(original: Original, left: usize) -> Self {
+    pub(super) fn new(original: Original, left: usize, has_search: bool) -> Self {
         let (hidden, due, fallback, opening, outcomes, held_bytes) = Default::default();
         Self {
             left,
-            original: (left > 0).then_some(original),
+            has_search,
+            searches: 0,
+            original: (left > 0 || has_search).then_some(original),
             hidden,
             due,
             fallback,
@@ -142,14 +150,27 @@ impl Retry {
         let Some((original, answer)) = self.original.as_ref().zip(attempt.answer()) else {
             return false;
         };
+        let is_search = attempt.notes.outcomes.iter().any(|outcome| outcome.is_search)
+            && self.searches < MOST_SEARCHES;
+        if !is_search
+            && !(self.is_possible()
+                && attempt.notes.outcomes.iter().any(|outcome| outcome.error.is_some()))
+        {
+            return false;
+        }
         let Some(turns) = feedback::turns(answer, &attempt.notes.outcomes, &attempt.expected)
         else {
             return false;
         };
         self.hidden.extend(turns);
         if let Ok(Rewritten { body: Some(body), expected, .. }) = original.rewrite(&self.hidden) {
-            (self.due, self.left) = (Some((body, expected)), self.left - 1);
-            self.original.take_if(|_| self.left == 0);
+            self.due = Some((body, expected));
+            if is_search {
+                self.searches += 1
+            } else {
+                self.left -= 1
+            }
+            self.original.take_if(|_| self.left == 0 && !self.has_search);
         }
         self.is_due()
     }
@@ -173,7 +194,9 @@ impl Retry {
     pub(super) fn earlier_outcomes(&self) -> impl Iterator<Item = Outcome> {
         let outcomes =
             self.outcomes.iter().chain(self.fallback.iter().flat_map(|own| &own.outcomes));
-        outcomes.map(|outcome| Outcome { fate: Fate::Retried, ..outcome.clone() })
+        outcomes
+            .filter(|outcome| !outcome.is_search)
+            .map(|outcome| Outcome { fate: Fate::Retried, ..outcome.clone() })
     }
 }
 

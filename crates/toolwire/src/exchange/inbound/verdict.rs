@@ -23,6 +23,17 @@ pub(super) fn judge(
 ) -> Verdict {
     let mut verdict =
         Verdict { call: given.clone(), stand_in: None, outcome: Outcome::new(Fate::Unchanged) };
+    // Where no hidden attempt can answer a search, the client's answer to a stand-in brings the model back.
+    if let Some(found) = tools.search(given) {
+        let (tool, error) =
+            (given.tool.name.clone(), format!("the search took a turn of its own. {found}").into());
+        let stand_in = Some(StandIn { tool, error, text: given.arguments.clone() });
+        return Verdict {
+            stand_in,
+            outcome: Outcome { is_search: true, ..Outcome::new(Fate::Withheld) },
+            ..verdict
+        };
+    }
     if tools.compiled.is_built_in(&given.tool) || given.toolset_name().is_some() {
         verdict.outcome.tool = given.toolset_name().is_none().then(|| given.name().to_owned());
         // Whatever its tool, a call that was cut off must not run.

@@ -54,6 +54,11 @@ impl Destination<'_> {
         }
     }
 
+    /// The number of tools past which some are hidden. In a prompt, the provider's limit does not apply.
+    pub(super) fn most_tools(&self) -> Option<usize> {
+        self.gateway.max_tools.or(self.demands().most_tools.filter(|_| !self.gateway.prompts_tools))
+    }
+
     /// Whether a kind of tool stays as it is. In translation and in a prompt, every tool is a plain function.
     pub(super) fn keeps(&self, feature: Feature) -> bool {
         !self.gateway.prompts_tools && !self.is_translated() && !self.demands().refuses(feature)

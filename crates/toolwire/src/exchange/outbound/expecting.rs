@@ -17,11 +17,17 @@ impl Expected {
         let is_streamed = *is_streamed;
         // A router's target may not be that of its model.
         let binds = |target: &Target| target.demands(to.api).refuses(Feature::MovedReasoning);
-        let binds_reasoning = gateway.retries > 0
-            && (binds(to.target()) || binds(&Target::for_model(&request.model)));
-        let breaks_conversation = storage.keeps_attempts
-            || (is_streamed && storage.keeps_answer)
-            || (binds_reasoning && thinking.is_on == Some(true));
+        let count = request.tool_lists().map(|list| list.tools.len()).sum();
+        let may_ask_again = gateway.retries > 0 || to.most_tools().is_some_and(|most| most < count);
+        let binds_reasoning =
+            may_ask_again && (binds(to.target()) || binds(&Target::for_model(&request.model)));
+        let bar_to_hidden_attempts =
+            if storage.keeps_attempts || (is_streamed && storage.keeps_answer) {
+                Some("the provider stores each answer")
+            } else {
+                (binds_reasoning && thinking.is_on == Some(true))
+                    .then_some("the model's thinking is bound to its tools")
+            };
         Self {
             format: to.format,
             client: to.client.model().unwrap_or(to.format),
@@ -39,7 +45,8 @@ impl Expected {
             has_unseen_tools: !gateway.prompts_tools && storage.has_tools,
             reads_text_calls: gateway.reads_text_calls || gateway.prompts_tools,
             is_prompted: gateway.prompts_tools,
-            allows_hidden_attempts: !breaks_conversation,
+            bar_to_hidden_attempts,
+            has_search: false,
             turn_count: request.turns.len(),
             tools: None,
             offered: None,

@@ -103,7 +103,6 @@ impl Original {
         let is_about_tools = has_calls || request.tool_lists().next().is_some();
         let tools = tools::compile(&mut request, &to, &mut changes)?;
         check_tools(&request, tools.as_deref(), &to, &mut report)?;
-        report.errors.extend(tools::check_count(&request, &to));
         let compiled = tools.as_ref().map(|tools| &*tools.compiled);
         if to.is_translated() {
             convert_history(&mut request, compiled, to.recipient(), &mut changes)?;
@@ -112,6 +111,15 @@ impl Original {
             mend(&mut request, compiled, to.recipient(), &mut changes);
         }
         request.turns.extend_from_slice(hidden);
+        if let Some((hiding, compiled)) =
+            tools.as_ref().and_then(|tools| tools.hiding.as_ref()).zip(compiled)
+        {
+            report.bar_to_search = expected.bar_to_hidden_attempts;
+            expected.has_search = report.bar_to_search.is_none();
+            if expected.has_search {
+                report.hidden_tools = hiding.apply(&mut request, compiled);
+            }
+        }
 
         let output = output::compile(&mut request, &to).unwrap_or_else(|error| {
             report.errors.push(error);
@@ -128,6 +136,7 @@ impl Original {
             fit(&mut request, to.recipient(), &mut changes);
         }
 
+        report.errors.extend(tools::check_count(&request, &to));
         let written = to.write(&request, is_about_tools);
         given.check_read_whole().map_err(Error::from)?;
         (report.changes, report.left_out) = (changes.list, changes.left_out);

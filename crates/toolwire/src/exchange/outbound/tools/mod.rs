@@ -2,7 +2,9 @@
 
 mod cache;
 mod deferred;
+mod families;
 mod free_text;
+mod hiding;
 mod toolset;
 
 use std::mem;
@@ -17,6 +19,7 @@ use crate::targets::Feature;
 pub(in crate::exchange) use cache::Cache;
 pub(in crate::exchange) use deferred::lower as lower_deferred;
 pub(super) use free_text::as_function;
+use hiding::Hiding;
 use toolset::Offer;
 pub(in crate::exchange) use toolset::Toolset;
 

@@ -4,9 +4,9 @@ use std::sync::Arc;
 
 use foldhash::{HashMap, HashSet};
 
-use super::{deferred, free_text};
+use super::{Hiding, deferred, free_text};
 use crate::api::common::tools::FunctionDeclaration;
-use crate::conversation::{Renames, Tool, ToolKind, ToolList, ToolName};
+use crate::conversation::{Call, Renames, Tool, ToolKind, ToolList, ToolName};
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode};
 use crate::exchange::outbound::Destination;
 use crate::facade::{CompiledTool, CompiledTools, Compiler};
@@ -27,6 +27,8 @@ pub(in crate::exchange) struct Toolset {
     /// The names of the maker's own tools that are left out, since the provider has another API.
     pub(super) built_in: Vec<String>,
     pub(super) has_server_search: bool,
+    /// `None` unless there are more tools than the model can take.
+    pub(in crate::exchange) hiding: Option<Hiding>,
     /// What is sent for each tool of each list.
     pub(super) offers: Vec<Vec<Offer>>,
     pub(super) renames: Renames,
@@ -50,6 +52,17 @@ pub(super) enum Offer {
     Foreign,
 }
 
+impl Offer {
+    /// The name and the declaration under which this tool is offered.
+    pub(super) fn sent<'a>(&'a self, tool: &'a Tool) -> (&'a ToolName, &'a Value) {
+        if let Self::Changed { name, json, .. } = self {
+            (name, json)
+        } else {
+            (&tool.name, &tool.json)
+        }
+    }
+}
+
 impl Toolset {
     pub(super) fn new(lists: &[&ToolList], to: &Destination<'_>) -> Result<Self, Error> {
         let (layout, options) = (to.client.layout(), &to.gateway.options);
@@ -66,10 +79,12 @@ impl Toolset {
             sources.push((list.place, Value::verbatim(text)));
             all.extend(tools);
         }
+        let offered = Vec::from_iter(all.iter().zip(offers.iter().flatten()));
+        let hiding = Hiding::new(&offered, &mut compiler, &new_group, to);
         let compiled = compiler.finish();
         let mut errors = compiled.errors().to_vec();
         let (mut renames, mut built_in, mut has_nameless) = (HashMap::default(), Vec::new(), false);
-        for (tool, offer) in all.iter().zip(offers.iter().flatten()) {
+        for (tool, offer) in offered {
             match (offer, tool.kind) {
                 (Offer::Changed { name, .. }, _) if name.name != tool.name.name => {
                     renames.insert(tool.name.name.clone(), Some(name.name.clone()));
@@ -103,6 +118,7 @@ impl Toolset {
             errors,
             has_nameless,
             built_in,
+            hiding,
             has_server_search: all.iter().any(|tool| tool.kind == ToolKind::ServerSearch),
             offers,
             renames: Arc::new(renames),
@@ -128,6 +144,13 @@ impl Toolset {
 
     pub(in crate::exchange) fn kind_of(&self, tool: &CompiledTool) -> ToolKind {
         self.declared(&tool.source_name()).map_or(ToolKind::Function, |own| own.kind)
+    }
+
+    /// The result of a call, if that is to the exchange's own search.
+    pub(in crate::exchange) fn search(&self, call: &Call) -> Option<String> {
+        let hiding =
+            self.hiding.as_ref().filter(|hiding| hiding.is_search(call, &self.compiled))?;
+        Some(hiding.answer(call, &self.compiled))
     }
 
     /// The client's list at this path of its request.
