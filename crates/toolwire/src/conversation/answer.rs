@@ -53,12 +53,7 @@ impl Answer {
 
     /// Its text, without reasoning and remarks.
     pub(crate) fn text(&self) -> String {
-        self.text_from(0)
-    }
-
-    /// Its text from the part at this position on.
-    pub(crate) fn text_from(&self, position: usize) -> String {
-        let texts = self.parts[position..].iter().filter(|part| matches!(***part, Part::Text(_)));
+        let texts = self.parts.iter().filter(|part| matches!(***part, Part::Text(_)));
         texts.filter_map(|part| part.prose()?.as_str()).collect()
     }
 

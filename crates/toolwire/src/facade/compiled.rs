@@ -217,6 +217,11 @@ impl Compiled {
         self.0.log.entries(ChangeCode::AlwaysEmpty).next().is_some()
     }
 
+    /// The properties at the root of its wire form, or null.
+    pub(crate) fn wire_properties(&self) -> &Value {
+        &self.schema().0["properties"]
+    }
+
     pub(crate) fn has_properties(&self) -> bool {
         self.0.has_properties
     }

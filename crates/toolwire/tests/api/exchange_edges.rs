@@ -44,7 +44,7 @@ fn an_example_inside_a_refusal_is_no_output() {
     let refusal =
         r#"I cannot say. It would look like {"count":1,"labels":null} but I have no data."#;
     let got = output_for(Api::OpenAiChat, false, &[Text(refusal)]);
-    assert_eq!(got, (refusal.to_owned(), Some(Fate::Unchanged)));
+    assert_eq!(got, (refusal.replace(r#","labels":null"#, ""), Some(Fate::Invalid)));
     let introduced = format!("Here it is: {WIRE}\nAnything else?");
     assert_eq!(output_for(Api::OpenAiChat, false, &[Text(&introduced)]).0, SOURCE);
 }

@@ -1,13 +1,14 @@
 //! Gives the client a structured output in its own form, as far as possible while it streams.
 
 use std::mem;
+use std::ops::Range;
 
 use super::output_verdict::{ForClient, judge};
 use crate::conversation::{Answer, Event, EventKind, Growth, Part, PartId};
 use crate::decode::StreamedText;
 use crate::exchange::{Expected, Fate, Outcome};
 use crate::facade::Output;
-use crate::json::{self, Json};
+use crate::json::{self, Braces, Json};
 
 #[derive(Default)]
 pub(super) struct OutputRestorer {
@@ -54,12 +55,19 @@ impl OutputRestorer {
         }
         let (mut out, ends) =
             (Vec::with_capacity(events.len()), events.iter().any(Event::ends_answer));
+        // A payload that brings a text and also ends it cannot go in two halves.
+        let last_end = events.iter().rfind(|event| ends_text(event)).cloned();
+        let is_restored =
+            expected.output.as_ref().is_some_and(|output| !output.compiled().is_verbatim());
         for mut event in events {
+            let waits = is_restored
+                && event.text().is_some()
+                && last_end.as_ref().is_some_and(|end| end.has_source_of(&event));
             let is_text = event
                 .part_id()
                 .and_then(|id| answer.part(id))
                 .is_some_and(|part| matches!(**part, Part::Text(_)));
-            if self.held.is_empty() && (!is_text || self.passes(&mut event, expected)) {
+            if self.held.is_empty() && (!is_text || (!waits && self.passes(&mut event, expected))) {
                 out.push(event);
             } else {
                 self.held_bytes += event.size();
@@ -84,10 +92,7 @@ impl OutputRestorer {
             return false;
         };
         let Some(text) = event.text().cloned() else {
-            let ends = matches!(
-                event.kind(),
-                EventKind::PartEnd(..) | EventKind::Delta(_, Growth::Repeat)
-            );
+            let ends = ends_text(event);
             if !ends && !compiled.is_verbatim() {
                 event.set_text("");
             }
@@ -111,34 +116,36 @@ impl OutputRestorer {
         self.is_prose || !self.streamed.is_in_doubt()
     }
 
+    /// An answer may have prose and several outputs, each in parts of its own. Only the last output's outcome counts.
     fn finish(&mut self, answer: &Answer, output: &Output, outcomes: &mut Vec<Outcome>) {
-        // The model may have written other text before it used one of the provider's own tools.
-        let last =
-            answer.parts.iter().rposition(|part| matches!(**part, Part::Text(_))).unwrap_or(0);
-        let (all, of_last) = (answer.text(), answer.text_from(last));
-        let earlier = &all[..all.len() - of_last.len()];
-        if earlier.is_empty() || all.parse::<Json>().is_ok() || output.decode(&of_last).is_err() {
-            return outcomes.extend(self.settle(&all, |_| true, answer, output));
+        let (passages, mut sent, mut outcome) = (passages(answer), mem::take(&mut self.sent), None);
+        for (number, (positions, text)) in passages.iter().enumerate() {
+            // Restored text never goes past its first part, but text that passes as it is may.
+            let length = if output.compiled().is_verbatim() {
+                text.len().min(sent.len())
+            } else {
+                sent.len()
+            };
+            self.sent = sent.drain(..length).collect();
+            let own = self.settle(text, positions, number + 1 == passages.len(), answer, output);
+            if outcome.is_none() || text.contains(['{', '[']) {
+                outcome = own.or(outcome);
+            }
         }
-        if earlier.parse::<Json>().is_ok()
-            || !output.compiled().is_verbatim() && !self.sent.is_empty()
-        {
-            self.settle(earlier, |position| position < last, answer, output);
-        }
-        self.sent.clear();
-        outcomes.extend(self.settle(&of_last, |position| position == last, answer, output));
+        outcomes.extend(outcome);
     }
 
-    /// Rewrites the held events of the parts that have this text, which `is_own` tells by their positions.
+    /// Rewrites the held events of the parts at these positions, which have this text.
     fn settle(
         &mut self,
         given: &str,
-        is_own: impl Fn(usize) -> bool,
+        positions: &Range<usize>,
+        is_last: bool,
         answer: &Answer,
         output: &Output,
     ) -> Option<Outcome> {
         let is_verbatim = output.compiled().is_verbatim();
-        let (for_client, mut outcome) = judge(given, answer, output);
+        let (for_client, mut outcome) = judge(given, is_last, answer, output);
         let sent = if is_verbatim { json::compact_start(&self.sent) } else { self.sent.clone() };
         let rest = match for_client {
             ForClient::Same if is_verbatim || sent.is_empty() => return outcome,
@@ -164,9 +171,9 @@ impl OutputRestorer {
         }
         if rest.is_some() || !is_verbatim {
             let is_own = |id: &PartId| {
-                answer
-                    .position(*id)
-                    .is_some_and(|at| is_own(at) && matches!(*answer.parts[at], Part::Text(_)))
+                answer.position(*id).is_some_and(|at| {
+                    positions.contains(&at) && matches!(*answer.parts[at], Part::Text(_))
+                })
             };
             self.replace_held(&rest.unwrap_or_default(), is_own);
         }
@@ -199,4 +206,35 @@ impl OutputRestorer {
             }
         }
     }
+}
+
+fn ends_text(event: &Event) -> bool {
+    matches!(event.kind(), EventKind::PartEnd(..) | EventKind::Delta(_, Growth::Repeat))
+}
+
+/// The answer's texts with the positions of their parts. A part joins the one before if that ends inside JSON.
+fn passages(answer: &Answer) -> Vec<(Range<usize>, String)> {
+    let (mut passages, mut braces) = (Vec::<(Range<usize>, String)>::new(), Braces::default());
+    for (position, part) in answer.parts.iter().enumerate() {
+        let Part::Text(text) = &**part else { continue };
+        let goes_on = |(_, earlier): &&mut (_, String)| {
+            braces.is_open()
+                || earlier.trim().is_empty()
+                || (earlier.starts_with(['[', '"']) && earlier.parse::<Json>().is_err())
+        };
+        match passages.last_mut().filter(goes_on) {
+            Some((positions, earlier)) => {
+                positions.end = position + 1;
+                *earlier += text.text();
+            }
+            None => {
+                passages.push((position..position + 1, text.text().to_owned()));
+                braces = Braces::default();
+            }
+        }
+        let text = text.text();
+        let start = if braces.is_open() { 0 } else { text.find('{').unwrap_or(text.len()) };
+        _ = text[start..].bytes().any(|byte| braces.closes(byte));
+    }
+    passages
 }
