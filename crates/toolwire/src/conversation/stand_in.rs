@@ -64,7 +64,7 @@ impl StandIn {
 
     /// The result for the model's history, with what it wrote if the arguments cannot show that.
     pub(crate) fn reason(&self) -> Text {
-        if is_object(&self.text) || self.text.trim().is_empty() {
+        if is_object(&self.text) || matches!(self.text.trim(), "" | "{") {
             return self.error.clone();
         }
         format!("{}\nThe call was not run. Its arguments were:\n{}", self.error, self.text).into()

@@ -122,7 +122,7 @@ impl Exchange {
     }
 
     /// For a retry that failed: the rest of the attempt before it, as if there had been no retry.
-    /// `None` if there is no such attempt, or if a part of the retry has gone to the client.
+    /// `None` if there is no such attempt, or if it cannot follow what the client has had of the retry.
     pub fn give_up(&mut self) -> Option<Vec<u8>> {
         self.answer.as_mut()?.give_up()
     }

@@ -203,6 +203,9 @@ impl Inbound {
     }
 
     pub(super) fn give_up(&mut self) -> Option<Vec<u8>> {
+        if self.retry.has_spoken() {
+            self.attempt.end(None).into_iter().for_each(|(_, last)| self.retry.close_parts(last));
+        }
         let (events, number, is_stream) = self.retry.give_up(&mut self.attempt)?;
         let written = self.client.write(0, events, number);
         self.client.encode(written, is_stream);

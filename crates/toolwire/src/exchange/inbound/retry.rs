@@ -1,13 +1,13 @@
 //! Decides whether the model is asked again, after something wrong or after a search, and holds back what the client must then not see.
 //!
-//! The rest of a wrong attempt is kept until the next has said something, so that the client can still
+//! The rest of a wrong attempt is kept for as long as it could follow what the next has said, so that the client can still
 //! get it if the retry fails.
 
 use std::mem;
 
 use super::attempt::Attempt;
 use super::feedback;
-use crate::conversation::{Answer, Event, EventKind, Node, Turn};
+use crate::conversation::{Answer, Event, EventKind, Node, Stop, Turn};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::outbound::{Original, Rewritten};
 use crate::exchange::{Expected, Fate, Outcome};
@@ -29,6 +29,8 @@ pub(super) struct Retry {
     fallback: Option<Fallback>,
     /// The events of this attempt before it has said anything, while there is a fallback.
     opening: Vec<Event>,
+    /// Whether the client has had text of this attempt, while there is a fallback.
+    has_spoken: bool,
     /// What became of the calls of the attempts that cannot be fallen back on.
     outcomes: Vec<Outcome>,
     pub(super) held_bytes: usize,
@@ -48,6 +50,7 @@ impl Retry {
         Self {
             left,
             has_search,
+            has_spoken: false,
             searches: 0,
             original: (left > 0 || has_search).then_some(original),
             hidden,
@@ -82,19 +85,21 @@ impl Retry {
                 return Ok(Vec::new());
             }
             Some(_) => {
-                let answer = attempt.answer();
-                let is_malformed = answer.is_some_and(Answer::is_malformed);
-                if let Some(failure) = answer
-                    .and_then(Answer::failure)
-                    .filter(|_| !is_malformed || !self.is_possible())
-                {
-                    return Err(failure.to_error());
+                if let Err(error) = self.check(&events, attempt) {
+                    self.close_parts(events);
+                    return Err(error);
                 }
-                if !is_malformed && !events.iter().any(says_something) {
+                let is_malformed = attempt.answer().is_some_and(Answer::is_malformed);
+                if !is_malformed && !self.has_spoken && !events.iter().any(says_something) {
                     return self.wait(events);
                 }
                 events.splice(..0, mem::take(&mut self.opening));
-                self.drop_fallback();
+                self.has_spoken = true;
+                if !self.has_only_calls()
+                    || events.iter().any(|event| is_call(event) || event.ends_answer())
+                {
+                    self.drop_fallback();
+                }
             }
             None => {}
         }
@@ -122,6 +127,37 @@ impl Retry {
         Ok(events)
     }
 
+    /// Fails if a retry has failed. One that stops short without a call is worse than the calls before it.
+    fn check(&self, events: &[Event], attempt: &Attempt) -> Result<(), Error> {
+        let Some(answer) =
+            attempt.answer().filter(|answer| !(answer.is_malformed() && self.is_possible()))
+        else {
+            return Ok(());
+        };
+        let stops_short = matches!(answer.stop(), None | Some(Stop::Refused))
+            && events.iter().any(Event::ends_answer);
+        match answer.failure().is_some()
+            || (stops_short && self.has_only_calls() && answer.calls().next().is_none())
+        {
+            true => answer.check_finished(),
+            false => Ok(()),
+        }
+    }
+
+    /// Such a fallback can still follow the text of a retry.
+    fn has_only_calls(&self) -> bool {
+        let events = self.fallback.as_ref().map_or(&[][..], |own| &own.events);
+        events.iter().any(is_call) && events.iter().all(|event| event.text().is_none())
+    }
+
+    /// Takes the last events of a retry that has failed. The parts that the client has begun to get must end.
+    pub(super) fn close_parts(&mut self, events: Vec<Event>) {
+        if let Some(fallback) = self.fallback.as_mut().filter(|_| self.has_spoken) {
+            let ends = events.into_iter().filter(|event| event.part_id().is_some());
+            fallback.events.splice(..0, ends.map(|event| Event::made(event.kind().clone())));
+        }
+    }
+
     fn wait(&mut self, events: Vec<Event>) -> Result<Vec<Event>, Error> {
         if events.iter().any(Event::ends_answer) {
             return Err(Error::new(ErrorCode::InvalidResponse, "the retry got an empty answer"));
@@ -133,7 +169,7 @@ impl Retry {
 
     fn drop_fallback(&mut self) {
         self.outcomes.extend(self.fallback.take().into_iter().flat_map(|own| own.outcomes));
-        self.held_bytes = 0;
+        (self.held_bytes, self.has_spoken) = (0, false);
     }
 
     /// Makes a retry due for an attempt that had only an error, if that may help.
@@ -182,6 +218,10 @@ impl Retry {
         Some(due)
     }
 
+    pub(super) fn has_spoken(&self) -> bool {
+        self.has_spoken
+    }
+
     /// The events of the fallback, with the number of its attempt and whether that was a stream.
     pub(super) fn give_up(&mut self, attempt: &mut Attempt) -> Option<(Vec<Event>, usize, bool)> {
         let fallback = self.fallback.take()?;
@@ -205,6 +245,10 @@ fn says_something(event: &Event) -> bool {
         event.kind(),
         EventKind::Delta(..) | EventKind::PartEnd(..) | EventKind::Call(..) | EventKind::Stop(_)
     )
+}
+
+fn is_call(event: &Event) -> bool {
+    matches!(event.kind(), EventKind::Call(..) | EventKind::CallStart(..))
 }
 
 fn size(events: &[Event]) -> usize {

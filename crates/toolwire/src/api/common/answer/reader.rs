@@ -215,6 +215,10 @@ impl Reader {
             }
             // The last call may be unfinished though it happens to parse.
             Stop::Length | Stop::Paused => is_last || call.arguments().is_empty(),
+            // Behind a gateway the client sees that word itself, and would have run the call.
+            Stop::Unknown if self.keeps_payloads && reason.failure.is_none() => {
+                call.arguments().is_empty()
+            }
             Stop::Refused | Stop::Malformed | Stop::Unknown => true,
         });
         !(was_stopped || call.is_cut_off())

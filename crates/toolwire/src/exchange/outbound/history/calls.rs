@@ -14,7 +14,11 @@ impl Mender<'_> {
         for (number, turn) in round.model_turns.iter_mut().enumerate() {
             for place in 0..turn.parts.len() {
                 let Some(given) = turn.parts[place].as_call().cloned() else { continue };
-                let stand_in = StandIn::of(&given);
+                let is_client_s =
+                    self.tools.is_some_and(|tools| tools.meant(&given.tool).is_some());
+                // A stand-in has a name that no tool has, unless its arguments do not parse.
+                let stand_in = StandIn::of(&given)
+                    .filter(|_| !is_client_s || !json::is_object(&given.arguments));
                 let mut sent = self.mended(&given, stand_in.as_ref(), turn.position);
                 // Of parallel calls, only the first is signed.
                 if round.calls.is_empty()

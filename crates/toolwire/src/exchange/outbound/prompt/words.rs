@@ -58,7 +58,7 @@ pub(super) fn call(call: &Call) -> String {
 }
 
 pub(super) fn result(text: &str, is_error: bool) -> String {
-    let lead = if is_error { "Error: " } else { "" };
+    let lead = if is_error && !text.starts_with("Error") { "Error: " } else { "" };
     format!("{RESULT}\n{lead}{}\n</tool_response>", as_quoted(text))
 }
 
