@@ -22,8 +22,10 @@ TOOLWIRE = os.environ.get("TOOLWIRE", str(Path(__file__).parents[1] / "target/re
 STREAMS, REQUESTS = 1000, int(os.environ.get("REQUESTS", "50000"))
 ARGUMENTS = ['{"query": "is:open ', 'label:bug",}']
 HEAD = {"id": "c", "created": 1, "model": "m"}
+MESSAGES_START = b'{"max_tokens"'
 QUIET = {
     "LITELLM_LOCAL_MODEL_COST_MAP": "True",
+    "LITELLM_USE_CHAT_COMPLETIONS_URL_FOR_ANTHROPIC_MESSAGES": "True",
     "DO_NOT_TRACK": "1",
     "AWS_EC2_METADATA_DISABLED": "true",
 }
@@ -67,7 +69,8 @@ class Proxy:
         self.pid, self.url, self.client = pid, url, client
 
     async def post(self, body: bytes) -> None:
-        async with self.client.post(f"{self.url}/v1/chat/completions", data=body) as response:
+        path = "messages" if body.startswith(MESSAGES_START) else "chat/completions"
+        async with self.client.post(f"{self.url}/v1/{path}", data=body) as response:
             answer = await response.read()
         assert b"label:bug" in answer, answer
 
@@ -150,6 +153,28 @@ def request(tool_list: str, stream: bool, mark: str = "") -> bytes:
     ).encode()
 
 
+def as_messages(body: bytes) -> bytes:
+    """The same request in Anthropic's API."""
+    chat, messages = json.loads(body), []
+    for message in chat["messages"]:
+        content = [{"type": "text", "text": message["content"]}]
+        if message["role"] == "tool":
+            content = [
+                {
+                    "type": "tool_result",
+                    "tool_use_id": message["tool_call_id"],
+                    "content": message["content"],
+                }
+            ]
+        for made in message.get("tool_calls", []):
+            name, arguments = made["function"]["name"], json.loads(made["function"]["arguments"])
+            content.append({"type": "tool_use", "id": made["id"], "name": name, "input": arguments})
+        messages.append({"role": message["role"].replace("tool", "user"), "content": content})
+    functions = [tool["function"] for tool in chat["tools"]]
+    tools = [{"input_schema": function.pop("parameters"), **function} for function in functions]
+    return json.dumps({"max_tokens": 999, **chat, "messages": messages, "tools": tools}).encode()
+
+
 def long_history(tool_list: str) -> bytes:
     """About 1.1 MB in 300 turns, as an agent that reads files sends them."""
     body = json.loads(request(tool_list, stream=False))
@@ -202,6 +227,14 @@ async def main(tool_list: str, litellm: str | None = None) -> None:
         )
         new = await gateway.milliseconds([request(tool_list, False, f" {n}") for n in range(300)])
         print(f"  new tools each time: {new:.2f} ms; {gateway.megabytes()} with the cache full")
+    translated = [as_messages(body) for body in (whole, streamed, long)]
+    async with started(*serve, "--upstream-api", "openai-chat") as gateway:
+        times = [await gateway.milliseconds([body] * 1000) for body in translated]
+        print(
+            "  from Messages: {:.2f} ms, streamed {:.2f} ms, the long history {:.2f} ms".format(
+                *times
+            )
+        )
     async with started(*serve) as gateway:
         upstream.together = asyncio.Barrier(STREAMS)
         await asyncio.gather(*(gateway.post(streamed) for _ in range(STREAMS)))
@@ -214,6 +247,8 @@ async def main(tool_list: str, litellm: str | None = None) -> None:
         async with started(litellm, *options.split()) as peer:
             times = [await peer.milliseconds([body] * 100) for body in (whole, streamed)]
             print(f"litellm: {times[0]:.1f} ms, streamed {times[1]:.1f} ms; {peer.megabytes()}")
+            times = [await peer.milliseconds([body] * 100) for body in translated[:2]]
+            print("  from Messages: {:.1f} ms, streamed {:.1f} ms".format(*times))
     await runner.cleanup()
 
 

@@ -5,12 +5,9 @@ use toolwire::{Api, Driver, Gateway, Step};
 
 use crate::support::conversation::Part::Call;
 use crate::support::conversation::*;
+use crate::support::trip::pairs;
 
 const API: Api = Api::Anthropic;
-
-fn pairs(headers: &[(&str, &str)]) -> toolwire::Headers {
-    headers.iter().map(|(name, value)| (name.to_string(), value.to_string())).collect()
-}
 
 fn drive(gateway: &Gateway, streams: bool) -> Driver {
     let headers = pairs(&[("content-length", "1"), ("idempotency-key", "k")]);

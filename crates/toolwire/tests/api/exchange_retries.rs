@@ -133,3 +133,25 @@ fn a_wrong_output_is_asked_for_again() {
         assert_eq!(got.matches("\"content_block_start\"").count(), usize::from(streams));
     }
 }
+
+#[test]
+fn a_retry_that_stops_after_some_text_still_leaves_the_calls_before_it() {
+    let wrong = WIRE.replace('3', "0");
+    for api in apis() {
+        let first = answer(api, &[Call("a", "notes_save", WIRE), Call("b", "notes_save", &wrong)])
+            .bytes(true);
+        let frames = answer(api, &[Text("So then")]).frames();
+        let second =
+            frames[..=frames.iter().position(|frame| frame.contains("So")).unwrap()].concat();
+        let mut request = request(api, true);
+        request["store"] = false.into();
+        let trip =
+            crate::support::trip::trip(&strict().retries(1), api, &request, &[&first, &second]);
+        assert_eq!(
+            (trip.sent.len(), calls_in(api, &trip.got).len()),
+            (2, 2),
+            "{api}: {}",
+            trip.got
+        );
+    }
+}

@@ -105,3 +105,15 @@ fn a_client_that_raises_on_an_unknown_tool_gets_what_is_safe_for_it() {
     assert!(name == "notes.save" && arguments.starts_with("Not run"));
     assert!(got(Api::Gemini, "google-genai-sdk/3.12.0+afc gl-python/3.11").is_empty());
 }
+
+#[test]
+fn a_whole_call_with_a_reason_that_nobody_knows_runs_as_it_would_directly() {
+    let api = Api::OpenAiChat;
+    for streams in [false, true] {
+        let given = answer(api, &[Call("a", "notes_save", WIRE)])
+            .bytes(streams)
+            .replace(r#"reason":"tool_calls"#, r#"reason":"unknown"#);
+        let (mut exchange, _) = start(&strict(), api, streams, &request(api, streams));
+        assert_eq!(calls_in(api, &relay(&mut exchange, given)), [["notes.save", SOURCE]]);
+    }
+}

@@ -20,7 +20,7 @@ use crate::util::{Text, named_enum};
 const MARK: &str = "tw01";
 
 /// What stands between a call's own id and an envelope.
-const IN_ID: &str = "__tw01";
+const IN_ID: &str = "__";
 
 named_enum! {
     /// The field that a client is known to send back.
@@ -65,7 +65,7 @@ impl Envelope {
 
     /// A call's id with the envelope in it, in letters that every API takes in an id.
     pub(crate) fn in_id(&self, id: &str) -> String {
-        format!("{id}__{}", self.packed().replace('+', "-").replace('/', "_"))
+        format!("{id}{IN_ID}{}", self.packed().replace('+', "-").replace('/', "_"))
     }
 
     /// Whether a value starts like an envelope, even if it is damaged or of a later version.
@@ -94,7 +94,10 @@ impl Envelope {
 
     /// A call's own id, and the envelope that follows it.
     pub(crate) fn split_id(id: &str) -> Option<(&str, &str)> {
-        let at = id.find(IN_ID)?;
-        Some((&id[..at], &id[at + IN_ID.len() - MARK.len()..]))
+        let at = id
+            .match_indices("tw")
+            .map(|(at, _)| at)
+            .find(|at| id[..*at].ends_with(IN_ID) && Self::is_one(&id[*at..]))?;
+        Some((&id[..at - IN_ID.len()], &id[at..]))
     }
 }

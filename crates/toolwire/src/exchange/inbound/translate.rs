@@ -12,7 +12,7 @@ use crate::api::common::answer::explained;
 use crate::api::translation::{Carrier, Envelope, State, type_of};
 use crate::conversation::{
     ArgumentForm, Call, Event, EventKind, Failure, Growth, Head, Node, Part, PartId, Reason,
-    Reasoning, Stop, Usage,
+    Reasoning, StandIn, Stop, Usage,
 };
 use crate::exchange::outbound::MADE_ID;
 use crate::exchange::{Expected, Translation};
@@ -202,6 +202,17 @@ impl Translator {
 
     fn call(&mut self, given: &Call) -> Call {
         self.state.extend(given.signature.clone().map(State::Signature));
+        // Nothing has judged a call to a request that has no tools.
+        let stand_in = || StandIn {
+            tool: given.tool.name.clone(),
+            error: Call::cut_off().feedback().into(),
+            text: given.arguments.clone(),
+        };
+        let given = &if given.is_complete {
+            given.clone()
+        } else {
+            stand_in().call(given.clone(), |_| false)
+        };
         self.make_way();
         let is_free = |id: &Text| !self.translation.used_ids.contains(id) && !self.ids.contains(id);
         let made = || {

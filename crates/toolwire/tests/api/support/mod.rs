@@ -3,6 +3,7 @@ pub(crate) mod families;
 pub(crate) mod generate;
 pub(crate) mod oracle;
 pub(crate) mod sample;
+pub(crate) mod trip;
 
 use serde_json::{Value, json};
 use toolwire::{ChangeCode, Compiled, Error, Json, Schema, Target};

@@ -9,10 +9,10 @@ mod turns;
 use foldhash::HashSet;
 
 use super::state::own_id;
-use super::{Changes, Destination, Original, Recipient, mend};
+use super::{Changes, Destination, Obstacle, Original, Recipient, mend};
 use crate::api::Api;
 use crate::api::framing::Framing;
-use crate::conversation::{Part, Request, Storage, Thinking};
+use crate::conversation::{Cause, Failure, Part, Request, Storage, Thinking};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::Translation;
 use crate::facade::CompiledTools;
@@ -29,7 +29,7 @@ pub(super) fn begin(
     original: &Original,
     to: &Destination<'_>,
     changes: &mut Changes,
-) -> Result<Translation, Error> {
+) -> Result<Translation, Obstacle> {
     let Some(carrier) = to.client.carrier() else {
         let clients = listed(
             Api::all().filter(|api| api.carrier().is_some()).map(|api| api.to_string()),
@@ -39,19 +39,20 @@ pub(super) fn begin(
             "a request in {} cannot be translated into {}, but only one in {clients}",
             to.client, to.api
         );
-        return Err(Error::new(ErrorCode::Unsupported, message));
+        return Err(Error::new(ErrorCode::Unsupported, message).into());
     };
     let Storage { has_history, has_tools, keeps_tools, resumes_answer, .. } = request.storage;
     if has_history || has_tools || keeps_tools || resumes_answer {
-        return Err(stored("a history or a prompt", to.api));
+        let error = stored("a history or a prompt", to.api);
+        let refusal =
+            Failure { cause: Some(Cause::Stored), ..Failure::new(400, error.to_string()) };
+        return Err(Obstacle { error, refusal: Some(refusal) });
     }
     let client = to.client.model()?;
     for field in to.client.unread_fields(client, &request.json) {
         if to.client.cannot_do_without(&field) {
-            return Err(Error::new(
-                ErrorCode::Unsupported,
-                format!("the field `{field}` has no counterpart in {}", to.api),
-            ));
+            let message = format!("the field `{field}` has no counterpart in {}", to.api);
+            return Err(Error::new(ErrorCode::Unsupported, message).into());
         }
         changes.leave_out(&field);
     }
