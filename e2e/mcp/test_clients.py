@@ -114,7 +114,8 @@ def test_a_configuration_is_checked_as_a_whole_and_only_started_when_told(server
 
     config("wrap", file, "--write", "--program", TOOLWIRE)
     done = config("check", file, "--start", "--only", "a.shop")
-    assert (done.returncode, done.stdout.splitlines()[-1]) == (0, "1 server, with 2 tools in all.")
+    assert done.returncode == 0
+    assert "\n1 server, with 2 tools in all." in done.stdout
 
 
 def test_a_wrapped_url_is_sent_the_same_headers(tmp_path):

@@ -5,6 +5,7 @@
 mod args;
 mod commands;
 mod config;
+mod costs;
 mod failure;
 mod findings;
 mod input;

@@ -13,6 +13,9 @@ pub(crate) struct CheckArgs {
     /// The name that the client has for the server, of which it makes a prefix
     #[arg(long, value_name = "NAME", requires = "client")]
     pub(crate) server_name: Option<String>,
+    /// Estimate the tokens of every tool; JSON is then an object, with the list under `findings`
+    #[arg(long)]
+    pub(crate) tokens: bool,
 }
 
 /// What tools are checked against, and which findings count.

@@ -4,13 +4,15 @@ use std::collections::HashSet;
 use std::fmt;
 use std::rc::Rc;
 
-use toolwire::adapters::check_each;
-use toolwire::{Finding, Rule, Severity, Target, Tools};
+use serde::Serialize;
+use toolwire::adapters::{check_each, inert, join_tools};
+use toolwire::{Finding, Rule, Severity, Target};
 
 use super::print;
 use crate::args::{CheckArgs, ExplainArgs, Format};
+use crate::costs::{Cost, Costs, DEAREST, about};
 use crate::failure::{Failure, Status};
-use crate::findings::{self, Found};
+use crate::findings::{self, Found, counted};
 use crate::judge::Judge;
 
 pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
@@ -24,11 +26,14 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
     let options = args.source.limits.options().client_prefix(&prefix);
 
     // The sources go into one request, so their names and their limits are judged together.
-    let (mut tools, mut files) = (Tools::new(), Vec::new());
-    for (file, more) in args.source.each()? {
-        files.extend(std::iter::repeat_n(Rc::<str>::from(file), more.len()));
-        tools = tools.join(more);
+    let (mut lists, mut files) = (Vec::new(), Vec::new());
+    let (mut servers, mut costs) = (Vec::new(), Costs::default());
+    for (name, tools) in args.source.each()? {
+        files.extend(std::iter::repeat_n(Rc::<str>::from(&*name), tools.len()));
+        servers.push(Server { tools: tools.len(), tokens: costs.add(&name, &tools), name });
+        lists.push(tools);
     }
+    let tools = join_tools(lists);
     let (mut found, mut table) = (Vec::new(), Table::new(&all, tools.len()));
     check_each(&tools, &all, &options, |position, finding| {
         table.count(position, &finding);
@@ -38,14 +43,51 @@ pub(crate) fn check(args: &CheckArgs) -> Result<Status, Failure> {
         }
     });
     match args.judge.format {
-        Format::Text => print(format!("{}. {table}", findings::print_folded(&found)?))?,
+        Format::Text => {
+            print(format!("{}. {table}", findings::print_folded(&found)?))?;
+            print_costs(&servers, &costs, if args.tokens { usize::MAX } else { DEAREST })?;
+        }
         Format::Github => findings::github(&found).iter().try_for_each(print)?,
         Format::Json => {
             let rows: Vec<&Finding> = found.iter().map(|found| &found.finding).collect();
-            print(serde_json::to_string_pretty(&rows).map_err(std::io::Error::from)?)?;
+            // Programs take each row of the plain list for a finding, so it has no room for more.
+            let text = if args.tokens {
+                let (tokens, costs) = (costs.total(), costs.ranked());
+                serde_json::to_string_pretty(&Report { findings: rows, servers, tokens, costs })
+            } else {
+                serde_json::to_string_pretty(&rows)
+            };
+            print(text.map_err(std::io::Error::from)?)?;
         }
     }
     Ok(judge.status(found.iter().map(|found| found.finding.severity())))
+}
+
+/// What `--format json --tokens` prints.
+#[derive(Serialize)]
+struct Report<'a> {
+    findings: Vec<&'a Finding>,
+    servers: Vec<Server>,
+    tokens: usize,
+    costs: Vec<&'a Cost>,
+}
+
+/// One source of tools.
+#[derive(Serialize)]
+struct Server {
+    name: String,
+    tools: usize,
+    tokens: usize,
+}
+
+fn print_costs(servers: &[Server], costs: &Costs, dearest: usize) -> Result<(), Failure> {
+    print(format_args!("\nThe tools add {} to a request.", about(costs.total())))?;
+    if servers.len() > 1 {
+        for Server { name, tools, tokens } in servers {
+            print(format_args!("{tokens:>8}  {}, with {}", inert(name), counted(*tools, "tool")))?;
+        }
+    }
+    costs.dearest(dearest).into_iter().try_for_each(print)
 }
 
 /// How many tools each target takes. It ignores `--allow`, since allowing a rule does not make a

@@ -9,6 +9,7 @@ mod compile;
 mod config;
 mod config_permissions;
 mod config_secrets;
+mod costs;
 mod decode;
 #[cfg(unix)]
 mod manual;

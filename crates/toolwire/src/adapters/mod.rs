@@ -23,7 +23,7 @@ use crate::result::ToolResult;
 #[cfg(feature = "openapi")]
 pub use crate::source::openapi::with_neighbours;
 use crate::source::{Declaration, Tools};
-use crate::targets::{Chosen, Provider, Target, is_provider, provider_names};
+use crate::targets::{Chosen, Provider, Quota, Target, is_provider, provider_names};
 pub use crate::targets::{Client, listed_names};
 use crate::text_calls::has_call;
 use crate::util::did_you_mean;
@@ -134,6 +134,17 @@ pub fn tool_names(tools: &Tools) -> impl Iterator<Item = String> {
         Declaration::Function(function) => Some(function.full_name().to_string()),
         _ => None,
     })
+}
+
+/// The full name of each function, and about how many tokens a model reads for it.
+pub fn tool_tokens(tools: &Tools) -> impl Iterator<Item = (String, usize)> {
+    let functions = tools.declarations().iter().filter_map(Declaration::function);
+    functions.map(|function| (function.full_name().to_string(), function.estimated_tokens()))
+}
+
+/// How many functions the target takes in one request.
+pub fn tool_limit(target: &Target) -> usize {
+    target.tool_capabilities().limit(Quota::Tools)
 }
 
 /// Like [`ToolResult::from_mcp`], but an object that is no `CallToolResult` is kept as data.

@@ -10,7 +10,7 @@ use crate::api::common::tools::{BuiltInForm, read};
 use crate::diagnostics::{Error, Log};
 use crate::json::{Member, Value};
 use crate::schema::upgrade;
-use crate::util::Text;
+use crate::util::{Text, estimate_tokens};
 
 #[derive(Clone, Debug)]
 pub(crate) enum Declaration {
@@ -74,6 +74,16 @@ impl Function {
             .map(field)
             .chain(output.map(|schema| ("outputSchema".into(), schema)))
             .collect()
+    }
+
+    /// About how many tokens a model reads for this tool. Its other fields reach no model.
+    pub(crate) fn estimated_tokens(&self) -> usize {
+        let declaration = Value::sparse([
+            ("name", Some(self.full_name().into())),
+            ("description", self.description.clone().map(Value::from)),
+            ("parameters", Some(self.parameters.written().clone())),
+        ]);
+        estimate_tokens(&declaration.to_string())
     }
 
     pub(crate) fn namespace_name(&self) -> Option<&str> {

@@ -8,6 +8,7 @@ mod row;
 mod span;
 mod suggest;
 mod text;
+mod tokens;
 
 pub(crate) use arena::{Arena, Id};
 pub(crate) use cycles::{Cycles, Edges};
@@ -18,6 +19,7 @@ pub(crate) use span::Span;
 pub use suggest::inert;
 pub(crate) use suggest::{did_you_mean, listed};
 pub(crate) use text::{Text, word};
+pub(crate) use tokens::estimate_tokens;
 
 /// A map from names that keeps insertion order.
 pub(crate) type NameMap<T> = indexmap::IndexMap<Text, T, foldhash::fast::RandomState>;

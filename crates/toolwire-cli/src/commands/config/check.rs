@@ -5,12 +5,13 @@ use std::{env, io, thread};
 
 use indexmap::IndexMap;
 use serde_json::json;
-use toolwire::adapters::{Client, inert, join_tools, tool_names};
+use toolwire::adapters::{Client, inert, join_tools, tool_limit, tool_names};
 use toolwire::{Finding, Options, Rule, Severity, Tools};
 
 use crate::args::{ConfigCheckArgs, Format, SelectionArgs};
 use crate::commands::print;
 use crate::config::{Configuration, Entry};
+use crate::costs::{Costs, DEAREST, about};
 use crate::failure::{Failure, Status};
 use crate::findings::{self, Found, counted};
 use crate::input::Input;
@@ -29,6 +30,18 @@ struct Report {
     prefix: String,
     state: State,
     found: Vec<Found>,
+    tokens: Option<usize>,
+}
+
+/// What is known of all servers together.
+struct Whole<'a> {
+    /// The number of tools, if the servers were started.
+    tools: Option<usize>,
+    costs: Costs,
+    limits: Vec<Found>,
+    /// The lowest limit on the number of tools, if they are past it.
+    max_tools: Option<usize>,
+    clashes: Vec<Clash<'a>>,
 }
 
 enum State {
@@ -58,17 +71,27 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
         );
     }
 
+    let mut costs = Costs::default();
+    for report in &mut reports {
+        report.tokens = report.tools().map(|tools| costs.add(&report.label, tools));
+    }
+
     let all = join_tools(reports.iter().filter_map(Report::tools).cloned().collect());
     let is_of_all = |finding: &Finding| {
         finding.tool().is_none() && finding.rule() == Rule::RequestBudget && judge.counts(finding)
     };
     let limits = all.check(&judge.targets, &survey.options).into_iter().filter(is_of_all);
     let limits = placed(limits, &file.path.display().to_string());
-    let clashes = clashes(&reports);
-    let found = || reports.iter().flat_map(|report| &report.found).chain(&limits);
+    let lowest_limit = judge.targets.iter().map(tool_limit).min();
+    // With no finding, the user has allowed the rule and wants no advice on it.
+    let max_tools =
+        lowest_limit.filter(|&limit| !limits.is_empty() && tool_names(&all).count() > limit);
+    let tools = args.start.then_some(all.len());
+    let whole = Whole { tools, costs, limits, max_tools, clashes: clashes(&reports) };
+    let found = || reports.iter().flat_map(|report| &report.found).chain(&whole.limits);
     match args.judge.format {
-        Format::Text => print_text(&reports, &limits, &clashes, args.start.then_some(all.len()))?,
-        Format::Json => print_json(&reports, &limits, &clashes, args.start.then_some(all.len()))?,
+        Format::Text => print_text(&reports, &whole)?,
+        Format::Json => print_json(&reports, &whole)?,
         Format::Github => {
             return Err(Failure::usage(
                 "a server's list has no lines to annotate; use text or json",
@@ -79,7 +102,7 @@ pub(super) fn check(args: &ConfigCheckArgs) -> Result<Status, Failure> {
     let severities = found().map(|found| found.finding.severity());
     Ok(judge.status(
         severities
-            .chain(clashes.iter().map(|clash| clash.severity))
+            .chain(whole.clashes.iter().map(|clash| clash.severity))
             .chain(failures.map(|_| Severity::Error)),
     ))
 }
@@ -139,6 +162,7 @@ impl Survey<'_> {
             prefix: respelt(&prefix),
             state,
             found: Vec::new(),
+            tokens: None,
         };
         let options = self.options.clone().client_prefix(&report.prefix);
         let findings =
@@ -191,28 +215,23 @@ fn clashes(reports: &[Report]) -> Vec<Clash<'_>> {
     clashes
 }
 
-/// `total` is the number of tools, if the servers were started.
-fn print_text(
-    reports: &[Report],
-    limits: &[Found],
-    clashes: &[Clash<'_>],
-    total: Option<usize>,
-) -> Result<(), Failure> {
+fn print_text(reports: &[Report], whole: &Whole<'_>) -> Result<(), Failure> {
     let mut summaries = Vec::new();
     for report in reports {
         summaries.push(match &report.state {
             State::NotStarted(reason) => format!("{reason}: {}", inert(&report.address)),
             State::Failed(cause) => format!("failed: {cause}"),
             State::Listed(tools) => format!(
-                "{}; {}",
+                "{}, {}; {}",
                 counted(tools.len(), "tool"),
+                about(report.tokens.unwrap_or_default()),
                 findings::print_folded(&report.found)?
             ),
         });
     }
-    findings::print_folded(limits)?;
+    findings::print_folded(&whole.limits)?;
     let mut by_servers: IndexMap<_, Vec<String>> = IndexMap::new();
-    for clash in clashes {
+    for clash in &whole.clashes {
         by_servers
             .entry((clash.severity, &clash.servers))
             .or_default()
@@ -238,18 +257,24 @@ fn print_text(
         print(format_args!("{:width$}  {way}  {summary}", inert(&report.label)))?;
     }
     let servers = counted(reports.len(), "server");
-    match total {
-        Some(total) => print(format_args!("{servers}, with {} in all.", counted(total, "tool"))),
-        None => print(format_args!("{servers}. Add --start to run them and check their tools.")),
+    let Some(tools) = whole.tools else {
+        return print(format_args!("{servers}. Add --start to run them and check their tools."));
+    };
+    let (tools, tokens) = (counted(tools, "tool"), about(whole.costs.total()));
+    print(format_args!("{servers}, with {tools} in all. They add {tokens} to a request."))?;
+    if let Some(table) = whole.costs.dearest(DEAREST) {
+        print(table)?;
     }
+    if let Some(limit) = whole.max_tools {
+        print(format_args!(
+            "help: `toolwire serve --max-tools {limit}` stays within the limit on tools, \
+             and lets the model search for the rest"
+        ))?;
+    }
+    Ok(())
 }
 
-fn print_json(
-    reports: &[Report],
-    limits: &[Found],
-    clashes: &[Clash<'_>],
-    total: Option<usize>,
-) -> Result<(), Failure> {
+fn print_json(reports: &[Report], whole: &Whole<'_>) -> Result<(), Failure> {
     let findings =
         |found: &[Found]| found.iter().map(|found| json!(found.finding)).collect::<Vec<_>>();
     let server = |report: &Report| {
@@ -259,10 +284,13 @@ fn print_json(
             State::Listed(_) => ("listed", None),
         };
         json!({"name": report.label, "address": report.address, "wrapped": report.is_wrapped, "state": state,
-            "reason": reason, "tools": report.tools().map(Tools::len), "findings": findings(&report.found)})
+            "reason": reason, "tools": report.tools().map(Tools::len), "findings": findings(&report.found),
+            "tokens": report.tokens})
     };
     let clash = |clash: &Clash<'_>| json!({"name": clash.name, "servers": clash.servers, "severity": clash.severity.as_str()});
-    let whole = json!({"servers": reports.iter().map(server).collect::<Vec<_>>(), "tools": total,
-        "clashes": clashes.iter().map(clash).collect::<Vec<_>>(), "findings": findings(limits)});
-    print(serde_json::to_string_pretty(&whole).map_err(io::Error::from)?)
+    let all = json!({"servers": reports.iter().map(server).collect::<Vec<_>>(), "tools": whole.tools,
+        "clashes": whole.clashes.iter().map(clash).collect::<Vec<_>>(), "findings": findings(&whole.limits),
+        "tokens": whole.tools.is_some().then(|| whole.costs.total()), "costs": whole.costs.ranked(),
+        "max_tools": whole.max_tools});
+    print(serde_json::to_string_pretty(&all).map_err(io::Error::from)?)
 }
