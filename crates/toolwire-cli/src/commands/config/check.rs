@@ -115,6 +115,10 @@ struct Survey<'a> {
 
 impl Survey<'_> {
     fn start_all(&self, entries: &[Entry<'_>], judge: &Judge<'_>) -> Vec<State> {
+        // Threads only help to wait for servers, and cost more than reading an entry does.
+        if !self.args.start {
+            return entries.iter().map(|entry| self.start(entry, judge)).collect();
+        }
         thread::scope(|scope| {
             let start = |entry| scope.spawn(move || self.start(entry, judge));
             let running: Vec<_> = entries.iter().map(start).collect();
