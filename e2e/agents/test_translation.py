@@ -1,13 +1,14 @@
 """Claude Code and Codex finish an edit on each API that is not their own. See `run`."""
 
 import json
+import subprocess
 
 import pytest
 from agents import claude, codex, list_server
 from launched import KEY, keys_in, launch
 from provider import ANSWER
 from reasoner import Reasoner
-from serving import upstream
+from serving import TOOLWIRE, upstream
 
 MODEL = "scripted-model"
 PATHS = {
@@ -84,6 +85,7 @@ def test_an_edit_with_reasoning_and_a_deferred_tool(agent, script, api, tmp_path
     arguments, steps = script(note)
     model = Reasoner(steps)
     options = ["--upstream-api", api, "--upstream-model", MODEL, "--key-env", "UPSTREAM_KEY"]
+    options += ["--record", recording := tmp_path / "recording.jsonl"]
     with upstream(model) as server:
         servers = {"sky": list_server(tools, calls)}
         done = launch(agent, server.url, options, tmp_path, servers, arguments)
@@ -98,3 +100,6 @@ def test_an_edit_with_reasoning_and_a_deferred_tool(agent, script, api, tmp_path
     assert {path for path, *_ in server.seen} == {PATHS[api]}
     assert api == "gemini" or {turn["model"] for turn in model.turns} == {MODEL}
     assert keys_in(server.seen) == {KEY}
+    assert KEY not in recording.read_text()
+    replayed = subprocess.check_output([TOOLWIRE, "replay", recording], text=True)
+    assert replayed == f"exchanges replayed: {len(server.seen)}; with a difference: 0\n"

@@ -13,20 +13,21 @@ mod judge;
 mod launch;
 mod lines;
 mod report;
+mod rows;
 mod selection;
 mod server;
 
 use std::ffi::OsString;
 
-use clap::Parser;
+use clap::{ArgMatches, CommandFactory, FromArgMatches};
 
-use args::{Cli, Command};
+use args::{Cli, Command, GatewayArgs};
 use failure::{Failure, Status};
 
 /// Runs a command line, which starts with the program's name, and gives the exit status.
 pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
-    let outcome = match Cli::try_parse_from(args) {
-        Ok(cli) => run(cli.command),
+    let outcome = match Cli::command().try_get_matches_from(args) {
+        Ok(matches) => run(&matches),
         Err(error)
             if !error.use_stderr()
                 || error.kind()
@@ -47,8 +48,10 @@ pub fn main(args: impl IntoIterator<Item = OsString>) -> u8 {
     }
 }
 
-fn run(command: Command) -> Result<Status, Failure> {
-    match command {
+fn run(matches: &ArgMatches) -> Result<Status, Failure> {
+    let gateway_words =
+        || matches.subcommand().map(|(_, own)| GatewayArgs::words(own)).unwrap_or_default();
+    match Cli::from_arg_matches(matches)?.command {
         Command::Compile(args) => commands::compile(&args),
         Command::Schema(args) => commands::schema(&args),
         Command::Decode(args) => commands::decode(&args),
@@ -60,7 +63,9 @@ fn run(command: Command) -> Result<Status, Failure> {
         Command::Explain(args) => commands::explain(&args),
         Command::Mcp(args) => commands::mcp(&args),
         Command::Config(command) => commands::config(&command),
-        Command::Serve(args) => commands::serve(args),
+        Command::Serve(args) => commands::serve(args, gateway_words()),
+        Command::Report(args) => commands::report(&args),
+        Command::Replay(args) => commands::replay(&args, &gateway_words()),
         Command::Probe(args) => commands::probe(&args),
         Command::Targets(args) => commands::targets(&args),
     }

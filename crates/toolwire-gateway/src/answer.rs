@@ -15,8 +15,9 @@ use toolwire_http::coding;
 
 use crate::headers::{end_to_end, from_pairs, to_pairs};
 use crate::log::Record;
+use crate::passing::passed_on;
 use crate::upstream::{self, Outgoing};
-use crate::{Body, Refusal, Response, passed_on, whole_body};
+use crate::{Body, Refusal, Response, whole_body};
 
 /// After so long a silence of the upstream, keep-alives stop, so that the client's own time-out
 /// still ends a request that hangs.
@@ -65,7 +66,7 @@ impl Answer {
     pub(crate) async fn respond(mut self) -> Response {
         match self.step_for_client().await {
             Step::Begin { status, headers } => {
-                self.record.status = Some(status);
+                self.record.begin(status);
                 response(status, &headers, self.into_stream())
             }
             Step::Respond { status, headers, body } => {
@@ -96,7 +97,9 @@ impl Answer {
     async fn step_for_client(&mut self) -> Step {
         loop {
             if !matches!(self.upstream, Upstream::Asked(_)) {
-                match self.driver().step() {
+                let step = self.driver().step();
+                self.record.tape.iter_mut().for_each(|tape| tape.step(&step));
+                match step {
                     Step::Send { path, headers, body } => self.send(&path, &headers, body),
                     Step::Read => {}
                     step => {
@@ -113,6 +116,7 @@ impl Answer {
                 self.last_sent = Instant::now();
                 let event = self.driver().keep_alive();
                 if !event.is_empty() {
+                    self.record.tape.iter_mut().for_each(|tape| tape.kept_alive(&event));
                     return Step::Emit(event);
                 }
             }
@@ -134,6 +138,7 @@ impl Answer {
     async fn listen(&mut self) {
         if let Err(refusal) = self.hear().await {
             self.upstream = Upstream::Idle;
+            self.record.tape.iter_mut().for_each(|tape| tape.failed(&refusal));
             self.driver().fail(refusal.status.as_u16(), refusal.code, &refusal.message);
             self.record.cause = refusal.cause;
         }
@@ -141,14 +146,13 @@ impl Answer {
     }
 
     async fn hear(&mut self) -> Result<(), Refusal> {
-        let Some(driver) = &mut self.record.driver else { return Ok(()) };
         match &mut self.upstream {
             Upstream::Asked(sent) => {
                 let response = sent.await?;
-                driver.answered(
-                    response.status().as_u16(),
-                    to_pairs(&end_to_end(response.headers())),
-                );
+                let (status, headers) =
+                    (response.status().as_u16(), to_pairs(&end_to_end(response.headers())));
+                self.record.answered(status, &headers);
+                self.driver().answered(status, headers);
                 self.upstream = Upstream::Answered(response);
             }
             Upstream::Reading(reader) => {
@@ -156,10 +160,9 @@ impl Answer {
                 let bytes = bytes
                     .map_err(|error| upstream::failed("the upstream's answer broke off", &error))?;
                 let length = bytes.len();
-                if length == 0 {
-                    driver.ended()
-                } else {
-                    driver.received(bytes)
+                self.record.tape.iter_mut().for_each(|tape| tape.received(bytes));
+                if let Some(driver) = &mut self.record.driver {
+                    if length == 0 { driver.ended() } else { driver.received(bytes) }
                 }
                 reader.consume(length);
             }

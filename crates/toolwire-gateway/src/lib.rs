@@ -5,14 +5,19 @@
 //! ```text
 //! listen ─▶ guard ─▶ relay ─▶ upstream
 //!                      answer ◀──┘
+//!                        └─▶ log, metrics, recording
 //! ```
 
 mod answer;
 mod child;
 mod guard;
 mod headers;
+mod lines;
 mod listen;
 mod log;
+mod metrics;
+mod passing;
+pub mod recording;
 mod relay;
 mod upstream;
 
@@ -27,6 +32,8 @@ use toolwire::Gateway;
 
 /// The path that answers 200 as long as the server takes requests.
 pub const HEALTH_PATH: &str = "/_toolwire/health";
+
+const METRICS_PATH: &str = "/_toolwire/metrics";
 
 /// What the server does.
 pub struct Settings {
@@ -44,8 +51,10 @@ pub struct Settings {
     pub max_body_bytes: usize,
     /// How long a stream may be silent before the client gets an empty event.
     pub keep_alive: Duration,
-    /// Where each request is recorded as a line of JSON.
+    /// Where each request is logged as a line of JSON.
     pub log: Option<File>,
+    /// Where each exchange is kept whole.
+    pub recording: Option<recording::Settings>,
 }
 
 /// Why the server could not start.
@@ -80,16 +89,6 @@ type Response = hyper::Response<Body>;
 
 fn whole_body(bytes: impl Into<Bytes>) -> Body {
     Full::new(bytes.into()).map_err(|never| match never {}).boxed_unsync()
-}
-
-/// The upstream's response as it is. It is logged as it begins.
-fn passed_on(upstream: reqwest::Response, mut record: log::Record) -> Response {
-    record.end(upstream.status().as_u16());
-    let (head, body) = hyper::Response::from(upstream).into_parts();
-    let mut response = Response::new(body.boxed_unsync());
-    (*response.status_mut(), *response.headers_mut()) =
-        (head.status, headers::end_to_end(&head.headers));
-    response
 }
 
 /// Why a request gets an error of the server's own.

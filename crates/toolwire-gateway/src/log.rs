@@ -1,11 +1,10 @@
-//! One line for each request. It has no header, query, prompt or argument.
+//! One line for each request. It has no query, prompt or argument, and no header but the provider's id for it.
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Once};
-use std::time::{Instant, SystemTime};
+use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
@@ -13,16 +12,34 @@ use hyper::body::{Body, Incoming};
 use hyper::http::request::Parts;
 use serde::Serialize;
 use toolwire::adapters::inert;
-use toolwire::{Driver, Report};
+use toolwire::{Change, Driver, Headers, Report};
 
 use crate::Refusal;
+use crate::lines::Lines;
+use crate::metrics::{Measured, Metrics};
+use crate::recording::{Recorded, Recorder, Tape};
 
 const TOOLS: &[u8] = br#""tools":"#;
 
+/// The headers in which providers give their id for a request.
+const REQUEST_IDS: [&str; 5] =
+    ["x-request-id", "request-id", "x-amzn-requestid", "apim-request-id", "x-goog-request-id"];
+
+/// All that is told of each request, beside standard error.
+pub(crate) struct Books {
+    pub(crate) log: Option<Lines>,
+    pub(crate) recorder: Option<Recorder>,
+    pub(crate) metrics: Metrics,
+}
+
 /// What is known of a request. It is logged when it is dropped, so also when the client hangs up.
 pub(crate) struct Record {
-    file: Option<Arc<File>>,
+    books: Arc<Books>,
     began: Instant,
+    first_byte: Option<Duration>,
+    request_id: Option<String>,
+    /// `None` unless the exchange is recorded.
+    pub(crate) tape: Option<Box<Tape>>,
     method: String,
     path: String,
     pub(crate) status: Option<u16>,
@@ -45,16 +62,29 @@ struct Row<'a> {
     status: Option<u16>,
     millis: u128,
     error: Option<&'a str>,
+    request_id: Option<&'a str>,
     #[serde(flatten)]
     report: Option<&'a Report>,
 }
 
+#[derive(Serialize)]
+struct RecordedRow<'a> {
+    #[serde(flatten)]
+    row: Row<'a>,
+    changes: Vec<Change>,
+    #[serde(flatten)]
+    recorded: Recorded,
+}
+
 impl Record {
-    pub(crate) fn new(request: &Parts, file: Option<Arc<File>>) -> Self {
+    pub(crate) fn new(request: &Parts, books: Arc<Books>) -> Self {
         let (method, path) = (request.method.to_string(), format!("{:.300}", request.uri.path()));
         Self {
-            file,
+            books,
             began: Instant::now(),
+            first_byte: None,
+            request_id: None,
+            tape: None,
             method,
             path,
             status: None,
@@ -87,22 +117,40 @@ impl Record {
         (self.refusal, self.cause) = (Some(refusal.code), refusal.cause.clone());
     }
 
+    /// The provider has begun to respond.
+    pub(crate) fn answered(&mut self, status: u16, headers: &Headers) {
+        let id = headers.iter().find(|(name, _)| REQUEST_IDS.contains(&name.as_str()));
+        self.request_id = id.map(|(_, id)| format!("{id:.200}"));
+        self.tape.iter_mut().for_each(|tape| tape.answered(status, headers));
+    }
+
+    /// The client's response begins.
+    pub(crate) fn begin(&mut self, status: u16) {
+        (self.status, self.first_byte) = (Some(status), Some(self.began.elapsed()));
+    }
+
     pub(crate) fn end(&mut self, status: u16) {
-        (self.status, self.has_ended) = (Some(status), true);
+        self.begin(status);
+        self.has_ended = true;
     }
 }
 
 impl Drop for Record {
     fn drop(&mut self) {
-        let Self { method, path, status, .. } = &*self;
+        let tape = self.tape.take();
+        let Self { method, path, status, books, .. } = &*self;
         let problem = self.refusal.or_else(|| self.driver.as_ref()?.problem());
         let problem = problem
             .or(self.has_unread_tools.load(Ordering::Relaxed).then_some("tools-passed-untouched"));
         let error = problem.or((!self.has_ended).then_some("client-hung-up"));
         let (millis, report) =
             (self.began.elapsed().as_millis(), self.driver.as_ref().map(Driver::report));
-        let notes =
-            [report.as_ref().map(Report::to_string), error.map(str::to_owned), self.cause.clone()];
+        let notes = [
+            report.as_ref().map(Report::to_string),
+            error.map(str::to_owned),
+            self.cause.clone(),
+            self.request_id.clone(),
+        ];
         let notes: String = notes.into_iter().flatten().map(|note| format!(" | {note}")).collect();
         say(format_args!(
             "{method} {path} {} {millis} ms{notes}",
@@ -121,16 +169,28 @@ impl Drop for Record {
             static HINT: Once = Once::new();
             HINT.call_once(|| say("note: if the upstream lacks this API, name the one that it has with --upstream-api"));
         }
-        let Some(mut file) = self.file.as_deref() else { return };
+        let (status, report, request_id) = (*status, report.as_ref(), self.request_id.as_deref());
+        books.metrics.add(&Measured {
+            status,
+            error,
+            report,
+            first_byte: self.first_byte,
+            whole: self.began.elapsed(),
+        });
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let row =
-            Row { time, method, path, status: *status, millis, error, report: report.as_ref() };
-        // One write for the whole line, so that the lines of requests and of replicas do not mix.
-        let written = serde_json::to_string(&row)
-            .map_err(io::Error::from)
-            .and_then(|line| file.write_all((line + "\n").as_bytes()));
-        if let Err(error) = written {
+        let row = Row { time, method, path, status, millis, error, request_id, report };
+        if let Some(Err(error)) = books.log.as_ref().map(|log| log.append(&row)) {
             say(format_args!("cannot write the log: {error}"));
+        }
+        if let Some((recorder, tape)) = books.recorder.as_ref().zip(tape) {
+            let row = RecordedRow {
+                row,
+                changes: report.map(Report::changes).unwrap_or_default(),
+                recorded: tape.finish(),
+            };
+            if let Err(error) = recorder.lines.append(&row) {
+                say(format_args!("cannot record this exchange: {error}"));
+            }
         }
     }
 }

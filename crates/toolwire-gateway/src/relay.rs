@@ -1,6 +1,5 @@
 //! One request, from the client to the upstream.
 
-use std::fs::File;
 use std::net::IpAddr;
 use std::sync::Arc;
 use std::time::Duration;
@@ -19,9 +18,12 @@ use toolwire_http::coding;
 use crate::answer::Answer;
 use crate::guard::{self, Guard};
 use crate::headers::to_pairs;
-use crate::log::Record;
+use crate::lines::Lines;
+use crate::log::{Books, Record};
+use crate::passing::passed_on;
+use crate::recording::Recorder;
 use crate::upstream::{Outgoing, Upstream};
-use crate::{Error, HEALTH_PATH, Refusal, Response, Settings, passed_on, whole_body};
+use crate::{Error, HEALTH_PATH, METRICS_PATH, Refusal, Response, Settings, whole_body};
 
 /// How long the body of a refused request is still read.
 const DRAINING: Duration = Duration::from_secs(5);
@@ -32,7 +34,7 @@ pub(crate) struct Relay {
     guard: Guard,
     max_body_bytes: usize,
     keep_alive: Duration,
-    log: Option<Arc<File>>,
+    books: Arc<Books>,
 }
 
 impl Relay {
@@ -44,7 +46,11 @@ impl Relay {
             guard: Guard { hosts: settings.allowed_hosts, origins: settings.allowed_origins },
             max_body_bytes: settings.max_body_bytes,
             keep_alive: settings.keep_alive,
-            log: settings.log.map(Arc::new),
+            books: Arc::new(Books {
+                log: settings.log.map(|file| Lines::new(file, false)),
+                recorder: settings.recording.map(|own| Recorder::new(own, &settings.upstream)),
+                metrics: Default::default(),
+            }),
         })
     }
 
@@ -59,8 +65,16 @@ impl Relay {
         if head.uri.path() == HEALTH_PATH {
             return Response::new(whole_body("ok\n"));
         }
+        if head.uri.path() == METRICS_PATH && self.guard.check(&head, own).is_ok() {
+            let mut response = Response::new(whole_body(self.books.metrics.text()));
+            response.headers_mut().insert(
+                header::CONTENT_TYPE,
+                HeaderValue::from_static("text/plain; version=0.0.4"),
+            );
+            return response;
+        }
         let (origin, mut record) =
-            (self.guard.allowed_origin(&head.headers), Record::new(&head, self.log.clone()));
+            (self.guard.allowed_origin(&head.headers), Record::new(&head, self.books.clone()));
         let mut response =
             match self.guard.check(&head, own).and_then(|()| self.upstream.outgoing(&head)) {
                 Err(refusal) => self.refuse(head.uri.path(), refusal, Some(body), record).await,
@@ -81,7 +95,7 @@ impl Relay {
         head: Parts,
         outgoing: Outgoing,
         mut body: Incoming,
-        record: Record,
+        mut record: Record,
     ) -> Response {
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
         let path = self.upstream.url(target).path().to_owned();
@@ -110,7 +124,10 @@ impl Relay {
             Ok(bodies) => bodies,
             Err(refusal) => return self.refuse(&path, refusal, Some(body), record).await,
         };
-        let headers = to_pairs(&head.headers);
+        let (headers, recorder) = (to_pairs(&head.headers), self.books.recorder.as_ref());
+        record.tape = recorder.map(|own| {
+            Box::new(own.start(target, &head.headers, plain.as_deref().unwrap_or(&given)))
+        });
         let driver = self.gateway.drive(
             self.upstream.base(),
             target,

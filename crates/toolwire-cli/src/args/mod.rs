@@ -2,6 +2,7 @@
 
 mod check;
 mod common;
+mod gateway;
 mod mcp;
 
 use std::path::PathBuf;
@@ -13,6 +14,7 @@ pub(crate) use common::{
     DecodingArgs, EmitArgs, LimitArgs, SelectionArgs, ServerArgs, SourceArgs, SourceKind,
     TargetArgs, WireArgs,
 };
+pub(crate) use gateway::{GatewayArgs, ReplayArgs, ReportArgs, ServeArgs};
 pub(crate) use mcp::{ConfigArgs, ConfigCheckArgs, ConfigCommand, EditArgs, McpArgs, WrapArgs};
 
 /// Write a tool once, and every model can call it.
@@ -52,6 +54,10 @@ pub(crate) enum Command {
     Config(ConfigCommand),
     /// Stand between any client and its provider, so that only its base URL has to change
     Serve(ServeArgs),
+    /// Say what toolwire did, from a log or a recording
+    Report(ReportArgs),
+    /// Take a recording through this release with no network, and show where the result differs
+    Replay(ReplayArgs),
     /// List the targets, or print one's file
     Targets(TargetsArgs),
     /// Ask a live endpoint what it takes, and print that as a target file
@@ -142,78 +148,6 @@ pub(crate) struct ReplyArgs {
     /// Never put media inside a result; --model knows the usual models that need this
     #[arg(long)]
     pub(crate) separate_media: bool,
-}
-
-#[derive(Args)]
-pub(crate) struct ServeArgs {
-    /// The provider, such as https://api.openai.com. Each request's path and query are appended
-    #[arg(long, value_name = "URL")]
-    #[allow(rustdoc::bare_urls, reason = "this is the text of --help")]
-    pub(crate) upstream: String,
-    /// The API that the provider speaks; a request in another is translated
-    #[arg(long, value_name = "API")]
-    pub(crate) upstream_api: Option<toolwire::Api>,
-    /// Ask this model in every request, whichever the client names
-    #[arg(long, value_name = "NAME")]
-    pub(crate) upstream_model: Option<String>,
-    /// Lower each request's limit on the output to this
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(1..))]
-    pub(crate) max_output_tokens: Option<u32>,
-    /// Never ask the model to think, for a server that refuses that
-    #[arg(long)]
-    pub(crate) no_thinking: bool,
-    #[command(flatten)]
-    pub(crate) wire: WireArgs,
-    /// The address to listen on; port 0 picks a free one
-    #[arg(long, value_name = "HOST:PORT", default_value = "127.0.0.1:8642")]
-    #[arg(default_value_if("client", clap::builder::ArgPredicate::IsPresent, "127.0.0.1:0"))]
-    pub(crate) listen: String,
-    /// Ask the model again with feedback, up to so many times, before the client gets a wrong call
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    pub(crate) retries: usize,
-    /// Turn calls that the model wrote as text into ordinary calls
-    #[arg(long)]
-    pub(crate) text_calls: bool,
-    /// Offer tools in the system text, for a model or server with no tool API; implies --text-calls
-    #[arg(long)]
-    pub(crate) prompt_tools: bool,
-    /// Past so many tools, hide the largest families of them behind a search
-    #[arg(long, value_name = "N", value_parser = clap::value_parser!(u32).range(2..))]
-    pub(crate) max_tools: Option<u32>,
-    /// Never hide this tool behind the search; may be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(crate) keep_tool: Vec<String>,
-    /// Send this tool's calls piece by piece, for a framework whose output is a call; may be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(crate) stream_tool: Vec<String>,
-    #[command(flatten)]
-    pub(crate) checks: DecodingArgs,
-    /// Append a line of JSON for each request to this file, without any values
-    #[arg(long, value_name = "FILE")]
-    pub(crate) log: Option<PathBuf>,
-    /// Take requests for this host name too, or for any with *; may be repeated
-    #[arg(long, value_name = "NAME", value_delimiter = ',')]
-    pub(crate) allow_host: Vec<String>,
-    /// Take requests from web pages of this origin, or of any with *; may be repeated
-    #[arg(long, value_name = "ORIGIN", value_delimiter = ',')]
-    pub(crate) allow_origin: Vec<String>,
-    /// Refuse a request to a model that is larger
-    #[arg(long, value_name = "BYTES", default_value_t = 64 << 20)]
-    pub(crate) max_body_bytes: usize,
-    /// Refuse an answer of which more would have to be held back
-    #[arg(long, value_name = "BYTES", default_value_t = 64 << 20)]
-    pub(crate) max_held_bytes: usize,
-    /// Send an empty event when a stream has been silent for so long
-    #[arg(long, value_name = "SECONDS", default_value_t = 10, value_parser = clap::value_parser!(u32).range(1..))]
-    pub(crate) keep_alive: u32,
-    #[command(flatten)]
-    pub(crate) limits: LimitArgs,
-    /// Give the client the upstream's key from this environment variable, in place of a dummy
-    #[arg(long, value_name = "VARIABLE", requires = "client")]
-    pub(crate) key_env: Option<String>,
-    /// Start this program, such as claude or codex, and serve it on a free port until it ends
-    #[arg(last = true, value_name = "CLIENT")]
-    pub(crate) client: Vec<std::ffi::OsString>,
 }
 
 #[derive(Args)]

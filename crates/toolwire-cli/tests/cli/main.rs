@@ -14,4 +14,5 @@ mod decode;
 #[cfg(unix)]
 mod manual;
 mod neighbours;
+mod recordings;
 mod replies;

@@ -46,7 +46,7 @@ pub struct Settings {
     pub plain_results: bool,
     /// Whether to list the tools' output schemas.
     pub output_schemas: bool,
-    /// Where repairs and refusals are written.
+    /// Where each call is logged.
     pub log: Option<File>,
     /// The largest message in either direction.
     pub max_message_bytes: usize,
@@ -56,6 +56,8 @@ struct Proxy {
     settings: Settings,
     /// The client, once it has given its name: `None` for one without a profile.
     client: OnceLock<Option<Client>>,
+    /// The name that the server has given itself.
+    server: OnceLock<String>,
     state: Mutex<State>,
     output: Mutex<Box<dyn Write + Send>>,
     endings: Sender<Ending>,
@@ -111,6 +113,7 @@ impl Settings {
         let proxy = Arc::new(Proxy {
             settings: self,
             client: OnceLock::new(),
+            server: OnceLock::new(),
             state: Mutex::default(),
             output: Mutex::new(Box::new(output)),
             endings: sender,
@@ -261,6 +264,10 @@ impl Proxy {
         self.answer(match method.as_deref().unwrap_or_default() {
             "tools/call" | "tasks/result" if self.settings.plain_results => {
                 Self::plain_result(message)
+            }
+            "initialize" | "server/discover" => {
+                self.note_server(&message);
+                message
             }
             method if method.ends_with("/list") && message.json["result"].is_object() => {
                 let result = nulls::without_nulls(&message.json["result"]);

@@ -6,8 +6,8 @@ use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
 use serde_json::json;
-use toolwire::adapters::{ErrorRow, Tree, any_mcp_result};
-use toolwire::{Call, Decoded, Error, Json, ToolResult};
+use toolwire::adapters::{Logged, Tree, any_mcp_result};
+use toolwire::{Call, Compiled, Decoded, Error, Json, ToolResult};
 
 use super::Proxy;
 use super::catalog::Catalog;
@@ -95,14 +95,14 @@ impl Proxy {
         let tool = match catalog.tools.called(called) {
             Ok(tool) => tool,
             Err(error) => {
-                self.log(called, Err(&error));
+                self.log(&format!("{called:.200}"), Err(&error), None);
                 return self.answer(Message::error(id, INVALID_PARAMS, error.feedback()));
             }
         };
         let sent = params.get("arguments").map(Tree::to_string);
         let call = Call::new(tool.wire_name(), sent.as_deref().unwrap_or("{}"));
         let decoded = catalog.tools.decode(&call).map(|(_, decoded)| decoded);
-        self.log(tool.name(), decoded.as_ref());
+        self.log(tool.name(), decoded.as_ref(), Some(tool.compiled()));
         let arguments = match &decoded {
             Ok(decoded) => decoded.value(),
             // A client that asked for a task reads any result as one.
@@ -140,16 +140,28 @@ impl Proxy {
         response.with("result", plain)
     }
 
-    /// Logs a call's repairs or refusal. It writes only codes and paths, since values and messages
-    /// may hold secrets.
-    fn log(&self, tool: &str, outcome: Result<&Decoded, &Error>) {
+    /// Logs a call with only codes and paths, since values and messages may hold secrets.
+    fn log(&self, tool: &str, outcome: Result<&Decoded, &Error>, schema: Option<&Compiled>) {
         let Some(mut file) = self.settings.log.as_ref() else { return };
-        let time = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_secs();
-        let line = match outcome {
-            Ok(decoded) if decoded.repairs().is_empty() => return,
-            Ok(decoded) => json!({"time": time, "tool": tool, "repairs": decoded.repairs()}),
-            Err(error) => json!({"time": time, "tool": tool, "error": ErrorRow::Logged(error)}),
+        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
+        let server = self.settings.audience.server_name.as_ref().or(self.server.get());
+        let Logged { repairs, error } =
+            Logged::new(outcome.map_or(&[], Decoded::repairs), outcome.err(), schema);
+        let line = match error {
+            None => json!({"time": time, "server": server, "tool": tool, "repairs": repairs}),
+            Some(error) => json!({"time": time, "server": server, "tool": tool, "error": error}),
         };
         _ = file.write_all(format!("{line}\n").as_bytes());
+    }
+
+    /// Notes the name that the server gives itself, for the log.
+    pub(super) fn note_server(&self, response: &Message) {
+        let result = &response.json["result"];
+        let info = result
+            .get("serverInfo")
+            .unwrap_or(&result["_meta"]["io.modelcontextprotocol/serverInfo"]);
+        if let Some(name) = info["name"].as_str() {
+            self.server.get_or_init(|| format!("{name:.200}"));
+        }
     }
 }

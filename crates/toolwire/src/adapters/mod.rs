@@ -14,8 +14,9 @@ use crate::check::{Finding, Rule};
 use crate::conversation::{ArgumentForm, Call};
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-use crate::exchange::{Gateway, Headers};
+use crate::exchange::{Driver, Gateway, Headers};
 use crate::facade::{CompiledTool, CompiledTools, Earlier, Output};
+pub use crate::facade::{Logged, LoggedError};
 use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
 use crate::options::Options;
@@ -186,4 +187,9 @@ pub fn other_path<'a>(
     headers: &Headers,
 ) -> Option<&'a str> {
     gateway.other_path(upstream, path, headers)
+}
+
+/// Tells a driver, for its report, of an error that has gone to the client as it came.
+pub fn note_passed_error(driver: &mut Driver, status: u16, body: &[u8]) {
+    driver.note_error(status, body);
 }

@@ -62,6 +62,8 @@ pub(crate) struct Failure {
     /// The provider's type and code for it. Either may be empty.
     pub(crate) kind: String,
     pub(crate) code: String,
+    /// The field of the request that it is about. It may be empty.
+    pub(crate) field: String,
     pub(crate) cause: Option<Cause>,
     /// For a request that would have fitted with a lower limit on its output.
     pub(crate) room: Option<Room>,
@@ -123,6 +125,7 @@ impl Failure {
             message: message.into(),
             kind: String::new(),
             code: String::new(),
+            field: String::new(),
             cause: None,
             room: None,
         }

@@ -49,8 +49,6 @@ impl Serialize for Error {
 pub enum ErrorRow<'a> {
     /// For the model: `{"code", "message", "problems"}`.
     Refusal(&'a Error),
-    /// For a log, without the messages, which quote values: `{"code", "paths"}`.
-    Logged(&'a Error),
     /// For a log, about a tool or a request and not a value: `{"code", "tool", "path"}`.
     Placed(&'a Error),
     /// For an exception in another language: `{"message", "code", "tool", "path", "feedback"}`.
@@ -64,10 +62,6 @@ impl Serialize for ErrorRow<'_> {
                 "code": error.code().as_str(),
                 "message": error.feedback(),
                 "problems": error.problems(),
-            }),
-            Self::Logged(error) => row!(serializer, {
-                "code": error.code().as_str(),
-                "paths": error.problems().iter().map(Problem::path).collect::<Vec<_>>(),
             }),
             Self::Placed(error) => row!(serializer, {
                 "code": error.code().as_str(),

@@ -249,6 +249,8 @@ impl Driver {
         if !is_success {
             return self.fail(502, "retry-failed", &format!("a retry got the status {status}"));
         }
+        // Many streams may be open, and only a refusal of the request points at a tool's index.
+        self.exchange.report.sent_tools = Default::default();
         let mut headers = without(headers, &BODY_HEADERS);
         if let Some(media_type) =
             self.exchange.answer.as_ref().and_then(|answer| answer.media_type())
@@ -306,7 +308,7 @@ impl Driver {
     fn after_error(&mut self) {
         let ((status, headers), body) =
             (mem::take(&mut self.head), mem::take(&mut self.error_body));
-        let failure = failure_of_response(status, &body);
+        let failure = self.note_error(status, &body);
         match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure.clone())) {
             Some(retry) => self.send_again(retry),
             None if self.has_attempt => {
@@ -315,6 +317,12 @@ impl Driver {
             None if self.is_translated() => self.respond_with(explained(failure), headers),
             None => self.end_with(Step::Respond { status, headers, body }),
         }
+    }
+
+    pub(crate) fn note_error(&mut self, status: u16, body: &[u8]) -> Failure {
+        let failure = failure_of_response(status, body);
+        self.exchange.report.note_error(&failure);
+        failure
     }
 
     fn respond_with(&mut self, failure: Failure, headers: Headers) {
@@ -346,8 +354,14 @@ impl Driver {
     pub fn fall_back(&mut self) -> bool {
         let Some(earlier_attempt) = self.exchange.give_up() else { return false };
         self.problem = Some("retry-failed");
+        if let Client::Whole(_, head @ (0, _)) = &mut self.client {
+            *head = mem::take(&mut self.head);
+        }
         self.emit(earlier_attempt);
-        self.complete();
+        match self.exchange.answer.as_ref().and_then(|answer| answer.failure_for_status()) {
+            Some(failure) => self.respond_with(failure, Headers::new()),
+            None => self.complete(),
+        }
         true
     }
 

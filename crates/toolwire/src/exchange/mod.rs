@@ -16,6 +16,8 @@ mod gateway;
 mod history;
 mod inbound;
 mod outbound;
+mod outcome;
+mod provider_error;
 mod report;
 
 use std::fmt;
@@ -30,7 +32,8 @@ pub use gateway::Gateway;
 pub use history::{History, Mended};
 use inbound::Inbound;
 use outbound::{Obstacle, Original, Rewritten};
-pub use report::{Fate, Outcome, Report};
+pub use outcome::{Fate, Outcome};
+pub use report::Report;
 
 /// Rewrites the answer to one request, which [`Gateway::exchange`] has rewritten.
 ///

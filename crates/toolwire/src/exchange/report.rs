@@ -6,12 +6,14 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, Serializer};
 
+use super::Outcome;
 use super::outbound::Toolset;
+use super::provider_error::{ProviderError, SentTools};
 use crate::api::Api;
-use crate::conversation::ToolKind;
-use crate::diagnostics::{Change, ChangeCode, Error, ErrorRow, Repair};
+use crate::conversation::{Failure, ToolKind};
+use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, ErrorRow};
 use crate::facade::Output;
-use crate::util::{inert, named_enum, row};
+use crate::util::{inert, row};
 
 /// What an [`Exchange`](crate::Exchange) changed, repaired and refused.
 ///
@@ -23,7 +25,13 @@ pub struct Report {
     /// `None` unless the request was translated.
     pub(super) upstream_api: Option<Api>,
     pub(super) left_out: BTreeSet<String>,
+    /// The one that the provider was asked.
+    pub(super) model: Option<String>,
     pub(super) target: Option<String>,
+    pub(super) sent_tools: Arc<SentTools>,
+    /// Whether the client has sent more tools than the provider is known to take.
+    pub(super) had_too_many: bool,
+    provider_error: Option<ProviderError>,
     pub(super) tools: Option<Arc<Toolset>>,
     pub(super) output_schema: Option<Output>,
     /// The changes to the history, and to the tool choice.
@@ -40,42 +48,17 @@ pub struct Report {
     pub(super) tokens: [u64; 2],
 }
 
-/// What became of one call, or of a structured output.
-#[derive(Clone, Debug)]
-pub struct Outcome {
-    pub(super) tool: Option<String>,
-    pub(super) is_output: bool,
-    /// Whether it calls the exchange's own search.
-    pub(super) is_search: bool,
-    pub(super) fate: Fate,
-    pub(super) repairs: Vec<Repair>,
-    pub(super) error: Option<Error>,
-}
-
-named_enum! {
-    /// How a call or an output reached the client. Programs may rely on these names.
-    #[non_exhaustive]
-    pub enum Fate {
-        /// Restored and valid, perhaps after repairs.
-        Valid = "valid",
-        /// Restored, for the client's own validation to refuse.
-        Invalid = "invalid",
-        /// In a form that cannot run, since it was cut off or could not be restored.
-        Withheld = "withheld",
-        /// As it came: no schema is known for it, or it is an output that no client can parse.
-        Unchanged = "unchanged",
-        /// Not at all, since the model was asked again.
-        Retried = "retried",
-    }
-}
-
 impl Report {
     pub(super) fn new(api: Option<Api>) -> Self {
         Self {
             api,
             upstream_api: None,
             left_out: BTreeSet::new(),
+            model: None,
             target: None,
+            sent_tools: Arc::default(),
+            had_too_many: false,
+            provider_error: None,
             tools: None,
             output_schema: None,
             changes: Vec::new(),
@@ -172,6 +155,29 @@ impl Report {
         self.tokens[1]
     }
 
+    pub(super) fn note_error(&mut self, failure: &Failure) {
+        self.provider_error =
+            Some(ProviderError::new(failure, &self.sent_tools, self.tools.as_deref()));
+    }
+
+    /// Why, by its target's facts, the provider would have refused the request as it came.
+    fn refused_as_it_came(&self) -> BTreeSet<&str> {
+        use ChangeCode::{DroppedState, EncodedCall, RenamedTool, RestoredCall};
+        if self.upstream_api.is_some() {
+            return BTreeSet::new();
+        }
+        // These only undo what toolwire has done itself, or follow from the tools.
+        let codes =
+            self.changes.iter().map(Change::code).filter(|code| {
+                ![EncodedCall, RenamedTool, RestoredCall, DroppedState].contains(code)
+            });
+        let rules = self.tools.iter().flat_map(|tools| tools.refusals()).copied();
+        rules
+            .chain(codes.map(ChangeCode::as_str))
+            .chain(self.had_too_many.then_some(ErrorCode::TooManyTools.as_str()))
+            .collect()
+    }
+
     /// The places that can only be empty, each after its tool's name.
     fn always_empty(&self) -> Vec<String> {
         let output = self
@@ -198,40 +204,7 @@ impl Report {
     }
 }
 
-impl Outcome {
-    pub(super) fn new(fate: Fate) -> Self {
-        Self {
-            tool: None,
-            is_output: false,
-            is_search: false,
-            fate,
-            repairs: Vec::new(),
-            error: None,
-        }
-    }
-
-    /// The client's name for the tool, if the request declared it.
-    pub fn tool(&self) -> Option<&str> {
-        self.tool.as_deref()
-    }
-
-    /// How it reached the client.
-    pub fn fate(&self) -> Fate {
-        self.fate
-    }
-
-    /// What had to be repaired.
-    pub fn repairs(&self) -> &[Repair] {
-        &self.repairs
-    }
-
-    /// What was wrong with it.
-    pub fn error(&self) -> Option<&Error> {
-        self.error.as_ref()
-    }
-}
-
-/// One line, such as `openai-chat for openai-strict: 3 tools; call save: valid (trailing-comma)`.
+/// One line, such as `openai-chat for openai-strict (gpt-5): 3 tools; call save: valid (trailing-comma)`.
 impl fmt::Display for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         let mut parts = Vec::new();
@@ -261,6 +234,7 @@ impl fmt::Display for Report {
             counts.iter().map(|(code, count)| format!("{count} {code}")).collect();
         parts.extend((!counts.is_empty()).then(|| format!("history: {}", counts.join(", "))));
         parts.extend(self.outcomes.iter().map(Outcome::to_string));
+        parts.extend(self.provider_error.as_ref().map(ProviderError::to_string));
         if self.retries + self.searches > 0 {
             let [input, output] = self.tokens;
             parts.push(format!(
@@ -272,7 +246,12 @@ impl fmt::Display for Report {
             (Some(api), Some(target)) => {
                 let upstream =
                     self.upstream_api.map(|own| format!(" as {own}")).unwrap_or_default();
-                write!(f, "{api}{upstream} for {}: ", inert(target))?;
+                let model = self
+                    .model
+                    .as_ref()
+                    .map(|model| format!(" ({})", inert(model)))
+                    .unwrap_or_default();
+                write!(f, "{api}{upstream} for {}{model}: ", inert(target))?;
             }
             (Some(api), None) => write!(f, "{api}: passed on as it is: ")?,
             (None, _) => {}
@@ -285,67 +264,36 @@ impl fmt::Display for Report {
     }
 }
 
-impl fmt::Display for Outcome {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        match self.tool() {
-            Some(tool) => write!(f, "call {}: {}", inert(tool), self.fate)?,
-            None => write!(f, "{}: {}", if self.is_output { "output" } else { "call" }, self.fate)?,
-        }
-        let error = self.error.iter().map(|error| {
-            match error.problems().first().map(|problem| problem.path()) {
-                None | Some("") => error.code().to_string(),
-                Some(path) => format!("{} at {path}", error.code()),
-            }
-        });
-        let notes: Vec<String> = self.repairs.iter().map(Repair::to_string).chain(error).collect();
-        if notes.is_empty() {
-            Ok(())
-        } else {
-            write!(f, " ({})", inert(&format!("{:.300}", notes.join(", "))))
-        }
-    }
-}
-
 impl fmt::Debug for Report {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         write!(f, "Report({self})")
     }
 }
 
-/// `{"api", "upstream_api", "target", "tools", "hidden_tools", "searches", "no_search_since", "errors", "always_empty", "left_out", "history", "calls", "unread_call", "output", "retries",
-/// "input_tokens", "output_tokens"}`
+/// An object with the fields that the manual lists for the gateway's log.
 impl Serialize for Report {
     fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
         row!(serializer, {
             "api": self.api.map(Api::as_str),
             "upstream_api": self.upstream_api.map(Api::as_str),
+            "model": self.model,
             "target": self.target(),
             "tools": self.tool_count(),
             "hidden_tools": self.hidden_tools,
             "searches": self.searches,
             "no_search_since": self.bar_to_search,
             "errors": self.errors().map(ErrorRow::Placed).collect::<Vec<_>>(),
+            "refused_as_it_came": self.refused_as_it_came(),
             "always_empty": self.always_empty(),
             "left_out": self.left_out,
             "history": self.history_counts(),
             "calls": self.calls().collect::<Vec<_>>(),
             "unread_call": self.has_unread_call,
             "output": self.output(),
+            "provider_error": self.provider_error,
             "retries": self.retries,
             "input_tokens": self.input_tokens(),
             "output_tokens": self.output_tokens(),
-        })
-    }
-}
-
-/// `{"tool", "fate", "repairs", "error"}`
-impl Serialize for Outcome {
-    fn serialize<S: Serializer>(&self, serializer: S) -> Result<S::Ok, S::Error> {
-        row!(serializer, {
-            "tool": self.tool(),
-            "fate": self.fate.as_str(),
-            "repairs": self.repairs,
-            "error": self.error().map(ErrorRow::Logged),
         })
     }
 }

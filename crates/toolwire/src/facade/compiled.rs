@@ -217,6 +217,22 @@ impl Compiled {
         self.0.log.entries(ChangeCode::AlwaysEmpty).next().is_some()
     }
 
+    /// A path into a value, for a log: each step that is no declared property is `*`, since a map's key is a value too.
+    pub(crate) fn without_keys(&self, path: &str) -> String {
+        let is_declared = |step: &str| {
+            let name = step.replace("~1", "/").replace("~0", "~");
+            declares(self.0.source.written(), &name) || declares(&self.schema().0, &name)
+        };
+        path.split('/')
+            .skip(1)
+            .flat_map(|step| ["/", if is_declared(step) { step } else { "*" }])
+            .collect()
+    }
+
+    pub(super) fn target(&self) -> &Target {
+        &self.0.target
+    }
+
     /// The properties at the root of its wire form, or null.
     pub(crate) fn wire_properties(&self) -> &Value {
         &self.schema().0["properties"]
@@ -315,4 +331,10 @@ fn with_empty_objects(value: &Value, path: &Path<'_>, places: &foldhash::HashSet
         }
         _ => value.clone(),
     }
+}
+
+/// Whether any part of a schema has a property of this name.
+fn declares(schema: &Value, name: &str) -> bool {
+    let mut inner = schema.members().iter().map(|(_, value)| value).chain(schema.items());
+    schema["properties"].has(name) || inner.any(|value| declares(value, name))
 }

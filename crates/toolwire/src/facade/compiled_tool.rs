@@ -7,6 +7,7 @@ use foldhash::HashSet;
 use super::descriptions::Described;
 use crate::api::Api;
 use crate::api::common::tools::FunctionDeclaration;
+use crate::check::{Rule, Severity, check};
 use crate::conversation::ToolName;
 use crate::decode::ToolNames;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, Log};
@@ -14,8 +15,8 @@ use crate::facade::{Compiled, Decoded};
 use crate::json::{Json, Member, Value};
 use crate::limits::Limits;
 use crate::options::Options;
-use crate::source::{Function, Schema};
-use crate::targets::Capabilities;
+use crate::source::{Declaration, Function, Schema};
+use crate::targets::{Capabilities, Target};
 use crate::util::{Span, Text};
 
 /// One compiled function tool of a [`CompiledTools`](crate::CompiledTools).
@@ -140,6 +141,22 @@ impl CompiledTool {
     /// As for [`Compiled::encode`].
     pub fn encode(&self, arguments: &str) -> Result<Json, Error> {
         self.compiled.encode(arguments).map_err(|error| error.in_tool(&self.full_name))
+    }
+
+    /// The rules for which a provider would refuse it as it is written. `lenient` judges it unless it asks for
+    /// strict mode.
+    pub(crate) fn refusals(&self, lenient: &Target) -> Vec<Rule> {
+        let is_strict = self.function.declared()["strict"].as_bool() == Some(true);
+        let target =
+            if is_strict || self.declaration.is_classic { self.compiled.target() } else { lenient };
+        let (own, mut rules) = ([Declaration::Function(self.function.clone())], Vec::new());
+        check(&own, std::slice::from_ref(target), &Options::new(), |_, finding| {
+            rules.extend(
+                (finding.target().is_some() && finding.severity() == Severity::Error)
+                    .then(|| finding.rule()),
+            );
+        });
+        rules
     }
 
     pub(super) fn names(&self) -> [&str; 3] {

@@ -146,6 +146,11 @@ impl CompiledTools {
         }
     }
 
+    /// The tool that a provider means by this very name.
+    pub(crate) fn with_wire_name(&self, name: &ToolName) -> Option<&CompiledTool> {
+        self.at(self.directory().exact(&name.name, name.namespace.as_deref()))
+    }
+
     /// Whether a tool has this very name, on the wire or in its source.
     pub(crate) fn has(&self, name: &str) -> bool {
         self.directory().exact(name, None).is_some()

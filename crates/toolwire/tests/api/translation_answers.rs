@@ -307,3 +307,16 @@ fn gemini_s_stream_is_an_array_unless_events_are_asked_for() {
     assert_eq!(chunks.last().unwrap()["candidates"][0]["finishReason"], "STOP");
     assert_eq!(trip.response(Api::Gemini).text(), "Hello there.");
 }
+
+#[test]
+fn a_wrong_attempt_that_breaks_off_after_its_reason_still_arrives_whole() {
+    let given = answer(Api::Anthropic, &[Call("a", "nobody", "{}")]).frames();
+    let broken = given[..given.len() - 1].concat() + r#"data: {"input": {"#;
+    let trip = trip(
+        &translating(Api::Anthropic).retries(1),
+        Api::OpenAiChat,
+        &request(Api::OpenAiChat, false),
+        &[&broken],
+    );
+    assert_eq!((trip.status, calls_in(Api::OpenAiChat, &trip.got).len()), (200, 1));
+}

@@ -23,7 +23,7 @@ use super::outbound::Original;
 use super::{Ending, Expected, Gateway, Report};
 use crate::api::common::answer::{Decoded, Written};
 use crate::api::framing::Framing;
-use crate::conversation::{Event, Failure, Payload};
+use crate::conversation::{Answer, Event, Failure, Payload};
 use crate::diagnostics::{Error, ErrorCode};
 use attempt::Attempt;
 use client::Client;
@@ -203,7 +203,10 @@ impl Inbound {
     }
 
     pub(super) fn give_up(&mut self) -> Option<Vec<u8>> {
-        if self.retry.has_spoken() {
+        if self.retry.is_due() {
+            // The attempt has broken off after it went wrong, so its own end is missing.
+            self.attempt.end(None).into_iter().for_each(|(index, last)| _ = self.send(index, last));
+        } else if self.retry.has_spoken() {
             self.attempt.end(None).into_iter().for_each(|(_, last)| self.retry.close_parts(last));
         }
         let (events, number, is_stream) = self.retry.give_up(&mut self.attempt)?;
@@ -234,6 +237,9 @@ impl Inbound {
             .chain(self.attempt.notes.outcomes.iter().cloned())
             .collect();
         report.has_unread_call = self.attempt.notes.has_unread_call;
+        if let Some(failure) = self.attempt.answer().and_then(Answer::failure) {
+            report.note_error(failure);
+        }
         report.searches = self.retry.searches;
         (report.retries, report.tokens) =
             (self.attempt.number.saturating_sub(report.searches), self.all_tokens());

@@ -42,7 +42,11 @@ pub(super) fn judge(
         }
         Ok(()) => output.decode(given),
     };
-    let outcome = |fate| Outcome { is_output: true, ..Outcome::new(fate) };
+    let outcome = |fate| Outcome {
+        is_output: true,
+        schema: Some(output.compiled().clone()),
+        ..Outcome::new(fate)
+    };
     let error = match decoded {
         Ok(decoded) => {
             let outcome = Outcome { repairs: decoded.repairs().to_vec(), ..outcome(Fate::Valid) };

@@ -114,6 +114,7 @@ pub(super) fn judge(
 impl Verdict {
     fn name(&mut self, tool: &CompiledTool) {
         let (source, own) = (tool.source_name(), &mut self.call.tool);
+        self.outcome.schema = Some(tool.compiled().clone());
         self.outcome.tool = Some(source.flattened().to_string());
         (own.namespace, own.name) = (source.namespace.or(own.namespace.take()), source.name);
     }

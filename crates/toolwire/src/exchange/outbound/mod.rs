@@ -13,6 +13,7 @@ mod state;
 mod tools;
 mod translate;
 
+use super::provider_error::sent_tools;
 use super::{Asked, Expected, Gateway, Report};
 use crate::api::common::tools::read::tool_list;
 use crate::api::{Api, Route};
@@ -20,7 +21,7 @@ use crate::conversation::{
     Cause, Failure, Mode, Node, OutputFormat, Part, Request, ToolList, Turn,
 };
 use crate::diagnostics::{ChangeCode, Error, ErrorCode};
-use crate::facade::Output;
+use crate::facade::{Output, too_many};
 use crate::json::{Strictness, Value, parse_verbatim};
 use crate::limits;
 use crate::targets::{Feature, Withholding};
@@ -89,6 +90,8 @@ impl Original {
         report.target = Some(to.target().name().to_owned());
         report.upstream_api = to.is_translated().then_some(to.api);
         request.model = self.gateway.upstream_model.clone().unwrap_or(request.model);
+        report.model =
+            (!request.model.is_empty()).then(|| format!("{:.200}", request.model.as_str()));
         let translation = match to.is_translated() {
             true => Some(translate::begin(&mut request, self, &to, &mut changes)?.into()),
             false => None,
@@ -103,6 +106,8 @@ impl Original {
         let is_about_tools = has_calls || request.tool_lists().next().is_some();
         let tools = tools::compile(&mut request, &to, &mut changes)?;
         check_tools(&request, tools.as_deref(), &to, &mut report)?;
+        report.had_too_many =
+            to.demands().most_tools.is_some_and(|most| tools::count_shown(&request, &to) > most);
         let compiled = tools.as_ref().map(|tools| &*tools.compiled);
         if to.is_translated() {
             convert_history(&mut request, compiled, to.recipient(), &mut changes)?;
@@ -136,7 +141,9 @@ impl Original {
             fit(&mut request, to.recipient(), &mut changes);
         }
 
-        report.errors.extend(tools::check_count(&request, &to));
+        report.errors.extend(too_many(tools::count_shown(&request, &to), to.target()));
+        report.sent_tools =
+            tools.as_ref().map(|tools| sent_tools(&request, tools)).unwrap_or_default().into();
         let written = to.write(&request, is_about_tools);
         given.check_read_whole().map_err(Error::from)?;
         (report.changes, report.left_out) = (changes.list, changes.left_out);

@@ -60,7 +60,7 @@ pub(crate) fn read_failure(error: &Value) -> Failure {
     let status = error["code"].as_count().filter(|code| (400..600).contains(code)).unwrap_or(500);
     let (kind, code) = (word(&["status", "type"]), word(&["code", "error_type"]));
     let cause = cause_in(&format!("{kind} {code} {message:.2000}").to_lowercase());
-    Failure { kind, code, cause, ..Failure::new(status as u16, message) }
+    Failure { kind, code, cause, field: word(&["param"]), ..Failure::new(status as u16, message) }
 }
 
 fn cause_in(words: &str) -> Option<Cause> {
@@ -82,6 +82,16 @@ pub(crate) fn failure_of_response(status: u16, body: &[u8]) -> Failure {
             .and_then(failure_in)
             .unwrap_or_else(|| read_failure(&format!("{:.2000}", text.trim()).into()))
     }
+}
+
+/// The index of the tool that an error points at, and then its index in a group, as in `tools[0].function_declarations[3]`.
+pub(crate) fn place_of_tool(failure: &Failure) -> Option<(usize, usize)> {
+    static PLACE: LazyLock<Option<Regex>> =
+        LazyLock::new(|| Regex::new(CAUSES["tool_place"].text()).ok());
+    let text = format!("{} {:.2000}", failure.field, failure.message);
+    let found = PLACE.as_ref()?.captures(&text).ok()??;
+    let index = |group| found.get(group)?.as_str().parse().ok();
+    Some((index(1)?, index(2).unwrap_or_default()))
 }
 
 /// A provider's error with what a client of another API needs to act on it.

@@ -25,7 +25,7 @@ pub(crate) use accumulator::Accumulator;
 pub(crate) use calls::{CallPiece, Calls, StreamedCall};
 pub(crate) use decoder::{Decoded, Decoder};
 pub(crate) use encoder::Encoder;
-pub(crate) use errors::{explained, failure_in, failure_of_response, read_failure};
+pub(crate) use errors::{explained, failure_in, failure_of_response, place_of_tool, read_failure};
 pub(crate) use numbering::Numbering;
 pub(crate) use positions::{Positions, index};
 pub(crate) use reader::Reader;

@@ -54,10 +54,9 @@ fn allowed<'a>(tools: &'a CompiledTools, request: &Request) -> Vec<&'a FunctionD
         choice.mode != Mode::Forbidden
             && (choice.names.is_empty() || choice.names.iter().any(|own| own.name == tool.name))
     };
-    let listed =
-        request.tool_lists().flat_map(|list| &list.tools).filter(|tool| tools.has(&tool.name.name));
+    let listed = request.tool_lists().flat_map(|list| &list.tools);
     listed
-        .filter_map(|tool| tools.called(&tool.name.name).ok())
+        .filter_map(|tool| tools.with_wire_name(&tool.name))
         .map(CompiledTool::parts)
         .filter(is_allowed)
         .collect()

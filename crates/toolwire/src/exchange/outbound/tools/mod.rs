@@ -13,7 +13,6 @@ use std::sync::Arc;
 use super::{Changes, Destination};
 use crate::conversation::{Choice, Mode, Request, Tool, ToolKind, ToolList};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::facade::too_many;
 use crate::json::Value;
 use crate::targets::Feature;
 pub(in crate::exchange) use cache::Cache;
@@ -84,16 +83,13 @@ fn append(request: &mut Request, mut tools: Vec<Tool>) {
     }
 }
 
-/// The error for a request that shows the model more tools than its target takes.
-pub(super) fn check_count(request: &Request, to: &Destination<'_>) -> Option<Error> {
+/// How many tools count toward a limit.
+pub(super) fn count_shown(request: &Request, to: &Destination<'_>) -> usize {
     let is_shown = |tool: &&Tool| {
         matches!(tool.kind, ToolKind::Function | ToolKind::FreeText)
             && !(tool.is_deferred && to.keeps(Feature::DeferredTools))
     };
-    too_many(
-        request.tool_lists().flat_map(|list| &list.tools).filter(is_shown).count(),
-        to.target(),
-    )
+    request.tool_lists().flat_map(|list| &list.tools).filter(is_shown).count()
 }
 
 fn offered<'a>(tools: Vec<Tool>, offers: impl Iterator<Item = &'a Offer>) -> Vec<Tool> {

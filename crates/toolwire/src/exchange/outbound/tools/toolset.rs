@@ -1,6 +1,7 @@
 //! All the tools of one request, compiled.
 
-use std::sync::Arc;
+use std::collections::BTreeSet;
+use std::sync::{Arc, OnceLock};
 
 use foldhash::{HashMap, HashSet};
 
@@ -12,7 +13,7 @@ use crate::exchange::outbound::Destination;
 use crate::facade::{CompiledTool, CompiledTools, Compiler};
 use crate::json::{Strictness, Value, parse_within};
 use crate::source::{Declaration, Source, read_function};
-use crate::targets::Feature;
+use crate::targets::{Feature, Target};
 use crate::util::Text;
 
 pub(in crate::exchange) struct Toolset {
@@ -35,6 +36,10 @@ pub(in crate::exchange) struct Toolset {
     /// The client's own tools, and its lists of them.
     declared: HashMap<ToolName, Tool>,
     sources: Vec<(&'static str, Value)>,
+    /// The target of a tool that does not ask for strict mode.
+    lenient: Target,
+    /// Only a log needs them, so they are found when it asks.
+    refusals: OnceLock<BTreeSet<&'static str>>,
 }
 
 pub(super) enum Offer {
@@ -124,6 +129,8 @@ impl Toolset {
             renames: Arc::new(renames),
             declared: all.into_iter().map(|tool| (tool.name.clone(), tool)).collect(),
             sources,
+            lenient: to.provider.without_strict().target,
+            refusals: OnceLock::new(),
         })
     }
 
@@ -144,6 +151,12 @@ impl Toolset {
 
     pub(in crate::exchange) fn kind_of(&self, tool: &CompiledTool) -> ToolKind {
         self.declared(&tool.source_name()).map_or(ToolKind::Function, |own| own.kind)
+    }
+
+    /// The rules for which the provider would have refused the tools as the client has written them.
+    pub(in crate::exchange) fn refusals(&self) -> &BTreeSet<&'static str> {
+        let rules = || self.compiled.iter().flat_map(|tool| tool.refusals(&self.lenient));
+        self.refusals.get_or_init(|| rules().map(|rule| rule.as_str()).collect())
     }
 
     /// The result of a call, if that is to the exchange's own search.
