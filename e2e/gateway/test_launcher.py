@@ -183,3 +183,18 @@ def test_sigterm_is_passed_on(server):
         said = process.communicate(timeout=PATIENCE)[1]
     assert process.returncode == 128 + signal.SIGTERM
     assert said == "toolwire: no request reached the gateway\n"
+
+
+def test_the_user_s_own_settings_for_opencode_stay_in_their_order(server, tmp_path):
+    (tmp_path / "opencode").write_text(f"#!{sys.executable}\n{SHOW}")
+    (tmp_path / "opencode").chmod(0o755)
+    rules = {"shop_*": "allow", "bash": "deny", "*": "ask"}
+    own = json.dumps(
+        {"permission": rules, "provider": {"openai": {"options": {"baseURL": "elsewhere"}}}}
+    )
+    done = launch(server.url, [tmp_path / "opencode"], OPENCODE_CONFIG_CONTENT=own)
+    settings = json.loads(json.loads(done.stdout)[1]["OPENCODE_CONFIG_CONTENT"])
+    assert list(settings["permission"].items()) == list(rules.items())
+    assert settings["provider"]["openai"]["options"]["baseURL"].startswith("http://127.0.0.1")
+    done = launch(server.url, [tmp_path / "opencode"], OPENCODE_CONFIG_CONTENT="{ // mine\n}")
+    assert (done.returncode, done.stdout) == (2, "")

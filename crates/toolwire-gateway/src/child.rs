@@ -16,14 +16,14 @@ impl Settings {
     /// As [`serve`](Self::serve), and when the command cannot be started.
     pub fn serve_child(
         self,
-        client: impl FnOnce(SocketAddr) -> Command,
+        client: impl FnOnce(SocketAddr) -> Result<Command, Error>,
     ) -> Result<ExitStatus, Error> {
         // A line of the log would break the client's screen.
         crate::log::keep_quiet();
         self.listen(async |server| {
             // Before the start, so that no signal can leave the client without its gateway.
             let mut signals = Signals::new().map_err(Error::of_signals)?;
-            let command = client(server.address);
+            let command = client(server.address)?;
             let program = command.get_program().display().to_string();
             let failure =
                 |error: io::Error| Error::new("io", format_args!("cannot run {program}: {error}"));

@@ -40,9 +40,11 @@ impl Launch<'_> {
         let status = settings.serve_child(|own| {
             let address = Address::new(own, version);
             let mut command = Command::new(self.executable());
-            recipe.apply(&mut command, self, &address, &key);
+            recipe.apply(&mut command, self, &address, &key).map_err(|failure| {
+                toolwire_gateway::Error { code: "usage", message: failure.to_string() }
+            })?;
             address.exempt_from_proxies(&mut command);
-            command
+            Ok(command)
         });
         let status = status.map_err(|error| Failure::new(error.code, error))?;
         say(format_args!("toolwire: {}", counter.finish()));
