@@ -103,13 +103,14 @@ fn rewritten(
     decoded.extend(decoder.finish());
     let (mut reader, mut events) = (Reader::new(format, 0, 0, "".into()), Vec::new());
     let mut encoder = Encoder::default();
-    (encoder.framing, encoder.has_names) = (decoder.framing(), decoder.has_names());
+    encoder.framing = decoder.framing();
     for piece in decoded {
         match piece {
             Decoded::Json(mut payload) => {
                 let is_bare = decoder.framing() == Some(Framing::JsonLines);
                 let is_body = !reader.has_begun() && format.is_body(&payload.json, is_bare, false);
                 (payload.is_body, encoder.is_stream) = (is_body, !is_body);
+                encoder.has_names |= payload.has_name;
                 events.extend(reader.read(payload).unwrap());
                 if is_body {
                     events.extend(reader.end(None));

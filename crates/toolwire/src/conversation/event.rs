@@ -71,6 +71,8 @@ pub(crate) struct Payload {
     pub(crate) bytes: Vec<u8>,
     /// A server-sent event's id.
     pub(crate) id: Option<String>,
+    /// Whether it came in a server-sent event with a name.
+    pub(crate) has_name: bool,
     pub(crate) is_body: bool,
     /// How many events it gave. A piece of a call counts as one more, which never arrives.
     pub(crate) event_count: usize,
@@ -79,7 +81,8 @@ pub(crate) struct Payload {
 impl Payload {
     /// A payload made of a part of this one.
     pub(crate) fn part(&self, json: Value) -> Self {
-        Self { json, id: self.id.clone(), is_body: self.is_body, ..Self::default() }
+        let Self { has_name, is_body, .. } = *self;
+        Self { json, id: self.id.clone(), has_name, is_body, ..Self::default() }
     }
 }
 

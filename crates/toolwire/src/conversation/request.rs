@@ -17,6 +17,8 @@ pub(crate) struct Request {
     pub(crate) tools: Vec<ToolList>,
     /// Whether it loses all settings that a provider refuses in a request without tools.
     pub(crate) is_without_tools: bool,
+    /// Whether it loses all that it says about thinking.
+    pub(crate) is_without_thinking: bool,
     /// For the settings that name tools, which only an API knows of.
     pub(crate) renames: Renames,
     pub(crate) choice: Choice,
@@ -35,6 +37,8 @@ pub(crate) struct Extras {
     pub(crate) wants_cache: bool,
     /// The seals of the model's reasoning.
     pub(crate) wants_seals: bool,
+    /// Whether reasoning is to be dropped, and not refused, if the tools or the system text have changed since.
+    pub(crate) loosens_binding: bool,
     /// Whether its limit must stand in the newer of two fields.
     pub(crate) has_newer_limit_field: bool,
 }

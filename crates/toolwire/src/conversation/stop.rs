@@ -67,6 +67,8 @@ pub(crate) struct Failure {
     pub(crate) cause: Option<Cause>,
     /// For a request that would have fitted with a lower limit on its output.
     pub(crate) room: Option<Room>,
+    /// The seconds to wait, where the body says that.
+    pub(crate) wait: Option<usize>,
 }
 
 /// In tokens. The input and the output together were more than `most`.
@@ -128,6 +130,7 @@ impl Failure {
             field: String::new(),
             cause: None,
             room: None,
+            wait: None,
         }
     }
 

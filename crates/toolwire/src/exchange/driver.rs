@@ -42,7 +42,7 @@ const ERROR_BYTES: usize = 4 << 20;
 const JSON: &str = "application/json";
 
 /// The seconds that a client is told to wait, if the provider has not said and the client must be told.
-const RETRY_AFTER: &str = "5";
+const RETRY_AFTER: usize = 5;
 
 const HELD_OPTION: &str = "--max-held-bytes, or the option of that name";
 const SIGNED: &str = "a SigV4 signature covers the host and the body, which change here; \
@@ -329,11 +329,12 @@ impl Driver {
         let (api, status) = (self.exchange.report.api(), failure.status);
         let mut headers = with(headers, "content-type", JSON);
         let is_temporary = status == 429 && failure.cause.is_none();
-        if is_temporary
-            && api.is_some_and(Api::needs_retry_after)
-            && header(&headers, "retry-after").is_empty()
+        let least =
+            (is_temporary && api.is_some_and(Api::needs_retry_after)).then_some(RETRY_AFTER);
+        if let Some(seconds) =
+            failure.wait.or(least).filter(|_| header(&headers, "retry-after").is_empty())
         {
-            headers = with(headers, "retry-after", RETRY_AFTER);
+            headers = with(headers, "retry-after", &seconds.to_string());
         }
         self.end_with(Step::Respond { status, headers, body: error_body(api, &failure) });
     }

@@ -9,6 +9,7 @@ pub(super) struct Asked {
     pub(super) api: Api,
     pub(super) model: String,
     pub(super) is_streamed: bool,
+    pub(super) loosens_binding: bool,
 }
 
 impl Gateway {
@@ -33,7 +34,8 @@ impl Gateway {
         let (own, query) = path.split_once('?').unwrap_or((path, ""));
         let start = if keeps_start { route.start_of(own) } else { "" };
         let start = start.strip_suffix(route.api.address("", false).version).unwrap_or(start);
-        let address = asked.api.address(&asked.model, asked.is_streamed);
+        let mut address = asked.api.address(&asked.model, asked.is_streamed);
+        address.headers.extend(asked.api.binding_header().filter(|_| asked.loosens_binding));
         let base = format!("{}{start}", path_of(upstream));
         let version = if has_version(&base) || base.ends_with(address.version) {
             ""

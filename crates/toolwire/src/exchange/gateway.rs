@@ -202,8 +202,9 @@ impl Gateway {
             Ok((exchange, sent)) => (exchange, sent.map_or(body.into(), Cow::Owned)),
             Err(Obstacle { error, refusal }) => {
                 // The provider could not read the request as it is.
-                passing.refusal =
-                    refusal.or_else(|| is_translated.then(|| Failure::new(400, error.to_string())));
+                passing.refusal = refusal
+                    .map(|own| *own)
+                    .or_else(|| is_translated.then(|| Failure::new(400, error.to_string())));
                 passing.report.errors.push(error);
                 (passing, body.into())
             }

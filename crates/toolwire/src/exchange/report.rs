@@ -249,6 +249,7 @@ impl fmt::Display for Report {
                 let model = self
                     .model
                     .as_ref()
+                    .filter(|_| self.upstream_api.is_some())
                     .map(|model| format!(" ({})", inert(model)))
                     .unwrap_or_default();
                 write!(f, "{api}{upstream} for {}{model}: ", inert(target))?;

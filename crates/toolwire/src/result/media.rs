@@ -31,7 +31,7 @@ pub(crate) enum Origin {
     /// Bytes as a request had them. They are not decoded only to be encoded again.
     Base64(Text),
     Url(Text),
-    /// In OpenAI's file store.
+    /// In a provider's file store.
     FileId(Text),
 }
 
@@ -175,7 +175,7 @@ impl Media {
         self.extension().is_some_and(|extension| extensions.contains(&extension))
     }
 
-    /// Whether it is only an id in OpenAI's file store.
+    /// Whether it is only an id in a provider's file store.
     pub(crate) fn is_stored(&self) -> bool {
         matches!(self.origin, Origin::FileId(_))
     }
@@ -219,7 +219,7 @@ impl Media {
     /// The number of its bytes, or 0 if it is elsewhere.
     pub(crate) fn size(&self) -> usize {
         match &self.origin {
-            Origin::Base64(text) => text.len() / 4 * 3,
+            Origin::Base64(text) => text.trim_end_matches('=').len() * 3 / 4,
             _ => self.bytes().map_or(0, <[u8]>::len),
         }
     }

@@ -42,6 +42,8 @@ named_enum! {
         ItemIdsWithoutReasoning = "item-ids-without-reasoning",
         /// Reasoning after messages that the model did not have before it then.
         MovedReasoning = "moved-reasoning",
+        /// The setting that has such reasoning dropped.
+        LooseBinding = "loose-binding",
         /// A temperature, `top_p` or `top_k`.
         Sampling = "sampling",
         SamplingWhileThinking = "sampling-while-thinking",

@@ -116,3 +116,25 @@ fn codex_s_search_is_a_function_for_the_model_and_a_search_for_codex() {
         );
     }
 }
+
+#[test]
+fn deferred_tools_that_are_listed_keep_to_the_limit() {
+    let (gateway, found) = (
+        translating(Api::OpenAiChat).max_tools(8),
+        Vec::from_iter((0..20).map(|number| format!("far.{number}"))),
+    );
+    let request = having_found(&Vec::from_iter(found.iter().map(String::as_str)));
+    assert_eq!(
+        names(trip(&gateway, Api::Anthropic, &request, &[]).request())[..2],
+        ["ToolSearch", "far_13"]
+    );
+    let mut request = having_found(&[]);
+    request["tools"]
+        .as_array_mut()
+        .unwrap()
+        .push(json!({"type": "tool_search_tool_bm25_20251119", "name": "tool_search_tool_bm25"}));
+    assert_eq!(
+        names(trip(&gateway, Api::Anthropic, &request, &[]).request()),
+        ["ToolSearch", "search_tools"]
+    );
+}

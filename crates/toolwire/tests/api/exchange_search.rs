@@ -214,3 +214,22 @@ fn where_a_hidden_attempt_would_break_the_conversation_the_request_goes_whole() 
         assert!(trip.report.to_string().contains(why), "{}", trip.report);
     }
 }
+
+#[test]
+fn an_agent_s_own_tools_stay_among_others_that_start_alike_or_have_no_family() {
+    for other in ["read_thing{}", "thing{}"] {
+        let names = (0..30)
+            .map(|number| other.replace("{}", &number.to_string()))
+            .chain(["read_file".into(), "Bash".into()]);
+        let mut request = bare_request(Api::Anthropic, false);
+        request["tools"] =
+            names.map(|name| json!({"name": name, "input_schema": schema()})).collect();
+        request["tools"][29]["cache_control"] = json!({"type": "ephemeral"});
+        let trip = trip(&Gateway::new().max_tools(10), Api::Anthropic, &request, &[]);
+        assert!(
+            listed(trip.request()).ends_with(&["read_file", "Bash", "search_tools"]),
+            "{other}"
+        );
+        assert_eq!(trip.request().to_string().matches("cache_control").count(), 1);
+    }
+}

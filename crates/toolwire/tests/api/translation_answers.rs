@@ -247,6 +247,13 @@ fn codex_is_told_to_wait_only_where_waiting_helps() {
     );
     assert_eq!((&error["code"], headers.len()), (&json!("insufficient_quota"), 1));
 
+    let (.., headers) = error_for(
+        Api::Anthropic,
+        429,
+        json!({"message": "Wait.", "details": [{"retryDelay": "36.2s"}]}),
+    );
+    assert_eq!(headers[1], ("retry-after".into(), "37".into()));
+
     let overloaded = events([
         json!({"type": "error", "error": {"type": "rate_limit_error", "message": "Busy."}}),
     ]);

@@ -146,6 +146,20 @@ fn a_request_that_would_mean_something_else_is_refused() {
         (messages(json!({"messages": [{"role": "user", "content": [file]}]})), "a file"),
         (messages(json!({"thread": {"type": "create"}})), "thread_unsupported_request"),
         ((Api::Gemini, json!({"contents": [], "tools": [{"googleSearch": {}}]})), "googleSearch"),
+        (
+            (
+                Api::Gemini,
+                json!({"contents": [], "generationConfig": {"responseMimeType": "text/x.enum"}}),
+            ),
+            "responseMimeType",
+        ),
+        (
+            (
+                Api::Gemini,
+                json!({"contents": [{"parts": [{"fileData": {"fileUri": "gs://a/b.png"}}]}]}),
+            ),
+            "a file",
+        ),
         ((Api::Ollama, bare_request(Api::Ollama, false)), "cannot be translated"),
         ((Api::Anthropic, json!([])), "no JSON object"),
     ] {
@@ -330,4 +344,52 @@ fn a_history_is_converted_only_from_the_api_that_is_named() {
         json!([{"type": "tool_result", "tool_use_id": id, "content": [{"type": "text", "text": "noon"}]}])
     );
     assert_eq!(mended.system(), Some("Be brief."));
+}
+
+#[test]
+fn without_translation_the_options_leave_a_request_legal() {
+    let thinking = |limit, field: Value| {
+        let request = with(
+            bare_request(Api::Anthropic, false),
+            json!({"max_tokens": 9000, "thinking": field}),
+        );
+        sent(&Gateway::new().max_output_tokens(limit), Api::Anthropic, &request)["thinking"].clone()
+    };
+    let budget = |tokens: u32| json!({"type": "enabled", "budget_tokens": tokens});
+    assert_eq!(
+        [8000, 4000, 1200].map(|limit| thinking(limit, budget(5000))),
+        [budget(5000), budget(3000), Value::Null]
+    );
+    let off = with(bare_request(Api::OpenAiChat, false), json!({"reasoning_effort": "none"}));
+    assert_eq!(sent(&Gateway::new().thinking(false), Api::OpenAiChat, &off), off);
+}
+
+#[test]
+fn a_model_that_binds_its_thinking_is_asked_to_drop_what_no_longer_fits() {
+    for (model, binds) in [("claude-opus-5-5", true), ("claude-sonnet-4-6", false)] {
+        let trip = trip(
+            &translating(Api::Anthropic).upstream_model(model),
+            Api::OpenAiChat,
+            &request(Api::OpenAiChat, false),
+            &[],
+        );
+        let has_header = trip.sent[0].1.iter().any(|(name, _)| name == "anthropic-beta");
+        let setting = &trip.request()["thinking"]["block_binding"]["prefix_mismatch_behavior"];
+        assert_eq!((has_header, setting == "drop_block"), (binds, binds));
+    }
+}
+
+#[test]
+fn a_blank_message_of_the_user_s_still_ends_the_model_s_turn() {
+    let last = |messages: Value| {
+        let request =
+            sent(&translating(Api::Anthropic), Api::OpenAiChat, &json!({"messages": messages}));
+        request["messages"].as_array().unwrap().last().unwrap()["content"][0]["text"].clone()
+    };
+    let [asked, said] =
+        [user(Api::OpenAiChat, "Go."), json!({"role": "assistant", "content": "Sure: "})];
+    assert_eq!(
+        [last(json!([asked, said, user(Api::OpenAiChat, " ")])), last(json!([asked, said]))],
+        ["(empty)", "Sure:"]
+    );
 }

@@ -10,7 +10,7 @@ use super::common::{Attachments, IdRule, Placement, ResultKey, Rules};
 use crate::conversation::ArgumentForm;
 use crate::result::Media;
 
-pub(super) use request::{read_thinking, thinking_fields};
+pub(super) use request::{read_thinking, thinking_fields, with_budget};
 
 pub(super) struct Anthropic;
 

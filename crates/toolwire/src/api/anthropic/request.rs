@@ -131,9 +131,15 @@ impl RequestFormat for Anthropic {
 
     fn write_rest(&self, request: &Request, json: Value) -> Value {
         if !request.json.is_null() {
-            return json;
+            return with_budget(&json, "thinking", request.thinking);
         }
-        let json = merged(&json, &thinking_fields(request.thinking));
+        let mut json = merged(&json, &thinking_fields(request.thinking));
+        if request.extras.loosens_binding {
+            // The models that bind their reasoning always think.
+            json = json
+                .having("thinking.type", "adaptive")
+                .having("thinking.block_binding.prefix_mismatch_behavior", "drop_block");
+        }
         if request.extras.wants_cache { with_cache_marks(&json) } else { json }
     }
 }
@@ -145,6 +151,14 @@ pub(in crate::api) fn read_thinking(field: &Value) -> Thinking {
     let is_shown =
         field["display"].as_str().map_or(budget.is_some(), |display| display != "omitted");
     Thinking { is_on, budget, is_shown, effort: None }
+}
+
+/// A request whose field `thinking`, at this path, has the budget that is now meant.
+pub(in crate::api) fn with_budget(request: &Value, path: &str, thinking: Thinking) -> Value {
+    let other = |own: &Value| thinking.budget.filter(|budget| own.as_count() != Some(*budget));
+    request.mapped(&format!("{path}.budget_tokens"), |own| {
+        other(own).map_or(own.clone(), |budget| Value::integer(budget as u64))
+    })
 }
 
 pub(in crate::api) fn thinking_fields(thinking: Thinking) -> Value {

@@ -2,7 +2,7 @@
 
 use super::{Bedrock, RULES, turn};
 use crate::api::Api;
-use crate::api::anthropic::{read_thinking, thinking_fields};
+use crate::api::anthropic::{read_thinking, thinking_fields, with_budget};
 use crate::api::common::Rules;
 use crate::api::common::request::{
     ChoicePlaces, OutputPlace, Places, RequestFormat, SystemField, read_content,
@@ -112,7 +112,7 @@ impl RequestFormat for Bedrock {
     fn write_rest(&self, request: &Request, json: Value) -> Value {
         match request.json.is_null() && request.thinking.is_on.is_some() {
             true => json.with("additionalModelRequestFields", thinking_fields(request.thinking)),
-            false => json,
+            false => with_budget(&json, "additionalModelRequestFields.thinking", request.thinking),
         }
     }
 }

@@ -7,6 +7,9 @@ use crate::conversation::{Call, CallResult, Node, Part, Reasoning, Role, Turn};
 use crate::json::Value;
 use crate::result::Media;
 
+/// How the URIs of files start that only Google can read.
+const STORES: [&str; 3] = ["https://generativelanguage.googleapis.com/", "gs://", "files/"];
+
 pub(super) fn read(content: &Value) -> Node<Turn> {
     let parts = read_content(&content["parts"], read_part);
     let has = |is_it: fn(&Part) -> bool| parts.iter().any(|part| is_it(part));
@@ -52,7 +55,10 @@ pub(super) fn read_part(part: &Value) -> Part {
     }
     let [inline, file] = ["inlineData", "fileData"].map(|key| member(part, key));
     let media_type = member(if inline.is_null() { file } else { inline }, "mimeType");
-    let media = media_at(media_type, [&inline["data"], member(file, "fileUri"), &Value::NULL], "");
+    let (uri, none) = (member(file, "fileUri"), &Value::NULL);
+    let is_stored = STORES.iter().any(|start| uri.text().starts_with(start));
+    let places = if is_stored { [none, none, uri] } else { [&inline["data"], uri, none] };
+    let media = media_at(media_type, places, "");
     media.map_or(Part::Opaque, Part::Media)
 }
 

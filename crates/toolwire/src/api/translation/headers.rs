@@ -60,6 +60,14 @@ impl Api {
                 .is_some_and(|name| value_of(headers, name).is_some())
     }
 
+    /// The header that a request needs in order to have moved reasoning dropped.
+    pub(crate) fn binding_header(self) -> Option<(&'static str, &'static str)> {
+        self.fact("binding_header")
+            .members()
+            .first()
+            .map(|(name, value)| (name.as_str(), value.text()))
+    }
+
     pub(crate) fn needs_retry_after(self) -> bool {
         self.fact("needs_retry_after").as_bool() == Some(true)
     }
@@ -68,6 +76,12 @@ impl Api {
     pub(crate) fn may_serve(self, path: &str, headers: &Headers) -> bool {
         let by_path = |api: &Self| api.words("stems").any(|stem| path.contains(stem));
         let by_sign = |api: &Self| api.words("signs").any(|name| value_of(headers, name).is_some());
+        let token = value_of(headers, "authorization")
+            .and_then(|value| value.rsplit(' ').next())
+            .unwrap_or_default();
+        if Self::all().any(|other| other != self && other.is_login(token, headers)) {
+            return false;
+        }
         let told = Self::all().find(by_path).or_else(|| Self::all().find(by_sign));
         // What tells nothing is taken for OpenAI's, whose form of key several APIs share.
         let key_header = |api: Self| api.address("", false).key_header;

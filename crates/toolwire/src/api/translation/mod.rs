@@ -82,6 +82,14 @@ impl Api {
         self.words("refused").any(|own| own == name)
     }
 
+    /// The path to a field whose value in this request has no counterpart in another API.
+    pub(crate) fn refused_value_in(self, request: &Value) -> Option<&'static str> {
+        let mut refused = self.fact("refused_values").members().iter();
+        refused
+            .find(|(path, value)| request.at_path(&spelled(request, path)) == value)
+            .map(|(path, _)| path.as_str())
+    }
+
     /// The paths to the fields of a request that its reader passes over, or whose meaning no other API has.
     pub(crate) fn unread_fields(self, format: &dyn ModelApi, request: &Value) -> Vec<String> {
         let places = format.places();

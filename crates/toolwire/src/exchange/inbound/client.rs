@@ -5,7 +5,7 @@ use std::sync::Arc;
 
 use super::translate::Translator;
 use crate::api::common::answer::{Decoder, Encoder, Writer, Written};
-use crate::conversation::{Event, EventKind, Failure, Head};
+use crate::conversation::{Event, EventKind, Failure, Head, Payload};
 use crate::diagnostics::{Error, ErrorCode};
 use crate::exchange::Expected;
 
@@ -42,7 +42,6 @@ impl Client {
         if self.translator.is_some() {
             return Ok(());
         }
-        self.encoder.has_names |= decoder.has_names();
         match decoder.framing() {
             Some(own) if *self.encoder.framing.get_or_insert(own) != own => Err(Error::new(
                 ErrorCode::InvalidResponse,
@@ -50,6 +49,11 @@ impl Client {
             )),
             _ => Ok(()),
         }
+    }
+
+    /// Its events have names from the provider's first named one on.
+    pub(super) fn follow_name(&mut self, payload: &Payload) {
+        self.encoder.has_names |= payload.has_name;
     }
 
     /// The payloads for these events of one alternative, in the attempt with this number.

@@ -153,6 +153,7 @@ impl Inbound {
     fn take_json(&mut self, mut payload: Payload) -> Result<(), Error> {
         self.check_held(payload.bytes.len())?;
         payload.is_body = self.attempt.is_body(&payload.json);
+        self.client.follow_name(&payload);
         let layout = self.attempt.expected.format.answer_layout();
         // A translated request asks for one answer, however the provider spreads that.
         let alternatives =

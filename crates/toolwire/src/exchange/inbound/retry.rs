@@ -188,10 +188,8 @@ impl Retry {
         };
         let is_search = attempt.notes.outcomes.iter().any(|outcome| outcome.is_search)
             && self.searches < MOST_SEARCHES;
-        if !is_search
-            && !(self.is_possible()
-                && attempt.notes.outcomes.iter().any(|outcome| outcome.error.is_some()))
-        {
+        let is_wrong = attempt.notes.outcomes.iter().any(|outcome| outcome.error.is_some());
+        if !(is_search || is_wrong && self.is_possible()) {
             return false;
         }
         let Some(turns) = feedback::turns(answer, &attempt.notes.outcomes, &attempt.expected)

@@ -47,11 +47,7 @@ impl Destination<'_> {
         if is_about_tools && self.demands().refuses(Feature::EmptyLists) {
             written = self.format.without_empty_lists(written);
         }
-        if self.gateway.allows_thinking || self.is_translated() {
-            written
-        } else {
-            self.api.without_thinking(written)
-        }
+        if request.is_without_thinking { self.api.without_thinking(written) } else { written }
     }
 
     /// The number of tools past which some are hidden. In a prompt, the provider's limit does not apply.

@@ -54,7 +54,7 @@ pub(super) struct Rewritten {
 pub(super) struct Obstacle {
     pub(super) error: Error,
     /// The answer for the client, where its request must not go on as it is.
-    pub(super) refusal: Option<Failure>,
+    pub(super) refusal: Option<Box<Failure>>,
 }
 
 impl From<Error> for Obstacle {
@@ -157,6 +157,7 @@ impl Original {
             api: to.api,
             model: request.model.to_string(),
             is_streamed: request.is_streamed,
+            loosens_binding: request.extras.loosens_binding,
         };
         let body = (!written.is(&given)).then(|| self.bytes_of(&written));
         Ok(Rewritten { body, expected, report, asked })
@@ -227,7 +228,7 @@ fn check_tools(
             let refusal = Failure { cause: Some(Cause::Stored), ..Failure::new(400, message) };
             return Err(Obstacle {
                 error: Error::new(ErrorCode::Unsupported, message),
-                refusal: Some(refusal),
+                refusal: Some(refusal.into()),
             });
         }
         _ => {}

@@ -27,14 +27,10 @@ pub(super) fn fit(request: &mut Request, to: &Destination<'_>, changes: &mut Cha
     {
         request.set(Setting::OutputTokens, Value::integer(limit as u64));
     }
-    let wish = request.thinking;
-    if !to.gateway.allows_thinking {
-        request.thinking = Thinking::default();
-    }
     if !to.is_translated() {
-        return;
+        return keep_own_thinking(request, limit, to);
     }
-    let demands = to.demands();
+    let (wish, demands) = (request.thinking, to.demands());
     let is_barred = !to.gateway.allows_thinking
         || (demands.refuses(Feature::ThinkingBesideTools)
             && !to.gateway.prompts_tools
@@ -50,10 +46,27 @@ pub(super) fn fit(request: &mut Request, to: &Destination<'_>, changes: &mut Cha
     request.extras = Extras {
         wants_usage: !demands.refuses(Feature::StreamUsage),
         wants_cache: true,
+        loosens_binding: demands.takes(Feature::LooseBinding),
         wants_seals: request.thinking.is_on.unwrap_or(demands.thinks_by_default),
         has_newer_limit_field: demands.refuses(Feature::OldLimitField),
     };
     fit_sampling(request, to, changes);
+}
+
+/// A client that turns thinking off has the provider's own words for that, so they stay.
+fn keep_own_thinking(request: &mut Request, limit: Option<usize>, to: &Destination<'_>) {
+    let lowered = limit.filter(|limit| request.thinking.budget >= Some(*limit)).map(most_budget);
+    request.thinking.budget = lowered.or(request.thinking.budget);
+    let is_barred =
+        !to.gateway.allows_thinking || lowered.is_some_and(|budget| budget < LEAST_BUDGET);
+    if is_barred && request.thinking.is_on != Some(false) {
+        (request.thinking, request.is_without_thinking) = (Thinking::default(), true);
+    }
+}
+
+/// The limit counts the thinking too, and must leave room for an answer.
+fn most_budget(limit: usize) -> usize {
+    limit / 4 * 3
 }
 
 fn output_limit(request: &Request, to: &Destination<'_>) -> Option<usize> {
@@ -93,8 +106,7 @@ fn thinking(wish: Thinking, limit: Option<usize>, to: &Destination<'_>) -> Think
                 .iter()
                 .find(|(own, _)| effort <= *own)
                 .map_or(MOST_BUDGET, |(_, budget)| *budget);
-            // The limit counts the thinking too, and must leave room for an answer.
-            let most = limit.map_or(MOST_BUDGET, |limit| MOST_BUDGET.min(limit / 4 * 3));
+            let most = limit.map_or(MOST_BUDGET, |limit| MOST_BUDGET.min(most_budget(limit)));
             let budget = wish.budget.unwrap_or(by_effort).max(LEAST_BUDGET).min(most);
             if budget < LEAST_BUDGET {
                 Thinking::default()

@@ -15,7 +15,6 @@ pub(crate) struct Decoder {
     /// The blank space that came before the framing could be told.
     padding: Vec<Frame>,
     size: usize,
-    has_names: bool,
     saw_done: bool,
     /// Half of a surrogate pair, as it was escaped at the end of the last payload's text.
     half_pair: String,
@@ -37,11 +36,6 @@ impl Decoder {
     /// `None` until a byte has come that tells.
     pub(crate) fn framing(&self) -> Option<Framing> {
         self.frames.framing()
-    }
-
-    /// Whether its server-sent events have names.
-    pub(crate) fn has_names(&self) -> bool {
-        self.has_names
     }
 
     /// The size of what is not yet a whole frame.
@@ -80,10 +74,10 @@ impl Decoder {
 
     /// A frame holds one payload, several, the stream's last word, or no JSON at all.
     fn frame(&mut self, frame: Frame, decoded: &mut Vec<Decoded>) {
-        self.has_names |= frame.name.is_some();
+        let has_name = frame.name.is_some();
         let (was_done, values) = (self.saw_done, self.values_in(&frame));
         let is_done = self.saw_done && !was_done;
-        let mut whole = Payload { bytes: frame.raw, id: frame.id, ..Payload::default() };
+        let mut whole = Payload { bytes: frame.raw, id: frame.id, has_name, ..Payload::default() };
         match values.as_deref() {
             Err(error) => decoded.push(Decoded::Damaged(whole, error.clone())),
             Ok([]) if is_done => decoded.push(Decoded::Done(whole)),

@@ -60,7 +60,17 @@ pub(crate) fn read_failure(error: &Value) -> Failure {
     let status = error["code"].as_count().filter(|code| (400..600).contains(code)).unwrap_or(500);
     let (kind, code) = (word(&["status", "type"]), word(&["code", "error_type"]));
     let cause = cause_in(&format!("{kind} {code} {message:.2000}").to_lowercase());
-    Failure { kind, code, cause, field: word(&["param"]), ..Failure::new(status as u16, message) }
+    let delay = error.all_at("details.*.retryDelay").first().map_or("", |delay| delay.text());
+    let wait =
+        delay.trim_end_matches('s').parse::<f64>().ok().map(|seconds| seconds.ceil() as usize);
+    Failure {
+        kind,
+        code,
+        cause,
+        wait,
+        field: word(&["param"]),
+        ..Failure::new(status as u16, message)
+    }
 }
 
 fn cause_in(words: &str) -> Option<Cause> {

@@ -148,6 +148,10 @@ impl Tool {
         self.json.having(if self.json.has("custom") { "custom.name" } else { "name" }, name.clone())
     }
 
+    pub(crate) fn has_cache_mark(&self) -> bool {
+        self.json.has(CACHE_MARK)
+    }
+
     /// Takes the mark with which another tool ends a prompt cache, if that has one.
     pub(crate) fn take_cache_mark_of(&mut self, other: &Self) {
         if let Some(mark) = other.json.get(CACHE_MARK) {

@@ -5,7 +5,7 @@ use crate::conversation::{Node, Part, Request, Role};
 use crate::diagnostics::ChangeCode;
 use crate::json::Value;
 
-const NOTHING: &str = "(empty)";
+pub(in crate::exchange::outbound) const NOTHING: &str = "(empty)";
 
 pub(super) fn drop_empty_text(request: &mut Request, to: &mut Fitter<'_>) {
     let is_empty = |part: &Node<Part>| part.prose().is_some_and(Value::is_empty_string);

@@ -14,6 +14,7 @@ use crate::api::common::Rules;
 use crate::conversation::{Node, Request, Role, Turn};
 use crate::targets::{Demands, Feature, Target};
 
+pub(super) use empty::NOTHING;
 pub(super) use order::OPENING;
 
 /// What every pass needs.

@@ -1,11 +1,15 @@
 //! Which tools are hidden when there are too many: whole families, the largest first.
 
 use std::cmp::Reverse;
+use std::sync::LazyLock;
 
 use foldhash::fast::RandomState;
 use indexmap::IndexMap;
 
 use crate::conversation::ToolName;
+use crate::json::{Value, data_file};
+
+static CORE_TOOLS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("core_tools.jsonc")));
 
 /// About 10,000 tokens.
 const MOST_BYTES: usize = 40_000;
@@ -35,7 +39,8 @@ pub(super) fn to_hide<'a>(
     for (position, tool) in tools.iter().enumerate() {
         families.entry(family_of(tool.name)).or_default().push(position);
     }
-    let plain = families.shift_remove("").unwrap_or_default();
+    let mut plain = families.shift_remove("").unwrap_or_default();
+    plain.sort_by_key(|position| !is_core(tools[*position].name));
     families.sort_by_key(|_, members| Reverse((members.len(), members[0])));
 
     let (mut count, mut bytes) =
@@ -60,13 +65,17 @@ pub(super) fn to_hide<'a>(
     hidden
 }
 
+fn is_core(tool: &ToolName) -> bool {
+    CORE_TOOLS.items().iter().any(|own| own.text().eq_ignore_ascii_case(&tool.name))
+}
+
 /// Its namespace, or the start of its name, which clients make of a server's name. It is empty for a plain word.
 fn family_of(tool: &ToolName) -> &str {
     // OpenAI's default namespace has the client's own tools.
     if let Some(namespace) = tool.namespace.as_deref().filter(|own| *own != "functions") {
         return namespace;
     }
-    let name = tool.name.as_str();
+    let name = if is_core(tool) { "" } else { tool.name.as_str() };
     let rest = ["mcp__", "mcp_"].iter().find_map(|start| name.strip_prefix(start)).unwrap_or(name);
     let end = ["__", "_", ".", "/", "-"].iter().find_map(|separator| rest.find(separator));
     end.map_or("", |end| &name[..name.len() - rest.len() + end])

@@ -52,8 +52,12 @@ impl Hiding {
         to: &Destination<'_>,
     ) -> Option<Self> {
         let most = to.most_tools()?;
+        // Where only the provider could have searched, deferred tools are listed too.
+        let lists_deferred = tools.iter().any(|(tool, offer)| {
+            tool.kind == ToolKind::ServerSearch && matches!(offer, Offer::Foreign)
+        });
         let is_shown = |(tool, offer): &&(&Tool, &Offer)| {
-            !tool.is_deferred
+            (lists_deferred || !tool.is_deferred)
                 && tool.kind != ToolKind::Mark
                 && matches!(offer, Offer::Same | Offer::Changed { .. })
         };
@@ -140,6 +144,15 @@ impl Hiding {
         for tool in added.iter_mut().filter(|tool| tool.name.namespace.is_none()) {
             tool.group = self.search.group.clone();
         }
+        // A mark caches all tools up to its own, so it must outlive that tool.
+        if let Some(marked) = self
+            .hidden
+            .keys()
+            .rev()
+            .find_map(|name| removed.get(name).filter(|tool| tool.has_cache_mark()))
+        {
+            added[0].take_cache_mark_of(marked);
+        }
         super::append(request, added);
         removed.len()
     }
@@ -153,7 +166,10 @@ impl Hiding {
 
     /// The result of a call to the search.
     pub(in crate::exchange) fn answer(&self, call: &Call, compiled: &CompiledTools) -> String {
-        announcement(&self.find(call, compiled))
+        match &self.find(call, compiled)[..] {
+            [] => "No further tool was found. The listed tools need no search.".to_owned(),
+            found => announcement(found),
+        }
     }
 
     /// The wire names, best first. Any text in the arguments counts as the query, whatever its key.

@@ -50,7 +50,13 @@ pub(super) fn compile(
     });
     toolset.built_in.iter().for_each(|name| changes.leave_out(name));
     if !to.keeps(Feature::DeferredTools) {
-        let found = deferred::lower(request, Some(&toolset.compiled), !toolset.has_server_search);
+        let mut found =
+            deferred::lower(request, Some(&toolset.compiled), !toolset.has_server_search);
+        // Without room for all that the history has found, the oldest go. They can still be called.
+        if let Some(most) = to.most_tools().filter(|_| toolset.hiding.is_none()) {
+            let room = most.saturating_sub(count_shown(request, to)).max(families::FOUND);
+            found.drain(..found.len().saturating_sub(room));
+        }
         append(request, found);
     }
     if to.is_translated() {

@@ -18,7 +18,7 @@ use crate::exchange::Translation;
 use crate::facade::CompiledTools;
 use crate::json::Value;
 use crate::targets::Feature;
-use crate::util::listed;
+use crate::util::{fingerprint, listed};
 
 /// How the ids start that toolwire gives to calls which came without one.
 pub(in crate::exchange) const MADE_ID: &str = "call_tw";
@@ -46,7 +46,7 @@ pub(super) fn begin(
         let error = stored("a history or a prompt", to.api);
         let refusal =
             Failure { cause: Some(Cause::Stored), ..Failure::new(400, error.to_string()) };
-        return Err(Obstacle { error, refusal: Some(refusal) });
+        return Err(Obstacle { error, refusal: Some(refusal.into()) });
     }
     let client = to.client.model()?;
     for field in to.client.unread_fields(client, &request.json) {
@@ -56,8 +56,16 @@ pub(super) fn begin(
         }
         changes.leave_out(&field);
     }
+    if let Some(field) = to.client.refused_value_in(&request.json) {
+        return Err(Error::new(
+            ErrorCode::Unsupported,
+            format!("this value of `{field}` has no counterpart in {}", to.api),
+        )
+        .into());
+    }
     let ids = request.turns.iter().flat_map(|turn| turn.calls()).filter_map(|call| call.id());
     let used_ids: HashSet<_> = ids.map(|id| own_id(id).into()).collect();
+    let last_turn = request.turns.last().map(|turn| turn.json().to_string());
     (request.json, request.storage) = (Value::NULL, Storage::default());
     Ok(Translation {
         provider: to.api,
@@ -67,7 +75,7 @@ pub(super) fn begin(
             (true, true) => Framing::JsonArray,
             (true, false) => client.answer_layout().framing,
         },
-        checksum: crc32fast::hash(original.text.as_bytes()),
+        checksum: fingerprint(&last_turn.unwrap_or_default(), request.turns.len() as u32),
         used_ids,
     })
 }

@@ -50,14 +50,11 @@ impl<'a> Converter<'a> {
                         ..self.call(call)
                     })));
                 }
-                Part::Result(result) => parts.push(Node::made(self.result(result)?.into())),
+                Part::Result(result) => {
+                    parts.push(Node::made(self.result(result, &mut placer)?.into()))
+                }
                 Part::Media(media) => {
-                    let placed =
-                        placer.alone(&self.media(media)?, &format!("message {}", given.position));
-                    if placed.prose().is_some() && media.decoded().as_text().is_none() {
-                        self.changes.leave_out(&media.media_type);
-                    }
-                    parts.push(placed);
+                    parts.push(self.placed(media, &mut placer, given.position)?)
                 }
                 _ => parts.extend(self.text(part)?.map(Part::saying)),
             }
@@ -95,11 +92,11 @@ impl<'a> Converter<'a> {
         }
     }
 
-    fn result(&mut self, given: &CallResult) -> Result<CallResult, Error> {
+    fn result(&mut self, given: &CallResult, placer: &mut Placer<'_>) -> Result<CallResult, Error> {
         let (mut content, mut is_error) = (Vec::new(), given.is_error);
         for part in given.content.iter() {
             match &**part {
-                Part::Media(media) => content.push(Node::made(Part::Media(self.media(media)?))),
+                Part::Media(media) => content.push(self.placed(media, placer, 0)?),
                 Part::Data(data) => {
                     let (inner, tells_of_error) = unwrapped(data);
                     is_error |= tells_of_error;
@@ -119,6 +116,20 @@ impl<'a> Converter<'a> {
             result.content = Node::made(vec![Part::saying(result.text())]);
         }
         Ok(result)
+    }
+
+    /// The media, or the words that stand for it if the provider cannot take it.
+    fn placed(
+        &mut self,
+        given: &Media,
+        placer: &mut Placer<'_>,
+        position: usize,
+    ) -> Result<Node<Part>, Error> {
+        let placed = placer.alone(&self.media(given)?, &format!("message {position}"));
+        if placed.prose().is_some() && given.decoded().as_text().is_none() {
+            self.changes.leave_out(&given.media_type);
+        }
+        Ok(placed)
     }
 
     fn media(&self, given: &Media) -> Result<Media, Error> {

@@ -6,7 +6,7 @@ use super::parts::Converter;
 use crate::api::common::Placement;
 use crate::conversation::{Node, Part, Request, Role, Turn};
 use crate::diagnostics::Error;
-use crate::exchange::outbound::demands::OPENING;
+use crate::exchange::outbound::demands::{NOTHING, OPENING};
 use crate::exchange::outbound::{Changes, Recipient};
 use crate::targets::Feature;
 
@@ -32,6 +32,13 @@ pub(super) fn convert(
             .pop_if(|last| last.role == role)
             .unwrap_or_else(|| Turn::made(role, Vec::new()).at(given.position));
         converter.add(&given, role, &mut turn.parts)?;
+        // Without the user's turn, the model would go on with its own.
+        if turn.parts.is_empty()
+            && given.role == Role::User
+            && given.parts.iter().all(|part| part.is_blank())
+        {
+            turn.parts.push(Part::saying(NOTHING));
+        }
         turns.extend((!turn.parts.is_empty()).then_some(turn));
     }
     request.system = (!system.is_empty()).then(|| Turn::made(Role::System, system));
@@ -44,6 +51,12 @@ pub(super) fn convert(
             Some(last) if last.role == turn.role => last.parts.append(&mut turn.parts),
             _ => request.turns.push(turn),
         }
+    }
+    // The start of an answer that the model is to go on with may not end in white space.
+    let start = request.turns.last_mut().filter(|last| last.role == Role::Model && has_blocks(to));
+    if let Some(last) = start.and_then(|turn| turn.parts.last_mut()) {
+        let trimmed = last.prose().map(|text| text.text().trim_end().to_owned());
+        last.set_prose(&trimmed.unwrap_or_default());
     }
     let must_open = |first: &Node<Turn>| first.role == Role::Model && has_blocks(to);
     if request.turns.first().is_none_or(must_open) {
