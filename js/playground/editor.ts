@@ -1,14 +1,20 @@
-import { defaultKeymap, history, historyKeymap } from "@codemirror/commands";
+import { defaultKeymap, history, historyKeymap, isolateHistory } from "@codemirror/commands";
 import { json } from "@codemirror/lang-json";
 import { bracketMatching, HighlightStyle, syntaxHighlighting } from "@codemirror/language";
-import { type Diagnostic, setDiagnostics } from "@codemirror/lint";
-import { EditorState, type Extension } from "@codemirror/state";
+import { setDiagnostics } from "@codemirror/lint";
+import { EditorState, type Extension, Transaction } from "@codemirror/state";
 import { EditorView, keymap, lineNumbers } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
-import type { Place } from "./analysis";
+import type { Span } from "./places";
 
-/** Far more marks than a screen can show would only slow typing down, most of all in one line. */
-const MOST_MARKS = 3000;
+/** Each key that is typed in a wrapped line redraws some 20,000 characters, and otherwise 4,000. */
+const LONGEST_WRAPPED_LINE = 10_000;
+
+const isWrapped = ({ doc }: EditorState) => doc.length < doc.lines * LONGEST_WRAPPED_LINE;
+
+const WRAPPING = EditorView.contentAttributes.compute(["doc"], (state) => ({
+  class: isWrapped(state) ? "cm-lineWrapping" : "",
+}));
 
 const COLOURS = HighlightStyle.define([
   { tag: tags.propertyName, color: "var(--accent)" },
@@ -16,7 +22,7 @@ const COLOURS = HighlightStyle.define([
   { tag: [tags.number, tags.bool, tags.null], color: "var(--warning)" },
 ]);
 
-const THEME = EditorView.theme({
+export const THEME = EditorView.theme({
   "&": { height: "100%", fontSize: "var(--code-size)" },
   "&.cm-focused": { outline: "none" },
   ".cm-scroller": { fontFamily: "var(--mono)", lineHeight: "1.5" },
@@ -43,11 +49,15 @@ const THEME = EditorView.theme({
     backgroundImage: "none",
     textDecoration: "underline dotted var(--warning) 2px",
   },
+  ".cm-lintRange-info": {
+    backgroundImage: "none",
+    textDecoration: "underline dotted var(--quiet) 1px",
+  },
 });
 
-export interface Mark {
-  place: Place;
-  severity: "error" | "warning";
+export interface Mark extends Span {
+  /** `info` is for what only other targets refuse. */
+  severity: "error" | "warning" | "info";
   message: string;
 }
 
@@ -58,7 +68,7 @@ export class Editor {
   /** Without `onChange` it is read-only. */
   constructor(parent: HTMLElement, label: string, hasNumbers: boolean, onChange?: () => void) {
     const extensions: Extension[] = [
-      [json(), syntaxHighlighting(COLOURS), bracketMatching(), THEME, EditorView.lineWrapping],
+      [json(), syntaxHighlighting(COLOURS), bracketMatching(), THEME, WRAPPING],
       [
         onChange ? history() : EditorState.readOnly.of(true),
         keymap.of([...defaultKeymap, ...historyKeymap]),
@@ -75,55 +85,30 @@ export class Editor {
   }
 
   set text(insert: string) {
-    if (insert !== this.text)
-      this.view.dispatch({ changes: { from: 0, to: this.view.state.doc.length, insert } });
+    if (insert === this.text) return;
+    const { length } = this.view.state.doc;
+    this.view.dispatch({
+      changes: { from: 0, to: length, insert },
+      // Undoing the first text would leave nothing, and undoing a later one gives back just what it replaced.
+      annotations: length > 0 ? isolateHistory.of("full") : Transaction.addToHistory.of(false),
+    });
+  }
+
+  get hasLongLines(): boolean {
+    return !isWrapped(this.view.state);
   }
 
   mark(marks: Mark[]): void {
-    const diagnostic = ({ place, severity, message }: Mark): Diagnostic => ({
-      ...this.rangeOf(place),
-      severity,
-      message,
-    });
-    this.view.dispatch(
-      setDiagnostics(
-        this.view.state,
-        marks.slice(0, Math.min(MOST_MARKS, 50 * this.view.state.doc.lines)).map(diagnostic),
-      ),
-    );
+    this.view.dispatch(setDiagnostics(this.view.state, marks));
   }
 
-  goTo(place: Place): void {
-    const { from, to } = this.rangeOf(place);
+  goTo(span: Span): void {
+    // The text may have become shorter since the span was found.
+    const within = (offset: number) => Math.min(offset, this.view.state.doc.length);
     this.view.dispatch({
-      selection: { anchor: from, head: to },
-      effects: EditorView.scrollIntoView(from, { y: "center" }),
+      selection: { anchor: within(span.from), head: within(span.to) },
+      effects: EditorView.scrollIntoView(within(span.from), { y: "center" }),
     });
     this.view.focus();
-  }
-
-  private rangeOf({ line, column, length }: Place): { from: number; to: number } {
-    const { doc } = this.view.state;
-    const { from, to, text } = doc.line(Math.min(line, doc.lines));
-    // The editor counts UTF-16 units, of which an emoji has two.
-    const offset = (points: number) => {
-      let units = points;
-      for (const pair of this.pairsIn(text)) units += Number(pair < units);
-      return Math.min(from + units, to);
-    };
-    return { from: offset(column - 1), to: offset(column - 1 + length) };
-  }
-
-  private searched = { text: "", pairs: [] as number[] };
-
-  /** Where a line has surrogate pairs. All of a minified list is one line, so the last is kept. */
-  private pairsIn(text: string): number[] {
-    if (text !== this.searched.text) {
-      this.searched = {
-        text,
-        pairs: Array.from(text.matchAll(/[\u{10000}-\u{10FFFF}]/gu), ({ index }) => index),
-      };
-    }
-    return this.searched.pairs;
   }
 }

@@ -1,25 +1,28 @@
 // Ties the editors, the worker and the link together.
 
 import type { Compilation } from "./analysis";
-import { Editor, type Mark } from "./editor";
+import { byId } from "./dom";
+import { Editor } from "./editor";
 import { EXAMPLES } from "./examples";
+import { indented, isJson } from "./layout";
 import { fromFragment, type State, toFragment } from "./state";
-import { changeRows, outcomeRows, problemRows, targetRows, verdictOf } from "./views";
+import { changeRows, marksOf, outcomeRows, problemRows, targetRows } from "./views";
 import type { Reply } from "./worker";
+import { startWorker } from "./workers";
 
 /** Milliseconds without a change before the work starts. */
 const PAUSE = 120;
 const NO_EXAMPLE = "Your own";
 
-const byId = <T extends HTMLElement>(id: string) => document.getElementById(id) as T;
 const [examples, targets, tools] = [
   byId<HTMLSelectElement>("example"),
   byId<HTMLSelectElement>("target"),
   byId<HTMLSelectElement>("tool"),
 ];
-const [status, share, main] = [
+const [status, share, copy, main] = [
   byId("status"),
   byId("share"),
+  byId<HTMLButtonElement>("copy"),
   document.querySelector("main") as HTMLElement,
 ];
 const source = new Editor(byId("source"), "Your tools", true, changed);
@@ -28,21 +31,32 @@ const call = new Editor(
   byId("call"),
   "The model's arguments, or a call written as text",
   false,
-  changed,
+  () => choose({ writtenFor: choice.target }),
 );
-const worker = new Worker(new URL("worker.js", import.meta.url), { type: "module" });
+const worker = startWorker((why) => {
+  status.textContent = why;
+  main.classList.add("failed");
+});
 
-let choice: Pick<State, "target" | "tool"> = { target: "" };
+let choice: Omit<State, "source" | "call"> = { target: "" };
 let timer: number | undefined;
 /** What the worker is working on. It gets one state at a time, so that no backlog builds up. */
 let asked: State | "loading" | undefined = "loading";
 let isStale = false;
 let notice = "";
+/** What the user wrote, while an example stands in its place. */
+let own: State | undefined;
 
 const current = (): State => ({ source: source.text, call: call.text, ...choice });
 
+function exampleOf({ source, call }: State): string | undefined {
+  const isSame = ([, one]: [string, State]) => one.source === source && one.call === call;
+  return Object.entries(EXAMPLES).find(isSame)?.[0];
+}
+
 function changed(): void {
   isStale = true;
+  copy.disabled = true;
   main.ariaBusy = "true";
   clearTimeout(timer);
   timer = setTimeout(ask, PAUSE);
@@ -60,7 +74,10 @@ async function keepInLink(): Promise<void> {
 }
 
 function load({ source: text, call: sent, ...chosen }: State): void {
-  [source.text, call.text, choice] = [text, sent, chosen];
+  const before = current();
+  if ((before.source || before.call) && !exampleOf(before)) own = before;
+  [source.text, call.text] = [text, sent];
+  choice = { ...chosen, writtenFor: chosen.writtenFor ?? chosen.target };
   changed();
 }
 
@@ -91,18 +108,8 @@ function showCompilation(compilation: Compilation, state: State): void {
   );
   offer(tools, compilation.tools, state.tool);
   compiled.text = compilation.json;
-
-  const marks = compilation.problems.flatMap((problem) => {
-    const isChosen = problem.targets.length === 0 || problem.targets.includes(state.target);
-    const severity: Mark["severity"] =
-      isChosen && problem.severity === "error" ? "error" : "warning";
-    return problem.places.map((place) => ({
-      place,
-      severity,
-      message: `${problem.message}. ${verdictOf(problem)}`,
-    }));
-  });
-  source.mark(marks);
+  byId("indent").hidden = !(source.hasLongLines && isJson(state.source.trim()));
+  source.mark(marksOf(compilation.problems));
 }
 
 /** A compilation that came for a text which has changed since. */
@@ -116,17 +123,16 @@ worker.addEventListener("message", async ({ data: reply }: MessageEvent<Reply>) 
   if (reply === "ready" || typeof state !== "object" || isStale) return ask();
   if (waiting) showCompilation(waiting, state);
   waiting = undefined;
-  byId("outcome").replaceChildren(...outcomeRows(reply.outcomes));
-  const isShown = ([, one]: [string, State]) =>
-    one.source === state.source && one.call === state.call;
-  examples.value = Object.entries(EXAMPLES).find(isShown)?.[0] ?? NO_EXAMPLE;
+  const useCall = (text: string) => {
+    call.text = text;
+  };
+  byId("outcome").replaceChildren(...outcomeRows(reply.outcomes, state.target, useCall));
+  examples.value = exampleOf(state) ?? NO_EXAMPLE;
+  main.classList.toggle("failed", Boolean(reply.failure));
+  [copy.textContent, copy.disabled] = ["Copy", Boolean(reply.failure) || !compiled.text];
   [status.textContent, share.textContent, notice] = [reply.failure ?? notice, "Copy link", ""];
   await keepInLink();
   main.ariaBusy = String(isStale || Boolean(asked));
-});
-worker.addEventListener("error", () => {
-  status.textContent =
-    "The compiler did not load. It needs a browser with WebAssembly and module workers.";
 });
 
 async function followLink(): Promise<void> {
@@ -143,7 +149,7 @@ offer(examples, [...Object.keys(EXAMPLES), NO_EXAMPLE], undefined);
 examples.addEventListener("change", () => {
   // So that Back leads to what was there before.
   history.pushState(null, "", location.href);
-  load(EXAMPLES[examples.value] ?? { source: "", call: "", target: choice.target });
+  load(EXAMPLES[examples.value] ?? own ?? { source: "", call: "", target: choice.target });
 });
 targets.addEventListener("change", () => choose({ target: targets.value }));
 tools.addEventListener("change", () => choose({ tool: tools.value }));
@@ -154,6 +160,19 @@ share.addEventListener("click", async () => {
     share.textContent = "Copied";
   } catch {
     status.textContent = "Copy the link from the address bar. It holds all that is on this page.";
+  }
+});
+byId("indent").addEventListener("click", () => {
+  const text = source.text.trim();
+  if (isJson(text)) source.text = indented(text);
+});
+copy.addEventListener("click", async () => {
+  try {
+    await navigator.clipboard.writeText(compiled.text);
+    copy.textContent = "Copied";
+  } catch {
+    status.textContent =
+      "The browser did not allow that. Select all of the compiled form, and copy it.";
   }
 });
 addEventListener("hashchange", followLink);

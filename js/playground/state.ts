@@ -7,6 +7,8 @@ export interface State {
   call: string;
   /** The tool that bare arguments are for. By default it is the first. */
   tool?: string;
+  /** The target that was chosen when the call was written. By default it is `target`. */
+  writtenFor?: string;
 }
 
 /** Starts a fragment, so that a later form can be told from this one. */
@@ -35,8 +37,8 @@ export async function fromFragment(fragment: string): Promise<State> {
     text += read.value;
     if (text.length > 3 * MOST_CHARACTERS) throw new Error("the link is too large");
   }
-  const { source, target, call, tool } = JSON.parse(text);
-  if ([source, target, call, tool ?? ""].some((one) => typeof one !== "string"))
+  const { source, target, call, tool, writtenFor } = JSON.parse(text);
+  if ([source, target, call, tool ?? "", writtenFor ?? ""].some((one) => typeof one !== "string"))
     throw new Error("the link lacks a part");
-  return { source, target, call, tool };
+  return { source, target, call, tool, writtenFor };
 }

@@ -1,42 +1,13 @@
-// The lists of the page. Every text goes in as a text node, and never as markup.
+// The lists that show a source's verdicts, its changes and a call's outcome.
 
-import type { Compilation, Explained, Outcome, Place, Problem } from "./analysis";
+import type { Compilation, Outcome, Rewritten } from "./analysis";
+import { button, element, listed, prose, rows } from "./dom";
+import type { Mark } from "./editor";
+import type { Explained } from "./explained";
+import type { Place } from "./places";
+import type { Occurrence, Problem } from "./problems";
 
-const MOST_ROWS = 60;
-type Child = Node | string | false | undefined;
-
-function element<Tag extends keyof HTMLElementTagNameMap>(
-  tag: Tag,
-  className: string,
-  ...children: Child[]
-): HTMLElementTagNameMap[Tag] {
-  const made = Object.assign(document.createElement(tag), { className });
-  made.append(...children.filter((child): child is Node | string => Boolean(child)));
-  return made;
-}
-
-/** The core writes code between backticks. */
-function prose(text: string): Child[] {
-  return text
-    .slice(0, 2000)
-    .split("`")
-    .map((piece, at) => (at % 2 ? element("code", "", piece) : piece));
-}
-
-function listed(items: string[], most: number): string {
-  return (
-    items.slice(0, most).join(", ") +
-    (items.length > most ? ` and ${items.length - most} more` : "")
-  );
-}
-
-function rows<T>(items: T[], row: (item: T) => Node): Node[] {
-  const rest =
-    items.length > MOST_ROWS
-      ? [element("li", "quiet", `And ${items.length - MOST_ROWS} more.`)]
-      : [];
-  return [...items.slice(0, MOST_ROWS).map(row), ...rest];
-}
+const MOST_OUTCOMES = 60;
 
 export function targetRows(
   { targets, tools }: Compilation,
@@ -44,21 +15,17 @@ export function targetRows(
   choose: (name: string) => void,
 ): Node[] {
   const chip = ({ name, summary, refused }: Compilation["targets"][number]) => {
-    const button = element(
-      "button",
-      "",
-      refused && tools.length > 1 ? `${name} · ${refused}` : name,
+    const label = refused && tools.length > 1 ? `${name} · ${refused}` : name;
+    return Object.assign(
+      button(label, () => choose(name)),
+      {
+        value: name,
+        title: refused ? `${summary}. It refuses ${refused} of ${tools.length}.` : summary,
+        // The list in the next pane chooses a target by keyboard, with one stop and not one for each.
+        tabIndex: -1,
+        ariaPressed: String(name === chosen),
+      },
     );
-    Object.assign(button, {
-      type: "button",
-      value: name,
-      title: refused ? `${summary}. It refuses ${refused} of ${tools.length}.` : summary,
-      // The list in the next pane chooses a target by keyboard, with one stop and not 29.
-      tabIndex: -1,
-      ariaPressed: String(name === chosen),
-    });
-    button.addEventListener("click", () => choose(name));
-    return button;
   };
   const row = (className: string, title: string, own: typeof targets) =>
     own.length > 0 ? [element("div", className, element("span", "", title), ...own.map(chip))] : [];
@@ -74,51 +41,56 @@ export function targetRows(
     : [];
 }
 
-export function verdictOf({ severity, targets }: Problem): string {
-  if (targets.length === 0) return "";
-  return `${severity === "error" ? "Refused by" : "Dropped, or perhaps refused, by"} ${listed(targets, 4)}.`;
-}
+const verdictOf = ({ severity }: Problem) =>
+  severity === "error" ? "Refused by " : "Dropped, or perhaps refused, by ";
 
-export function problemRows(problems: Problem[], goTo: (place: Place) => void): Node[] {
-  return rows(problems, (problem) => {
-    const [first] = problem.places;
-    const more = problem.places.length > 1 ? ` and ${problem.places.length - 1} more` : "";
-    const link =
-      first &&
-      Object.assign(element("button", "", `line ${first.line}${more}`), { type: "button" });
-    let clicks = 0;
-    link?.addEventListener("click", () =>
-      goTo(problem.places[clicks++ % problem.places.length] as Place),
-    );
-    const where =
-      link ||
-      (problem.tools.length > 1 && element("span", "quiet", `in ${listed(problem.tools, 3)}`));
-    const title = [
-      element("strong", problem.severity, problem.severity),
-      ...prose(problem.message),
-      " ",
-      where,
-    ];
-    const advice = problem.help && ` To fix it by hand, ${problem.help}.`;
-    return element(
-      "li",
-      "",
-      ...title,
-      element("p", "", ...prose(verdictOf(problem) + advice)),
-      problem.quote && element("p", "", problem.quote),
+export function marksOf(problems: Problem[]): Mark[] {
+  return problems.flatMap((problem) => {
+    const { targets, message, occurrences } = problem;
+    const verdict = targets.length > 0 ? ` ${verdictOf(problem)}${targets.join(", ")}.` : "";
+    const severity = problem.hitsChosen ? problem.severity : "info";
+    return occurrences.flatMap(({ place, detail }) =>
+      place
+        ? { ...place, severity, message: `${message}${detail ? `: ${detail}` : ""}.${verdict}` }
+        : [],
     );
   });
 }
 
-function explainedRow({ code, explanation, narrows, places }: Explained): Node {
-  const where = places.length > 0 && element("code", "quiet", listed(places, 3));
+export function problemRows(problems: Problem[], goTo: (place: Place) => void): Node[] {
+  const where = ({ place, tool, detail }: Occurrence) =>
+    element(
+      "span",
+      "place",
+      place && button(`line ${place.line}`, () => goTo(place)),
+      tool && ` in ${tool}`,
+      ...(detail ? prose(` (${detail})`) : []),
+    );
+  return rows(problems, (problem) => {
+    const { severity, hitsChosen, targets, help, quote } = problem;
+    const occurrences = problem.occurrences.filter((one) => one.place || one.tool || one.detail);
+    const verdict = targets.length > 0 ? [verdictOf(problem), listed(targets, 4), ". "] : [];
+    return element(
+      "li",
+      "",
+      element("strong", hitsChosen ? severity : "quiet", hitsChosen ? severity : "elsewhere"),
+      ...prose(problem.message),
+      " ",
+      listed(occurrences, 2, where),
+      element("p", "", ...verdict, ...prose(help && `To fix it by hand, ${help}.`)),
+      quote && element("p", "", quote),
+    );
+  });
+}
+
+function explainedRow({ code, explanation, narrows, places }: Explained): HTMLElement {
   return element(
     "li",
     "",
     element("strong", narrows ? "warning" : "accent", code),
     ...prose(explanation),
     " ",
-    where,
+    element("code", "quiet", listed(places, 3)),
   );
 }
 
@@ -130,12 +102,28 @@ export function changeRows({ errors, changes, json }: Compilation): Node[] {
   return [...rows(errors, errorRow), ...rows(changes, explainedRow)];
 }
 
-export function outcomeRows(outcomes: Outcome[]): Node[] {
+export function outcomeRows(
+  outcomes: Outcome[],
+  target: string,
+  useCall: (text: string) => void,
+): Node[] {
+  const why = ({ writtenFor, call }: Rewritten): Node => {
+    const words = prose(
+      `This call fits the form that \`${writtenFor}\` is sent. \`${target}\` is sent another, so its model would write the call differently. `,
+    );
+    return element(
+      "p",
+      "why",
+      ...words,
+      button(`Rewrite it for ${target}`, () => useCall(call)),
+    );
+  };
   return outcomes
-    .slice(0, MOST_ROWS)
+    .slice(0, MOST_OUTCOMES)
     .flatMap((outcome) =>
       "feedback" in outcome
         ? [
+            ...(outcome.rewritten ? [why(outcome.rewritten)] : []),
             element(
               "h3",
               "",

@@ -1,64 +1,9 @@
-// The playground in real Chromium, which is on the PATH or in CHROMIUM. With SCREENSHOTS set to a
-// folder, it also saves how the page looks.
+// The playground's four steps, from a source to a call.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
-import { readFile } from "node:fs/promises";
-import { extname } from "node:path";
-import { after, test } from "node:test";
-import { chromium } from "playwright-core";
-import { inCheckout, SCHEMA, serve } from "./support.js";
-
-const TYPES = {
-  ".html": "text/html",
-  ".js": "text/javascript",
-  ".css": "text/css",
-  ".wasm": "application/wasm",
-};
-const executablePath =
-  process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath });
-after(() => browser.close());
-
-/** Opens the page, and fails the test if it has an error or asks for anything but its own files. */
-async function open(t, settings = {}, fragment = "") {
-  const url = await serve(t, async (request, response) => {
-    const file = request.url === "/" ? "/index.html" : request.url;
-    const body = await readFile(inCheckout(`js/site${file}`)).catch(() => null);
-    response.writeHead(body ? 200 : 404, { "content-type": TYPES[extname(file)] }).end(body);
-  });
-  const context = await browser.newContext({
-    viewport: { width: 1360, height: 860 },
-    permissions: ["clipboard-read", "clipboard-write"],
-    ...settings,
-  });
-  const [page, faults] = [await context.newPage(), []];
-  page.on("pageerror", (error) => faults.push(error.message));
-  page.on("console", (message) => message.type() === "error" && faults.push(message.text()));
-  context.on(
-    "request",
-    (request) =>
-      /^http:\/\/127\.0\.0\.1:\d+\/[\w.]*(#|$)/.test(request.url()) || faults.push(request.url()),
-  );
-  t.after(() => context.close().then(() => assert.deepEqual(faults, [])));
-  await page.goto(`${url}/${fragment}`);
-  return settled(page);
-}
-
-async function settled(page) {
-  await page.waitForSelector("main[aria-busy=false]");
-  return page;
-}
-
-async function paste(page, editor, text) {
-  await page.evaluate((own) => navigator.clipboard.writeText(own), text);
-  await page.locator(`#${editor} .cm-content`).focus();
-  await page.keyboard.press("ControlOrMeta+a");
-  await page.keyboard.press("ControlOrMeta+v");
-  await settled(page);
-}
-
-const shown = (page, selector) => page.locator(selector).innerText();
+import { test } from "node:test";
+import { open, PHONE, paste, prepare, screenshot, settled, shown } from "./playground.js";
+import { SCHEMA } from "./support.js";
 
 test("it opens on an example that shows all four steps", async (t) => {
   const page = await open(t);
@@ -160,11 +105,10 @@ test("it works by keyboard alone", async (t) => {
 });
 
 test("it fits a desktop and a phone, in light and dark", async (t) => {
-  const phone = { viewport: { width: 360, height: 740 }, isMobile: true, hasTouch: true };
   const backgrounds = new Set();
   for (const [name, size] of [
     ["desktop", {}],
-    ["phone", phone],
+    ["phone", PHONE],
   ]) {
     for (const colorScheme of ["light", "dark"]) {
       const page = await open(t, { ...size, colorScheme });
@@ -173,8 +117,7 @@ test("it fits a desktop and a phone, in light and dark", async (t) => {
         page.viewportSize().width,
       );
       backgrounds.add(await page.evaluate(() => getComputedStyle(document.body).backgroundColor));
-      if (process.env.SCREENSHOTS)
-        await page.screenshot({ path: `${process.env.SCREENSHOTS}/${name}-${colorScheme}.png` });
+      await screenshot(page, `${name}-${colorScheme}`);
     }
   }
   assert.equal(backgrounds.size, 2);
@@ -190,4 +133,194 @@ test("shorthand is marked too, and Back undoes the choice of an example", async 
   );
   await page.goBack();
   await page.getByText("Change an issue.").first().waitFor();
+});
+
+const marked = (page, severity = "error") =>
+  page.locator(`#source .cm-lintRange-${severity}`).allInnerTexts();
+
+const named = (name) => ({
+  name,
+  description: "Does it.",
+  inputSchema: { type: "object", properties: { city: { type: "string" } } },
+});
+
+async function openWith(t, source, target) {
+  const page = await open(t);
+  await page.selectOption("#target", target);
+  await paste(page, "source", source);
+  return page;
+}
+
+test("each place has its own verdict and its detail", async (t) => {
+  const tools = ["get-weather", "list-cities", "files.read"].map((name) =>
+    JSON.stringify(named(name)),
+  );
+  const page = await openWith(t, `[${tools.join(",\n")}]`, "openai");
+  const names = page.locator("#source .cm-lintRange", { hasText: '"name"' });
+  const isRed = (marks) => marks.map((mark) => mark.matches(".cm-lintRange-error"));
+  assert.deepEqual(await names.evaluateAll(isRed), [false, false, true]);
+
+  const rows = await page
+    .locator("#findings li", { hasText: "name is not allowed" })
+    .allInnerTexts();
+  assert.match(rows[0], /line 3 in files.read \("files.read" has '.'\)\s+Refused by openai,/);
+  assert.doesNotMatch(
+    rows.find((row) => row.includes("get-weather")),
+    /openai/,
+  );
+
+  await names.first().hover();
+  assert.match(
+    await shown(page, ".cm-tooltip-lint"),
+    /"get-weather" has '-'\. Refused by (?!.*openai)/,
+  );
+  await screenshot(page, "verdicts");
+});
+
+test("every finding in a list on one line is marked, and the list can be broken into lines", async (t) => {
+  const tools = Array.from({ length: 3200 }, (_, at) => named(`😀.${at}`));
+  const page = await openWith(t, JSON.stringify(tools), "openai");
+  await page.locator("#source .cm-content").press("ControlOrMeta+End");
+  const last = page.locator("#source .cm-lintRange-error").last();
+  assert.equal(await last.innerText(), '"name"');
+  await last.hover();
+  assert.match(await shown(page, ".cm-tooltip-lint"), /😀\.3199/);
+  // What makes typing lag is the amount of the line that is drawn.
+  assert.ok((await shown(page, "#source .cm-line")).length < 10_000);
+  await screenshot(page, "one-line");
+
+  await page.mouse.move(0, 0);
+  await page.click("#indent");
+  assert.match(await shown(await settled(page), "#findings li >> nth=0"), /line 3 in 😀\.0/);
+  assert.ok(await page.isHidden("#indent"));
+});
+
+test("the user's text comes back after an example, and undoing keeps a link's text", async (t) => {
+  const page = await openWith(t, "town, nights? int", "gemini");
+  await paste(page, "call", '{"town": "Oslo"}');
+  const texts = (one) => one.locator("#source .cm-content, #call .cm-content").allInnerTexts();
+  const [own, { hash }] = [await texts(page), new URL(page.url())];
+  for (const label of ["Shorthand", "Recursion on Gemini", "Your own"]) {
+    await page.selectOption("#example", label);
+    await settled(page);
+  }
+  assert.deepEqual([await texts(page), await page.inputValue("#target")], [own, "gemini"]);
+
+  const linked = await open(t, {}, hash);
+  for (const editor of ["source", "call"])
+    await linked.locator(`#${editor} .cm-content`).press("ControlOrMeta+z");
+  assert.deepEqual(await texts(linked), own);
+});
+
+test("an old result fades until the new one is there, which can be copied", async (t) => {
+  const page = await open(t);
+  await page.evaluate(() => {
+    const post = Worker.prototype.postMessage;
+    const released = new Promise((resolve) => Object.assign(window, { release: resolve }));
+    Worker.prototype.postMessage = function (message) {
+      released.then(() => post.call(this, message));
+    };
+  });
+  const hasOpacity = (wanted) =>
+    ["compiled", "outcome", "changes"].every(
+      (id) => getComputedStyle(document.getElementById(id)).opacity === wanted,
+    );
+  await page.selectOption("#target", "anthropic");
+  await page.getByText("Working…").waitFor();
+  await page.waitForFunction(hasOpacity, "0.35");
+  assert.ok(await page.isDisabled("#copy"));
+
+  await page.evaluate(() => window.release());
+  await page.waitForFunction(hasOpacity, "1");
+  await page.click("#copy");
+  await page.getByText("Copied").waitFor();
+  const [tool] = JSON.parse(await page.evaluate(() => navigator.clipboard.readText()));
+  assert.deepEqual(tool.input_schema.required, ["number"]);
+});
+
+test("whatever is left out of a list can be opened", async (t) => {
+  const tools = Array.from({ length: 70 }, (_, at) => JSON.stringify(named(`tool.${at}`)));
+  const page = await openWith(t, `[${tools.join(",\n")}]`, "openai");
+  const [finding, change] = ["#findings", "#changes"].map((list) =>
+    page.locator(`${list} li`).first(),
+  );
+  for (const row of [finding, change]) {
+    const more = row.getByRole("button", { name: /^and \d+ more$/ });
+    while (await more.count()) await more.first().click();
+    assert.match(await row.innerText(), /tool\.69/);
+  }
+  assert.match(await finding.innerText(), /portable/);
+  await finding.getByRole("button", { name: "line 70" }).click();
+  assert.equal(await page.evaluate(() => String(getSelection())), '"name"');
+});
+
+test("a failed download is told from a browser without WebAssembly", async (t) => {
+  const { page, url, faults } = await prepare(t);
+  const says = (words) => page.locator("#status", { hasText: words }).waitFor();
+  await page.route("**/worker.js", (route) => route.abort());
+  await page.goto(url);
+  await says("could not be downloaded");
+  assert.doesNotMatch(await shown(page, "#status"), /browser/);
+
+  await page.unrouteAll();
+  await page.addInitScript(() => delete window.WebAssembly);
+  await page.goto(url);
+  await says("this browser lacks");
+  faults.length = 0;
+});
+
+test("marks stand right after a byte order mark", async (t) => {
+  const page = await openWith(t, `\uFEFF${JSON.stringify(named("a.b"))}`, "openai");
+  assert.deepEqual(await marked(page), ['"name"']);
+  await paste(page, "source", "\uFEFFname, age itn");
+  assert.deepEqual(await marked(page), ["i"]);
+});
+
+test("marks in shorthand stand on the field, and not on an earlier word like it", async (t) => {
+  const page = await openWith(t, "a", "openai-strict");
+  const withMarks = () =>
+    page.locator("#source .cm-line").evaluateAll((lines) => {
+      const copies = lines.map((line) => line.cloneNode(true));
+      for (const mark of copies.flatMap((line) => [
+        ...line.querySelectorAll(".cm-lintRange-error"),
+      ]))
+        mark.replaceWith(`«${mark.textContent}»`);
+      return copies.map((line) => line.textContent).join("\n");
+    });
+  for (const expected of [
+    "city: where the nights are, «nights»? int",
+    "guest «{»name, age int}, «name»?, «a/b» int?",
+    "pick «{»«k»?}|«{»j, «k»? int}, stops «[»town: a [big] one, «k»?]",
+    "# nights\ncity: one, nights? two\nsize «{»\n  w int the {nights}\n  «h»? int\n}\n«nights»? int",
+    `note: ${"long ".repeat(1100)}, «late»?`,
+  ]) {
+    await paste(page, "source", expected.replace(/[«»]/g, ""));
+    assert.equal(await withMarks(), expected);
+  }
+});
+
+test("the opening example's call is valid on every target", async (t) => {
+  const page = await open(t);
+  for (const target of await page.locator("#target option").allInnerTexts()) {
+    await page.selectOption("#target", target);
+    assert.match(await shown(await settled(page), "#outcome"), /^Valid/, target);
+  }
+});
+
+test("a call that only fits the target it was written for says so, and can be rewritten", async (t) => {
+  const page = await openWith(t, "a/b int", "anthropic");
+  await paste(page, "call", '{"a_b": 12345678901234567890}');
+  await page.selectOption("#target", "openai");
+  assert.match(
+    await shown(await settled(page), "#outcome"),
+    /fits the form that anthropic is sent/,
+  );
+  await screenshot(page, "another-target");
+  await page.getByRole("button", { name: "Rewrite it for openai" }).click();
+  assert.match(await shown(await settled(page), "#outcome"), /^Valid/);
+  assert.equal(await shown(page, "#call"), '{"a/b":12345678901234567890}');
+
+  await paste(page, "call", "{}");
+  await page.selectOption("#target", "anthropic");
+  assert.match(await shown(await settled(page), "#outcome"), /^Refused/);
 });
