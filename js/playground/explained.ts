@@ -13,7 +13,10 @@ export interface Explained {
 
 /** Says where a change is, without the steps that every path in a schema has. */
 export function labelOf({ tool, path, detail }: Partial<Change>, namesTools: boolean): string {
-  const short = path?.replace(/^\/(inputSchema|parameters|input_schema)|\/properties(?=\/)/g, "");
+  const short = path?.replace(
+    /^(\/function)?\/(inputSchema|parameters|input_schema)|\/properties(?=\/)/g,
+    "",
+  );
   return [namesTools && tool, short, detail && `(${detail})`].filter(Boolean).join(" ");
 }
 

@@ -4,6 +4,8 @@
 export interface Line {
   depth: number;
   text: string;
+  /** Whether it goes on with a string that an earlier line began. */
+  continues?: boolean;
 }
 
 export function isJson(text: string): boolean {

@@ -5,6 +5,7 @@ import { byId } from "./dom";
 import { Editor } from "./editor";
 import { EXAMPLES } from "./examples";
 import { indented, isJson } from "./layout";
+import { offerRecordings } from "./recording/pane";
 import { fromFragment, type State, toFragment } from "./state";
 import { changeRows, marksOf, outcomeRows, problemRows, targetRows } from "./views";
 import type { Reply } from "./worker";
@@ -176,4 +177,5 @@ copy.addEventListener("click", async () => {
   }
 });
 addEventListener("hashchange", followLink);
+offerRecordings();
 followLink();

@@ -1,6 +1,7 @@
 // Does the work beside the page, so that typing stays quick however long the source is.
 
 import { type Compilation, compilationOf, type Outcome, outcomesOf } from "./analysis";
+import { answer, type Question } from "./recording/service";
 import type { State } from "./state";
 
 /** `compilation` is left out if it is the same as before. */
@@ -9,7 +10,8 @@ export type Reply = "ready" | { compilation?: Compilation; outcomes: Outcome[]; 
 let sent: Compilation | undefined;
 const reply = (message: Reply) => postMessage(message);
 
-addEventListener("message", ({ data: state }: MessageEvent<State>) => {
+addEventListener("message", ({ data: state }: MessageEvent<State | Question>) => {
+  if ("file" in state) return void answer(state);
   try {
     const compilation = compilationOf(state.source, state.target);
     reply({
