@@ -91,6 +91,19 @@ test("a stream is compared by what its events say, in each attempt", async (t) =
   assert.equal(await sideOf(await read(page), "b"), '{\n"n": 0\n}\n{\n"n": 1\n}');
 });
 
+test("a translated request has its fields in one order, and what was left out is marked", async (t) => {
+  const system = Array.from({ length: 40 }, (_, at) => `Rule ${at}.`).join("\n");
+  const turn = { role: "user", content: system.replaceAll("Rule", "Wish").repeat(2) };
+  const line = sending(
+    JSON.stringify({ messages: [turn], system, metadata: {}, model: "m" }),
+    JSON.stringify({ model: "m", messages: [{ role: "system", content: system }, turn] }),
+    { upstream_api: "openai-chat", left_out: ["metadata"] },
+  );
+  const page = await give(await open(t), [line]);
+  assert.match(await sideOf(page, "a"), /^\{\n"metadata": \{\},left out\n"model": "m",\n"system"/);
+  assert.doesNotMatch((await texts(page, ".cm-changedLine")).join(), /Rule 20|Wish 20/);
+});
+
 test("numbers keep their digits, and bytes that are not UTF-8 are shown", async (t) => {
   const body = (last) => `{"2":1.10,"1":1e400,"id":1234567890123456789012${last}}`;
   const broken = { base64: Buffer.from("caf\xC3", "latin1").toString("base64") };

@@ -5,6 +5,7 @@ import { linesOfBody } from "./bodies";
 import { type Difference, differencesOf } from "./differences";
 import type { Body, Exchange } from "./format";
 import { answerNotes, type Note, requestNotes } from "./notes";
+import { inReadingOrder } from "./order";
 import { locator } from "./pointers";
 import { isTrouble } from "./summary";
 
@@ -80,10 +81,12 @@ export function compare(
     ofAnswer,
   ];
   if (direction === "request") {
-    const lines = linesOfBody(request.body);
+    const linesOf = (body: Body) =>
+      exchange.upstreamApi ? inReadingOrder(linesOfBody(body)) : linesOfBody(body);
+    const [lines, seen] = [linesOf(request.body), sent?.body ?? request.body];
     const head = headOf(`${exchange.method} ${request.path}`, request.headers);
     client = side("The client sent", request.body, head, lines);
-    if (sent) provider = side("The provider saw", sent.body ?? request.body, [sent.path]);
+    if (sent) provider = side("The provider saw", seen, [sent.path], linesOf(seen));
     notes = requestNotes(exchange, locator(lines));
   } else {
     const got = response.body ?? attempts.at(-1)?.answer ?? "";

@@ -68,9 +68,17 @@ export function requestNotes(exchange: Exchange, locate: Locate): Note[] {
       ),
     );
   if (upstreamApi)
-    notes.push(note("accent", "translated", `From \`${api}\` into \`${upstreamApi}\`.`));
-  if (leftOut.length > 0)
-    notes.push(note("warning", "left out", "The provider has no counterpart for", leftOut));
+    notes.push(
+      note(
+        "accent",
+        "translated",
+        `From \`${api}\` into \`${upstreamApi}\`. Both sides are shown in one order: settings, system prompt, history and tools.`,
+      ),
+    );
+  if (leftOut.length > 0) {
+    const places = leftOut.map((label) => ({ label, line: locate({ path: `/${label}` }) }));
+    notes.push({ ...note("warning", "left out", "The provider has no counterpart for"), places });
+  }
   if (hiddenTools > 0)
     notes.push(
       note("accent", "hidden", `The model had to search for ${counted(hiddenTools, "tool")}.`),
