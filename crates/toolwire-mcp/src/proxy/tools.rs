@@ -5,7 +5,6 @@ use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
 
-use serde_json::json;
 use toolwire::adapters::{Logged, Tree, any_mcp_result};
 use toolwire::{Call, Compiled, Decoded, Error, Json, ToolResult};
 
@@ -147,10 +146,16 @@ impl Proxy {
         let server = self.settings.audience.server_name.as_ref().or(self.server.get());
         let Logged { repairs, error } =
             Logged::new(outcome.map_or(&[], Decoded::repairs), outcome.err(), schema);
-        let line = match error {
-            None => json!({"time": time, "server": server, "tool": tool, "repairs": repairs}),
-            Some(error) => json!({"time": time, "server": server, "tool": tool, "error": error}),
+        let outcome = match error {
+            None => ("repairs", Tree::of(&repairs)),
+            Some(error) => ("error", Tree::of(&error)),
         };
+        let line = Tree::object([
+            ("time", Tree::of(&time)),
+            ("server", Tree::of(&server)),
+            ("tool", tool.into()),
+            outcome,
+        ]);
         _ = file.write_all(format!("{line}\n").as_bytes());
     }
 
