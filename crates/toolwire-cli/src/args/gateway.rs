@@ -80,6 +80,9 @@ pub(crate) struct GatewayArgs {
     /// Send this tool's calls piece by piece, for a framework whose output is a call; may be repeated
     #[arg(long, value_name = "NAME", value_delimiter = ',')]
     pub(crate) stream_tool: Vec<String>,
+    /// Give gptel a bare array where it has wrapped an output's schema in `items`
+    #[arg(long)]
+    pub(crate) unwrap_items: bool,
     #[command(flatten)]
     pub(crate) checks: DecodingArgs,
     /// Refuse an answer of which more would have to be held back

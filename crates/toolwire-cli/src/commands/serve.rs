@@ -45,6 +45,7 @@ pub(super) fn gateway(args: &GatewayArgs, upstream: &str) -> Result<Gateway, Fai
     let mut gateway = Gateway::new()
         .options(&options)
         .retries(args.retries)
+        .unwrap_items(args.unwrap_items)
         .text_calls(args.text_calls)
         .prompt_tools(args.prompt_tools)
         .streamed_tools(&args.stream_tool)

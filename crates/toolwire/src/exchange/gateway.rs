@@ -49,6 +49,7 @@ pub struct Gateway {
     pub(super) max_tools: Option<usize>,
     pub(super) kept_tools: Arc<[String]>,
     pub(super) max_held_bytes: usize,
+    pub(super) unwraps_items: bool,
     pub(super) cache: Cache,
 }
 
@@ -70,6 +71,7 @@ impl Gateway {
             max_tools: None,
             kept_tools: Arc::default(),
             max_held_bytes: limits::HELD_BYTES,
+            unwraps_items: false,
             cache: Cache::default(),
         }
     }
@@ -170,6 +172,12 @@ impl Gateway {
     /// Bounds what one exchange holds back of an answer. It is 64 MiB unless set, and at most 256.
     pub fn max_held_bytes(self, max_held_bytes: usize) -> Self {
         Self { max_held_bytes: max_held_bytes.min(limits::INPUT_BYTES), ..self }
+    }
+
+    /// Gives the client a bare array where its output schema is only gptel's wrapper around one: a closed
+    /// object whose one property, `items`, is required.
+    pub fn unwrap_items(self, unwraps_items: bool) -> Self {
+        Self { unwraps_items, ..self }
     }
 
     /// Whether a POST to this path asks a model. Any other request needs no exchange.

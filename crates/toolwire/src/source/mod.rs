@@ -5,6 +5,7 @@ mod declarations;
 mod encoding;
 mod event_stream;
 mod function;
+mod items_wrapper;
 mod lines;
 #[cfg(feature = "openapi")]
 pub(crate) mod openapi;
@@ -29,6 +30,7 @@ pub(crate) use encoding::read_text;
 #[cfg(feature = "openapi")]
 pub(crate) use function::Lazy;
 pub(crate) use function::{BuiltIn, Declaration, Function};
+pub(crate) use items_wrapper::wrapped_array;
 use lines::Lines;
 pub use schema::Schema;
 pub use syntax::Syntax;

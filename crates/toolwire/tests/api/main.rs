@@ -14,6 +14,7 @@ mod exchange_answers;
 mod exchange_deferred;
 mod exchange_demands;
 mod exchange_edges;
+mod exchange_items;
 mod exchange_outputs;
 mod exchange_pieces;
 mod exchange_places;

@@ -8,7 +8,7 @@ use crate::conversation::{OutputFormat, OutputSchema, Request};
 use crate::diagnostics::Error;
 use crate::facade::Output;
 use crate::json::{Strictness, parse_within};
-use crate::source::Source;
+use crate::source::{Source, wrapped_array};
 use crate::util::Text;
 
 const ANY_JSON: &str = "Answer with one JSON object and nothing else.";
@@ -26,6 +26,9 @@ pub(super) fn compile(
     let text = Text::copy(&own.schema.verbatim_text());
     let schema = parse_within(&text, Strictness::File, &options.limits)
         .map_err(|error| error.in_text(&text))?;
+    // Compiling an array puts the same wrapper on again, and decoding takes it off.
+    let array = to.gateway.unwraps_items.then(|| wrapped_array(&schema, own.is_classic));
+    let schema = array.flatten().unwrap_or(schema);
     let output =
         Source::made(schema).holding_tools(false).schema()?.output_with(target, options)?;
     if output.has_only_json_mode() {
