@@ -9,8 +9,33 @@ use crate::json::{Json, Value};
 const OWN_KEYS: [&str; 5] =
     ["textResultForLlm", "resultType", "binaryResultsForLlm", "error", "toolTelemetry"];
 
+/// Whether it is meant as a result object, even a faulty one.
+pub(super) fn is_result(value: &Value) -> bool {
+    (value.has("resultType") && value.has("textResultForLlm"))
+        || (value.has("result_type") && value.has("text_result_for_llm"))
+}
+
+/// An object of the SDK for Python, with the protocol's keys. Its private and unset fields go.
+fn in_camel_case(object: &Value) -> Value {
+    let members = object.members().iter();
+    let given = members.filter(|(key, value)| !key.starts_with('_') && !value.is_null());
+    Value::object(given.map(|(key, value)| {
+        let mut words = key.split('_');
+        let mut name = words.next().unwrap_or_default().to_owned();
+        for mut letters in words.map(str::chars) {
+            name.extend(letters.next().map(|first| first.to_ascii_uppercase()));
+            name.extend(letters);
+        }
+        if name == "binaryResultsForLlm" {
+            return (name, Value::array(value.items().iter().map(in_camel_case)));
+        }
+        (name, value.clone())
+    }))
+}
+
 impl ToolResult {
-    /// Reads the Copilot SDK's result: a string, or a result object.
+    /// Reads the Copilot SDK's result: a string, or a result object, whose keys may be in Python's
+    /// snake case.
     ///
     /// # Errors
     ///
@@ -20,6 +45,7 @@ impl ToolResult {
         if let Some(text) = value.as_str() {
             return Ok(Self::text(text));
         }
+        let value = if value.has("resultType") { value } else { in_camel_case(&value) };
         let status = Status::from_name(value["resultType"].text());
         let Some((text, status)) = value["textResultForLlm"].as_str().zip(status) else {
             let message = format!(

@@ -3,7 +3,7 @@
 use serde::Serialize;
 
 use super::media::UNKNOWN_TYPE;
-use super::{Media, Origin, Part, Status, ToolResult};
+use super::{Media, Origin, Part, Status, ToolResult, copilot};
 use crate::json::{Json, Value};
 
 impl ToolResult {
@@ -18,10 +18,9 @@ impl ToolResult {
             Ok(json) => json.0,
             Err(error) => return Self::unexpected(error),
         };
-        if let Some(result) =
-            value.has("resultType").then(|| Self::from_copilot(&value).ok()).flatten()
-        {
-            return result;
+        if copilot::is_result(&value) {
+            // As data, a faulty one would show the model its private fields.
+            return Self::from_copilot(&value).unwrap_or_else(Self::unexpected);
         }
         let mut result = Self::new(Status::Success);
         let items = value.as_array().unwrap_or(std::slice::from_ref(&value));

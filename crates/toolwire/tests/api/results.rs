@@ -61,6 +61,22 @@ fn data_that_the_content_repeats_is_sent_once() {
 }
 
 #[test]
+fn a_copilot_result_from_python_is_read_and_a_faulty_one_is_never_data() {
+    let mut given = json!({"text_result_for_llm": "No.", "result_type": "denied", "error": "rule 7",
+        "binary_results_for_llm": [{"data": "cmF3", "mime_type": "text/csv", "type": "resource"}],
+        "session_log": null, "tool_telemetry": {"row_count": 3}, "_from_exception": false});
+    let expected = json!({"textResultForLlm": "No.", "resultType": "denied", "error": "rule 7",
+        "binaryResultsForLlm": [{"data": "cmF3", "mimeType": "text/csv", "type": "resource"}],
+        "toolTelemetry": {"row_count": 3}});
+    assert_eq!(value(&ToolResult::from_value(&given).to_copilot()), expected);
+
+    given["result_type"] = json!("fine");
+    let faulty = ToolResult::from_value(&given);
+    assert_eq!(faulty.status(), Status::Failure);
+    assert!(!faulty.to_mcp().to_string().contains("rule 7"));
+}
+
+#[test]
 fn a_copilot_result_keeps_what_only_copilot_has() {
     let original = json!({"textResultForLlm": "No.", "resultType": "denied", "error": "rule 7", "sessionLog": "log",
         "binaryResultsForLlm": [{"data": "cmF3", "mimeType": "text/csv", "type": "resource", "description": "rows"}],
