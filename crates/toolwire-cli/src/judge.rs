@@ -1,8 +1,6 @@
 //! What `check` and `config check` share: the targets, the client, and which findings count.
 
-use std::collections::HashSet;
-
-use toolwire::adapters::Client;
+use toolwire::adapters::{Client, targets_to_check};
 use toolwire::{Finding, Rule, Severity, Target};
 
 use crate::args::{FailOn, JudgeArgs};
@@ -30,21 +28,7 @@ impl<'a> Judge<'a> {
                 vec![load_target(name)?]
             });
         }
-        match &client {
-            _ if !targets.is_empty() => {}
-            Some(client) => targets = client.usual_targets().to_vec(),
-            None => {
-                targets = ["openai", "anthropic", "gemini"]
-                    .map(Target::named)
-                    .into_iter()
-                    .collect::<Result<_, _>>()?
-            }
-        }
-        if let Some(client) = &client {
-            targets.iter_mut().for_each(|target| *target = client.combined_with(target));
-        }
-        let mut seen = HashSet::new();
-        targets.retain(|target| seen.insert(target.name().to_owned()));
+        let targets = targets_to_check(targets, client.as_ref())?;
 
         let allowance = |text: &'a String| {
             let (rule, tool) =

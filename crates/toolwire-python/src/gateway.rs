@@ -25,6 +25,8 @@ struct Settings {
     text_calls: bool,
     prompt_tools: bool,
     streamed_tools: Vec<String>,
+    max_tools: Option<usize>,
+    kept_tools: Vec<String>,
     max_held_bytes: usize,
     options: Options,
 }
@@ -44,6 +46,7 @@ impl Gateway {
             .text_calls(settings.text_calls)
             .prompt_tools(settings.prompt_tools)
             .streamed_tools(settings.streamed_tools)
+            .kept_tools(settings.kept_tools)
             .thinking(settings.thinking)
             .max_held_bytes(settings.max_held_bytes);
         if let Some(api) = settings.upstream_api {
@@ -51,6 +54,9 @@ impl Gateway {
         }
         if let Some(model) = settings.upstream_model {
             gateway = gateway.upstream_model(&model);
+        }
+        if let Some(count) = settings.max_tools {
+            gateway = gateway.max_tools(count);
         }
         if let Some(tokens) = settings.max_output_tokens {
             gateway = gateway.max_output_tokens(tokens);

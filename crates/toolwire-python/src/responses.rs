@@ -78,6 +78,12 @@ impl Response {
         texts(self.0.turn())
     }
 
+    /// The tokens of the input and of the output, and the provider's own object as JSON.
+    fn usage(&self) -> Option<(u64, u64, String)> {
+        let usage = self.0.usage()?;
+        Some((usage.input_tokens(), usage.output_tokens(), usage.raw().to_string()))
+    }
+
     fn stop(&self) -> &'static str {
         self.0.stop().as_str()
     }

@@ -51,12 +51,14 @@ impl Tools {
     fn check<'py>(
         py: Python<'py>,
         parts: Vec<PyRef<'_, Self>>,
-        targets: Vec<PyRef<'_, Target>>,
+        targets: Option<Vec<PyRef<'_, Target>>>,
+        client: Option<&str>,
         options: Options,
     ) -> PyResult<Bound<'py, PyAny>> {
         let tools = adapters::join_tools(parts.iter().map(|part| part.tools.clone()).collect());
-        let targets: Vec<_> = targets.iter().map(|target| target.target.clone()).collect();
-        load_row(py, &sized(py, tools.len() * TOOL_BYTES, || tools.check(&targets, &options.0)))
+        let targets = targets.map(|all| all.iter().map(|one| one.target.clone()).collect());
+        let check = || adapters::check_behind(&tools, targets, client, &options.0);
+        load_row(py, &sized(py, tools.len() * TOOL_BYTES, check).map_err(Failure::from)?)
     }
 }
 
@@ -77,6 +79,16 @@ struct Settings {
     options: Options,
     timeout: Option<f64>,
     max_text_bytes: Option<usize>,
+    built_in: Vec<String>,
+}
+
+/// The attributes of `toolwire._collect.PythonTool` that say how a tool runs.
+#[derive(Clone, Copy, Default, FromPyObject)]
+struct Running {
+    /// In seconds, in place of the toolbox's.
+    timeout: Option<f64>,
+    concurrent: bool,
+    skip_permission: bool,
 }
 
 #[pyclass(frozen)]
@@ -85,20 +97,20 @@ pub(crate) struct Toolbox {
     reply: Reply,
     /// By each tool's full name: the position of its part, and its name without the prefix.
     owners: HashMap<String, (usize, String)>,
+    /// The full names of the tools that change nothing.
+    read_only: HashSet<String>,
 }
 
 #[pymethods]
 impl Toolbox {
-    /// Each part comes with the names of the tools to keep, or `None` for all. `timeouts` overrides
-    /// the timeout for single tools, in seconds. `concurrent` names the tools whose calls may run
-    /// beside others. What `earlier` has compiled is not compiled again.
+    /// Each part comes with the names of the tools to keep, or `None` for all. `own` has the
+    /// settings of the tools that were written in Python. What `earlier` has compiled is not compiled again.
     #[new]
     fn new(
         py: Python<'_>,
         parts: Vec<(Py<Tools>, Option<HashSet<String>>)>,
         settings: Settings,
-        timeouts: HashMap<String, f64>,
-        concurrent: HashSet<String>,
+        own: HashMap<String, Running>,
         earlier: Option<&Self>,
         shown_names: Vec<(String, String)>,
     ) -> Outcome<Self> {
@@ -113,11 +125,17 @@ impl Toolbox {
             all.push(tools);
         }
         let (mut positions, mut owners) = (positions.into_iter(), HashMap::new());
+        let mut read_only = HashSet::new();
         let define = |tool: Tool| {
             let name = tool.full_name();
-            let seconds = timeouts.get(&name).copied().or(settings.timeout);
+            if tool.is_read_only() {
+                read_only.insert(name.clone());
+            }
+            let running = own.get(&name).copied().unwrap_or_default();
+            let seconds = running.timeout.or(settings.timeout);
             let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
-            let tool = if concurrent.contains(&name) { tool.concurrent() } else { tool };
+            let tool = if running.concurrent { tool.concurrent() } else { tool };
+            let tool = if running.skip_permission { tool.skip_permission() } else { tool };
             owners.extend(
                 positions.next().map(|position| (name, (position, tool.name().to_owned()))),
             );
@@ -129,13 +147,14 @@ impl Toolbox {
         let builder = toolwire::Toolbox::builder(target)
             .api(*api)
             .options(settings.options.0)
+            .built_in(settings.built_in)
             .reply(reply.clone());
         let mut builder = builder.wire_names(shown_names).tools(adapters::join_tools(all), define);
         if let Some(earlier) = earlier {
             builder = builder.reusing(&earlier.toolbox);
         }
         let toolbox = sized(py, owners.len() * TOOL_BYTES, || builder.build())?;
-        Ok(Self { toolbox, reply, owners })
+        Ok(Self { toolbox, reply, owners, read_only })
     }
 
     /// Each tool's full name and wire name.
@@ -196,12 +215,24 @@ impl Toolbox {
         load_row(py, &self.toolbox.compiled().report())
     }
 
-    fn decode(&self, py: Python<'_>, call: Call) -> Outcome<(String, Arguments)> {
+    /// The tool's full name, whether it only reads, and the arguments.
+    fn decode(&self, py: Python<'_>, call: Call) -> Outcome<(String, bool, Arguments)> {
         let call = toolwire::Call::from(call);
         sized(py, call.arguments().len(), || {
             let (tool, decoded) = self.toolbox.compiled().decode(&call)?;
-            Ok((tool.full_name().to_owned(), arguments(tool.compiled(), &decoded)))
+            let name = tool.full_name();
+            Ok((
+                name.to_owned(),
+                self.read_only.contains(name),
+                arguments(tool.compiled(), &decoded),
+            ))
         })
+    }
+
+    /// The full name of a call's tool, if it has one.
+    fn tool_of(&self, call: Call) -> Option<&str> {
+        let tool = adapters::tool_of(self.toolbox.compiled(), &call.into()).ok()?;
+        Some(tool.full_name())
     }
 
     fn turn(&self, calls: Vec<Call>) -> Turn {

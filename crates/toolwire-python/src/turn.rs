@@ -35,6 +35,14 @@ impl Turn {
             .collect()
     }
 
+    /// Each result that there is, as the Copilot SDK's result object in JSON.
+    fn copilot_results(&self) -> Vec<String> {
+        self.turn
+            .results()
+            .filter_map(|(_, result)| Some(result?.to_copilot().to_string()))
+            .collect()
+    }
+
     fn reply(&self) -> Vec<String> {
         texts(&self.turn.reply())
     }
@@ -49,6 +57,10 @@ impl PendingCall {
     fn decoded(&self) -> (usize, &str, Arguments) {
         let tool = self.0.compiled();
         (self.0.position(), tool.full_name(), arguments(tool.compiled(), self.0.arguments()))
+    }
+
+    fn is_read_only(&self) -> bool {
+        self.0.is_read_only()
     }
 
     fn needs_permission(&self) -> bool {

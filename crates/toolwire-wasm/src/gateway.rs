@@ -23,6 +23,8 @@ struct Settings<'a> {
     text_calls: Option<bool>,
     prompt_tools: Option<bool>,
     streamed_tools: Option<Vec<String>>,
+    max_tools: Option<usize>,
+    kept_tools: Option<Vec<String>>,
     max_held_bytes: Option<usize>,
     #[serde(borrow)]
     options: &'a RawValue,
@@ -43,6 +45,7 @@ impl Gateway {
             .retries(settings.retries.unwrap_or_default())
             .text_calls(settings.text_calls.unwrap_or_default())
             .prompt_tools(settings.prompt_tools.unwrap_or_default())
+            .kept_tools(settings.kept_tools.unwrap_or_default())
             .thinking(settings.thinking.unwrap_or(true))
             .streamed_tools(settings.streamed_tools.unwrap_or_default());
         if let Some(api) = settings.upstream_api {
@@ -50,6 +53,9 @@ impl Gateway {
         }
         if let Some(model) = settings.upstream_model {
             gateway = gateway.upstream_model(&model);
+        }
+        if let Some(count) = settings.max_tools {
+            gateway = gateway.max_tools(count);
         }
         if let Some(tokens) = settings.max_output_tokens {
             gateway = gateway.max_output_tokens(tokens);
@@ -120,9 +126,10 @@ impl Driver {
         self.driver.fall_back()
     }
 
-    /// The report as one line, and as data.
+    /// The report as one line and as data, and whether it tells of something that went wrong.
     pub fn report(&self) -> String {
-        let report = self.driver.report();
-        to_json(&(report.to_string(), &report))
+        let (report, problem) = (self.driver.report(), self.driver.problem());
+        let line = problem.map_or_else(|| report.to_string(), |own| format!("{report}; {own}"));
+        to_json(&(line, &report, problem.is_some() || report.errors().next().is_some()))
     }
 }

@@ -6,6 +6,7 @@
 #![allow(unreachable_pub, reason = "wasm-bindgen exports only what is `pub`")]
 
 mod gateway;
+mod history;
 mod responses;
 mod schemas;
 mod settings;

@@ -49,8 +49,12 @@ impl Stream {
         );
         let (stop, turn, items) =
             (response.stop().as_str(), list(response.turn()), list(response.client_items()));
+        let usage = response.usage().map_or("null".to_owned(), |usage| {
+            let (input, output, raw) = (usage.input_tokens(), usage.output_tokens(), usage.raw());
+            format!(r#"{{"inputTokens":{input},"outputTokens":{output},"raw":{raw}}}"#)
+        });
         Ok(format!(
-            r#"{{"calls":{calls},"text":{text},"stop":"{stop}","turn":{turn},"clientItems":{items}}}"#
+            r#"{{"calls":{calls},"text":{text},"stop":"{stop}","turn":{turn},"clientItems":{items},"usage":{usage}}}"#
         ))
     }
 }

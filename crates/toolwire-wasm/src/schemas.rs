@@ -1,6 +1,7 @@
 //! One schema: a tool's parameters, or a structured output.
 
 use serde_json::json;
+use toolwire::adapters::{decode_even_if_invalid, whole_answer};
 use toolwire::{Api, Compiled, Decoded, Output, PartialDecoder, Response, Source};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -47,13 +48,16 @@ impl Schema {
         self.output.as_ref()?.0.prompt()
     }
 
-    pub fn decode(&self, text: &str) -> Outcome<String> {
-        Ok(self.compiled.decode(text)?.value().to_string())
+    /// With `takes_invalid` it also gives a value that only fails validation.
+    pub fn decode(&self, text: &str, takes_invalid: bool) -> Outcome<String> {
+        let decode = if takes_invalid { decode_even_if_invalid } else { Compiled::decode };
+        Ok(decode(&self.compiled, text)?.value().to_string())
     }
 
-    pub fn decode_response(&self, body: &[u8]) -> Outcome<Option<String>> {
-        let Some((output, api)) = &self.output else { return Ok(None) };
-        Ok(Some(output.decode_response(&Response::parse(*api, body)?)?.value().to_string()))
+    /// The text of the output in a response.
+    pub fn answer_in(&self, body: &[u8]) -> Outcome<Option<String>> {
+        let Some((_, api)) = &self.output else { return Ok(None) };
+        Ok(Some(whole_answer(&Response::parse(*api, body)?)?.to_owned()))
     }
 
     pub fn encode(&self, json: &str) -> Outcome<String> {

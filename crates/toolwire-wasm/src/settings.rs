@@ -28,6 +28,10 @@ pub(crate) struct Choice {
 }
 
 impl Choice {
+    pub(crate) fn model(&self) -> Option<&str> {
+        self.model.as_deref()
+    }
+
     pub(crate) fn target(&self) -> Outcome<Target> {
         let model = self.model.as_deref();
         let named = match (&self.file, &self.name, model.or(self.provider.as_deref())) {

@@ -2,6 +2,7 @@
 
 use serde::Serialize;
 use serde_json::json;
+use toolwire::adapters::{check_behind, decode_call_even_if_invalid};
 use toolwire::{Api, CompiledTools, Finding, Reply, Source, ToolChoice};
 use wasm_bindgen::prelude::wasm_bindgen;
 
@@ -12,7 +13,7 @@ use crate::{Outcome, Thrown, from_json, to_json};
 
 #[wasm_bindgen]
 pub struct Tools {
-    compiled: CompiledTools,
+    pub(crate) compiled: CompiledTools,
     api: Api,
     reply: Reply,
 }
@@ -62,16 +63,20 @@ impl Tools {
         to_json(&self.compiled.report())
     }
 
+    /// With `takes_invalid` it also gives arguments that only fail validation.
     pub fn decode(
         &self,
         name: &str,
         text: &str,
         namespace: &str,
         is_complete: bool,
+        takes_invalid: bool,
     ) -> Outcome<String> {
         let call = toolwire::Call::new(name, text).with_namespace(namespace);
-        let (tool, decoded) =
-            self.compiled.decode(&if is_complete { call } else { call.incomplete() })?;
+        let call = if is_complete { call } else { call.incomplete() };
+        let decode =
+            if takes_invalid { decode_call_even_if_invalid } else { CompiledTools::decode };
+        let (tool, decoded) = decode(&self.compiled, &call)?;
         Ok(call_row(tool.full_name(), &decoded))
     }
 
@@ -101,9 +106,14 @@ impl Tools {
     }
 }
 
-/// `targets` is a list of choices, and `options` an object.
+/// `targets` is a list of choices or null, and `options` an object.
 #[wasm_bindgen]
-pub fn check(source: &str, targets: &str, options: &str) -> Outcome<String> {
+pub fn check(
+    source: &str,
+    targets: &str,
+    client: Option<String>,
+    options: &str,
+) -> Outcome<String> {
     #[derive(Serialize)]
     struct Row<'a> {
         #[serde(flatten)]
@@ -111,10 +121,11 @@ pub fn check(source: &str, targets: &str, options: &str) -> Outcome<String> {
         length: Option<usize>,
     }
 
-    let targets = from_json::<Vec<Choice>>(targets)?;
-    let targets = targets.iter().map(Choice::target).collect::<Outcome<Vec<_>>>()?;
+    let choices = from_json::<Option<Vec<Choice>>>(targets)?;
+    let targets = choices.map(|all| all.iter().map(Choice::target).collect()).transpose()?;
     let options = read_options(options)?;
-    let findings = Source::parse_with(source, None, &options)?.tools()?.check(&targets, &options);
+    let tools = Source::parse_with(source, None, &options)?.tools()?;
+    let findings = check_behind(&tools, targets, client.as_deref(), &options)?;
     let row = |finding| Row {
         finding,
         length: finding.excerpt().map(|[_, marked, _]| marked.chars().count()),

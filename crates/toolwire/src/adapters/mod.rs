@@ -3,8 +3,10 @@
 //!
 //! This is not part of the API, and may change in any release.
 
+mod judging;
 mod tree;
 
+pub use judging::{check_behind, targets_to_check};
 pub use tree::Tree;
 
 use crate::api::common::ResultKey;
@@ -12,10 +14,11 @@ pub use crate::api::framing::{Frame, SseDecoder};
 use crate::api::{Api, Response};
 use crate::check::{Finding, Rule};
 use crate::conversation::{ArgumentForm, Call};
+use crate::decode::ToolNames;
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
 use crate::exchange::{Driver, Gateway, Headers};
-use crate::facade::{CompiledTool, CompiledTools, Earlier, Output};
+use crate::facade::{Compiled, CompiledTool, CompiledTools, Decoded, Earlier, Output};
 pub use crate::facade::{Logged, LoggedError};
 use crate::json::{Json, Value};
 pub use crate::limits::{INPUT_BYTES, SOURCE_NESTING};
@@ -82,6 +85,27 @@ pub fn missing_for_reply(api: Api, call: &Call) -> Option<&'static str> {
 /// The tool that [`CompiledTools::decode`] would take for this call.
 pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a CompiledTool, Error> {
     tools.tool_of(call).map(|(tool, _)| tool)
+}
+
+/// Like [`CompiledTools::decode`], but it also gives arguments that only fail validation, for a caller
+/// whose own validator has the last word.
+pub fn decode_call_even_if_invalid<'a>(
+    tools: &'a CompiledTools,
+    call: &Call,
+) -> Result<(&'a CompiledTool, Decoded), Error> {
+    tools.decode(call).or_else(|error| tools.decode_invalid(call, &error).ok_or(error))
+}
+
+/// Likewise for [`Compiled::decode`].
+pub fn decode_even_if_invalid(compiled: &Compiled, text: &str) -> Result<Decoded, Error> {
+    let restored =
+        |error| compiled.restore_invalid(text, &error, ToolNames::default()).ok_or(error);
+    compiled.decode(text).or_else(restored)
+}
+
+/// A response's text, unless it is a refusal or was cut off.
+pub fn whole_answer(response: &Response) -> Result<&str, Error> {
+    response.answer()
 }
 
 /// What the code of a change or of a repair, or the name of a rule, stands for.

@@ -78,15 +78,20 @@ impl Decoder {
 
     /// The value of a text that [`decode`](Self::decode) refuses only because it fails validation,
     /// restored and repaired as far as it goes. Any validator of the source refuses it too.
-    pub(crate) fn restore_invalid(&self, text: &str, names: ToolNames<'_>) -> Option<Value> {
-        let (mut wire, _) = self.parse(text).ok()?;
+    pub(crate) fn restore_invalid(
+        &self,
+        text: &str,
+        names: ToolNames<'_>,
+    ) -> Option<(Value, Vec<Repair>)> {
+        let (mut wire, mut repairs) = self.parse(text).ok()?;
         if self.options.repair {
             let validator = self.validator(text.len());
             let reading = repair(&self.plan, self.plan.root, validator, names, &wire).ok()?;
             wire = reading.faults.is_empty().then_some(reading.value)?;
+            repairs.extend(reading.repairs);
         }
         let value = codec::restore_misfits(&self.plan, &wire)?;
-        (!self.validator(text.len()).is_valid(&value).ok()?).then_some(value)
+        (!self.validator(text.len()).is_valid(&value).ok()?).then_some((value, repairs))
     }
 
     pub(crate) fn with_plain_integers(&self, value: &Value) -> Value {

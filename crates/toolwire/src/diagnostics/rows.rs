@@ -51,7 +51,7 @@ pub enum ErrorRow<'a> {
     Refusal(&'a Error),
     /// For a log, about a tool or a request and not a value: `{"code", "tool", "path"}`.
     Placed(&'a Error),
-    /// For an exception in another language: `{"message", "code", "tool", "path", "feedback"}`.
+    /// For an exception in another language: `{"message", "code", "tool", "path", "feedback", "problems"}`.
     Exception(&'a Error),
 }
 
@@ -74,6 +74,7 @@ impl Serialize for ErrorRow<'_> {
                 "tool": error.tool(),
                 "path": error.path().or(error.problems().first().map(Problem::path)),
                 "feedback": error.feedback(),
+                "problems": error.problems(),
             }),
         }
     }

@@ -166,9 +166,11 @@ impl Compiled {
         text: &str,
         error: &Error,
         names: ToolNames<'_>,
-    ) -> Option<Value> {
+    ) -> Option<Decoded> {
         let is_only_invalid = error.code() == ErrorCode::InvalidArguments;
-        is_only_invalid.then(|| self.decoder().restore_invalid(text, names))?
+        let (value, repairs) =
+            is_only_invalid.then(|| self.decoder().restore_invalid(text, names))??;
+        Some(Decoded { value: Json(value), repairs })
     }
 
     /// Starts to follow a text that streams in.

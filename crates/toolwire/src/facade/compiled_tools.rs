@@ -128,9 +128,19 @@ impl CompiledTools {
     /// For a call that [`decode`](Self::decode) refused with this error: its arguments, if they are
     /// only invalid.
     pub(crate) fn restore_invalid(&self, call: &Call, error: &Error) -> Option<Value> {
-        let (tool, _) = self.tool_of(call).ok()?;
+        Some(self.decode_invalid(call, error)?.1.value().0.clone())
+    }
+
+    /// The same, with the call's tool and the repairs.
+    pub(crate) fn decode_invalid(
+        &self,
+        call: &Call,
+        error: &Error,
+    ) -> Option<(&CompiledTool, Decoded)> {
+        let (tool, is_decorated) = self.tool_of(call).ok()?;
         let names = ToolNames { own: &tool.names(), all: Some(self.directory().names()) };
-        tool.compiled().restore_invalid(call.arguments(), error, names)
+        let decoded = tool.compiled().restore_invalid(call.arguments(), error, names)?;
+        Some((tool, if is_decorated { decoded.after(RepairCode::DecoratedName) } else { decoded }))
     }
 
     /// A call's tool, and whether the name had to be repaired to find it.

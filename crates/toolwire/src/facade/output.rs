@@ -63,7 +63,7 @@ impl Output {
     /// For a text that [`decode`](Self::decode) refused with this error: its value, if that is only
     /// invalid.
     pub(crate) fn restore_invalid(&self, text: &str, error: &Error) -> Option<Value> {
-        self.compiled.restore_invalid(text, error, ToolNames::default())
+        Some(self.compiled.restore_invalid(text, error, ToolNames::default())?.value().0.clone())
     }
 
     /// An object of the fields to add to the request.

@@ -184,7 +184,8 @@ impl Tool {
         self.with_field(key, value.0)
     }
 
-    pub(super) fn is_read_only(&self) -> bool {
+    /// Whether it says that it changes nothing.
+    pub fn is_read_only(&self) -> bool {
         self.field("annotations")["readOnlyHint"].as_bool() == Some(true)
     }
 
