@@ -5,6 +5,7 @@ The provider is a function in this process, so that no time on a socket hides th
 
 import json
 import sys
+import time
 import timeit
 from pathlib import Path
 
@@ -26,14 +27,19 @@ def milliseconds(request: dict[str, object], pieces: list[bytes]) -> float:
     body = json.dumps(request).encode()
     provider = httpx2.MockTransport(lambda _: httpx2.Response(200, content=iter(pieces)))
 
-    def best(transport: httpx2.BaseTransport) -> float:
-        client = httpx2.Client(transport=transport, base_url="http://127.0.0.1")
+    def best(client: httpx2.Client) -> float:
         times = timeit.repeat(
-            lambda: client.post("/chat/completions", content=body), number=100, repeat=20
+            lambda: client.post("/chat/completions", content=body),
+            timer=time.process_time,
+            number=100,
+            repeat=20,
         )
         return min(times) * 10
 
-    return best(Transport("openai-strict", transport=provider)) - best(provider)
+    plain, wrapped = (
+        httpx2.Client(transport=provider, base_url="http://127.0.0.1") for _ in range(2)
+    )
+    return best(Transport("openai-strict").wrap(wrapped)) - best(plain)
 
 
 def main(file: Path) -> None:

@@ -38,7 +38,12 @@ class ContextParameter(NamedTuple):
         raise TypeError(f"it takes a `{self.kind.__name__}`, so give one to `run` as `context=`")
 
 
-def is_of_framework(role: Literal["context", "injected", "tool"], kind: type) -> bool:
+Role = Literal[
+    "context", "injected", "tool", "copilot-tool", "sdk-client", "google-client", "chat-model"
+]
+
+
+def is_of_framework(role: Role, kind: type) -> bool:
     """It goes by names, so that no framework need be installed."""
     return any(
         base.__name__ in names

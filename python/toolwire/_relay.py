@@ -60,7 +60,7 @@ class _Relay:
             step.status,
             headers=_as_bytes(step.headers),
             extensions=self._response and self._response.extensions,
-            stream=_stream_class(self._library)(self)
+            stream=stream_class(Stream, self._library)(self)
             if step.body is None
             else self._library.ByteStream(step.body),
         )
@@ -160,9 +160,9 @@ class Stream:
 
 
 @functools.cache
-def _stream_class(library: Any) -> type:
+def stream_class(kind: type, library: Any) -> type:
     """Each library takes only streams of its own classes."""
-    return type("Stream", (Stream, library.SyncByteStream, library.AsyncByteStream), {})
+    return type(kind.__name__, (kind, library.SyncByteStream, library.AsyncByteStream), {})
 
 
 def _as_text(headers: Any) -> Headers:

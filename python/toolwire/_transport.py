@@ -1,12 +1,14 @@
 """The gateway as a transport for httpx2 and httpx. It only moves bytes: the core rewrites them."""
 
-import threading
+import copy
 from collections.abc import Iterable
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 from . import _core
-from ._relay import AsyncRelay, Relay, library_of
+from ._relay import AsyncRelay, Relay
+from ._senders import Pools
 from ._settings import Api, Options, Target, native_target
+from ._wrapping import wrap
 
 if TYPE_CHECKING:
     import httpx
@@ -32,6 +34,8 @@ else:
     # Neither library is needed until a client of it sends a request.
     _Base = object
 
+Client = TypeVar("Client")
+
 
 class GatewaySettings(NamedTuple):
     provider: str | None
@@ -43,6 +47,8 @@ class GatewaySettings(NamedTuple):
     text_calls: bool
     prompt_tools: bool
     streamed_tools: list[str]
+    max_tools: int | None
+    kept_tools: list[str]
     max_held_bytes: int
     options: Options | None
 
@@ -50,12 +56,14 @@ class GatewaySettings(NamedTuple):
 class Transport(_Base):
     """Compiles the tools of each request to a model, and restores, repairs and validates its calls.
 
-    Give it to a blocking or an async HTTP client, and that to your SDK. Other requests pass as they are.
+    `wrap` puts it under your client. It is also a transport for httpx2 and httpx. Any number of clients and
+    event loops may share one. Other requests pass as they are.
 
     Args:
         target: A target's name, or the `Path` of a target file. Without one, each request's host,
             API and model choose it, and only a tool that asks for strict mode is strict.
-        transport: Your own, of the same library as the client, which sends the requests. The default obeys `HTTPS_PROXY` and the like.
+        transport: What sends the requests where this is a client's `transport=`. The default obeys
+            `HTTPS_PROXY` and the like, unless the client has `trust_env=False`.
         provider: Who is behind a URL that does not tell, such as `groq`.
         upstream_api: The API that the provider speaks. A request in another is translated.
         upstream_model: The model to ask in every request. Answers keep the client's name for it.
@@ -65,6 +73,9 @@ class Transport(_Base):
         text_calls: Turns calls that the model wrote as text into ordinary calls.
         prompt_tools: Offers tools in the system text, for a model or server with no tool API.
         streamed_tools: The tools whose calls stream as an output does, such as `final_result`.
+        max_tools: Past so many tools, hides some behind a search. Unless set, that is the provider's
+            known limit.
+        kept_tools: The tools that are never hidden.
         max_held_bytes: The most that is held back of one answer.
     """
 
@@ -82,12 +93,13 @@ class Transport(_Base):
         text_calls: bool = False,
         prompt_tools: bool = False,
         streamed_tools: str | Iterable[str] = (),
+        max_tools: int | None = None,
+        kept_tools: str | Iterable[str] = (),
         max_held_bytes: int = 64 << 20,
         options: Options | None = None,
     ) -> None:
-        if min(retries, max_held_bytes, max_output_tokens or 0) < 0:
+        if min(retries, max_held_bytes, max_output_tokens or 0, max_tools or 0) < 0:
             raise ValueError("a count cannot be negative")
-        streamed = [streamed_tools] if isinstance(streamed_tools, str) else list(streamed_tools)
         settings = GatewaySettings(
             provider=provider,
             upstream_api=upstream_api,
@@ -97,75 +109,88 @@ class Transport(_Base):
             retries=retries,
             text_calls=text_calls,
             prompt_tools=prompt_tools,
-            streamed_tools=streamed,
+            streamed_tools=_names(streamed_tools),
+            max_tools=max_tools,
+            kept_tools=_names(kept_tools),
             max_held_bytes=max_held_bytes,
             options=options,
         )
         self._gateway = _core.Gateway(native_target(target) if target else None, settings)
-        self._own: Any = transport
-        self._clients: dict[tuple[str, Any], Any] = {}
-        self._lock = threading.Lock()
+        self._has_own = transport is not None
+        self._sender: Any = Pools(transport)
+
+    def wrap(self, client: Client) -> Client:
+        """Sends all of a client's requests through this transport, and gives the same client back.
+
+        The client keeps its proxy, TLS, limits and other settings.
+
+        Args:
+            client: One of `openai`, `anthropic`, `google-genai`, httpx2 or httpx, blocking or async, or
+                LangChain's `ChatOpenAI` or `ChatAnthropic`.
+
+        Raises:
+            TypeError: For any other, and for one that could go round the transport.
+        """
+        if self._has_own:
+            raise ValueError("a wrapped client sends its requests itself; leave out `transport=`")
+        wrap(client, self._over)
+        return client
+
+    def _over(self, sender: Any) -> "Transport":
+        """A twin that sends through this. It replaces another, since nothing must be compiled twice."""
+        twin = copy.copy(self)
+        twin._sender = sender._sender if isinstance(sender, Transport) else sender
+        return twin
 
     def handle_request(self, request: Any) -> Any:
+        send = self._sender.handle_request
         if not self._rewrites(request):
-            return self._send(request)
+            return send(request)
         request.read()
-        return Relay(self._gateway, request, self._send).respond()
+        return Relay(self._gateway, request, send).respond()
 
     async def handle_async_request(self, request: Any) -> Any:
+        send = self._sender.handle_async_request
         if not self._rewrites(request):
-            return await self._send_async(request)
+            return await send(request)
         await request.aread()
-        return await AsyncRelay(self._gateway, request, self._send_async).respond()
+        return await AsyncRelay(self._gateway, request, send).respond()
 
     def _rewrites(self, request: Any) -> bool:
         return request.method == "POST" and self._gateway.rewrites(request.url.path)
 
-    def _send(self, request: Any) -> Any:
-        if self._own:
-            return self._own.handle_request(request)
-        return self._client("Client", request).send(request, stream=True)
-
-    async def _send_async(self, request: Any) -> Any:
-        if self._own:
-            return await self._own.handle_async_request(request)
-        return await self._client("AsyncClient", request).send(request, stream=True)
-
-    def _client(self, kind: str, request: Any) -> Any:
-        """A client and not a bare transport, since only that finds a proxy in the environment."""
-        library = library_of(request)
-        with self._lock:
-            if (kind, library) not in self._clients:
-                # As many connections as the SDKs allow themselves.
-                limits = library.Limits(max_connections=1000, max_keepalive_connections=100)
-                self._clients[kind, library] = getattr(library, kind)(limits=limits)
-            return self._clients[kind, library]
-
-    def _to_close(self, kind: str) -> list[Any]:
-        with self._lock:
-            own = [self._clients.pop(key) for key in list(self._clients) if key[0] == kind]
-        return [self._own] if self._own else own
-
     def close(self) -> None:
-        for sender in self._to_close("Client"):
-            sender.close()
+        self._sender.close()
 
     async def aclose(self) -> None:
-        for sender in self._to_close("AsyncClient"):
-            await sender.aclose()
+        await self._sender.aclose()
 
     def __enter__(self) -> "Self":
+        if not isinstance(self._sender, Pools):
+            self._sender.__enter__()
         return self
 
-    def __exit__(self, *_: object, **__: object) -> None:
-        self.close()
+    def __exit__(self, *failure: object, **_: object) -> None:
+        if isinstance(self._sender, Pools):
+            self.close()
+        else:
+            self._sender.__exit__(*failure)
 
     async def __aenter__(self) -> "Self":
+        if not isinstance(self._sender, Pools):
+            await self._sender.__aenter__()
         return self
 
-    async def __aexit__(self, *_: object, **__: object) -> None:
-        await self.aclose()
+    async def __aexit__(self, *failure: object, **_: object) -> None:
+        if isinstance(self._sender, Pools):
+            await self.aclose()
+        else:
+            await self._sender.__aexit__(*failure)
 
     def __deepcopy__(self, _: object) -> "Transport":
         """SDKs copy their settings, and the copies should share the connections."""
         return self
+
+
+def _names(given: str | Iterable[str]) -> list[str]:
+    return [given] if isinstance(given, str) else list(given)
