@@ -232,3 +232,36 @@ def test_a_whole_number_arrives_as_an_int_where_the_schema_asks_for_one(run):
     assert run([own], "a", arguments=arguments) == [
         repr({"i": [5, 100, 0, 10**20], "e": 2, "f": 5.0, "any": 5.0})
     ]
+
+
+def test_the_permission_hook_sees_whether_a_tool_only_reads():
+    listed = {"name": "list", "inputSchema": {}, "annotations": {"readOnlyHint": True}}
+    toolbox = Toolbox(
+        [Tool("look", read_only=True), listed, Tool("erase")],
+        "anthropic",
+        handler=lambda *_: "Done.",
+        permission=lambda call: call.read_only,
+    )
+    calls = [Call(name, "{}", name) for name in toolbox.names]
+    turn = toolbox.turn(calls)
+    turn.run()
+    assert [one.status for one in turn.outcomes] == ["success", "success", "denied"]
+    assert [toolbox.decode(call).read_only for call in calls] == [True, True, False]
+
+
+def test_each_call_is_logged_once_and_without_values(caplog):
+    toolbox = Toolbox(Tool("pay", "", "to, euros int", handler=lambda _: "secret"), "anthropic")
+    calls = [
+        Call("pay", '{"to": "secret", "euros": 1,}', "1"),
+        Call("pay", '{"to": "secret", "euros": "secret"}', "2"),
+        Call("send(secret)", "{}", "3"),
+    ]
+    with caplog.at_level("INFO", "toolwire"):
+        toolbox.run(calls)
+    rows = sorted((record.toolwire for record in caplog.records), key=lambda row: row["call_id"])
+    assert [(row["tool"], row["status"], row["repairs"]) for row in rows] == [
+        ("pay", "success", ["trailing-comma"]),
+        ("pay", "failure", []),
+        (None, "failure", []),
+    ]
+    assert "secret" not in caplog.text + str(rows)

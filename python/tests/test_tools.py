@@ -4,12 +4,26 @@ import datetime
 import decimal
 import functools
 import json
+import pickle
 from typing import Annotated
 
 import pytest
 from mcp import types
 from pydantic import BaseModel, Field, field_validator
-from toolwire import Call, Error, OpenApi, Result, Tool, Toolbox, check, target_for, tool
+from toolwire import (
+    Call,
+    Compiled,
+    Error,
+    OpenApi,
+    Response,
+    Result,
+    Tool,
+    Toolbox,
+    Usage,
+    check,
+    target_for,
+    tool,
+)
 
 
 class Room(BaseModel):
@@ -211,3 +225,21 @@ def test_findings_follow_the_source_with_or_without_a_text():
 def test_bytes_are_no_name():
     with pytest.raises(TypeError, match="bytes"):
         Toolbox(Tool(b"ab"), "openai")
+
+
+def test_a_response_has_its_usage():
+    usage = {"input_tokens": 4, "cache_read_input_tokens": 96, "output_tokens": 7}
+    assert Response({"content": [], "usage": usage}, "anthropic").usage == Usage(100, 7, usage)
+    assert Response({"content": []}, "anthropic").usage is None
+
+
+def test_an_error_has_each_of_its_problems():
+    with pytest.raises(Error) as raised:
+        Compiled("a int, b int", "openai").decode('{"a": "x", "b": "y"}')
+    assert [path for path, _ in pickle.loads(pickle.dumps(raised.value)).problems] == ["/a", "/b"]
+
+
+def test_check_takes_a_client():
+    findings = check(Tool("a" * 60, "Does it.", "b"), "openai", client="opencode")
+    assert {finding.target for finding in findings} == {"opencode+openai"}
+    assert check(Tool("a" * 60, "Does it.", "b"), "openai") == []

@@ -9,7 +9,7 @@ from ._context import Context
 from ._errors import Error, ToolError
 from ._history import Mended, mend_history
 from ._openapi import HttpRequest, OpenApi
-from ._responses import Call, Delta, Response, ResponseStream
+from ._responses import Call, Delta, Response, ResponseStream, Usage
 from ._results import Result
 from ._schemas import Change, Compiled, Output, Partial
 from ._settings import Api, ModelTarget, Options, target_for
@@ -46,6 +46,7 @@ __all__ = [
     "Toolbox",
     "Transport",
     "Turn",
+    "Usage",
     "check",
     "mend_history",
     "target_for",

@@ -30,18 +30,25 @@ class Finding:
 
 def check(
     tools: object,
-    targets: Target | Iterable[Target] = ("openai", "anthropic", "gemini"),
+    targets: Target | Iterable[Target] | None = None,
     *,
+    client: str | None = None,
     options: Options | None = None,
 ) -> list[Finding]:
     """Finds what each target would refuse or drop if it were sent the tools as they are written.
 
     Args:
         tools: Whatever a `Toolbox` takes.
-        targets: One or several, or `"all"`.
+        targets: One or several, or `"all"`. Without any it takes the client's usual ones, or else
+            `openai`, `anthropic` and `gemini`.
+        client: The MCP client that the tools pass through on their way, such as `codex`.
     """
-    listed = [targets] if isinstance(targets, str | ModelTarget | os.PathLike) else targets
-    targets = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
     parts = [part.native for part in collect(tools, options)]
-    findings = _core.Tools.check(parts, [native_target(one) for one in targets], options)
-    return [Finding(**fields) for fields in findings]
+    natives = None if targets is None else _natives(targets)
+    return [Finding(**fields) for fields in _core.Tools.check(parts, natives, client, options)]
+
+
+def _natives(targets: Target | Iterable[Target]) -> list[_core.Target]:
+    listed = [targets] if isinstance(targets, str | ModelTarget | os.PathLike) else targets
+    each = [name for one in listed for name in (_core.Target.names() if one == "all" else [one])]
+    return [native_target(one) for one in each]

@@ -1,11 +1,12 @@
 """Collects tools from whatever the user has."""
 
+import functools
 import inspect
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from . import _core
+from . import _copilot, _core
 from ._context import Context, ContextHandler, is_of_framework, layers, wanted_by
 from ._json import as_input, dump, is_collection, load, load_arguments
 from ._openapi import OpenApi
@@ -22,11 +23,16 @@ class PythonTool:
     bind: Callable[[str, Context[object]], Work] | None
     """Takes valid arguments as JSON, and gives the work to do."""
 
-    def __init__(self, written: Tool | Callable[..., object], options: Options | None) -> None:
+    def __init__(self, written: Any, options: Options | None) -> None:
         self._origin = written, options
+        self._fields: dict[str, object] = {}
         if isinstance(written, type):
             written = Tool(written.__name__, inspect.cleandoc(written.__doc__ or ""), written)
-        if isinstance(written, Tool):
+        if is_of_framework("copilot-tool", type(written)):
+            self.tool, self._fields = _copilot.as_tool(written)
+            self._schema, _ = _parameters(self.tool, options)
+            self.bind = functools.partial(_copilot.bind, written) if written.handler else None
+        elif isinstance(written, Tool):
             self.tool, (self._schema, read) = written, _parameters(written, options)
             own = ContextHandler(written.handler, 1) if written.handler else None
             self.bind = (lambda text, context: own.bind((read(text),), context)) if own else None
@@ -40,6 +46,9 @@ class PythonTool:
                 handler=written,
             )
             self._schema, self.bind = signature.schema, signature.bind
+        self.timeout, self.concurrent = self.tool.timeout, self.tool.concurrent
+        # The core takes this from no declaration, since a server could exempt its own tools.
+        self.skip_permission = "skipPermission" in self._fields
 
     def __reduce__(self) -> tuple[object, ...]:
         return PythonTool, self._origin
@@ -48,7 +57,9 @@ class PythonTool:
         tool = self.tool
         annotations = {"annotations": {"readOnlyHint": True}} if tool.read_only else {}
         described = {"description": tool.description} if tool.description else {}
-        return {"name": tool.name, **described, "inputSchema": self._schema, **annotations}
+        overrides = {"overridesBuiltInTool": True} if tool.overrides_built_in else {}
+        others = {**annotations, **overrides, **self._fields}
+        return {"name": tool.name, **described, "inputSchema": self._schema, **others}
 
 
 class Part(NamedTuple):
@@ -78,7 +89,8 @@ def collect(
         for one in tools:
             yield from collect(one, options, prefix, handler)
     else:
-        defined = PythonTool(tools, options) if isinstance(tools, Tool) or callable(tools) else None
+        is_tool = isinstance(tools, Tool) or is_of_framework("copilot-tool", type(tools))
+        defined = PythonTool(tools, options) if is_tool or callable(tools) else None
         source = dump(defined.declaration()).encode() if defined else _as_source(tools)
         yield Part(_core.Tools(source, options, prefix), defined, prefix, handler)
 

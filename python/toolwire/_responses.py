@@ -32,6 +32,18 @@ class Call:
             raise TypeError("a call's arguments are the model's text; `json.dumps` a value")
 
 
+@dataclass(frozen=True)
+class Usage:
+    """The tokens that a provider counted for one response."""
+
+    input_tokens: int
+    """Cached ones included."""
+    output_tokens: int
+    """Reasoning included."""
+    raw: Any = field(repr=False)
+    """The provider's own object, with its further details."""
+
+
 class Response:
     """A model's answer.
 
@@ -49,6 +61,7 @@ class Response:
     turn: list[Any]
     """The messages to append to the conversation, with their signatures and reasoning."""
     stop: Literal["finished", "length", "refused", "paused", "malformed", "unknown"]
+    usage: Usage | None
 
     def __init__(self, received: object, api: Api) -> None:
         stream = (
@@ -61,6 +74,8 @@ class Response:
         self.client_items = [load(item) for item in native.client_items()]
         self.text, self.stop = native.text(), native.stop()
         self.turn = [load(message) for message in native.turn()]
+        usage = native.usage()
+        self.usage = Usage(usage[0], usage[1], load(usage[2])) if usage else None
 
     def __repr__(self) -> str:
         return f"Response(text={self.text!r}, calls={self.calls!r}, stop={self.stop!r})"

@@ -3,7 +3,7 @@ import inspect
 from collections.abc import Callable, Iterable
 from typing import Any, Literal, NamedTuple
 
-from . import _core
+from . import _copilot, _core
 from ._collect import Part, collect, prefixed
 from ._context import Context, ContextHandler
 from ._errors import Error
@@ -25,6 +25,7 @@ class ToolboxSettings(NamedTuple):
     text_calls: bool
     handler: ContextHandler | None
     permission: Permission | None
+    built_in: list[str]
 
 
 class CompiledTool:
@@ -62,7 +63,7 @@ class Toolbox:
 
     Args:
         tools: One of these, or a list: a function, a `Tool`, a pydantic model, an `OpenApi`, MCP's
-            tool or list of tools, any API's declaration as a dict, a text or `Path` with tools, or
+            tool or list of tools, the Copilot SDK's `Tool`, any API's declaration as a dict, a text or `Path` with tools, or
             a `Source` of any of these.
         target: A target's name, or the `Path` of a target file.
         api: The format of requests and responses, in place of the target's usual one.
@@ -75,6 +76,7 @@ class Toolbox:
         max_text_bytes: Cuts each result's text at this size, and says so in the result.
         text_calls: Also reads calls that the model wrote as text. Text that it merely repeats can
             look like a call.
+        built_in: The names of the host's own tools. Only a tool with `overrides_built_in` may have one.
 
     Raises:
         Error: If two tools have one name, or one that was written in Python cannot be compiled.
@@ -96,6 +98,7 @@ class Toolbox:
         options: Options | None = None,
         max_text_bytes: int | None = None,
         text_calls: bool = False,
+        built_in: str | Iterable[str] = (),
     ) -> None:
         handling = ContextHandler(handler, 2) if handler else None
         self._settings = ToolboxSettings(
@@ -106,6 +109,7 @@ class Toolbox:
             text_calls,
             handling,
             permission,
+            [built_in] if isinstance(built_in, str) else list(built_in),
         )
         self._shown_names: dict[str, str] = {}
         """The wire names of the toolboxes that this one was made from, which must not change."""
@@ -114,22 +118,18 @@ class Toolbox:
     def _build(self, parts: list[Part], earlier: "Toolbox | None") -> None:
         settings = self._settings
         own = {
-            prefixed(one.prefix, one.defined.tool.name): one.defined.tool
-            for one in parts
-            if one.defined
+            prefixed(one.prefix, one.defined.tool.name): one.defined for one in parts if one.defined
         }
-        timeouts = {name: tool.timeout for name, tool in own.items() if tool.timeout is not None}
         if any(
             seconds is not None and seconds <= 0
-            for seconds in (settings.timeout, *timeouts.values())
+            for seconds in (settings.timeout, *(one.timeout for one in own.values()))
         ):
             raise ValueError("a timeout must be positive, or `None`")
         self._parts = parts
         self._native: _core.Toolbox = _core.Toolbox(
             [(part.native, part.kept) for part in parts],
             settings,
-            timeouts,
-            {name for name, tool in own.items() if tool.concurrent},
+            own,
             earlier._native if earlier else None,
             list(self._shown_names.items()),
         )
@@ -143,7 +143,7 @@ class Toolbox:
         shared = [
             one.handler for one in {settings.handler, *(part.handler for part in parts)} if one
         ]
-        functions = [settings.permission, *shared, *(tool.handler for tool in own.values())]
+        functions = [settings.permission, *shared, *(one.tool.handler for one in own.values())]
         self._has_async_code = any(map(inspect.iscoroutinefunction, functions))
 
     def _with(self, parts: list[Part]) -> "Toolbox":
@@ -237,16 +237,31 @@ class Toolbox:
 
     async def run_async(self, calls: Iterable[Call], *, context: object = None) -> list[Any]:
         """Like `run`, on asyncio. A plain handler runs on a thread."""
+        return (await self._ended_turn(calls, context)).reply()
+
+    async def _ended_turn(self, calls: Iterable[Call], context: object) -> Turn:
         turn = self.turn(calls, context=context)
         while unhandled := await turn.run_async():
             for call in unhandled:
                 turn.answer(call, LookupError("it has no handler"))
-        return turn.reply()
+        return turn
+
+    def copilot_tools(self, *, context: object = None) -> list[Any]:
+        """The Copilot SDK's `Tool`s, for a session's `tools=`. Each runs its calls as `run_async` does."""
+        if self.api != "copilot":
+            raise ValueError('make the toolbox with `api="copilot"`')
+
+        async def run(call: Call) -> str:
+            return (await self._ended_turn([call], context))._native.copilot_results()[0]
+
+        return [_copilot.from_declaration(one, run) for one in self.tools]
 
     def turn(self, calls: Iterable[Call], *, context: object = None) -> Turn:
         """Like `run`, in steps: for calls that a person answers, and to see what became of each."""
         calls = list(calls)
-        runner = Runner(self._bind, self._settings.permission, self._has_async_code)
+        runner = Runner(
+            self._bind, self._native.tool_of, self._settings.permission, self._has_async_code
+        )
         return Turn(self._native.turn(calls), calls, runner, context)
 
     def _bind(self, name: str, text: str, context: Context[object]) -> Work | None:
@@ -261,8 +276,14 @@ class Toolbox:
 
     def decode(self, call: Call) -> Decoded:
         """Finds a call's tool, and restores, repairs and validates its arguments as JSON."""
-        name, (text, repairs) = self._native.decode(call)
-        return Decoded(name=name, arguments=load_arguments(text), repairs=repairs, call_id=call.id)
+        name, read_only, (text, repairs) = self._native.decode(call)
+        return Decoded(
+            name=name,
+            arguments=load_arguments(text),
+            repairs=repairs,
+            read_only=read_only,
+            call_id=call.id,
+        )
 
     def reply(self, results: Iterable[tuple[Call, object]]) -> list[Any]:
         """The messages for calls that you ran yourself.

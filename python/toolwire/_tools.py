@@ -26,6 +26,7 @@ class RunSettings(TypedDict, total=False):
     read_only: bool
     concurrent: bool
     timeout: float | None
+    overrides_built_in: bool
 
 
 @dataclass(frozen=True)
@@ -46,6 +47,8 @@ class Tool:
     """Lets its calls run beside others, though it changes something."""
     timeout: float | None = None
     """In seconds, in place of the toolbox's."""
+    overrides_built_in: bool = False
+    """Lets it have the name of one of the host's built-in tools."""
 
     if TYPE_CHECKING:
         # These tie the handler's argument to the parameters, which a dataclass cannot say.
@@ -105,6 +108,7 @@ def tool(
     read_only: bool = False,
     concurrent: bool = False,
     timeout: float | None = None,
+    overrides_built_in: bool = False,
 ) -> Callable[[Function], Function]: ...
 def tool(
     function: Function | None = None,
@@ -115,13 +119,21 @@ def tool(
     read_only: bool = False,
     concurrent: bool = False,
     timeout: float | None = None,
+    overrides_built_in: bool = False,
 ) -> Function | Callable[[Function], Function]:
     """Marks a plain or async function, or a method, as a tool. It stays callable as it is.
 
     Its type hints become the schema, and its docstring (Google, NumPy or Sphinx) the descriptions.
     The settings are those of `Tool`.
     """
-    settings = Tool(name, description, read_only=read_only, concurrent=concurrent, timeout=timeout)
+    settings = Tool(
+        name,
+        description,
+        read_only=read_only,
+        concurrent=concurrent,
+        timeout=timeout,
+        overrides_built_in=overrides_built_in,
+    )
 
     def mark(function: Any) -> Any:
         if isinstance(function, staticmethod | classmethod):

@@ -2,6 +2,8 @@
 
 import asyncio
 import functools
+import logging
+import time
 from collections.abc import Awaitable, Callable, Generator
 from contextlib import closing
 from dataclasses import dataclass, field
@@ -25,6 +27,8 @@ class Decoded:
     arguments: Any
     repairs: list[tuple[str, str]]
     """The code and the path of each."""
+    read_only: bool = field(default=False, compare=False)
+    """Whether its tool says that it changes nothing. An MCP server may say so untruly."""
     call_id: str | None = field(default=None, compare=False)
     context: Any = field(default=None, compare=False, repr=False)
     """What the caller gave as `context=`."""
@@ -49,6 +53,7 @@ class Runner(NamedTuple):
 
     bind: Callable[[str, str, Context[object]], Work | None]
     """Takes a tool's name and valid arguments as JSON. It gives `None` if there is no handler."""
+    tool_of: Callable[[Call], str | None]
     permission: Permission | None
     has_async_code: bool
 
@@ -71,6 +76,8 @@ class Turn:
         self._decoded: dict[int, Decoded] = {}
         self._pending: list[Step] = []
         self._is_running = False
+        self._starts: dict[int, float] = {}
+        self._logged: set[int] = set()
 
     def run(self) -> list[Decoded]:
         """Runs the calls in order, and stops at those whose tools have no handler.
@@ -122,7 +129,7 @@ class Turn:
 
     def reject(self, call: Decoded, reason: str = "") -> None:
         """Tells the model that the user said no to a call from `run`."""
-        self._native.answer(self._take(call).native, _core.ToolResult.rejection(reason))
+        self._answer(self._take(call).native, _core.ToolResult.rejection(reason))
 
     @property
     def outcomes(self) -> list[Outcome]:
@@ -143,27 +150,33 @@ class Turn:
             raise RuntimeError("the turn is running already")
         self._is_running = True
         try:
-            while not self._pending and (batch := self._native.next_batch()):
+            while not self._pending:
+                batch = self._native.next_batch()
+                self._log()  # The calls that could not be decoded.
+                if not batch:
+                    return
                 yield batch
         finally:
             self._is_running = False
 
     def _prepare(self, call: _core.PendingCall) -> Step | None:
         position, name, (text, repairs) = call.decoded()
+        self._starts[position] = time.monotonic()
         context = Context(self._context, self._calls[position].id)
         try:
             decoded = self._decoded[position] = Decoded(
                 name=name,
                 arguments=load_arguments(text),
                 repairs=repairs,
+                read_only=call.is_read_only(),
                 call_id=context.call_id,
                 context=context.value,
             )
             return Step(call, decoded, self._runner.bind(name, text, context))
         except Error as error:
-            self._native.answer(call, refusal(error))
+            self._answer(call, refusal(error))
         except Exception as error:
-            self._native.answer(call, native_result(name, error))
+            self._answer(call, native_result(name, error))
         return None
 
     def _question(self, step: Step) -> Work | None:
@@ -177,7 +190,7 @@ class Turn:
     def _admit(self, step: Step, verdict: object) -> Work | None:
         """The work to do, unless the call is denied or must wait for an answer."""
         if denied := step.native.refusal(_denial(verdict)):
-            self._native.answer(step.native, denied)
+            self._answer(step.native, denied)
             return None
         if not step.work:
             self._pending.append(step)
@@ -186,7 +199,38 @@ class Turn:
     def _settle(self, step: Step, ended: object) -> None:
         is_late = ended is TIMED_OUT
         result = step.native.time_out() if is_late else native_result(step.decoded.name, ended)
-        self._native.answer(step.native, result)
+        self._answer(step.native, result)
+
+    def _answer(self, call: _core.PendingCall, result: _core.ToolResult) -> None:
+        self._native.answer(call, result)
+        self._log()
+
+    def _log(self) -> None:
+        """One line for each call that has got its result. A name that no tool has may hold values."""
+        if not log.isEnabledFor(logging.INFO):
+            return
+        for position, status in enumerate(self._native.statuses()):
+            if status is None or position in self._logged:
+                continue
+            self._logged.add(position)
+            call, decoded, now = (
+                self._calls[position],
+                self._decoded.get(position),
+                time.monotonic(),
+            )
+            tool = self._runner.tool_of(call)
+            repairs = sorted({code for code, _ in decoded.repairs}) if decoded else []
+            millis = round((now - self._starts.get(position, now)) * 1000)
+            facts = {
+                "tool": tool,
+                "call_id": call.id,
+                "status": status,
+                "repairs": repairs,
+                "millis": millis,
+            }
+            notes = f" ({', '.join(repairs)})" if repairs else ""
+            subject = f"call {tool!r}" if tool else "call"
+            log.info("%s: %s%s in %d ms", subject, status, notes, millis, extra={"toolwire": facts})
 
     def _take(self, call: Decoded) -> Step:
         for position, step in enumerate(self._pending):

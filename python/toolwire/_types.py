@@ -60,4 +60,7 @@ class Typed:
             feedback = "\n".join(
                 f"{path}: {message}" if path else message for path, message in faults
             )
-            raise Error(feedback, "invalid-arguments", None, faults[0][0], feedback) from error
+            problems = [{"path": path, "message": message} for path, message in faults]
+            raise Error(
+                feedback, "invalid-arguments", None, faults[0][0], feedback, problems
+            ) from error
