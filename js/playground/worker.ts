@@ -23,5 +23,4 @@ addEventListener("message", ({ data: state }: MessageEvent<State | Question>) =>
     reply({ outcomes: [], failure: String(error) });
   }
 });
-// A message that came while the module was loading would have been lost.
 reply("ready");

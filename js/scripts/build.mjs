@@ -1,8 +1,10 @@
 // Builds the package in dist/: the WebAssembly module, its bindings, and the TypeScript.
 
 import { spawnSync } from "node:child_process";
-import { existsSync, rmSync, statSync } from "node:fs";
+import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
+import { gzipSync } from "node:zlib";
+import { asScript } from "./embed.mjs";
 import { inPackage, installTools, npm, run } from "./run.mjs";
 
 const TARGET = "wasm32-unknown-unknown";
@@ -26,6 +28,15 @@ function findToolchain() {
     run("micromamba", "create", "-qy", "-p", folder, "-c", "conda-forge", ...packages);
   }
   process.env.PATH = join(folder, "bin") + delimiter + process.env.PATH;
+}
+
+/** Asks the module for the targets, so that their names and APIs are written in one place. */
+async function writeTargetTypes(module) {
+  const core = await import("../dist/core.js");
+  core.initSync({ module });
+  const rows = JSON.parse(core.targets()).map(({ name, api }) => `  "${name}": "${api}";\n`);
+  const types = `/** Each built-in target, with its usual API. */\nexport interface UsualApis {\n${rows.join("")}}\n`;
+  appendFileSync(inPackage("dist/core.d.ts"), types);
 }
 
 installTools();
@@ -60,5 +71,10 @@ if (answer("wasm-opt", "--version").status === 0) {
 } else {
   console.error("The module stays larger than it need be, since binaryen's wasm-opt is missing.");
 }
+const bytes = readFileSync(inPackage(wasm));
+writeFileSync(inPackage("dist/core_bg.js"), asScript(bytes));
+await writeTargetTypes(bytes);
 npm("exec", "--", "tsc", "-p", ".");
-console.error(`Built a module of ${statSync(inPackage(wasm)).size} bytes.`);
+console.error(
+  `Built a module of ${bytes.length} bytes, and ${gzipSync(bytes, { level: 9 }).length} gzipped.`,
+);

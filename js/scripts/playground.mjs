@@ -1,6 +1,6 @@
 // Builds the playground into site/, which any static server can host. `--serve` also serves it here.
 
-import { copyFileSync, existsSync, rmSync } from "node:fs";
+import { existsSync, rmSync } from "node:fs";
 import { inPackage, installTools } from "./run.mjs";
 
 installTools();
@@ -19,7 +19,6 @@ const context = await esbuild.context({
   format: "esm",
 });
 await context.rebuild();
-copyFileSync(inPackage("dist/core_bg.wasm"), inPackage("site/core_bg.wasm"));
 
 if (process.argv.includes("--serve")) {
   const wanted = { host: "127.0.0.1", port: Number(process.env.PORT ?? 8643) };

@@ -1,22 +1,17 @@
 // Drives the playground in real Chromium, which is on the PATH or in CHROMIUM.
 
 import assert from "node:assert/strict";
-import { execFileSync } from "node:child_process";
 import { readFile } from "node:fs/promises";
 import { extname } from "node:path";
 import { after } from "node:test";
-import { chromium } from "playwright-core";
-import { inCheckout, serve } from "./support.js";
+import { inCheckout, launchChromium, serve } from "./support.js";
 
 const TYPES = {
   ".html": "text/html",
   ".js": "text/javascript",
   ".css": "text/css",
-  ".wasm": "application/wasm",
 };
-const executablePath =
-  process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
-const browser = await chromium.launch({ executablePath });
+const browser = await launchChromium();
 after(() => browser.close());
 
 /** A blank page, and the playground's URL. The test fails on an error, or a request for anything else. */

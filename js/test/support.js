@@ -1,3 +1,4 @@
+import { execFileSync } from "node:child_process";
 import { once } from "node:events";
 import { existsSync, readdirSync } from "node:fs";
 import { createServer } from "node:http";
@@ -28,4 +29,12 @@ export async function serve(test, handler) {
   await once(server, "listening");
   test.after(() => server.close().closeAllConnections());
   return `http://127.0.0.1:${server.address().port}`;
+}
+
+/** Starts the Chromium that is in CHROMIUM, or on the PATH. */
+export async function launchChromium() {
+  const { chromium } = await import("playwright-core");
+  const executablePath =
+    process.env.CHROMIUM ?? execFileSync("which", ["chromium"], { encoding: "utf8" }).trim();
+  return chromium.launch({ executablePath });
 }
