@@ -2,9 +2,10 @@
 
 import type * as core from "#core";
 import { inCore } from "./memory.js";
+import type { Report } from "./report.js";
 
 export type Bytes = Uint8Array<ArrayBuffer>;
-type OnReport = (line: string, report: Record<string, unknown>) => void;
+type OnReport = (line: string, report: Report) => void;
 
 export interface Step {
   kind: "send" | "read" | "pass" | "respond" | "begin" | "emit" | "done";
@@ -26,11 +27,17 @@ export class Relay {
   private response: Response | undefined;
   private reader: ReadableStreamDefaultReader<Uint8Array> | undefined;
   private isOver = false;
+  private client: ReadableStreamDefaultController<Uint8Array> | undefined;
+  /** A stream that nobody reads would otherwise never hear of an abort, and never be reported. */
+  private readonly onAbort = () => {
+    this.client?.error(this.signal?.reason);
+    this.close(this.signal?.reason);
+  };
 
   constructor(
     private readonly driver: core.Driver,
     private readonly post: (step: Step) => Promise<Response>,
-    private readonly onReport: OnReport,
+    private readonly onReport: OnReport | undefined,
     private readonly signal: AbortSignal | undefined,
   ) {}
 
@@ -47,8 +54,14 @@ export class Relay {
 
   private stream(): ReadableStream<Uint8Array> {
     return new ReadableStream<Uint8Array>({
+      start: (controller) => {
+        this.client = controller;
+        if (this.signal?.aborted) this.onAbort();
+        else this.signal?.addEventListener("abort", this.onAbort);
+      },
       pull: async (controller) => {
         const { body } = await this.stepForClient();
+        this.signal?.throwIfAborted();
         if (body) controller.enqueue(body);
         else controller.close();
       },
@@ -102,10 +115,12 @@ export class Relay {
   private report(): void {
     if (this.isOver) return;
     this.isOver = true;
-    const [line, report] = JSON.parse(inCore(() => this.driver.report()));
+    this.signal?.removeEventListener("abort", this.onAbort);
+    const [line, report, hasErrors] = JSON.parse(inCore(() => this.driver.report()));
     this.driver.free();
     try {
-      this.onReport(line, report);
+      if (this.onReport) this.onReport(line, report);
+      else if (hasErrors) console.warn(`toolwire: ${line}`);
     } catch (error) {
       console.error("toolwire: onReport failed", error);
     }

@@ -1,10 +1,11 @@
 import assert from "node:assert/strict";
 import { once } from "node:events";
+import { readFileSync } from "node:fs";
 import { test } from "node:test";
 import { gzipSync } from "node:zlib";
 import { createFetch } from "toolwire";
 import { chat, framed } from "./provider.js";
-import { MEANT, SCHEMA, serve, WIRE } from "./support.js";
+import { inCheckout, MEANT, SCHEMA, serve, WIRE } from "./support.js";
 
 const URL = "https://api.groq.com/openai/v1/chat/completions";
 const tools = [{ type: "function", function: { name: "weather", parameters: SCHEMA } }];
@@ -141,4 +142,78 @@ test("it can replace the global fetch", async (t) => {
   const url = await serve(t, (_, response) => response.end("ok"));
   t.mock.method(globalThis, "fetch", createFetch("openai"));
   assert.equal(await (await fetch(url)).text(), "ok");
+});
+
+test("a body that brings its own content type keeps it, on a path that ends like a model's", async (t) => {
+  const url = await serve(t, (request, response) => {
+    request.resume().on("end", () => response.end(request.headers["content-type"]));
+  });
+  const form = new FormData();
+  form.set("text", "Hello.");
+  const bodies = {
+    "multipart/form-data": form,
+    "application/x-www-form-urlencoded": new URLSearchParams({ text: "Hello." }),
+    "text/csv": new Blob(["a,b"], { type: "text/csv" }),
+  };
+  for (const [type, body] of Object.entries(bodies)) {
+    const response = await createFetch(undefined, { onReport() {} })(
+      `${url}/v3/example.org/messages`,
+      { method: "POST", body },
+    );
+    assert.equal((await response.text()).split(";")[0], type);
+  }
+  const [fetch, sent] = over([calling(WIRE)]);
+  await fetch(URL, {
+    method: "POST",
+    body: new Blob([asking().body], { type: "application/json" }),
+  });
+  assert.equal(sent[0].headers.get("content-type"), "application/json");
+});
+
+test("a request that needs no change is handed on as it was given, even if it is signed", async () => {
+  const body = JSON.stringify({ messages: [{ role: "user", content: [{ text: "Hello." }] }] });
+  const init = {
+    method: "POST",
+    headers: { Authorization: "AWS4-HMAC-SHA256 Credential=dummy" },
+    body,
+  };
+  const [url, answer, sent] = ["http://127.0.0.1/model/m/converse", Response.json({}), []];
+  const fetch = createFetch(undefined, { fetch: async (...given) => sent.push(given) && answer });
+  for (const given of [
+    [url, init],
+    [new Request(url, init), undefined],
+    ["/relative/messages", init],
+  ]) {
+    assert.equal(await fetch(...given), answer);
+    assert.ok(sent.at(-1).every((part, at) => part === given[at]));
+  }
+  assert.equal(await sent[1][0].text(), body);
+  await fetch(url, { ...init, body: new Response(body).body, duplex: "half" });
+  assert.equal(await new Request(...sent.at(-1)).text(), body);
+});
+
+test("an abort is reported once, though nobody reads the stream", async () => {
+  const [controller, lines] = [new AbortController(), []];
+  const pull = (stream) => stream.enqueue(Buffer.from(framed(chat()[1][0])));
+  const [fetch] = over([new Response(new ReadableStream({ pull }))], {
+    onReport: (line) => lines.push(line),
+  });
+  const response = await fetch(URL, { ...asking({ stream: true }), signal: controller.signal });
+  await new Promise(setImmediate);
+  controller.abort();
+  assert.equal(lines.length, 1);
+  await assert.rejects(response.text(), { name: "AbortError" });
+  assert.equal(lines.length, 1);
+});
+
+test("a report has the fields that its type names", async () => {
+  let fields;
+  const [fetch] = over([calling(WIRE)], {
+    onReport: (_, report) => {
+      fields = Object.keys(report);
+    },
+  });
+  await fetch(URL, asking());
+  const types = readFileSync(inCheckout("js/src/report.ts"), "utf8").split("type Report")[1];
+  assert.deepEqual(fields.sort(), types.match(/(?<=^ {2})\w+(?=:)/gm).sort());
 });

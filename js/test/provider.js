@@ -32,8 +32,8 @@ export function chat(
   ];
 }
 
-function responses(text) {
-  const part = { type: "output_text", text: ANSWER, annotations: [] };
+function responses(text, { said = ANSWER } = {}) {
+  const part = { type: "output_text", text: said, annotations: [] };
   const item = text
     ? {
         type: "function_call",
@@ -59,7 +59,7 @@ function responses(text) {
     ? halves(text).map((delta) => ["function_call_arguments.delta", { ...place, delta }])
     : [
         ["content_part.added", { ...place, part: { ...part, text: "" } }],
-        ["output_text.delta", { ...place, delta: ANSWER }],
+        ["output_text.delta", { ...place, delta: said }],
       ];
   const events = [
     ["created", { response: { ...body, status: "in_progress", output: [] } }],
@@ -74,18 +74,18 @@ function responses(text) {
   return [body, events.map(([type, fields]) => ({ type: `response.${type}`, ...fields }))];
 }
 
-function messages(text) {
+function messages(text, { name = "weather", said = ANSWER } = {}) {
   const start = text
-    ? { type: "tool_use", id: "toolu_1", name: "weather", input: {} }
+    ? { type: "tool_use", id: `toolu_${name}`, name, input: {} }
     : { type: "text", text: "" };
   // Where arguments are an object, the provider has parsed them, and no comma is left over.
   const block = {
     ...start,
-    ...(text ? { input: JSON.parse(text.replace(",}", "}")) } : { text: ANSWER }),
+    ...(text ? { input: JSON.parse(text.replace(",}", "}")) } : { text: said }),
   };
   const deltas = text
     ? halves(text).map((half) => ({ type: "input_json_delta", partial_json: half }))
-    : [{ type: "text_delta", text: ANSWER }];
+    : [{ type: "text_delta", text: said }];
   const [usage, end] = [
     { input_tokens: 1, output_tokens: 1 },
     { stop_reason: text ? "tool_use" : "end_turn", stop_sequence: null },
@@ -105,25 +105,31 @@ function messages(text) {
 export const framed = (event) =>
   `${event.type ? `event: ${event.type}\n` : ""}data: ${JSON.stringify(event)}\n\n`;
 
+/** Sends a call with `text`, or without that a text, in the form that the request asks for. */
+export function answer(request, response, asked, text, options) {
+  const api = request.url.includes("/chat/")
+    ? chat
+    : request.url.includes("/responses")
+      ? responses
+      : messages;
+  const [body, events] = api(text, options);
+  response.setHeader("content-type", asked.stream ? "text/event-stream" : "application/json");
+  response.end(
+    asked.stream
+      ? events.map(framed).join("") + (api === chat ? "data: [DONE]\n\n" : "")
+      : JSON.stringify(body),
+  );
+}
+
 /** It calls `weather` with `text` if the history has only the question, and otherwise answers. */
 export async function provider(test, text, options) {
   const requests = [];
   const url = await serve(test, async (request, response) => {
     const asked = await json(request);
     requests.push(asked);
-    const api = request.url.includes("/chat/")
-      ? chat
-      : request.url.includes("/responses")
-        ? responses
-        : messages;
-    const [body, events] =
-      (asked.messages ?? asked.input).length === 1 ? api(text, options) : api();
-    response.setHeader("content-type", asked.stream ? "text/event-stream" : "application/json");
-    response.end(
-      asked.stream
-        ? events.map(framed).join("") + (api === chat ? "data: [DONE]\n\n" : "")
-        : JSON.stringify(body),
-    );
+    if ((asked.messages ?? asked.input).length === 1)
+      answer(request, response, asked, text, options);
+    else answer(request, response, asked);
   });
   return { url, requests };
 }
