@@ -1,6 +1,13 @@
 import { stringify } from "./json.js";
 import { inCore } from "./memory.js";
-import { choiceOf, coreOptions, type Options, type Target, targets } from "./settings.js";
+import {
+  type Checked,
+  choiceOf,
+  coreOptions,
+  type Options,
+  type Target,
+  targets,
+} from "./settings.js";
 import { readTools, type ToolsSource } from "./source.js";
 
 /** One thing that is wrong with a tool. */
@@ -27,20 +34,29 @@ export interface Finding {
 
 type Row = Omit<Finding, "providerError"> & { provider_error: string | null };
 
-/** Finds what each target, or `"all"`, would refuse or drop if it were sent the tools as they are written. */
-export function check(
+export interface CheckOptions extends Options {
+  /** The MCP client that the tools pass through on their way, such as `codex`. */
+  client?: string;
+}
+
+/**
+ * Finds what each target, or `"all"`, would refuse or drop if it were sent the tools as they are written.
+ * Without targets it takes the client's usual ones, or else `openai`, `anthropic` and `gemini`.
+ */
+export function check<const T extends Target | readonly Target[]>(
   source: ToolsSource,
-  against: Target | readonly Target[] = ["openai", "anthropic", "gemini"],
-  options: Options = {},
+  against?: Checked<T, "all">,
+  { client, ...options }: CheckOptions = {},
 ): Finding[] {
   const all = () => targets().map(({ name }) => name);
-  const choices = [against]
+  const choices = [(against ?? []) as Target | readonly Target[]]
     .flat()
     .flatMap<Target>((one) => (one === "all" ? all() : one))
     .map(choiceOf);
   const words = [
     readTools(source, options)[0],
-    stringify(choices),
+    stringify(against === undefined ? null : choices),
+    client === undefined ? undefined : String(client),
     stringify(coreOptions(options)),
   ] as const;
   const rows: Row[] = JSON.parse(inCore((core) => core.check(...words)));

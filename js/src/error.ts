@@ -1,3 +1,10 @@
+/** One thing that is wrong with a value. */
+export interface Problem {
+  /** A JSON Pointer into the value, in the source's terms. */
+  path: string;
+  message: string;
+}
+
 /** The fields of an error, as the core writes them. */
 export interface ErrorFields {
   code: string;
@@ -5,6 +12,7 @@ export interface ErrorFields {
   tool?: string | null;
   path?: string | null;
   feedback?: string;
+  problems?: readonly Problem[];
   line?: number | null;
   column?: number | null;
 }
@@ -19,6 +27,8 @@ export class ToolwireError extends Error {
   readonly path: string | null;
   /** What to tell the model, in the names that it was shown. */
   readonly feedback: string;
+  /** What is wrong with a value, place by place. */
+  readonly problems: readonly Problem[];
   /** From 1, for a fault in a text. */
   readonly line: number | null;
   readonly column: number | null;
@@ -29,6 +39,7 @@ export class ToolwireError extends Error {
     this.tool = fields.tool ?? null;
     this.path = fields.path ?? null;
     this.feedback = fields.feedback ?? fields.message;
+    this.problems = fields.problems ?? [];
     this.line = fields.line ?? null;
     this.column = fields.column ?? null;
   }

@@ -22,6 +22,16 @@ export interface Call {
   toolsetName?: string | null;
 }
 
+/** The tokens that a provider counted for one response. */
+export interface Usage {
+  /** Cached ones included. */
+  inputTokens: number;
+  /** Reasoning included. */
+  outputTokens: number;
+  /** The provider's own object, with its further details. */
+  raw: unknown;
+}
+
 /** A model's answer. */
 export interface ModelResponse {
   /** Those that the client must answer. */
@@ -33,6 +43,7 @@ export interface ModelResponse {
   /** Other items that the client must answer, such as a `shell_call`, as they came. */
   clientItems: unknown[];
   stop: "finished" | "length" | "refused" | "paused" | "malformed" | "unknown";
+  usage: Usage | null;
 }
 
 /** Progress of a response, for display. Calls are numbered from 0. */

@@ -6,6 +6,7 @@ import { bytesOf } from "./response.js";
 import {
   type ApiOptions,
   type Change,
+  type Checked,
   type ForSdk,
   type Options,
   settingsOf,
@@ -17,13 +18,15 @@ import {
   type SchemaSource,
   type StandardSchema,
   textOf,
-  validated,
 } from "./source.js";
+import { validated, withSecondOpinion } from "./standard.js";
 
 /** One schema, compiled for a target. */
 export class Compiled<T = unknown> {
   /** @internal */
   protected readonly native: Kept<core.Schema>;
+  /** The same without validation, made only if it is needed. */
+  readonly #unchecked: Kept<core.Schema>;
   readonly #standard: StandardSchema | undefined;
   /** The compiled schema as JSON text, with every digit and in its order. */
   readonly json: string;
@@ -33,6 +36,8 @@ export class Compiled<T = unknown> {
     const [text, settings] = [textOf(source), settingsOf(target, options)];
     this.#standard = isStandard(source) && options.validate !== false ? source : undefined;
     this.native = new Kept((core) => new core.Schema(text, settings, isOutput), text.length);
+    const lenient = settingsOf(target, { ...options, validate: false });
+    this.#unchecked = new Kept((core) => new core.Schema(text, lenient, isOutput), text.length);
     this.json = this.native.use((schema) => schema.schema());
   }
 
@@ -54,13 +59,27 @@ export class Compiled<T = unknown> {
   /** Restores, repairs and validates the model's text, or the value that an SDK made of it. */
   decode(answer: unknown): T {
     const text = asText(answer);
-    return this.typed(this.native.use((schema) => schema.decode(text)));
+    const decode = (takesInvalid: boolean) => () => {
+      const json = this.native.use((schema) => schema.decode(text, takesInvalid));
+      return validated(this.#standard, parseValue(json), null) as T;
+    };
+    return withSecondOpinion(() => this.#standard, decode(false), decode(true));
   }
 
   /** The reverse of `decode`: what a model would have sent. */
   encode(value: unknown): unknown {
     const text = stringifyArguments(value);
-    return parseOutgoing(this.native.use((schema) => schema.encode(text)));
+    const encode = (native: Kept<core.Schema>) =>
+      parseOutgoing(native.use((schema) => schema.encode(text)));
+    const lenient = () => {
+      validated(this.#standard, value, null);
+      return encode(this.#unchecked);
+    };
+    return withSecondOpinion(
+      () => this.#standard,
+      () => encode(this.native),
+      lenient,
+    );
   }
 
   /** Starts to follow a text that streams in. */
@@ -69,11 +88,6 @@ export class Compiled<T = unknown> {
       () => this.native.use((schema) => schema.partial()),
       (text) => this.decode(text),
     );
-  }
-
-  /** @internal */
-  protected typed(json: string): T {
-    return validated(this.#standard, parseValue(json), null) as T;
   }
 }
 
@@ -92,24 +106,24 @@ export class Output<T = unknown> extends Compiled<T> {
   /** Like `decode`, for an SDK's response or a raw body. A refusal, and an answer that was cut off, throw. */
   read(response: unknown): T {
     const body = bytesOf(response);
-    return this.typed(this.native.use((schema) => schema.decode_response(body)) ?? "null");
+    return this.decode(this.native.use((schema) => schema.answer_in(body)));
   }
 }
 
 /** Compiles one tool's parameters, for those who build requests themselves. */
-export function compileSchema<Schema extends SchemaSource>(
+export function compileSchema<Schema extends SchemaSource, const T extends Target = Target>(
   schema: Schema,
-  target: Target,
+  target: Checked<T>,
   options: Options = {},
 ): Compiled<Infer<Schema>> {
-  return new Compiled(schema, target, options);
+  return new Compiled(schema, target as Target, options);
 }
 
 /** Compiles the schema of a structured output. */
-export function compileOutput<Schema extends SchemaSource>(
+export function compileOutput<Schema extends SchemaSource, const T extends Target = Target>(
   schema: Schema,
-  target: Target,
+  target: Checked<T>,
   options: ApiOptions = {},
 ): Output<Infer<Schema>> {
-  return new Output(schema, target, options, true);
+  return new Output(schema, target as Target, options, true);
 }

@@ -1,3 +1,4 @@
+import type { UsualApis } from "#core";
 import { stringify } from "./json.js";
 import { inCore } from "./memory.js";
 
@@ -15,12 +16,41 @@ export type Api =
   | "mcp"
   | "copilot";
 
+/** The name of a built-in target. */
+export type TargetName = keyof UsualApis;
+
+/** Offers the built-in names, and also takes one that is only known when the program runs. */
+type AnyName = TargetName | (string & {});
+
 /**
  * A built-in target's name, such as `openai-strict`; or the text of a target `file`; or the `model`
  * and perhaps the `provider` (its URL or name) to choose one by. Beside a `name` or a `file`, the
  * `model` adds its own facts.
  */
-export type Target = string | { name?: string; file?: string; model?: string; provider?: string };
+export type Target = AnyName | { name?: AnyName; file?: string; model?: string; provider?: string };
+
+/** `T`, with the built-in names in place of a name that is written out and is none of them. */
+type Known<T, More> = T extends string
+  ? string extends T
+    ? T
+    : T extends TargetName | More
+      ? T
+      : TargetName
+  : T extends readonly (infer One)[]
+    ? readonly Known<One, More>[]
+    : T extends { name: infer Name }
+      ? Omit<T, "name"> & { name: Known<Name, never> }
+      : T;
+
+/** A parameter for targets, which refuses a misspelt name. It also takes the names in `More`. */
+export type Checked<T, More = never> = [T] extends [Known<T, More>] ? T : Known<T, More>;
+
+/** The API that a target usually speaks, as far as its type tells. */
+export type UsualApi<T> = T extends TargetName
+  ? UsualApis[T]
+  : T extends { name: infer Name; file?: undefined }
+    ? UsualApi<Name>
+    : Api;
 
 /** A part of a request. Its form depends on the API, and it must fit the types of any SDK. */
 // biome-ignore lint/suspicious/noExplicitAny: see above.
@@ -60,7 +90,7 @@ export interface Change {
 }
 
 /** Every built-in target. */
-export function targets(): { name: string; summary: string; api: Api }[] {
+export function targets(): { name: TargetName; summary: string; api: Api }[] {
   return JSON.parse(inCore((core) => core.targets()));
 }
 

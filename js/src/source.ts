@@ -28,7 +28,7 @@ export type SchemaSource = string | object;
 export type Infer<Schema, Otherwise = unknown> =
   Schema extends StandardSchema<infer Output> ? Output : Otherwise;
 
-/** A list of tools in MCP's or any API's form, an OpenAPI document, or the text of either. */
+/** A list of tools in MCP's or any API's form, the AI SDK's map of tools, an OpenAPI document, or a text. */
 export type ToolsSource = string | object;
 
 /** The keys under which a tool may have a Standard Schema, or shorthand. */
@@ -39,6 +39,7 @@ const SCHEMA_KEYS = [
   "parametersJsonSchema",
   "outputSchema",
 ];
+const AI_SDK_SCHEMA = Symbol.for("vercel.ai.schema");
 /** How deep a tool may stand in a request, a namespace and the lists between. */
 const DEEPEST_TOOL = 6;
 
@@ -84,6 +85,35 @@ function jsonSchemaOf(schema: StandardSchema): object {
   }
 }
 
+/** The AI SDK's map from names to tools as a list, if it has schemas that are no plain data. */
+function listed(source: object): object {
+  const isLive = (schema: unknown) =>
+    isStandard(schema) || typeof schema === "function" || AI_SDK_SCHEMA in Object(schema);
+  const isTool = (tool: Record<string, unknown>) => SCHEMA_KEYS.some((key) => isLive(tool[key]));
+  const tools = Object.values(source);
+  // One declaration may leave out the `type` beside its `function`.
+  const isDeclaration = typeof Object(source).function?.name === "string";
+  if (Array.isArray(source) || isDeclaration || !tools.every(isData) || !tools.some(isTool))
+    return source;
+  return Object.entries(source).map(([name, { type, ...tool }]) => {
+    if (!String(type).startsWith("provider")) return { ...tool, name };
+    const message = `tool \`${name}\`: only the AI SDK can declare a provider's own tool; leave it out`;
+    throw new ToolwireError({ code: "unsupported-source", message, tool: name });
+  });
+}
+
+/** What the AI SDK's `jsonSchema`, `zodSchema` and `lazySchema` give, as a Standard Schema. */
+function unwrapped(given: unknown): unknown {
+  const schema = typeof given === "function" && !isStandard(given) ? given() : given;
+  if (!(AI_SDK_SCHEMA in Object(schema))) return schema;
+  const input = () => {
+    if (typeof schema.jsonSchema?.then === "function") throw new Error("it is only promised");
+    return schema.jsonSchema;
+  };
+  // Its own validation is async, so only the JSON Schema counts.
+  return { "~standard": { vendor: "AI SDK", jsonSchema: { input } } };
+}
+
 /** The text of some tools, and the Standard Schemas of their arguments by the tools' names. */
 export function readTools(
   source: ToolsSource,
@@ -96,10 +126,10 @@ export function readTools(
     if (Array.isArray(tool)) return tool.map((one) => plain(one, depth + 1));
     const fields = { ...(tool as Record<string, unknown>) };
     for (const key of SCHEMA_KEYS.filter((key) => "name" in fields && key in fields)) {
-      const schema = fields[key];
       const name = String(fields.name);
+      const schema = unwrapped(fields[key]);
       try {
-        if (isStandard(schema)) fields[key] = jsonSchemaOf(schema);
+        fields[key] = isStandard(schema) ? jsonSchemaOf(schema) : schema;
         if (typeof schema === "string")
           fields[key] = parseOutgoing(inCore((core) => core.as_json_schema(schema, written)));
       } catch (cause) {
@@ -121,29 +151,5 @@ export function readTools(
     return fields;
   };
   if (isStandard(source)) standard.set("", source);
-  return [textOf(isData(source) ? plain(source) : source), standard];
-}
-
-/** Runs the schema's own defaults, refinements and transforms, which its type takes for granted. */
-export function validated(
-  schema: StandardSchema | undefined,
-  value: unknown,
-  tool: string | null,
-): unknown {
-  const verdict = schema?.["~standard"].validate?.(value) ?? { value };
-  if (verdict instanceof Promise) {
-    verdict.catch(() => {});
-    const message = "the schema validates asynchronously, or a check in it threw";
-    throw new ToolwireError({ code: "unsupported-source", message, tool });
-  }
-  if (!verdict.issues) return verdict.value;
-  const step = (one: PropertyKey | { key: PropertyKey }) =>
-    `/${String(typeof one === "object" ? one.key : one)
-      .replaceAll("~", "~0")
-      .replaceAll("/", "~1")}`;
-  const faults = verdict.issues.map(
-    ({ path = [], message }) => [path.map(step).join(""), message] as const,
-  );
-  const message = faults.map(([path, text]) => (path ? `${path}: ${text}` : text)).join("\n");
-  throw new ToolwireError({ code: "invalid-arguments", message, tool, path: faults[0]?.[0] });
+  return [textOf(isData(source) ? plain(listed(source as object)) : source), standard];
 }

@@ -1,4 +1,5 @@
 import type * as core from "#core";
+import type { Declarations } from "./declarations.js";
 import { type ErrorFields, ToolwireError } from "./error.js";
 import {
   asText,
@@ -22,17 +23,14 @@ import {
   type Api,
   type ApiOptions,
   type Change,
+  type Checked,
   type ForSdk,
   settingsOf,
   type Target,
+  type UsualApi,
 } from "./settings.js";
-import {
-  type Infer,
-  readTools,
-  type StandardSchema,
-  type ToolsSource,
-  validated,
-} from "./source.js";
+import { type Infer, readTools, type StandardSchema, type ToolsSource } from "./source.js";
+import { validated, withSecondOpinion } from "./standard.js";
 
 type Untyped = Record<string, unknown>;
 
@@ -47,25 +45,33 @@ export interface Decoded<Name extends string = string, Arguments = Untyped> {
 type DecodedFor<Tool> = Tool extends { function: infer Inner }
   ? DecodedFor<Inner>
   : Tool extends { name: infer Name extends string }
-    ? Decoded<
-        Name,
-        Tool extends
-          | { inputSchema: infer Schema }
-          | { parameters: infer Schema }
-          | { input_schema: infer Schema }
-          ? Infer<Schema, Untyped>
-          : Untyped
-      >
+    ? Decoded<Name, ArgumentsOf<Tool>>
     : Decoded;
 
-/** A union with a member for each tool of a list, so that `name` tells the type of `arguments`. */
+type ArgumentsOf<Tool> = Tool extends
+  | { inputSchema: infer Schema }
+  | { parameters: infer Schema }
+  | { input_schema: infer Schema }
+  ? InferAmong<Schema>
+  : Untyped;
+
+/** The AI SDK types a tool's schema as a union, of which one member is a Standard Schema. */
+type InferAmong<Schema> = [Infer<Schema, never>] extends [never] ? Untyped : Infer<Schema, never>;
+
+type DecodedIn<Map> = {
+  [Name in keyof Map & string]: Decoded<Name, ArgumentsOf<Map[Name]>>;
+}[keyof Map & string];
+
+/** A union with a member for each tool of a list or a map, so that `name` tells the type of `arguments`. */
 export type DecodedOf<Source> = 0 extends 1 & Source
   ? Decoded
   : Source extends readonly (infer Tool)[]
     ? unknown extends Tool
       ? Decoded
       : DecodedFor<Tool>
-    : Decoded;
+    : Source extends Record<string, { inputSchema: unknown }>
+      ? DecodedIn<Source>
+      : Decoded;
 
 export interface ToolsOptions extends ApiOptions {
   /** Also reads calls that the model wrote as text. Text that it merely repeats can look like one. */
@@ -75,11 +81,14 @@ export interface ToolsOptions extends ApiOptions {
 }
 
 /** The tools of a request, compiled for one target. */
-export class Tools<D extends Decoded<string, unknown> = Decoded> {
+export class Tools<D extends Decoded<string, unknown> = Decoded, Sent = ForSdk> {
   readonly api: Api;
   /** Why some tools were set aside, and what is wrong with the request as a whole. */
   readonly errors: ToolwireError[];
-  readonly #native: Kept<core.Tools>;
+  /** @internal */
+  readonly native: Kept<core.Tools>;
+  /** The same without validation, made only if it is needed. */
+  readonly #unchecked: Kept<core.Tools>;
   readonly #standard: Map<string, StandardSchema | undefined>;
   readonly #options: ToolsOptions;
 
@@ -91,38 +100,40 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
   ) {
     const [text, standard] = readTools(source, options);
     const settings = settingsOf(target, { api, ...options });
-    this.#native = new Kept((core) => new core.Tools(text, settings), text.length);
+    this.native = new Kept((core) => new core.Tools(text, settings), text.length);
+    const lenient = settingsOf(target, { api, ...options, validate: false });
+    this.#unchecked = new Kept((core) => new core.Tools(text, lenient), text.length);
     this.#standard = options.validate === false ? new Map() : standard;
     this.#options = { textCalls, maxTextBytes: maxTextBytes && Math.min(maxTextBytes, 2 ** 31) };
-    const [own, errors] = this.#native.use((tools) => [tools.api(), tools.errors()] as const);
+    const [own, errors] = this.native.use((tools) => [tools.api(), tools.errors()] as const);
     this.api = own as Api;
     this.errors = JSON.parse(errors).map((fields: ErrorFields) => new ToolwireError(fields));
   }
 
   /** The value of the request's `tools` field. Each use gives a new copy. */
-  get declarations(): ForSdk {
-    return parseSchemas(this.#native.use((tools) => tools.declarations(false)));
+  get declarations(): Sent {
+    return parseSchemas(this.native.use((tools) => tools.declarations(false)));
   }
 
   /** The same as JSON text, as the command line prints it: with every digit, and in its order. */
   get json(): string {
-    return this.#native.use((tools) => tools.declarations(true));
+    return this.native.use((tools) => tools.declarations(true));
   }
 
   /** The name of each tool, and the one that the model sees. */
   get names(): { name: D["name"]; wireName: string }[] {
-    return JSON.parse(this.#native.use((tools) => tools.names()));
+    return JSON.parse(this.native.use((tools) => tools.names()));
   }
 
   /** Every rewrite and loss. */
   get changes(): Change[] {
-    return JSON.parse(this.#native.use((tools) => tools.changes()));
+    return JSON.parse(this.native.use((tools) => tools.changes()));
   }
 
   /** The tools and the choice, where the API wants them. */
   fields(choice: "auto" | "none" | "required" | { tool: D["name"] } = "auto"): ForSdk {
     const name = typeof choice === "string" ? choice : String(choice.tool);
-    return parseSchemas(this.#native.use((tools) => tools.fields(name, name !== choice)));
+    return parseSchemas(this.native.use((tools) => tools.fields(name, name !== choice)));
   }
 
   /** Finds a call's tool, and restores, repairs and validates its arguments. */
@@ -146,24 +157,40 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
       asText(call.arguments),
       String(call.namespace ?? ""),
     ];
-    const decoded = parseValue<D>(
-      this.#native.use((tools) => tools.decode(name, sent, namespace, call.isComplete ?? true)),
-    );
-    const schema = this.#standard.get(decoded.name) ?? this.#standard.get("");
-    return schema
-      ? { ...decoded, arguments: validated(schema, decoded.arguments, decoded.name) }
-      : decoded;
+    const isComplete = call.isComplete ?? true;
+    const decode = (takesInvalid: boolean) => () => {
+      const decoded = parseValue<D>(
+        this.native.use((tools) => tools.decode(name, sent, namespace, isComplete, takesInvalid)),
+      );
+      const schema = this.#schemaOf(decoded.name);
+      return { ...decoded, arguments: validated(schema, decoded.arguments, decoded.name) };
+    };
+    return withSecondOpinion((tool) => this.#schemaOf(tool), decode(false), decode(true));
+  }
+
+  #schemaOf(tool: string | null): StandardSchema | undefined {
+    return this.#standard.get(tool ?? "") ?? this.#standard.get("");
   }
 
   /** The reverse of `decode`: the call as a model would have sent it. */
   encode(name: D["name"], value: unknown): { name: string; arguments: ForSdk } {
     const text = stringifyArguments(value);
-    return parseOutgoing(this.#native.use((tools) => tools.encode(String(name), text)));
+    const encode = (native: Kept<core.Tools>): { name: string; arguments: ForSdk } =>
+      parseOutgoing(native.use((tools) => tools.encode(String(name), text)));
+    const lenient = () => {
+      validated(this.#schemaOf(name), value, name);
+      return encode(this.#unchecked);
+    };
+    return withSecondOpinion(
+      () => this.#schemaOf(name),
+      () => encode(this.native),
+      lenient,
+    );
   }
 
   /** Starts to follow the arguments of a call to the tool that the model knows by this name. */
   partial(name: string): PartialValue<D["arguments"]> {
-    const start = () => this.#native.use((tools) => tools.partial(String(name)));
+    const start = () => this.native.use((tools) => tools.partial(String(name)));
     return new PartialValue(start, (text) => this.decode(name, text).arguments);
   }
 
@@ -177,7 +204,7 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
   /** Starts to read a response as it arrives. */
   stream(): ResponseStream {
     return new ResponseStream(() =>
-      this.#native.use((tools) => tools.stream(this.#options.textCalls ?? false)),
+      this.native.use((tools) => tools.stream(this.#options.textCalls ?? false)),
     );
   }
 
@@ -193,9 +220,7 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
       ]),
       () => {},
     );
-    return parseOutgoing(
-      this.#native.use((tools) => tools.reply(rows, this.#options.maxTextBytes)),
-    );
+    return parseOutgoing(this.native.use((tools) => tools.reply(rows, this.#options.maxTextBytes)));
   }
 }
 
@@ -204,10 +229,14 @@ export class Tools<D extends Decoded<string, unknown> = Decoded> {
  * A fault in shorthand or in a Standard Schema throws. Any other tool that cannot be compiled is set
  * aside, and `errors` says why.
  */
-export function compile<const Source extends ToolsSource>(
+export function compile<
+  const Source extends ToolsSource,
+  const T extends Target = Target,
+  A extends Api = UsualApi<T>,
+>(
   source: Source,
-  target: Target,
-  options: ToolsOptions = {},
-): Tools<DecodedOf<Source>> {
-  return new Tools(source, target, options);
+  target: Checked<T>,
+  options: ToolsOptions & { api?: A } = {},
+): Tools<DecodedOf<Source>, Declarations<NoInfer<A>>> {
+  return new Tools(source, target as Target, options);
 }

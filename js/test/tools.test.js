@@ -240,7 +240,7 @@ test("an integer that an SDK has rounded fails its own call, and no other", () =
 test("what would be misread is refused", () => {
   const city = z.object({ city: z.string() });
   for (const source of [
-    { weather: { inputSchema: city } },
+    { weather: city },
     [{ name: "a", schema: city }],
     [{ name: "a", inputSchema: city.shape }],
   ]) {
@@ -264,4 +264,24 @@ test("what would be misread is refused", () => {
     tools.reply([{ call, value: "ok", error: undefined }])[0].content[0].content[0].text,
     "ok",
   );
+});
+
+test("check takes a client", () => {
+  const tools = [{ name: "a".repeat(60), description: "Does it.", inputSchema: "b" }];
+  const targetsOf = (findings) => [...new Set(findings.map(({ target }) => target))];
+  assert.deepEqual(check(tools, "openai"), []);
+  assert.deepEqual(targetsOf(check(tools, "openai", { client: "opencode" })), ["opencode+openai"]);
+  assert.match(check(tools, undefined, { client: "opencode" })[0].target, /^opencode\+/);
+  assert.throws(() => check(tools, "openai", { client: "opencod" }), /opencode/);
+});
+
+test("a response has its usage", () => {
+  const raw = { input_tokens: 4, cache_read_input_tokens: 96, output_tokens: 7 };
+  const usageOf = (body) => compile([], "anthropic").read(body).usage;
+  assert.deepEqual(usageOf({ content: [], usage: raw }), {
+    inputTokens: 100,
+    outputTokens: 7,
+    raw,
+  });
+  assert.equal(usageOf({ content: [] }), null);
 });

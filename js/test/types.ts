@@ -1,6 +1,17 @@
 // Compiled and never run. A line after `@ts-expect-error` must be refused.
 
-import { compile, compileOutput, type Tools } from "toolwire";
+import type Anthropic from "@anthropic-ai/sdk";
+import { tool } from "ai";
+import type OpenAI from "openai";
+import {
+  check,
+  compile,
+  compileOutput,
+  createFetch,
+  mendHistory,
+  type Target,
+  type Tools,
+} from "toolwire";
 import { z } from "zod";
 
 const tools = compile(
@@ -32,3 +43,46 @@ output.decode("").films satisfies { title: string }[];
 output.partial().value?.films?.[0]?.title satisfies string | undefined;
 // @ts-expect-error
 output.partial().value?.films satisfies unknown[];
+
+// @ts-expect-error
+compile([], "openai-stric");
+// @ts-expect-error
+createFetch({ name: "antropic" });
+// @ts-expect-error
+mendHistory([], "gemeni", { api: "gemini" });
+// @ts-expect-error
+check([], ["openai", "gemeni"]);
+check([], "all", { client: "codex" });
+check([], ["openai", { model: "gpt-5" }, String(process.env.TARGET)]);
+createFetch(process.env.TARGET);
+createFetch();
+compile([], { model: "gpt-5" }).declarations satisfies Anthropic.Tool[];
+compile([], String(process.env.TARGET)).declarations satisfies Anthropic.Tool[];
+const chosen: Target = "openai";
+const forAny = (target: Target): Tools => compile([], target);
+forAny(chosen);
+compile([], { name: "openai", model: "gpt-5" }).declarations satisfies OpenAI.Responses.Tool[];
+
+compile([], "anthropic").declarations satisfies Anthropic.Tool[];
+compile([], "openai-strict").declarations satisfies OpenAI.Responses.Tool[];
+compile([], "openai", { api: "openai-chat" }).declarations satisfies OpenAI.ChatCompletionTool[];
+// @ts-expect-error
+compile([], "openai-strict").declarations satisfies OpenAI.ChatCompletionTool[];
+// @ts-expect-error
+compile([], "openai", { textCalls: true }).declarations satisfies Anthropic.Tool[];
+mendHistory([], "openai", { api: "openai-responses", tools });
+
+createFetch("openai", { onReport: (_, report) => report.calls[0]?.fate satisfies string });
+createFetch("openai", { onReport: (_, report: Record<string, unknown>) => report });
+// @ts-expect-error
+createFetch("openai", { onReport: (_, report) => report.call });
+
+const map = compile(
+  {
+    feed: tool({ inputSchema: z.object({ kilos: z.number() }), execute: () => "Fed." }),
+    shear: { inputSchema: z.object({ sheep: z.string() }) },
+  },
+  "openai",
+).decode("feed", "{}");
+if (map.name === "feed") map.arguments.kilos satisfies number;
+if (map.name === "shear") map.arguments.sheep satisfies string;
