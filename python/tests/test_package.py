@@ -8,13 +8,36 @@ import pytest
 
 ROOT = Path(__file__).resolve().parents[2]
 MANUAL = "".join((ROOT / "docs" / page).read_text() for page in ["python.md", "frameworks.md"])
-EXAMPLES = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+BLOCKS = re.findall(r"```python\n(.*?)```", MANUAL, re.DOTALL)
+EXAMPLES = [block for block in BLOCKS if "from forecast" not in block]  # see test_snippets.py
 COMMAND = Path(sys.executable).with_name("toolwire")
 
 
 @pytest.mark.parametrize("example", EXAMPLES, ids=range(len(EXAMPLES)))
 def test_the_manuals_examples_run(requests, example):
+    if "copilot_tools" in example:
+        pytest.importorskip("copilot", reason="it needs Python 3.11")
     subprocess.run([sys.executable, "-c", example], cwd=ROOT, check=True)
+
+
+def test_the_table_of_interfaces_has_only_names_that_exist():
+    def text(*patterns):
+        return "".join(file.read_text() for one in patterns for file in ROOT.glob(one))
+
+    commands = [[], ["serve"], ["check"], ["schema"]]
+    sources = [
+        text("crates/toolwire/src/**/*.rs"),
+        text("python/toolwire/*.py"),
+        text("js/src/*.ts"),
+        "".join(subprocess.check_output([COMMAND, *one, "--help"], text=True) for one in commands),
+    ]
+    known = [set(re.findall(r"[\w-]+", source)) for source in sources]
+    for row in text("docs/interfaces.md").splitlines()[4:]:
+        cells = row.split("|")[2:6]
+        for cell, names in zip(cells, known, strict=True):
+            assert set(re.findall(r"[\w-]+", cells[0] if "the same" in cell else cell)) <= names, (
+                row
+            )
 
 
 def test_the_command_comes_with_its_statuses():
