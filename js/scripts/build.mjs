@@ -1,7 +1,7 @@
 // Builds the package in dist/: the WebAssembly module, its bindings, and the TypeScript.
 
 import { spawnSync } from "node:child_process";
-import { appendFileSync, existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
+import { existsSync, readFileSync, rmSync, writeFileSync } from "node:fs";
 import { delimiter, join } from "node:path";
 import { gzipSync } from "node:zlib";
 import { asScript } from "./embed.mjs";
@@ -36,7 +36,7 @@ async function writeTargetTypes(module) {
   core.initSync({ module });
   const rows = JSON.parse(core.targets()).map(({ name, api }) => `  "${name}": "${api}";\n`);
   const types = `/** Each built-in target, with its usual API. */\nexport interface UsualApis {\n${rows.join("")}}\n`;
-  appendFileSync(inPackage("dist/core.d.ts"), types);
+  writeFileSync(inPackage("dist/targets.d.ts"), types);
 }
 
 installTools();

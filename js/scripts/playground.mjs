@@ -15,6 +15,8 @@ const context = await esbuild.context({
   loader: { ".html": "copy" },
   outdir: inPackage("site"),
   bundle: true,
+  // The package's own tsconfig.json would lead from dist/ back to its sources.
+  tsconfig: inPackage("playground/tsconfig.json"),
   minify: true,
   format: "esm",
 });

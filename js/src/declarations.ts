@@ -23,7 +23,7 @@ interface ByApi {
   ollama: ChatTool[];
   mistral: ChatTool[];
   cohere: ChatTool[];
-  mcp: (Named & { inputSchema: ObjectSchema; outputSchema?: ObjectSchema })[];
+  mcp: { tools: (Named & { inputSchema: ObjectSchema; outputSchema?: ObjectSchema })[] };
   copilot: (Named & { parameters?: ObjectSchema })[];
 }
 

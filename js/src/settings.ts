@@ -1,4 +1,4 @@
-import type { UsualApis } from "#core";
+import type { UsualApis } from "#targets";
 import { stringify } from "./json.js";
 import { inCore } from "./memory.js";
 

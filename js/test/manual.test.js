@@ -5,13 +5,30 @@ import { execFile } from "node:child_process";
 import { readFileSync, writeFileSync } from "node:fs";
 import { test } from "node:test";
 import { promisify } from "node:util";
+import { compile, targets } from "toolwire";
 import { provider } from "./provider.js";
-import { inCheckout, WIRE } from "./support.js";
+import { inCheckout, SCHEMA, WIRE } from "./support.js";
 
 const run = (command, words, env) =>
   promisify(execFile)(command, words, { cwd: import.meta.dirname, env });
 
-test("the manual's examples and types.ts", async (t) => {
+/** A program that passes only if the declarations of every target and API fit their type. */
+function declarationsAsProgram() {
+  const tools = [
+    { name: "weather", description: "Tells it.", inputSchema: SCHEMA },
+    { name: "clock" },
+  ];
+  const others = ["gemini-interactions", "mcp", "copilot"].map((api) => ({
+    name: "portable",
+    api,
+  }));
+  const lines = [...targets(), ...others].map(
+    ({ name, api }) => `(${compile(tools, name, { api }).json}) satisfies Declarations<"${api}">;`,
+  );
+  return ['import type { Declarations } from "toolwire";', ...lines].join("\n");
+}
+
+test("the manual's examples, and the types", async (t) => {
   const pages = ["js/README.md", "docs/javascript.md"].map((page) =>
     readFileSync(inCheckout(page), "utf8"),
   );
@@ -30,7 +47,8 @@ test("the manual's examples and types.ts", async (t) => {
     "node",
     "--skipLibCheck",
   ];
-  const files = ["types", ...examples].map((name) => `${name}.ts`);
+  writeFileSync(`${import.meta.dirname}/declarations.ts`, declarationsAsProgram());
+  const files = ["types", "declarations", ...examples].map((name) => `${name}.ts`);
   await run("node_modules/.bin/tsc", [...options, ...files]).catch(({ stdout }) =>
     assert.fail(stdout),
   );

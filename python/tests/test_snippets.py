@@ -42,7 +42,8 @@ def model(request):
         assert len(request.server.seen) == 1
         units = as_shown(weather, "units", {"heat": "C"})
         return request.answer(json.dumps({"city": "Oslo", "units": units}))
-    name, schema = next(iter(schemas.items()), None) or (None, body["text"]["format"]["schema"])
+    asked = body.get("text") or body.get("output_config")
+    name, schema = next(iter(schemas.items()), None) or (None, asked["format"]["schema"])
     output = json.dumps({"degrees": as_shown(schema, "degrees", {"noon": 4})})
     return request.answer(output, name=name) if name else request.answer(None, output)
 
@@ -103,7 +104,7 @@ def agent_of(framework, replacements):
 def test_maps_arrive(provider, framework, replacements, streams):
     output = asyncio.run(RUNS[framework](agent_of(framework, replacements), streams))
     assert output == Forecast(degrees={"noon": 4})
-    assert [bool(json.loads(one[2]).get("stream")) for one in provider.seen][-1] >= streams
+    assert json.loads(provider.seen[-1][2]).get("stream") or not streams
 
 
 def test_langchains_blocking_calls_are_covered_too(provider):
