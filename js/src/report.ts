@@ -14,6 +14,8 @@ export type Report = {
   api: Api | null;
   /** The API that the request was translated into, if it was. */
   upstream_api: Api | null;
+  /** The one that the provider was asked. */
+  model: string | null;
   target: string | null;
   /** How many functions were compiled. */
   tools: number;
@@ -24,6 +26,8 @@ export type Report = {
   no_search_since: string | null;
   /** Each tool that was left out, and whatever else could not be read or compiled. */
   errors: { code: string; tool: string | null; path: string | null }[];
+  /** Why, by its target's facts, the provider would have refused the request as it came. */
+  refused_as_it_came: string[];
   /** The objects that the client has closed to all keys, so that only `{}` fits. */
   always_empty: string[];
   /** The fields, tools and kinds of content that the provider has no counterpart for. */
@@ -35,6 +39,13 @@ export type Report = {
   /** Whether `textCalls` would have read a call in the answer's text. */
   unread_call: boolean;
   output: Outcome | null;
+  /** With the tool that it points at, but without its message. */
+  provider_error: {
+    status: number;
+    type: string | null;
+    code: string | null;
+    tool: string | null;
+  } | null;
   retries: number;
   /** Of all attempts together. */
   input_tokens: number;
