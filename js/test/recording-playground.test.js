@@ -174,7 +174,7 @@ test("a recording stays text, in the browser, and out of the link", async (t) =>
   await page.getByText("Copied").waitFor();
   assert.equal(page.url(), before);
   assert.deepEqual(
-    requests.filter((request) => !/^GET \/(worker\.js|core_bg\.wasm)$/.test(request)),
+    requests.filter((request) => request !== "GET /worker.js"),
     [],
   );
   assert.equal(await page.evaluate(() => localStorage.length + sessionStorage.length), 0);
