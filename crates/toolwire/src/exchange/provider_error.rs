@@ -18,34 +18,30 @@ pub(super) struct ProviderError {
     tool: Option<String>,
 }
 
-/// The place of each function in the list that was sent, with the client's name for it.
+/// The place and the wire name of each tool in the list that was sent.
 pub(super) type SentTools = Vec<((usize, usize), ToolName)>;
 
-pub(super) fn sent_tools(request: &Request, tools: &Toolset) -> SentTools {
+pub(super) fn sent_tools(request: &Request) -> SentTools {
     let listed = request.tools.first().map_or(&[][..], |list| &list.tools);
     let entries = listed.chunk_by(|one, other| !one.group.is_null() && one.group.is(&other.group));
     let places = entries.enumerate().flat_map(|(entry, members)| {
         members.iter().enumerate().map(move |(member, tool)| ((entry, member), tool))
     });
-    places
-        .filter_map(|(place, tool)| {
-            Some((place, tools.compiled.with_wire_name(&tool.name)?.source_name()))
-        })
-        .collect()
+    places.map(|(place, tool)| (place, tool.name.clone())).collect()
 }
 
 impl ProviderError {
     pub(super) fn new(failure: &Failure, sent: &SentTools, tools: Option<&Toolset>) -> Self {
+        let for_client =
+            |name: &ToolName| Some(tools?.compiled.with_wire_name(name)?.source_name());
         let by_place = || {
             let place = place_of_tool(failure)?;
-            sent.iter().find(|(own, _)| *own == place).map(|(_, name)| name.clone())
+            sent.iter().find(|(own, _)| *own == place).and_then(|(_, name)| for_client(name))
         };
         // Only a name in quotes counts, since a tool may be called by an ordinary word.
         let by_name = || {
             let mut quoted = failure.message.split(['\'', '"', '`']).skip(1).take(100);
-            quoted.find_map(|name| {
-                Some(tools?.compiled.with_wire_name(&ToolName::new(None, name))?.source_name())
-            })
+            quoted.find_map(|name| for_client(&ToolName::new(None, name)))
         };
         let [kind, code] = [&failure.kind, &failure.code].map(|word| format!("{word:.100}"));
         Self {

@@ -10,7 +10,7 @@ use super::Outcome;
 use super::outbound::Toolset;
 use super::provider_error::{ProviderError, SentTools};
 use crate::api::Api;
-use crate::conversation::{Failure, ToolKind};
+use crate::conversation::Failure;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, ErrorRow};
 use crate::facade::Output;
 use crate::util::{inert, row};
@@ -95,11 +95,7 @@ impl Report {
 
     /// How many functions were compiled.
     pub fn tool_count(&self) -> usize {
-        self.tools.as_ref().map_or(0, |tools| {
-            let functions =
-                tools.compiled.iter().filter(|tool| tools.kind_of(tool) == ToolKind::Function);
-            functions.count() - usize::from(tools.hiding.is_some())
-        })
+        self.tools.as_deref().map_or(0, Toolset::function_count)
     }
 
     /// Everything that was changed in the request: in its tools, its output schema and its history.

@@ -142,8 +142,7 @@ impl Original {
         }
 
         report.errors.extend(too_many(tools::count_shown(&request, &to), to.target()));
-        report.sent_tools =
-            tools.as_ref().map(|tools| sent_tools(&request, tools)).unwrap_or_default().into();
+        report.sent_tools = sent_tools(&request).into();
         let written = to.write(&request, is_about_tools);
         given.check_read_whole().map_err(Error::from)?;
         (report.changes, report.left_out) = (changes.list, changes.left_out);

@@ -38,8 +38,9 @@ pub(in crate::exchange) struct Toolset {
     sources: Vec<(&'static str, Value)>,
     /// The target of a tool that does not ask for strict mode.
     lenient: Target,
-    /// Only a log needs them, so they are found when it asks.
+    /// Only a log needs these two, so they are found when it asks.
     refusals: OnceLock<BTreeSet<&'static str>>,
+    function_count: OnceLock<usize>,
 }
 
 pub(super) enum Offer {
@@ -131,6 +132,7 @@ impl Toolset {
             sources,
             lenient: to.provider.without_strict().target,
             refusals: OnceLock::new(),
+            function_count: OnceLock::new(),
         })
     }
 
@@ -151,6 +153,13 @@ impl Toolset {
 
     pub(in crate::exchange) fn kind_of(&self, tool: &CompiledTool) -> ToolKind {
         self.declared(&tool.source_name()).map_or(ToolKind::Function, |own| own.kind)
+    }
+
+    /// How many of the client's functions were compiled.
+    pub(in crate::exchange) fn function_count(&self) -> usize {
+        let functions =
+            self.compiled.iter().filter(|tool| self.kind_of(tool) == ToolKind::Function);
+        *self.function_count.get_or_init(|| functions.count() - usize::from(self.hiding.is_some()))
     }
 
     /// The rules for which the provider would have refused the tools as the client has written them.
