@@ -11,7 +11,9 @@ import httpx
 import httpx2
 import openai
 import pytest
+from anthropic.lib.credentials import StaticToken
 from google import genai
+from langchain_anthropic import ChatAnthropic
 from langchain_openai import ChatOpenAI
 from serving import ARGUMENTS, SCHEMA, WIRE, upstream
 from toolwire import Transport
@@ -131,6 +133,33 @@ def test_googles_client_is_covered_on_every_loop(provider):
     for models in [client.models, *[client.aio.models] * 3]:
         answer = done(models.generate_content(model="m", contents="Hi", config=config))
         assert answer.function_calls[0].args == ARGUMENTS
+
+
+def test_an_sdks_copy_keeps_its_credentials_and_its_type(provider, monkeypatch):
+    monkeypatch.setenv("ANTHROPIC_API_KEY", "another")
+    own = anthropic.Anthropic(base_url=provider.url, credentials=StaticToken("mine"))
+    client = Transport("anthropic-strict").wrap(own).with_options(timeout=9)
+    tools = [{"name": "weather", "input_schema": SCHEMA}]
+    answer = client.messages.create(model="m", max_tokens=9, messages=QUESTION, tools=tools)
+    headers = provider.seen[0][1]
+    assert (headers["Authorization"], headers["x-api-key"]) == ("Bearer mine", None)
+    assert (type(client), answer.content[-1].input) == (anthropic.Anthropic, ARGUMENTS)
+
+
+def test_a_later_http_client_of_googles_is_covered(provider):
+    client = genai.Client(api_key="none", http_options={"base_url": provider.url})
+    Transport("gemini-openapi").wrap(client)
+    client._api_client._httpx_client = httpx.Client()  # as pydantic-ai does after a run
+    declared = {"name": "weather", "parameters_json_schema": SCHEMA}
+    config = {"tools": [{"function_declarations": [declared]}]}
+    answer = client.models.generate_content(model="m", contents="Is it dry?", config=config)
+    assert answer.function_calls[0].args == ARGUMENTS
+
+
+def test_langchain_cannot_make_an_unwrapped_model_of_a_wrapped_one():
+    model = Transport("anthropic").wrap(ChatAnthropic(model="m", api_key="none"))
+    with pytest.raises(TypeError, match="go round"):
+        model.configurable_fields()
 
 
 def test_what_could_go_round_it_is_refused():

@@ -33,8 +33,18 @@ def wrap(client: Any, cover: Cover) -> None:
             raise _unknown(client)
         for inner in filter(None, (getattr(client, name) for name in names)):
             wrap(inner, cover)
+        # The new model that this makes gets only the fields, and so a client of its own.
+        if names[0] not in type(client).model_fields:
+            vars(client)["configurable_fields"] = _refuse_new_model
     else:
         raise _unknown(client)
+
+
+def _refuse_new_model(**_: object) -> None:
+    raise TypeError(
+        "`configurable_fields` would make a model that goes round the transport; "
+        "wrap one model for each setting, and use `configurable_alternatives`"
+    )
 
 
 def _unknown(client: object) -> TypeError:
@@ -83,21 +93,45 @@ def _without_finalizer(kind: type) -> type:
     return type(kind.__name__, (kind,), {"__del__": lambda _: None, "__module__": __name__})
 
 
-def _wrap_sdk(sdk: Any, cover: Cover) -> None:
+class _Covering:
+    """An attribute that covers each HTTP client that is put in it, but only on a wrapped object.
+
+    It goes on the library's own class: SDKs and frameworks test `type(client) is ...`, which a subclass fails.
+    It has no `__get__`, so the attribute is read as ever.
+    """
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __set__(self, owner: object, http: Any) -> None:
+        cover = vars(owner).get("_toolwire_cover")
+        if cover and getattr(http, "_toolwire_cover", None) is not cover:
+            http = _wrapped_copy(http, cover)
+        vars(owner)[self._name] = http
+
+    def __delete__(self, owner: object) -> None:
+        del vars(owner)[self._name]
+
+
+def _keep_covered(owner: Any, name: str, cover: Cover) -> None:
     """It also covers any later HTTP client, such as the one that pydantic-ai puts in after each run."""
-    kind: Any = type(sdk).__base__ if type(sdk).__module__ == __name__ else type(sdk)
+    if not isinstance(getattr(type(owner), name, None), _Covering):
+        setattr(type(owner), name, _Covering(name))
+    owner._toolwire_cover = cover
+    setattr(owner, name, getattr(owner, name))
 
-    def set_attribute(self: object, name: str, value: Any) -> None:
-        if name == "_client" and getattr(value, "_toolwire_cover", None) is not cover:
-            value = _wrapped_copy(value, cover)
-        kind.__setattr__(self, name, value)
 
-    http = getattr(sdk, "_client", None)
-    if not _is_http(http):
+def _wrap_sdk(sdk: Any, cover: Cover) -> None:
+    if not _is_http(getattr(sdk, "_client", None)):
         raise _unknown(sdk)
-    members = {"__setattr__": set_attribute, "__module__": __name__}
-    sdk.__class__ = type(kind.__name__, (kind,), members)
-    sdk._client = http
+    _keep_covered(sdk, "_client", cover)
+
+    def copied(*args: Any, **kwargs: Any) -> Any:
+        twin = type(sdk).copy(sdk, *args, **kwargs)
+        _wrap_sdk(twin, cover)
+        return twin
+
+    sdk.copy = sdk.with_options = copied
 
 
 def _wrap_google(api: Any, cover: Cover) -> None:
@@ -119,7 +153,6 @@ def _wrap_google(api: Any, cover: Cover) -> None:
         ("_httpx_client", options.httpx_client),
         ("_async_httpx_client", options.httpx_async_client),
     ]:
-        if is_given:
-            setattr(api, name, _wrapped_copy(getattr(api, name), cover))
-        else:
+        if not is_given:
             _wrap_http(getattr(api, name), cover)
+        _keep_covered(api, name, cover)
