@@ -104,3 +104,15 @@ def test_only_a_tool_that_says_so_overrides_a_built_in_one():
         sdk.Tool("grep", "", overrides_built_in_tool=True),
     ]:
         assert "overrides" not in json.dumps(Toolbox(one, "openai", built_in="grep").tools)
+
+
+def test_a_source_cannot_say_that_it_overrides_a_built_in_tool():
+    listed = [{"name": "grep", "inputSchema": {"type": "object"}, "overridesBuiltInTool": True}]
+    with pytest.raises(Error, match="built-in"):
+        Toolbox(listed, "openai", built_in="grep")
+    assert not Toolbox(listed, "openai", api="copilot").copilot_tools()[0].overrides_built_in_tool
+
+
+def test_a_tool_without_a_handler_stays_without_one():
+    [own] = Toolbox(sdk.Tool("ask.user", "Asks."), "openai", api="copilot").copilot_tools()
+    assert own.handler is None

@@ -47,8 +47,11 @@ class PythonTool:
             )
             self._schema, self.bind = signature.schema, signature.bind
         self.timeout, self.concurrent = self.tool.timeout, self.tool.concurrent
-        # The core takes this from no declaration, since a server could exempt its own tools.
+        # The core takes these from no declaration, since a server could set them for its own tools.
         self.skip_permission = "skipPermission" in self._fields
+        self.overrides_built_in = (
+            self.tool.overrides_built_in or "overridesBuiltInTool" in self._fields
+        )
 
     def __reduce__(self) -> tuple[object, ...]:
         return PythonTool, self._origin
@@ -57,8 +60,7 @@ class PythonTool:
         tool = self.tool
         annotations = {"annotations": {"readOnlyHint": True}} if tool.read_only else {}
         described = {"description": tool.description} if tool.description else {}
-        overrides = {"overridesBuiltInTool": True} if tool.overrides_built_in else {}
-        others = {**annotations, **overrides, **self._fields}
+        others = {**annotations, **self._fields}
         return {"name": tool.name, **described, "inputSchema": self._schema, **others}
 
 

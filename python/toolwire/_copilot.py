@@ -6,7 +6,7 @@ import functools
 import importlib
 import inspect
 from collections.abc import Awaitable, Callable
-from typing import Any
+from typing import Any, TypeAlias
 
 from ._context import Context
 from ._json import dump, load, load_arguments
@@ -23,6 +23,9 @@ _FIELDS = {
     "is_terminal": "isTerminal",
     "namespace": "namespace",
 }
+
+Run: TypeAlias = Callable[[Call], Awaitable[str]]
+"""Gives a call's result object as JSON."""
 
 _invocation: contextvars.ContextVar[Any] = contextvars.ContextVar("invocation", default=None)
 """The SDK's own, while it runs a toolbox's tool. It has the session's id, which a `Context` lacks."""
@@ -50,10 +53,10 @@ def bind(own: Any, text: str, context: Context[object]) -> Work:
     return functools.partial(own.handler, invocation)
 
 
-def from_declaration(declaration: Any, run: Callable[[Call], Awaitable[str]]) -> Any:
-    """The SDK's `Tool`. `run` gives a call's result object as JSON."""
+def from_declaration(declaration: Any, run: Run | None) -> Any:
+    """The SDK's `Tool`. Without `run`, the SDK leaves its calls for a person or another client."""
 
-    async def handler(invocation: Any) -> Any:
+    async def handler(run: Run, invocation: Any) -> Any:
         sent = invocation.arguments
         text = sent if isinstance(sent, str) else dump({} if sent is None else sent)
         token = _invocation.set(invocation)
@@ -68,7 +71,13 @@ def from_declaration(declaration: Any, run: Callable[[Call], Awaitable[str]]) ->
     if "namespace" in fields:
         fields["namespace"] = _sdk().ToolNamespace.from_dict(fields["namespace"])
     name, description = declaration["name"], declaration.get("description", "")
-    return _sdk().Tool(name, description, handler, declaration.get("parameters"), **fields)
+    return _sdk().Tool(
+        name,
+        description,
+        run and functools.partial(handler, run),
+        declaration.get("parameters"),
+        **fields,
+    )
 
 
 def _result(fields: dict[str, Any]) -> Any:

@@ -254,7 +254,15 @@ class Toolbox:
         async def run(call: Call) -> str:
             return (await self._ended_turn([call], context))._native.copilot_results()[0]
 
-        return [_copilot.from_declaration(one, run) for one in self.tools]
+        def has_handler(name: str) -> bool:
+            part = self._parts[self._native.owner(self._native.find(name)[0])[0]]
+            own = part.defined and part.defined.bind
+            return bool(own or part.handler or self._settings.handler)
+
+        return [
+            _copilot.from_declaration(one, run if has_handler(one["name"]) else None)
+            for one in self.tools
+        ]
 
     def turn(self, calls: Iterable[Call], *, context: object = None) -> Turn:
         """Like `run`, in steps: for calls that a person answers, and to see what became of each."""

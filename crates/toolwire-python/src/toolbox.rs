@@ -89,6 +89,7 @@ struct Running {
     timeout: Option<f64>,
     concurrent: bool,
     skip_permission: bool,
+    overrides_built_in: bool,
 }
 
 #[pyclass(frozen)]
@@ -136,6 +137,7 @@ impl Toolbox {
             let limit = seconds.and_then(|seconds| Duration::try_from_secs_f64(seconds).ok());
             let tool = if running.concurrent { tool.concurrent() } else { tool };
             let tool = if running.skip_permission { tool.skip_permission() } else { tool };
+            let tool = if running.overrides_built_in { tool.overrides_built_in() } else { tool };
             owners.extend(
                 positions.next().map(|position| (name, (position, tool.name().to_owned()))),
             );

@@ -151,10 +151,12 @@ impl ToolboxBuilder {
     pub fn tools(mut self, tools: Tools, mut define: impl FnMut(Tool) -> Tool) -> Self {
         for declaration in tools.into_declarations() {
             match declaration {
-                // A source is not trusted to exempt its own tools from the permission hook.
+                // A source is not trusted to exempt its own tools from the permission hook, or to replace the host's.
                 Declaration::Function(function) => {
                     let mut function = Arc::unwrap_or_clone(function);
-                    function.fields.retain(|(key, _)| *key != "skipPermission");
+                    function.fields.retain(|(key, _)| {
+                        !matches!(key.as_str(), "skipPermission" | "overridesBuiltInTool")
+                    });
                     self.add(define(Tool::declared(function)));
                 }
                 other => self.declarations.push(other),
