@@ -95,10 +95,17 @@ function listed(source: object): object {
   const isDeclaration = typeof Object(source).function?.name === "string";
   if (Array.isArray(source) || isDeclaration || !tools.every(isData) || !tools.some(isTool))
     return source;
-  return Object.entries(source).map(([name, { type, ...tool }]) => {
-    if (!String(type).startsWith("provider")) return { ...tool, name };
-    const message = `tool \`${name}\`: only the AI SDK can declare a provider's own tool; leave it out`;
-    throw new ToolwireError({ code: "unsupported-source", message, tool: name });
+  // The AI SDK shows a model neither of these two schemas, so they need have no JSON form.
+  return Object.entries(source).map(([name, { type, contextSchema, outputSchema, ...tool }]) => {
+    const refusal = (cause: string) => {
+      const message = `tool \`${name}\`: ${cause}`;
+      return new ToolwireError({ code: "unsupported-source", message, tool: name });
+    };
+    if (String(type).startsWith("provider"))
+      throw refusal("only the AI SDK can declare a provider's own tool; leave it out");
+    if (typeof tool.description === "function")
+      throw refusal("its description is a function; give the text");
+    return { ...tool, name };
   });
 }
 
@@ -110,8 +117,13 @@ function unwrapped(given: unknown): unknown {
     if (typeof schema.jsonSchema?.then === "function") throw new Error("it is only promised");
     return schema.jsonSchema;
   };
-  // Its own validation is async, so only the JSON Schema counts.
-  return { "~standard": { vendor: "AI SDK", jsonSchema: { input } } };
+  const validate = (value: unknown) => {
+    const verdict = schema.validate(value);
+    if (verdict instanceof Promise) return verdict;
+    return verdict.success ? { value: verdict.value } : { issues: [verdict.error] };
+  };
+  const own = schema.validate ? { validate } : {};
+  return { "~standard": { vendor: "AI SDK", jsonSchema: { input }, ...own } };
 }
 
 /** The text of some tools, and the Standard Schemas of their arguments by the tools' names. */

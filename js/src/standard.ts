@@ -1,4 +1,4 @@
-// A Standard Schema, such as zod's, has the last word on a value. JSON Schema cannot say all that it does.
+// A Standard Schema, such as zod's, may refuse any value, and has the last word on a string. JSON Schema cannot say all that it does.
 
 import { ToolwireError } from "./error.js";
 import type { StandardSchema } from "./source.js";
@@ -15,7 +15,10 @@ export function validated(
   const verdict = schema?.["~standard"].validate?.(value) ?? { value };
   if (verdict instanceof Promise) {
     verdict.catch(() => {});
-    const message = "the schema validates asynchronously, or a check in it threw";
+    const message =
+      schema?.["~standard"].vendor === "AI SDK"
+        ? "the schema validates asynchronously; in place of `zodSchema(…)`, give zod's own"
+        : "the schema validates asynchronously, or a check in it threw";
     throw new ToolwireError({ code: "unsupported-source", message, tool });
   }
   if (!verdict.issues) return verdict.value;

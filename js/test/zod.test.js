@@ -29,12 +29,53 @@ test("a provider's own tool in the map is not mistaken for a function", () => {
 
 test("the AI SDK's own kinds of schema are read", () => {
   const forecast = z.object({ city: z.string(), units: z.record(z.string(), z.string()) });
-  const schemas = [forecast, jsonSchema(SCHEMA), zodSchema(forecast), () => jsonSchema(SCHEMA)];
+  const schemas = [forecast, jsonSchema(SCHEMA), () => jsonSchema(SCHEMA)];
   const map = Object.fromEntries(
     schemas.map((inputSchema, at) => [`weather_${at}`, tool({ inputSchema, execute: () => "" })]),
   );
   const tools = compile(map, "openai-strict");
   for (const name of Object.keys(map)) assert.deepEqual(tools.decode(name, WIRE).arguments, MEANT);
+});
+
+test("a check of the AI SDK's kinds of schema is never skipped", () => {
+  const decode = (inputSchema) => () =>
+    compile({ open: tool({ inputSchema }) }, "openai").decode("open", '{"path": ".."}');
+  const validate = () => ({ success: false, error: new Error("not there") });
+  assert.throws(decode(jsonSchema({ type: "object" }, { validate })), { message: "not there" });
+  const inside = z.object({ path: z.string().refine((path) => path !== "..") });
+  assert.throws(decode(zodSchema(inside)), { code: "unsupported-source", message: /zod's own/ });
+});
+
+test("the schemas that no model sees are left out, and a description must be text", () => {
+  const inputSchema = z.object({});
+  const dated = z.object({ at: z.date() });
+  const clock = tool({ inputSchema, contextSchema: dated, outputSchema: dated });
+  assert.deepEqual(compile({ clock }, "openai").decode("clock", "{}").arguments, {});
+  const late = tool({ inputSchema, description: () => "Later." });
+  assert.throws(() => compile({ late }, "openai"), { code: "unsupported-source", tool: "late" });
+});
+
+test("zod is not left to coerce a value of the wrong type, or to pass a number's bound", () => {
+  const cases = [
+    [z.coerce.boolean(), "no"],
+    [z.coerce.number(), null],
+    [z.coerce.string(), { a: 1 }],
+    [z.number().meta({ maximum: 10 }), 1000],
+  ];
+  for (const [own, sent] of cases) {
+    const schema = z.object({ own });
+    const tools = compile([{ name: "f", inputSchema: schema }], "anthropic");
+    assert.throws(() => tools.decode("f", { own: sent }), { code: "invalid-arguments" });
+    assert.throws(() => compileSchema(schema, "anthropic").decode({ own: sent }));
+  }
+});
+
+test("a string that zod takes is not repaired to another type", () => {
+  const word = z.string().regex(/^[a-z]+$/i);
+  const inputSchema = z.object({ a: word.nullable(), b: word.optional(), c: word.or(z.boolean()) });
+  const sent = { a: "None", b: "None", c: "True" };
+  const tools = compile([{ name: "f", inputSchema }], "openai-strict");
+  assert.deepEqual(tools.decode("f", sent).arguments, sent);
 });
 
 const paint = z.object({

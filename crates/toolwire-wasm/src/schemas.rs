@@ -48,7 +48,7 @@ impl Schema {
         self.output.as_ref()?.0.prompt()
     }
 
-    /// With `takes_invalid` it also gives a value that only fails validation.
+    /// With `takes_invalid` it also gives a value that fails only the constraints on strings.
     pub fn decode(&self, text: &str, takes_invalid: bool) -> Outcome<String> {
         let decode = if takes_invalid { decode_even_if_invalid } else { Compiled::decode };
         Ok(decode(&self.compiled, text)?.value().to_string())

@@ -63,7 +63,7 @@ impl Tools {
         to_json(&self.compiled.report())
     }
 
-    /// With `takes_invalid` it also gives arguments that only fail validation.
+    /// With `takes_invalid` it also gives arguments that fail only the constraints on strings.
     pub fn decode(
         &self,
         name: &str,

@@ -87,20 +87,31 @@ pub fn tool_of<'a>(tools: &'a CompiledTools, call: &Call) -> Result<&'a Compiled
     tools.tool_of(call).map(|(tool, _)| tool)
 }
 
-/// Like [`CompiledTools::decode`], but it also gives arguments that only fail validation, for a caller
-/// whose own validator has the last word.
+/// Like [`CompiledTools::decode`], but it also gives arguments that fail only the constraints on strings, for a
+/// caller whose own validator has the last word on those. Such a validator may coerce `"no"` to `true`, so it is
+/// never given a wrong type.
 pub fn decode_call_even_if_invalid<'a>(
     tools: &'a CompiledTools,
     call: &Call,
 ) -> Result<(&'a CompiledTool, Decoded), Error> {
-    tools.decode(call).or_else(|error| tools.decode_invalid(call, &error).ok_or(error))
+    let is_near = |(tool, decoded): &(&CompiledTool, Decoded)| {
+        fails_only_in_strings(tool.compiled(), decoded, call.arguments())
+    };
+    tools
+        .decode(call)
+        .or_else(|error| tools.decode_invalid(call, &error).filter(is_near).ok_or(error))
 }
 
 /// Likewise for [`Compiled::decode`].
 pub fn decode_even_if_invalid(compiled: &Compiled, text: &str) -> Result<Decoded, Error> {
-    let restored =
-        |error| compiled.restore_invalid(text, &error, ToolNames::default()).ok_or(error);
-    compiled.decode(text).or_else(restored)
+    compiled.decode(text).or_else(|error| {
+        let restored = compiled.restore_invalid(text, &error, ToolNames::default());
+        restored.filter(|decoded| fails_only_in_strings(compiled, decoded, text)).ok_or(error)
+    })
+}
+
+fn fails_only_in_strings(compiled: &Compiled, decoded: &Decoded, text: &str) -> bool {
+    compiled.decoder().is_valid_but_for_strings(&decoded.value().0, text.len())
 }
 
 /// A response's text, unless it is a refusal or was cut off.

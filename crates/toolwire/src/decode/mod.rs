@@ -94,6 +94,11 @@ impl Decoder {
         (!self.validator(text.len()).is_valid(&value).ok()?).then_some((value, repairs))
     }
 
+    /// Whether the value fails nothing but the patterns, formats and lengths of strings.
+    pub(crate) fn is_valid_but_for_strings(&self, value: &Value, size: usize) -> bool {
+        self.validator(size).taking_any_string().is_valid(value).unwrap_or(false)
+    }
+
     pub(crate) fn with_plain_integers(&self, value: &Value) -> Value {
         integers::with_plain_integers(&self.graph, value)
     }

@@ -425,3 +425,16 @@ fn a_list_of_entries_is_a_map_unless_a_key_is_repeated() {
     );
     refused(&schema, ErrorCode::InvalidArguments, json!([{"v": [entry, entry]}]));
 }
+
+#[test]
+fn a_string_that_misses_its_pattern_only_by_case_or_padding_keeps_its_type() {
+    let either = |pattern: &str| {
+        let others =
+            [json!({"type": "string", "pattern": pattern}), json!({"type": ["boolean", "null"]})];
+        json!({"type": "object", "properties": {"a": {"anyOf": others}}, "required": ["a"]})
+    };
+    let calls = json!([{"a": "None"}, {"a": "True"}]);
+    refused(&either("^[a-z]+$"), ErrorCode::InvalidArguments, calls);
+    let decoded = decode(&compile(&either("^[0-9]+$"), "anthropic"), &json!({"a": "None"}));
+    assert_eq!(decoded.unwrap(), json!({"a": null}));
+}

@@ -40,6 +40,12 @@ impl Repairer<'_> {
                 None => invalid.push((branch, reading)),
             }
         }
+        let is_string_branch = |(branch, reading): &(WireId, Reading)| {
+            reading.is_exact() && self.admits_respelled(*branch, value)
+        };
+        if !valid.is_empty() && invalid.iter().any(is_string_branch) {
+            valid.clear();
+        }
         if valid.iter().any(|(meaning, _)| meaning.is_none()) && self.may_be_member(id, value) {
             valid.retain(|(meaning, _)| meaning.is_some());
         }
@@ -66,6 +72,15 @@ impl Repairer<'_> {
             [(_, only)] => only.clone(),
             [(_, first), (_, second), ..] => Reading::ambiguous(value, &first.value, &second.value),
         }
+    }
+
+    /// Whether a string would fit without its padding or in one case, and so may be meant as a string. The
+    /// author's own validator may take it as it is, since JSON Schema cannot say `/i` or `trim`.
+    fn admits_respelled(&mut self, branch: WireId, value: &Value) -> bool {
+        let Some(text) = value.as_str().map(str::trim) else { return false };
+        self.steps = self.steps.saturating_add(text.len() / 8);
+        let spellings = [text.to_owned(), text.to_lowercase(), text.to_uppercase()];
+        spellings.iter().any(|spelling| self.admits(branch, &spelling.as_str().into()))
     }
 
     /// What a reading stands for in the source: `None` if it is invalid, and `Some(None)` for

@@ -20,6 +20,8 @@ pub(crate) use scalars::{expected_types, one_of};
 pub(crate) struct Validator<'a> {
     graph: &'a Graph,
     check_formats: bool,
+    /// Whether it checks a string's pattern, format and length.
+    checks_strings: bool,
     /// `None` while only a verdict is wanted, which can stop at the first failure.
     problems: Option<Vec<Problem>>,
     /// Cached verdicts, by a reference's target and the value's address. Without them, definitions
@@ -45,6 +47,7 @@ impl<'a> Validator<'a> {
         Self {
             graph,
             check_formats,
+            checks_strings: true,
             problems: None,
             verdicts: HashMap::default(),
             steps: 0,
@@ -67,6 +70,11 @@ impl<'a> Validator<'a> {
     /// Like [`fresh`](Self::fresh), but it checks `format` whatever the options say.
     pub(crate) fn checking_formats(&self) -> Self {
         Self { check_formats: true, ..self.fresh() }
+    }
+
+    /// Like [`fresh`](Self::fresh), but any string passes the constraints on strings.
+    pub(crate) fn taking_any_string(&self) -> Self {
+        Self { checks_strings: false, ..self.fresh() }
     }
 
     pub(crate) fn validate(&mut self, value: &Value) -> Result<(), Error> {

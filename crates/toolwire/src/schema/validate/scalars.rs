@@ -45,7 +45,7 @@ impl Validator<'_> {
 
     fn satisfies(&mut self, constraint: &Constraint, value: &Value) -> bool {
         let Constraint { kind, value: operand, pattern } = constraint;
-        if !kind.applies_to().admits(value) {
+        if !kind.applies_to().admits(value) || (!self.checks_strings && value.as_str().is_some()) {
             return true;
         }
         if let Some(side) = kind.side() {
