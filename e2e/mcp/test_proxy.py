@@ -33,7 +33,7 @@ def test_a_call_before_any_list_is_restored_and_repaired(stub):
 
 def test_bad_arguments_never_reach_the_server_or_the_log(stub, tmp_path):
     log = tmp_path / "log.jsonl"
-    with Proxy("--log", log, *stub) as proxy:
+    with Proxy("--log", log, "--server-name", "shop", *stub) as proxy:
         arguments = {"act": "die", "n": "secret"}
         result = proxy.request("tools/call", name="do_1", arguments=arguments, _meta=NEW)["result"]
         assert received(proxy.call("do_1", n="7"))["arguments"] == {"n": 7}
@@ -42,7 +42,7 @@ def test_bad_arguments_never_reach_the_server_or_the_log(stub, tmp_path):
     assert '/n: expected an integer, got "secret"' in result["content"][0]["text"]
     refusal, repair, plain = map(json.loads, log.read_text().splitlines())
     assert (list(plain), plain["time"][-1]) == (["time", "server", "tool", "repairs"], "Z")
-    assert plain["server"]
+    assert plain["server"] == "shop"
     assert refusal["error"] == {"code": "invalid-arguments", "paths": ["/n"]}
     assert repair["repairs"] == [{"code": "quoted-scalar", "path": "/n"}]
     assert "secret" not in log.read_text()

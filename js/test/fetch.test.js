@@ -95,7 +95,7 @@ test("the host chooses a target, and each request is reported", async () => {
   const lines = [];
   const [fetch] = over([calling(MEANT)], { onReport: (line) => lines.push(line) }, null);
   await fetch(URL, asking());
-  assert.deepEqual(lines, ["openai-chat for groq (m): 1 tool; call weather: valid"]);
+  assert.deepEqual(lines, ["openai-chat for groq: 1 tool; call weather: valid"]);
 });
 
 for (const how of ["cancel", "abort"]) {

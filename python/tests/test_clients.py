@@ -158,7 +158,7 @@ def test_a_later_http_client_of_googles_is_covered(provider):
 
 def test_langchain_cannot_make_an_unwrapped_model_of_a_wrapped_one():
     model = Transport("anthropic").wrap(ChatAnthropic(model="m", api_key="none"))
-    with pytest.raises(TypeError, match="go round"):
+    with pytest.raises(TypeError, match="goes round"):
         model.configurable_fields()
 
 

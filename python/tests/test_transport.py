@@ -173,9 +173,7 @@ def test_the_host_chooses_a_target_and_each_request_is_logged(post, caplog):
             url="https://api.groq.com/openai/v1/chat/completions",
         )
     [record] = [record for record in caplog.records if record.name == "toolwire"]
-    assert (
-        record.message == "openai-chat for groq (m): 1 tool; call weather: valid (trailing-comma)"
-    )
+    assert record.message == "openai-chat for groq: 1 tool; call weather: valid (trailing-comma)"
     assert record.toolwire["target"] == "groq"
 
 
