@@ -55,9 +55,11 @@ export function withSecondOpinion<T>(
     try {
       return lenient();
     } catch (second) {
-      // The first refusal has the better words, unless it blames a place that the author's schema accepts.
-      const isOwn = second instanceof ToolwireError && ownRefusals.has(second);
-      throw isOwn && !refusal.problems.every((one) => touches(second, one.path)) ? second : refusal;
+      // The first refusal has the better words, unless it blames a place that the author's schema may accept.
+      const isRefusal = second instanceof ToolwireError && second.code === "invalid-arguments";
+      throw isRefusal && !refusal.problems.every((one) => touches(second, one.path))
+        ? second
+        : refusal;
     }
   }
 }

@@ -94,24 +94,20 @@ pub fn decode_call_even_if_invalid<'a>(
     tools: &'a CompiledTools,
     call: &Call,
 ) -> Result<(&'a CompiledTool, Decoded), Error> {
-    let is_near = |(tool, decoded): &(&CompiledTool, Decoded)| {
-        fails_only_in_strings(tool.compiled(), decoded, call.arguments())
-    };
-    tools
-        .decode(call)
-        .or_else(|error| tools.decode_invalid(call, &error).filter(is_near).ok_or(error))
+    tools.decode(call).or_else(|error| {
+        let (tool, decoded) = tools.decode_invalid(call, &error).ok_or(error)?;
+        let verdict =
+            tool.compiled().decoder().validate_but_strings(&decoded.value().0, call.arguments());
+        verdict.map_err(|error| error.in_tool(tool.full_name())).map(|()| (tool, decoded))
+    })
 }
 
 /// Likewise for [`Compiled::decode`].
 pub fn decode_even_if_invalid(compiled: &Compiled, text: &str) -> Result<Decoded, Error> {
     compiled.decode(text).or_else(|error| {
-        let restored = compiled.restore_invalid(text, &error, ToolNames::default());
-        restored.filter(|decoded| fails_only_in_strings(compiled, decoded, text)).ok_or(error)
+        let decoded = compiled.restore_invalid(text, &error, ToolNames::default()).ok_or(error)?;
+        compiled.decoder().validate_but_strings(&decoded.value().0, text).map(|()| decoded)
     })
-}
-
-fn fails_only_in_strings(compiled: &Compiled, decoded: &Decoded, text: &str) -> bool {
-    compiled.decoder().is_valid_but_for_strings(&decoded.value().0, text.len())
 }
 
 /// A response's text, unless it is a refusal or was cut off.

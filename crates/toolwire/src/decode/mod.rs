@@ -94,9 +94,14 @@ impl Decoder {
         (!self.validator(text.len()).is_valid(&value).ok()?).then_some((value, repairs))
     }
 
-    /// Whether the value fails nothing but the patterns, formats and lengths of strings.
-    pub(crate) fn is_valid_but_for_strings(&self, value: &Value, size: usize) -> bool {
-        self.validator(size).taking_any_string().is_valid(value).unwrap_or(false)
+    /// Validates the value that was restored from this text, but for the patterns, formats and lengths of strings.
+    pub(crate) fn validate_but_strings(&self, value: &Value, text: &str) -> Result<(), Error> {
+        let mut validator = self.validator(text.len()).taking_any_string();
+        if validator.is_valid(value)? {
+            return Ok(());
+        }
+        let problems = validator.taking_any_string().problems(value);
+        Err(feedback::refusal(&self.plan, &self.parse(text)?.0, problems))
     }
 
     pub(crate) fn with_plain_integers(&self, value: &Value) -> Value {
