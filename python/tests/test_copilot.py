@@ -48,6 +48,14 @@ def test_its_result_keeps_its_status_and_its_private_fields(status):
     assert "secret" not in json.dumps(sent)
 
 
+@pytest.mark.parametrize("nest", [lambda one: [one], lambda one: Result(data=one)])
+def test_its_result_inside_other_data_shows_only_its_status_and_text(nest):
+    result = nest(sdk.ToolResult("Not today.", "denied", error="secret", session_log="secret"))
+    toolbox = Toolbox(Tool("pay", handler=lambda _: result), "openai", api="openai-chat")
+    sent = toolbox.run([Call("pay", "{}", "1")])[0]["content"]
+    assert ("denied" in sent, "Not today." in sent, "secret" in sent) == (True, True, False)
+
+
 def test_a_toolbox_gives_its_tools_and_its_results():
     @tool(overrides_built_in=True)
     def grep(context: Context[str], count: int) -> Result:

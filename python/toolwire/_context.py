@@ -39,7 +39,14 @@ class ContextParameter(NamedTuple):
 
 
 Role = Literal[
-    "context", "injected", "tool", "copilot-tool", "sdk-client", "google-client", "chat-model"
+    "context",
+    "injected",
+    "tool",
+    "copilot-tool",
+    "copilot-result",
+    "sdk-client",
+    "google-client",
+    "chat-model",
 ]
 
 

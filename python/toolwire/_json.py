@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any, TypeGuard
 
 from . import _core
+from ._context import is_of_framework
 from ._errors import Error
 
 _MAY_BE_LARGE = re.compile(r"[0-9]{16}\.|[0-9][eE]")
@@ -123,6 +124,9 @@ def _simplify(value: Any) -> object:
 def _simplify_result(value: Any) -> object:
     if isinstance(value, float):
         return None
+    # Inside other data, nothing would keep its error and its log from the model.
+    if is_of_framework("copilot-result", type(value)):
+        return {"status": value.result_type, "text": value.text_result_for_llm}
     try:
         return _simplify(value)
     except TypeError:

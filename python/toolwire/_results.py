@@ -3,6 +3,7 @@ from collections.abc import Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
 from . import _core
+from ._context import is_of_framework
 from ._errors import Error, ToolError
 from ._json import dump_received, dump_result
 
@@ -48,6 +49,8 @@ def _converted(value: object) -> _core.ToolResult:
         raise value
     elif isinstance(value, bytes):
         value = Result(media=[(value, "")])
+    elif is_of_framework("copilot-result", type(value)):
+        value = dict(vars(value))
     if isinstance(value, Result):
         if value._http:
             return _core.ToolResult.from_http(*value._http)
