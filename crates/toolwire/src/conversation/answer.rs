@@ -59,7 +59,7 @@ impl Answer {
 
     /// What went wrong on the provider's side, be it an error or a reason that tells of one.
     pub(crate) fn failure(&self) -> Option<&Failure> {
-        self.error.as_ref().or(self.reason.as_ref()?.failure.as_ref())
+        self.error.as_ref().or_else(|| self.reason.as_ref()?.failure.as_ref())
     }
 
     pub(crate) fn stop(&self) -> Option<Stop> {

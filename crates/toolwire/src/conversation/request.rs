@@ -69,6 +69,9 @@ pub(crate) enum OutputFormat {
 #[derive(Clone, Debug)]
 pub(crate) struct OutputSchema {
     pub(crate) name: Option<Text>,
+    /// The description beside the schema. It is only read: where the format is written anew, it moves into
+    /// the system text.
+    pub(crate) description: Option<Text>,
     pub(crate) schema: Value,
     pub(crate) is_strict: bool,
     /// Whether it is in Gemini's classic dialect.

@@ -54,6 +54,7 @@ impl Output {
     pub(crate) fn schema(&self) -> OutputSchema {
         OutputSchema {
             name: Some(self.name.clone()),
+            description: None,
             schema: self.compiled.schema().0.clone(),
             is_strict: self.compiled.is_strict(),
             is_classic: self.is_classic,

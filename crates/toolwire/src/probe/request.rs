@@ -100,7 +100,13 @@ impl Requests {
         let fields = match tools {
             [TrialTool { name, schema, .. }] if mode.role != Role::Tool => {
                 let (name, schema) = (Some(name.clone()), schema.clone());
-                self.format.output_fields(&OutputSchema { name, schema, is_strict, is_classic })
+                self.format.output_fields(&OutputSchema {
+                    name,
+                    description: None,
+                    schema,
+                    is_strict,
+                    is_classic,
+                })
             }
             _ => {
                 let functions: Vec<_> = tools.iter().map(|tool| declaration(tool, mode)).collect();

@@ -292,6 +292,51 @@ fn a_choice_that_the_provider_cannot_be_told_is_made_another_way() {
 }
 
 #[test]
+fn words_beside_a_document_or_an_output_schema_reach_the_model() {
+    let source = json!({"type": "base64", "media_type": "application/pdf", "data": "JVBERi0xLjQK"});
+    let content = json!([{"type": "document", "source": source, "context": "An old draft."}]);
+    let request = json!({"model": "m", "messages": [{"role": "user", "content": content}]});
+    let for_gemini = sent(&translating(Api::Gemini), Api::Anthropic, &request);
+    assert_eq!(for_gemini["contents"][0]["parts"][0], json!({"text": "An old draft."}));
+
+    let schema = json!({"type": "object", "properties": {"a": {"type": "string"}}});
+    let request = json!({
+        "model": "m", "messages": [{"role": "user", "content": "Go."}],
+        "tools": [{"type": "function", "function": {"name": "clock"}}],
+        "response_format": {"type": "json_schema", "json_schema": {"name": "n", "description": "In French.", "schema": schema}},
+    });
+    let untranslated = |name| Gateway::new().target(&target(name));
+    for gateway in [
+        translating(Api::Anthropic),
+        translating(Api::Gemini),
+        untranslated("openai"),
+        untranslated("deepseek"),
+        untranslated("openai").prompt_tools(true),
+    ] {
+        let text = sent(&gateway, Api::OpenAiChat, &request).to_string();
+        assert_eq!(text.matches("In French.").count(), 1, "{text}");
+    }
+}
+
+#[test]
+fn a_field_of_a_message_or_a_tool_without_a_counterpart_is_named_in_the_report() {
+    let go = json!([{"role": "user", "content": "Go."}]);
+    let tool = json!({"name": "a", "input_schema": {"type": "object"}, "input_examples": [{}]});
+    let remark =
+        json!({"type": "message", "role": "assistant", "phase": "commentary", "content": "Hm."});
+    let named = json!({"role": "user", "name": "Ann", "content": "Go."});
+    for (client, fields, name) in [
+        (Api::OpenAiChat, json!({"messages": [named]}), "messages.*.name"),
+        (Api::OpenAiResponses, json!({"input": [go[0], remark, go[0]]}), "input.*.phase"),
+        (Api::Anthropic, json!({"messages": go, "tools": [tool]}), "tools.*.input_examples"),
+    ] {
+        let request = with(json!({"model": "m"}), fields);
+        let trip = trip(&translating(Api::Gemini), client, &request, &[]);
+        assert_eq!(Vec::from_iter(trip.report.left_out()), [name]);
+    }
+}
+
+#[test]
 fn a_document_arrives_as_a_file_or_as_its_text_or_is_named_in_the_report() {
     let document = |source| json!({"type": "document", "source": source});
     let content = json!([

@@ -11,6 +11,7 @@ use super::common::request::spelled;
 use super::{Api, ModelApi};
 use crate::conversation::{Node, Part, ThinkingForm};
 use crate::json::{Value, data_file};
+use crate::util::Text;
 
 static FACTS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("facts.jsonc")));
 
@@ -60,6 +61,11 @@ impl Api {
         self.words("maker_notes").any(|start| text.text().starts_with(start))
     }
 
+    /// What a block of media says about itself, for the model.
+    pub(crate) fn caption_of(self, block: &Value) -> Option<Text> {
+        block[self.fact("caption").as_str()?].word()
+    }
+
     /// Whether the provider takes this reasoning of its own back.
     pub(crate) fn takes_back(self, reasoning: &Node<Part>) -> bool {
         let has_text = |path| !reasoning.json().all_at(path).is_empty();
@@ -103,6 +109,8 @@ impl Api {
         let read = Vec::from_iter(read.into_iter().map(|path| spelled(request, path)));
         let mut unread = Vec::new();
         add_unread(request, "", &read, &mut unread);
+        let inner = self.words("inner_fields").map(|path| spelled(request, path));
+        unread.extend(inner.filter(|path| !request.all_at(path).is_empty()));
         unread
     }
 

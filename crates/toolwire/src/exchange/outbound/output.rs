@@ -31,6 +31,9 @@ pub(super) fn compile(
     let schema = array.flatten().unwrap_or(schema);
     let output =
         Source::made(schema).holding_tools(false).schema()?.output_with(target, options)?;
+    // The description stays in its field only while the client's own JSON holds the schema.
+    let mut description = own.description.clone();
+    let moved = description.take_if(|_| to.is_translated() || output.has_only_json_mode());
     if output.has_only_json_mode() {
         request.output = Some(OutputFormat::AnyJson);
     } else {
@@ -38,15 +41,26 @@ pub(super) fn compile(
             target.tool_capabilities().tool_names.first_free(name, &HashSet::default(), "schema")
         };
         let name = own.name.as_ref().map(legal);
-        request.output = Some(OutputFormat::Schema(OutputSchema { name, ..output.schema() }));
+        request.output =
+            Some(OutputFormat::Schema(OutputSchema { name, description, ..output.schema() }));
+    }
+    if let Some(description) = moved {
+        request.instruct(&about_answer(&description));
     }
     Ok(Some(output))
 }
 
+fn about_answer(description: &str) -> String {
+    format!("The JSON answer: {description}")
+}
+
 /// Takes the request's output format away, and gives the words that ask for it while leaving room for a call.
 pub(super) fn take_as_words(request: &mut Request, output: Option<&Output>) -> Option<String> {
-    request.output.take()?;
-    let demand = output.map_or_else(|| ANY_JSON.to_owned(), Output::demand);
+    let format = request.output.take()?;
+    let mut demand = output.map_or_else(|| ANY_JSON.to_owned(), Output::demand);
+    if let OutputFormat::Schema(OutputSchema { description: Some(own), .. }) = format {
+        demand = format!("{demand}\n{}", about_answer(&own));
+    }
     Some(format!("When you call no tool: {demand}"))
 }
 

@@ -50,10 +50,8 @@ impl OutputPlace {
             };
             let is_strict = self.has_strict_flag && holder["strict"].as_bool() == Some(true);
             let is_classic = self.classic_key == Some(key);
-            Some((
-                own_key,
-                OutputSchema { name: holder["name"].word(), schema, is_strict, is_classic },
-            ))
+            let (name, description) = (holder["name"].word(), holder["description"].word());
+            Some((own_key, OutputSchema { name, description, schema, is_strict, is_classic }))
         })
     }
 

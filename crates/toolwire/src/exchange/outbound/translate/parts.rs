@@ -54,6 +54,7 @@ impl<'a> Converter<'a> {
                     parts.push(Node::made(self.result(result, &mut placer)?.into()))
                 }
                 Part::Media(media) => {
+                    parts.extend(self.caption(part));
                     parts.push(self.placed(media, &mut placer, given.position)?)
                 }
                 _ => parts.extend(self.text(part)?.map(Part::saying)),
@@ -96,7 +97,10 @@ impl<'a> Converter<'a> {
         let (mut content, mut is_error) = (Vec::new(), given.is_error);
         for part in given.content.iter() {
             match &**part {
-                Part::Media(media) => content.push(self.placed(media, placer, 0)?),
+                Part::Media(media) => {
+                    content.extend(self.caption(part));
+                    content.push(self.placed(media, placer, 0)?);
+                }
                 Part::Data(data) => {
                     let (inner, tells_of_error) = unwrapped(data);
                     is_error |= tells_of_error;
@@ -116,6 +120,10 @@ impl<'a> Converter<'a> {
             result.content = Node::made(vec![Part::saying(result.text())]);
         }
         Ok(result)
+    }
+
+    fn caption(&self, media: &Node<Part>) -> Option<Node<Part>> {
+        self.to.client.caption_of(media.json()).map(Part::saying)
     }
 
     /// The media, or the words that stand for it if the provider cannot take it.
