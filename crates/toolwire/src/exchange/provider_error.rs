@@ -10,7 +10,7 @@ use crate::conversation::{Failure, Request, ToolName};
 use crate::util::row;
 
 #[derive(Clone)]
-pub(super) struct ProviderError {
+pub(crate) struct ProviderError {
     status: u16,
     kind: String,
     code: String,

@@ -31,7 +31,7 @@ pub struct Report {
     pub(super) sent_tools: Arc<SentTools>,
     /// Whether the client has sent more tools than the provider is known to take.
     pub(super) had_too_many: bool,
-    provider_error: Option<ProviderError>,
+    pub(crate) provider_error: Option<ProviderError>,
     pub(super) tools: Option<Arc<Toolset>>,
     pub(super) output_schema: Option<Output>,
     /// The changes to the history, and to the tool choice.
@@ -44,12 +44,14 @@ pub struct Report {
     pub(super) bar_to_search: Option<&'static str>,
     pub(super) searches: usize,
     pub(super) retries: usize,
+    /// The attempts before the last, which ended in a retry or a search.
+    pub(super) hidden_attempts: usize,
     /// The input and the output of all attempts.
     pub(super) tokens: [u64; 2],
 }
 
 impl Report {
-    pub(super) fn new(api: Option<Api>) -> Self {
+    pub(crate) fn new(api: Option<Api>) -> Self {
         Self {
             api,
             upstream_api: None,
@@ -69,6 +71,7 @@ impl Report {
             bar_to_search: None,
             searches: 0,
             retries: 0,
+            hidden_attempts: 0,
             tokens: [0; 2],
         }
     }
@@ -131,7 +134,7 @@ impl Report {
         self.hidden_tools
     }
 
-    /// How many attempts ended in that search.
+    /// How many attempts ended in that search, perhaps also the last.
     pub fn searches(&self) -> usize {
         self.searches
     }
@@ -151,7 +154,7 @@ impl Report {
         self.tokens[1]
     }
 
-    pub(super) fn note_error(&mut self, failure: &Failure) {
+    pub(crate) fn note_error(&mut self, failure: &Failure) {
         self.provider_error =
             Some(ProviderError::new(failure, &self.sent_tools, self.tools.as_deref()));
     }
@@ -231,11 +234,11 @@ impl fmt::Display for Report {
         parts.extend((!counts.is_empty()).then(|| format!("history: {}", counts.join(", "))));
         parts.extend(self.outcomes.iter().map(Outcome::to_string));
         parts.extend(self.provider_error.as_ref().map(ProviderError::to_string));
-        if self.retries + self.searches > 0 {
+        if self.hidden_attempts > 0 {
             let [input, output] = self.tokens;
             parts.push(format!(
                 "{} attempts took {input} + {output} tokens",
-                self.retries + self.searches + 1
+                self.hidden_attempts + 1
             ));
         }
         match (self.api, self.target()) {

@@ -187,8 +187,12 @@ fn the_client_sees_only_the_found_tool_s_call_also_in_translation_and_by_prompt(
 fn a_search_past_the_last_goes_through_the_client_and_still_finds() {
     let (gateway, mut request) = (Gateway::new().max_tools(20), asking(CHAT, false));
     let answers = ["a", "b", "c", "d", "mail"].map(|query| searching(query, false));
-    let response =
-        trip(&gateway, CHAT, &request, &answers.each_ref().map(String::as_str)).response(CHAT);
+    let first = trip(&gateway, CHAT, &request, &answers.each_ref().map(String::as_str));
+    assert_eq!(
+        (first.report.searches(), first.report.retries(), first.report.calls().count()),
+        (5, 0, 0)
+    );
+    let response = first.response(CHAT);
     assert_eq!(response.calls()[0].name(), "invalid");
     let result = json!({"role": "tool", "tool_call_id": "s", "content": "no such tool"});
     request["messages"]

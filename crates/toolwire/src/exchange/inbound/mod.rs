@@ -232,18 +232,19 @@ impl Inbound {
         report
             .left_out
             .extend(self.client.translator.iter().flat_map(|own| own.left_out.iter().cloned()));
-        report.outcomes = self
-            .retry
-            .earlier_outcomes()
-            .chain(self.attempt.notes.outcomes.iter().cloned())
-            .collect();
+        let latest = &self.attempt.notes.outcomes;
+        let calls = latest.iter().filter(|outcome| !outcome.is_search).cloned();
+        report.outcomes = self.retry.earlier_outcomes().chain(calls).collect();
         report.has_unread_call = self.attempt.notes.has_unread_call;
         if let Some(failure) = self.attempt.answer().and_then(Answer::failure) {
             report.note_error(failure);
         }
-        report.searches = self.retry.searches;
-        (report.retries, report.tokens) =
-            (self.attempt.number.saturating_sub(report.searches), self.all_tokens());
+        // A search in the last attempt has reached the client as a stand-in.
+        report.searches =
+            self.retry.searches + usize::from(latest.iter().any(|outcome| outcome.is_search));
+        report.retries = self.attempt.number.saturating_sub(self.retry.searches);
+        report.hidden_attempts = self.attempt.number;
+        report.tokens = self.all_tokens();
     }
 
     fn all_tokens(&self) -> [u64; 2] {
