@@ -22,8 +22,9 @@ const SETTINGS: &str = "account address bucket cluster commit count database dir
     scheme scope sha sock team tenant timeout transport ttl type uri url user username version \
     workspace";
 /// What people write where a server wants some key and checks none.
-const PLACEHOLDERS: &str = "admin anonymous any content default demo dummy empty example false \
-    guest image local none null public test text true unused";
+const PLACEHOLDERS: &str = "admin anonymous any anything api-key content default demo dummy empty \
+    example false guest image llama-cpp lm-studio lmstudio local no-key none not-needed null ollama \
+    placeholder public sk-no-key-required test text token toolwire-has-no-key true unused vllm";
 const SCHEMES: &str = "api-key apikey bearer oauth ssws token";
 /// How the keys of well-known services start.
 const KEY_STARTS: &str = "-----BEGIN AIza AKIA eyJ gho_ ghp_ ghs_ ghu_ github_pat_ glpat- hf_ \
@@ -121,7 +122,8 @@ pub(crate) fn login_in(token: &str) -> Option<(String, String)> {
     login.split_once(':').map(|(user, password)| (user.to_owned(), password.to_owned()))
 }
 
-pub(crate) fn is_placeholder(value: &str) -> bool {
+/// Whether a value is one that people write in place of a key.
+pub fn is_placeholder(value: &str) -> bool {
     is_in(PLACEHOLDERS, &value.to_lowercase())
 }
 

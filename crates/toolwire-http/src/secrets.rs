@@ -3,6 +3,7 @@
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::ops::Range;
 use std::sync::LazyLock;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
@@ -135,6 +136,17 @@ impl Secrets {
         self.all.iter().any(|secret| secret.pattern.is_match(text))
     }
 
+    /// Where the text has secrets. The places may overlap.
+    pub fn places_in<'a>(&'a self, text: &'a str) -> impl Iterator<Item = Range<usize>> + 'a {
+        self.all.iter().flat_map(|secret| {
+            secret
+                .pattern
+                .find_iter(text)
+                .map(|found| found.range())
+                .filter(|place| secret.stands_at(text, place))
+        })
+    }
+
     /// The text without any secret.
     pub fn hide(&self, text: &str) -> String {
         self.all.iter().fold(text.to_owned(), |text, secret| secret.hide(&text).into_owned())
@@ -166,12 +178,18 @@ impl Secret {
     fn hide<'a>(&self, text: &'a str) -> Cow<'a, str> {
         self.pattern.replace_all(text, |found: &Captures<'_>| {
             let found = found.get_match();
-            let (before, after) = (&text[..found.start()], &text[found.end()..]);
-            let follows_escape = before.bytes().nth_back(2) == Some(b'%');
-            let is_in_word = (before.ends_with(char::is_alphanumeric) && !follows_escape)
-                || after.starts_with(char::is_alphanumeric);
-            if self.value.len() < LONG && is_in_word { found.as_str() } else { REDACTED }.to_owned()
+            if self.stands_at(text, &found.range()) { REDACTED } else { found.as_str() }.to_owned()
         })
+    }
+
+    /// Whether a match of its pattern is the secret, and not a part of an ordinary word.
+    fn stands_at(&self, text: &str, place: &Range<usize>) -> bool {
+        let (before, after) = (&text[..place.start], &text[place.end..]);
+        let follows_escape =
+            before.bytes().nth_back(2) == Some(b'%') || before.bytes().nth_back(1) == Some(b'\\');
+        let is_in_word = (before.ends_with(char::is_alphanumeric) && !follows_escape)
+            || after.starts_with(char::is_alphanumeric);
+        self.value.len() >= LONG || !is_in_word
     }
 }
 
