@@ -1,8 +1,9 @@
-//! What the gateway, the MCP proxy and the probe share: one HTTP client, compressed bodies, and one
-//! rule for secrets. It promises no Rust API.
+//! What the gateway, the MCP proxy and the probe share: one HTTP client, compressed bodies, one
+//! rule for secrets, and the writer of logs. It promises no Rust API.
 
 pub mod coding;
 pub mod credential;
+mod lines;
 mod secrets;
 
 use std::error::Error;
@@ -11,6 +12,9 @@ use std::time::Duration;
 use reqwest::redirect::Policy;
 use reqwest::{Client, ClientBuilder};
 
+pub use lines::LineFile;
+#[cfg(unix)]
+pub use lines::make_private;
 pub use secrets::{REDACTED, Secrets};
 
 /// A client that follows no redirect, since one could take a key to another host, and that leaves
