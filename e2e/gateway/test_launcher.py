@@ -72,6 +72,15 @@ def test_the_client_has_the_terminal_and_one_line_follows(tmp_path):
     assert [json.loads(line)["status"] for line in log.read_text().splitlines()] == [200, 200, 429]
 
 
+def test_the_summary_has_an_error_inside_an_answer_and_each_hint_once():
+    answers = [(b"{}", 404), (b"{}", 404), (b'{"error": {"message": "Busy."}}', 200)]
+    with upstream(lambda request: request.send(*answers.pop(0))) as server:
+        done = launch(server.url, python("post(), post(), post()"), "-t", "openai-strict")
+    summary, hint = done.stderr.splitlines()
+    assert summary.endswith("3 errors (last: the provider's error for /v1/chat/completions)")
+    assert hint.endswith("--upstream-api")
+
+
 @pytest.mark.parametrize(
     ("given", "chat", "messages"),
     [

@@ -5,6 +5,8 @@ import json
 import stat
 import subprocess
 import time
+from base64 import b64decode, b64encode
+from http.client import HTTPException
 
 import pytest
 from serving import SCHEMA, TOOLWIRE, WIRE, gateway, serving, upstream
@@ -72,31 +74,180 @@ def test_no_log_has_a_map_s_key(tmp_path):
     assert "maria" not in told and "4711" not in told
 
 
-def test_a_key_is_in_no_log_recording_or_metric(tmp_path):
+HEADERS = [
+    "Authorization",
+    "X_Api_Key",
+    "X_Goog_Api_Key",
+    "Api_Key",
+    "Cookie",
+    "X_Other",
+    "Referer",
+    "Accept",
+]
+
+
+def chunk(**fields):
+    return f"data: {json.dumps(fields)}\n\n".encode()
+
+
+def repeating(request):
+    """Repeats the request's key in each place where a provider could."""
+    key = request.headers["Authorization"].split()[-1]
+    if b"Refuse" in request.body:
+        error = {"message": f"Wrong key: {key}", "type": key, "code": key}
+        return refusing(error, Set_Cookie=key, X_Request_Id=key)(request)
+    if b'"stream":true' not in request.body.replace(b" ", b""):
+        return request.answer(json.dumps({"city": key, "units": {}}))
+    deltas = [{"content": piece} for piece in ("It is " + key[:9], key[9:20], key[20:] + ".")]
+    pieces = [chunk(choices=[{"index": 0, "delta": delta}]) for delta in deltas]
+    return request.stream([*pieces, chunk(choices=[{"delta": {}, "finish_reason": "stop"}])])
+
+
+@pytest.mark.parametrize("path", [CHAT, "/v1/messages"])
+def test_a_key_is_in_no_log_recording_or_metric(path, tmp_path):
     log, recording = tmp_path / "log", tmp_path / "recording"
-    names = [
-        "Authorization",
-        "X_Api_Key",
-        "X_Goog_Api_Key",
-        "Api_Key",
-        "Cookie",
-        "X_Other",
-        "Referer",
-        "Accept",
-    ]
-    script = refusing({"message": f"Wrong key: {KEY}"}, Set_Cookie=KEY, X_Echo=KEY)
+    # Each place has a key of its own, so that none is hidden only for another's sake.
+    keys = {
+        name: f"sk-planted{name}0123456789" for name in [*HEADERS, "step", "own", "key", "other"]
+    }
+    headers = {name: keys[name] for name in HEADERS} | {"Authorization": f"Bearer {KEY}"}
+    # A session's id is no secret, unless it is the key too.
+    headers["Session_Id"] = KEY
+    options = ["--log", log, "--record", recording, "--upstream-api", "openai-chat"]
     with (
-        upstream(script) as server,
-        gateway(f"{server.url}/{KEY}?key={KEY}", "--log", log, "--record", recording) as served,
+        upstream(repeating) as server,
+        gateway(f"{server.url}/{keys['step']}?key={keys['own']}", *options) as served,
     ):
-        served.request(
-            f"{CHAT}?key={KEY}&other={KEY}", asking("weather"), **dict.fromkeys(names, KEY)
-        ).read()
-        told = [served.next_line(), served.request("/_toolwire/metrics").read().decode()]
-        assert "Wrong key" in rows(recording, 1)[0]["attempts"][0]["answer"]
-    assert KEY in server.seen[0][0]
-    assert KEY[3:] not in "".join([*told, log.read_text(), recording.read_text()])
+        told = []
+        for words, streams in ("Refuse.", False), ("Go.", False), ("Go.", True):
+            body = asking("weather", stream=streams) | {
+                "messages": [{"role": "user", "content": words}]
+            }
+            query = f"key={keys['key']}&other={keys['other']}"
+            served.request(f"/{KEY}{path}?{query}", body, **headers).read()
+            told.append(served.next_line())
+        told.append(served.request("/_toolwire/metrics").read().decode())
+        recorded = rows(recording, 3)
+    assert keys["own"] in server.seen[0][0]
+    assert "Wrong key: ***" in recorded[0]["attempts"][0]["answer"]
+    assert "It is ***" in recorded[2]["response"]["body"]
+    assert all(row["has_masked_key"] for row in recorded)
+    everything = "".join([*told, log.read_text(), recording.read_text()])
+    assert "plante" not in everything and KEY[-8:] not in everything
     assert stat.S_IMODE(recording.stat().st_mode) == 0o600
+    assert toolwire("replay", recording).returncode == 0
+
+
+def test_a_short_key_and_an_encoded_one_are_hidden_too(tmp_path):
+    def script(request):
+        events = [json.dumps({"text": piece}).encode() for piece in ("Key:\nhunt", "er22.")]
+        request.send(b"\xff".join(b'{"bytes":"%s"}' % b64encode(event) for event in events))
+
+    recording = tmp_path / "recording"
+    with serving(script, "--record", recording) as (served, _):
+        ask(served, {"messages": []}, Authorization="Bearer hunter22")
+        [row] = rows(recording, 1)
+    frames = b64decode(row["attempts"][0]["answer"]["base64"]).split(b"\xff")
+    events = [json.loads(b64decode(json.loads(frame)["bytes"])) for frame in frames]
+    assert [event["text"] for event in events] == ["Key:\n****", "****."]
+
+
+def test_what_only_looks_like_a_key_stays_in_a_recording(tmp_path):
+    recording, session = tmp_path / "recording", "1b9d6bcd-bbfd-4b2d-9b5d-ab8dfbbd4bed"
+    words = f"Ask ollama about /tmp/{session}."
+    options = ["--record", recording, "--upstream-api", "openai-chat"]
+    with (
+        upstream(lambda request: request.answer(WIRE)) as server,
+        gateway(f"{server.url}/v1/{session.replace('-', '')}/openai", *options) as served,
+    ):
+        body = {"model": "m", "messages": [{"role": "user", "content": words}]}
+        ask(
+            served,
+            body,
+            "/v1/messages",
+            Authorization="Bearer ollama",
+            X_Claude_Code_Session_Id=session,
+            X_Trace=session,
+        )
+        [row] = rows(recording, 1)
+    assert words in row["request"]["body"] and not row["has_masked_key"]
+    assert toolwire("replay", recording).returncode == 0
+
+
+def test_each_error_of_the_provider_s_is_logged(tmp_path):
+    def script(request):
+        error = {"type": "overloaded_error", "message": "Busy."}
+        if b"Stream" in request.body:
+            return request.stream([chunk(error=error)])
+        if b"Retry" in request.body and b"tool_call_id" not in request.body:
+            return request.answer("[")
+        return refusing(error, X_Request_Id="req_7")(request)
+
+    log = tmp_path / "log"
+    with serving(script, "--log", log, "--retries", 1) as (served, _):
+        ask(served, asking("weather", user="Stream", stream=True))
+        ask(served, asking("weather", user="Retry"))
+        ask(served, {"input": "a"}, "/v1/embeddings")
+        logged = rows(log, 3)
+    assert [row["provider_error"]["type"] for row in logged] == ["overloaded_error"] * 3
+    assert [row["error"] for row in logged] == [None, "retry-failed", None]
+    assert logged[2]["request_id"] == "req_7"
+
+
+def test_an_answer_that_passes_untouched_is_recorded_as_far_as_it_came(tmp_path):
+    def script(request):
+        if b"Break" in request.body:
+            return request.stream([b"data: 1\n\n"], ends=False)
+        return (
+            request.stream([b"data: 1\n\n"]) if b"Stream" in request.body else request.send(b"{}")
+        )
+
+    recording = tmp_path / "recording"
+    with serving(script, "--record", recording) as (served, _):
+        for words in "Whole", "Stream":
+            ask(served, {"messages": [], "user": words})
+        with pytest.raises(HTTPException):
+            ask(served, {"messages": [], "user": "Break"})
+        recorded = rows(recording, 3)
+    assert [row["error"] for row in recorded] == [None, None, "upstream-failed"]
+    assert [row["attempts"][0]["has_ended"] for row in recorded] == [True, True, False]
+    assert toolwire("replay", recording).returncode == 0
+
+
+def test_a_later_run_starts_on_the_next_line_also_after_a_cut_one(tmp_path):
+    log, recording = tmp_path / "log", tmp_path / "recording"
+    log.write_text('{"time": "cut o')
+    for count in 1, 2:
+        options = ["--log", log, "--record", recording]
+        with serving(lambda request: request.answer(WIRE), *options) as (served, _):
+            ask(served, asking("weather"))
+            assert len(rows(recording, count)) == count
+    assert toolwire("report", log).stdout.startswith("requests: 2 ")
+    same = toolwire("serve", "--upstream", "http://127.0.0.1:9", "--log", log, "--record", log)
+    assert "name one file" in same.stderr
+
+
+def test_only_its_owner_can_read_an_exchange_that_is_cut_out(tmp_path):
+    recording, cut = tmp_path / "recording", tmp_path / "cut"
+    with serving(lambda request: request.answer(WIRE), "--record", recording) as (served, _):
+        ask(served, asking("weather"))
+        rows(recording, 1)
+    with cut.open("w") as output:
+        cut.chmod(0o644)
+        subprocess.run([TOOLWIRE, "replay", recording, "--cut", "1"], stdout=output, check=True)
+    assert (stat.S_IMODE(cut.stat().st_mode), cut.read_text()) == (0o600, recording.read_text())
+
+
+def test_a_recording_holds_its_target_file(tmp_path):
+    recording, target = tmp_path / "recording", tmp_path / "mine.toml"
+    target.write_text('version = 1\nextends = "openai-strict"')
+    options = ["--record", recording, "-t", target]
+    with serving(lambda request: request.answer(WIRE), *options) as (served, _):
+        ask(served, asking("weather"))
+        rows(recording, 1)
+    target.unlink()
+    assert toolwire("replay", recording).returncode == 0
+    assert toolwire("replay", recording, "-t", "openai").returncode == 1
 
 
 def test_the_metrics_count_requests_calls_and_times():

@@ -38,13 +38,15 @@ def test_bad_arguments_never_reach_the_server_or_the_log(stub, tmp_path):
         result = proxy.request("tools/call", name="do_1", arguments=arguments, _meta=NEW)["result"]
         assert received(proxy.call("do_1", n="7"))["arguments"] == {"n": 7}
         proxy.call("do_1", n=7)
+        proxy.call('do_1{"n": "secret"}')
     assert (result["isError"], result["resultType"]) == (True, "complete")
     assert '/n: expected an integer, got "secret"' in result["content"][0]["text"]
-    refusal, repair, plain = map(json.loads, log.read_text().splitlines())
+    refusal, repair, plain, unknown = map(json.loads, log.read_text().splitlines())
     assert (list(plain), plain["time"][-1]) == (["time", "server", "tool", "repairs"], "Z")
     assert plain["server"] == "shop"
     assert refusal["error"] == {"code": "invalid-arguments", "paths": ["/n"]}
     assert repair["repairs"] == [{"code": "quoted-scalar", "path": "/n"}]
+    assert (unknown["tool"], unknown["error"]["code"]) == (None, "unknown-tool")
     assert "secret" not in log.read_text()
 
 

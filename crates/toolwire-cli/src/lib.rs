@@ -3,6 +3,7 @@
 //! It is a library so that the Python package can embed it, and promises no Rust API.
 
 mod args;
+mod changes;
 mod commands;
 mod config;
 mod costs;
@@ -12,8 +13,7 @@ mod input;
 mod judge;
 mod launch;
 mod lines;
-mod report;
-mod rows;
+mod log_file;
 mod selection;
 mod server;
 

@@ -14,7 +14,7 @@ use toolwire::{Driver, Headers, Step};
 use toolwire_http::coding;
 
 use crate::headers::{end_to_end, from_pairs, to_pairs};
-use crate::log::Record;
+use crate::log::RequestLog;
 use crate::passing::passed_on;
 use crate::upstream::{self, Outgoing};
 use crate::{Body, Refusal, Response, whole_body};
@@ -25,7 +25,7 @@ const PATIENCE: Duration = Duration::from_secs(300);
 
 pub(crate) struct Answer {
     /// It has the driver.
-    record: Record,
+    log: RequestLog,
     outgoing: Outgoing,
     /// The client's request as it came, until it is sent.
     given: Bytes,
@@ -45,15 +45,15 @@ enum Upstream {
 impl Answer {
     pub(crate) fn new(
         driver: Driver,
-        mut record: Record,
+        mut log: RequestLog,
         outgoing: Outgoing,
         given: Bytes,
         keep_alive: Duration,
     ) -> Self {
-        record.driver = Some(driver);
+        log.driver = Some(driver);
         let now = Instant::now();
         Self {
-            record,
+            log,
             outgoing,
             given,
             upstream: Upstream::Idle,
@@ -66,15 +66,15 @@ impl Answer {
     pub(crate) async fn respond(mut self) -> Response {
         match self.step_for_client().await {
             Step::Begin { status, headers } => {
-                self.record.begin(status);
+                self.log.begin(status);
                 response(status, &headers, self.into_stream())
             }
             Step::Respond { status, headers, body } => {
-                self.record.end(status);
+                self.log.end(status);
                 response(status, &headers, whole_body(body))
             }
             _ => match std::mem::replace(&mut self.upstream, Upstream::Idle) {
-                Upstream::Answered(own) => passed_on(own, self.record),
+                Upstream::Answered(own) => passed_on(own, self.log),
                 _ => response(502, &Headers::new(), whole_body("")),
             },
         }
@@ -85,7 +85,7 @@ impl Answer {
     fn into_stream(self) -> Body {
         let frames = stream::unfold(self, async |mut this| {
             let Step::Emit(bytes) = this.step_for_client().await else {
-                this.record.has_ended = true;
+                this.log.has_ended = true;
                 return None;
             };
             Some((Ok(Frame::data(bytes.into())), this))
@@ -98,7 +98,7 @@ impl Answer {
         loop {
             if !matches!(self.upstream, Upstream::Asked(_)) {
                 let step = self.driver().step();
-                self.record.tape.iter_mut().for_each(|tape| tape.step(&step));
+                self.log.tape.iter_mut().for_each(|tape| tape.step(&step));
                 match step {
                     Step::Send { path, headers, body } => self.send(&path, &headers, body),
                     Step::Read => {}
@@ -116,7 +116,7 @@ impl Answer {
                 self.last_sent = Instant::now();
                 let event = self.driver().keep_alive();
                 if !event.is_empty() {
-                    self.record.tape.iter_mut().for_each(|tape| tape.kept_alive(&event));
+                    self.log.tape.iter_mut().for_each(|tape| tape.kept_alive(&event));
                     return Step::Emit(event);
                 }
             }
@@ -138,9 +138,9 @@ impl Answer {
     async fn listen(&mut self) {
         if let Err(refusal) = self.hear().await {
             self.upstream = Upstream::Idle;
-            self.record.tape.iter_mut().for_each(|tape| tape.failed(&refusal));
+            self.log.tape.iter_mut().for_each(|tape| tape.failed(&refusal));
             self.driver().fail(refusal.status.as_u16(), refusal.code, &refusal.message);
-            self.record.cause = refusal.cause;
+            self.log.cause = refusal.cause;
         }
         self.last_heard = Instant::now();
     }
@@ -151,17 +151,18 @@ impl Answer {
                 let response = sent.await?;
                 let (status, headers) =
                     (response.status().as_u16(), to_pairs(&end_to_end(response.headers())));
-                self.record.answered(status, &headers);
+                self.log.answered(status, &headers);
                 self.driver().answered(status, headers);
                 self.upstream = Upstream::Answered(response);
             }
             Upstream::Reading(reader) => {
                 let bytes = reader.fill_buf().await;
-                let bytes = bytes
-                    .map_err(|error| upstream::failed("the upstream's answer broke off", &error))?;
+                let bytes = bytes.map_err(|error| upstream::failed(upstream::BROKE_OFF, &error))?;
                 let length = bytes.len();
-                self.record.tape.iter_mut().for_each(|tape| tape.received(bytes));
-                if let Some(driver) = &mut self.record.driver {
+                if let Some(tape) = &mut self.log.tape {
+                    if length == 0 { tape.ended() } else { tape.received(bytes) }
+                }
+                if let Some(driver) = &mut self.log.driver {
                     if length == 0 { driver.ended() } else { driver.received(bytes) }
                 }
                 reader.consume(length);
@@ -180,7 +181,7 @@ impl Answer {
     }
 
     fn driver(&mut self) -> &mut Driver {
-        self.record.driver.as_mut().expect("an answer's record has its driver")
+        self.log.driver.as_mut().expect("an answer's log has its driver")
     }
 }
 

@@ -6,7 +6,7 @@ use std::process::{Command, ExitStatus};
 
 use tokio::process::Child;
 
-use crate::{Error, Settings};
+use crate::{Error, Settings, Tally};
 
 impl Settings {
     /// Starts the command that `client` makes for the server's address, and serves until it ends.
@@ -17,10 +17,11 @@ impl Settings {
     pub fn serve_child(
         self,
         client: impl FnOnce(SocketAddr) -> Result<Command, Error>,
-    ) -> Result<ExitStatus, Error> {
+    ) -> Result<(ExitStatus, Tally), Error> {
         // A line of the log would break the client's screen.
         crate::log::keep_quiet();
-        self.listen(async |server| {
+        let (status, logs) = self.listen(async |server| {
+            let logs = server.relay.logs.clone();
             // Before the start, so that no signal can leave the client without its gateway.
             let mut signals = Signals::new().map_err(Error::of_signals)?;
             let command = client(server.address)?;
@@ -29,8 +30,10 @@ impl Settings {
                 |error: io::Error| Error::new("io", format_args!("cannot run {program}: {error}"));
             let mut child = tokio::process::Command::from(command).spawn().map_err(failure)?;
             let (_, status) = server.accept_until(signals.wait_for(&mut child)).await;
-            status.map_err(failure)
-        })
+            Ok((status.map_err(failure)?, logs))
+        })?;
+        // By now, the requests that were cut off have been logged too.
+        Ok((status, std::mem::take(&mut *logs.tally())))
     }
 }
 

@@ -5,30 +5,33 @@
 //! ```text
 //! listen ─▶ guard ─▶ relay ─▶ upstream
 //!                      answer ◀──┘
-//!                        └─▶ log, metrics, recording
+//!                        └─▶ log, metrics, tally, recording
 //! ```
 
 mod answer;
 mod child;
 mod guard;
 mod headers;
-mod lines;
 mod listen;
 mod log;
 mod metrics;
 mod passing;
 pub mod recording;
 mod relay;
+mod tally;
 mod upstream;
 
 use std::fmt::{self, Display};
-use std::fs::File;
 use std::time::Duration;
 
 use bytes::Bytes;
 use http_body_util::combinators::UnsyncBoxBody;
 use http_body_util::{BodyExt, Full};
 use toolwire::Gateway;
+use toolwire_http::LineFile;
+
+pub use log::HUNG_UP;
+pub use tally::Tally;
 
 /// The path that answers 200 as long as the server takes requests.
 pub const HEALTH_PATH: &str = "/_toolwire/health";
@@ -52,7 +55,7 @@ pub struct Settings {
     /// How long a stream may be silent before the client gets an empty event.
     pub keep_alive: Duration,
     /// Where each request is logged as a line of JSON.
-    pub log: Option<File>,
+    pub log: Option<LineFile>,
     /// Where each exchange is kept whole.
     pub recording: Option<recording::Settings>,
 }

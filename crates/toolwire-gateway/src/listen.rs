@@ -82,7 +82,7 @@ fn bind(address: &str) -> io::Result<TcpListener> {
 pub(crate) struct Server {
     pub(crate) address: SocketAddr,
     listener: TcpListener,
-    relay: Arc<Relay>,
+    pub(crate) relay: Arc<Relay>,
 }
 
 impl Server {

@@ -3,38 +3,62 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 use std::sync::atomic::{AtomicBool, Ordering};
-use std::sync::{Arc, Once};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::time::{Duration, Instant, SystemTime};
 
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
+use hyper::header::HeaderMap;
 use hyper::http::request::Parts;
 use serde::Serialize;
 use toolwire::adapters::inert;
 use toolwire::{Change, Driver, Headers, Report};
+use toolwire_http::{LineFile, REDACTED, credential};
 
-use crate::Refusal;
-use crate::lines::Lines;
-use crate::metrics::{Measured, Metrics};
+use crate::headers::key_candidates;
+use crate::metrics::Metrics;
 use crate::recording::{Recorded, Recorder, Tape};
+use crate::{Refusal, Tally};
 
 const TOOLS: &[u8] = br#""tools":"#;
+
+/// The log's error for a request that the client has given up.
+pub const HUNG_UP: &str = "client-hung-up";
+/// The same for one that was served, though its tools were not compiled.
+pub(crate) const UNTOUCHED: &str = "tools-passed-untouched";
+
+/// A shorter key may also be an ordinary word of a line.
+const SHORTEST_KEY: usize = 12;
 
 /// The headers in which providers give their id for a request.
 const REQUEST_IDS: [&str; 5] =
     ["x-request-id", "request-id", "x-amzn-requestid", "apim-request-id", "x-goog-request-id"];
 
-/// All that is told of each request, beside standard error.
-pub(crate) struct Books {
-    pub(crate) log: Option<Lines>,
+/// Where each request is logged, beside standard error.
+pub(crate) struct Logs {
+    pub(crate) file: Option<LineFile>,
     pub(crate) recorder: Option<Recorder>,
     pub(crate) metrics: Metrics,
+    pub(crate) tally: Mutex<Tally>,
+}
+
+impl Logs {
+    pub(crate) fn tally(&self) -> MutexGuard<'_, Tally> {
+        self.tally.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+
+    fn append(&self, file: &LineFile, row: &impl Serialize, keys: &[String], failure: &str) {
+        let line = serde_json::to_string(row).map_err(io::Error::from);
+        if let Err(error) = line.and_then(|line| file.append(&without(keys, line))) {
+            say(self.tally().write_error.insert(format!("{failure}: {error}")));
+        }
+    }
 }
 
 /// What is known of a request. It is logged when it is dropped, so also when the client hangs up.
-pub(crate) struct Record {
-    books: Arc<Books>,
+pub(crate) struct RequestLog {
+    logs: Arc<Logs>,
     began: Instant,
     first_byte: Option<Duration>,
     request_id: Option<String>,
@@ -45,26 +69,30 @@ pub(crate) struct Record {
     pub(crate) status: Option<u16>,
     /// If it is dropped before that, the client has hung up.
     pub(crate) has_ended: bool,
-    /// Why the server has refused the request.
-    refusal: Option<&'static str>,
+    /// Why the server has refused the request, or could not pass its answer on.
+    problem: Option<&'static str>,
     /// What a failure of the network says of itself.
     pub(crate) cause: Option<String>,
     pub(crate) driver: Option<Driver>,
-    /// Whether a request that only passes through has the key of a list of tools.
+    /// The report with a provider's error that has gone to the client unread. It replaces the driver's.
+    pub(crate) final_report: Option<Box<Report>>,
+    /// The API keys in the request's headers. The client's path may have one too, and the provider may repeat one.
+    keys: Vec<String>,
+    /// Whether a request that only passes through has `"tools":` in its body.
     has_unread_tools: Arc<AtomicBool>,
 }
 
 #[derive(Serialize)]
-struct Row<'a> {
+pub(crate) struct Row<'a> {
     time: String,
     method: &'a str,
-    path: &'a str,
-    status: Option<u16>,
+    pub(crate) path: &'a str,
+    pub(crate) status: Option<u16>,
     millis: u128,
-    error: Option<&'a str>,
+    pub(crate) error: Option<&'a str>,
     request_id: Option<&'a str>,
     #[serde(flatten)]
-    report: Option<&'a Report>,
+    pub(crate) report: Option<&'a Report>,
 }
 
 #[derive(Serialize)]
@@ -76,11 +104,11 @@ struct RecordedRow<'a> {
     recorded: Recorded,
 }
 
-impl Record {
-    pub(crate) fn new(request: &Parts, books: Arc<Books>) -> Self {
+impl RequestLog {
+    pub(crate) fn new(request: &Parts, logs: Arc<Logs>) -> Self {
         let (method, path) = (request.method.to_string(), format!("{:.300}", request.uri.path()));
         Self {
-            books,
+            logs,
             began: Instant::now(),
             first_byte: None,
             request_id: None,
@@ -89,9 +117,11 @@ impl Record {
             path,
             status: None,
             has_ended: false,
-            refusal: None,
+            problem: None,
             cause: None,
             driver: None,
+            final_report: None,
+            keys: keys_of(&request.headers),
             has_unread_tools: Arc::default(),
         }
     }
@@ -114,7 +144,13 @@ impl Record {
 
     pub(crate) fn note(&mut self, refusal: &Refusal) {
         self.end(refusal.status.as_u16());
-        (self.refusal, self.cause) = (Some(refusal.code), refusal.cause.clone());
+        (self.problem, self.cause) = (Some(refusal.code), refusal.cause.clone());
+    }
+
+    /// The provider's response has failed while it passed to the client.
+    pub(crate) fn broke_off(&mut self, failure: &Refusal) {
+        (self.problem, self.cause) = (Some(failure.code), failure.cause.clone());
+        self.tape.iter_mut().for_each(|tape| tape.failed(failure));
     }
 
     /// The provider has begun to respond.
@@ -135,64 +171,73 @@ impl Record {
     }
 }
 
-impl Drop for Record {
+impl Drop for RequestLog {
     fn drop(&mut self) {
-        let tape = self.tape.take();
-        let Self { method, path, status, books, .. } = &*self;
-        let problem = self.refusal.or_else(|| self.driver.as_ref()?.problem());
-        let problem = problem
-            .or(self.has_unread_tools.load(Ordering::Relaxed).then_some("tools-passed-untouched"));
-        let error = problem.or((!self.has_ended).then_some("client-hung-up"));
-        let (millis, report) =
-            (self.began.elapsed().as_millis(), self.driver.as_ref().map(Driver::report));
-        let notes = [
-            report.as_ref().map(Report::to_string),
-            error.map(str::to_owned),
-            self.cause.clone(),
-            self.request_id.clone(),
-        ];
-        let notes: String = notes.into_iter().flatten().map(|note| format!(" | {note}")).collect();
-        say(format_args!(
-            "{method} {path} {} {millis} ms{notes}",
-            status.map_or("-".to_owned(), |status| status.to_string())
-        ));
-        if report.as_ref().is_some_and(Report::has_unread_call) {
-            static HINT: Once = Once::new();
-            HINT.call_once(|| {
-                say("note: the model wrote a call as text, which --text-calls would read")
-            });
-        }
-
-        if *status == Some(404)
-            && report.as_ref().is_some_and(|report| report.upstream_api().is_none())
-        {
-            static HINT: Once = Once::new();
-            HINT.call_once(|| say("note: if the upstream lacks this API, name the one that it has with --upstream-api"));
-        }
-        let (status, report, request_id) = (*status, report.as_ref(), self.request_id.as_deref());
-        books.metrics.add(&Measured {
-            status,
+        let (tape, report) = (self.tape.take(), self.final_report.take());
+        let Self { method, path, status, logs, keys, driver, .. } = &*self;
+        let report = report.map(|own| *own).or_else(|| driver.as_ref().map(Driver::report));
+        let error = (self.problem.or_else(|| driver.as_ref()?.problem()))
+            .or(self.has_unread_tools.load(Ordering::Relaxed).then_some(UNTOUCHED))
+            .or((!self.has_ended).then_some(HUNG_UP));
+        let elapsed = self.began.elapsed();
+        let row = Row {
+            time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
+            method,
+            path: &without(keys, path.clone()),
+            status: *status,
+            millis: elapsed.as_millis(),
             error,
-            report,
-            first_byte: self.first_byte,
-            whole: self.began.elapsed(),
-        });
-        let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
-        let row = Row { time, method, path, status, millis, error, request_id, report };
-        if let Some(Err(error)) = books.log.as_ref().map(|log| log.append(&row)) {
-            say(format_args!("cannot write the log: {error}"));
+            request_id: self.request_id.as_deref(),
+            report: report.as_ref(),
+        };
+        logs.metrics.add(&row, self.first_byte, elapsed);
+        let new_hint = logs.tally().add(&row);
+        say(without(keys, row.in_words(self.cause.as_deref())));
+        new_hint.into_iter().for_each(say);
+        if let Some(file) = &logs.file {
+            logs.append(file, &row, keys, "cannot write the log");
         }
-        if let Some((recorder, tape)) = books.recorder.as_ref().zip(tape) {
-            let row = RecordedRow {
-                row,
-                changes: report.map(Report::changes).unwrap_or_default(),
-                recorded: tape.finish(),
-            };
-            if let Err(error) = recorder.lines.append(&row) {
-                say(format_args!("cannot record this exchange: {error}"));
-            }
+        if let Some((recorder, tape)) = logs.recorder.as_ref().zip(tape) {
+            let changes = row.report.map(Report::changes).unwrap_or_default();
+            let row = RecordedRow { row, changes, recorded: tape.finish() };
+            logs.append(&recorder.file, &row, keys, "cannot record an exchange");
         }
     }
+}
+
+impl Row<'_> {
+    fn in_words(&self, cause: Option<&str>) -> String {
+        let Self { method, path, millis, .. } = self;
+        let status = self.status.map_or("-".to_owned(), |status| status.to_string());
+        let report = self.report.map(Report::to_string);
+        let notes = [report.as_deref(), self.error, cause, self.request_id];
+        let notes: String = notes.into_iter().flatten().map(|note| format!(" | {note}")).collect();
+        format!("{method} {path} {status} {millis} ms{notes}")
+    }
+
+    /// Names an option that would have helped.
+    pub(crate) fn hint(&self) -> Option<&'static str> {
+        let report = self.report?;
+        let may_lack_api =
+            self.status == Some(404) && report.api().is_some() && report.upstream_api().is_none();
+        if report.has_unread_call() {
+            Some("note: the model wrote a call as text, which --text-calls would read")
+        } else {
+            may_lack_api.then_some("note: if the upstream lacks this API, name the one that it has with --upstream-api")
+        }
+    }
+}
+
+fn keys_of(headers: &HeaderMap) -> Vec<String> {
+    let long = key_candidates(headers).filter(|(_, value)| value.len() >= SHORTEST_KEY);
+    let keys = long.filter_map(|(name, value)| credential::find(name, value.to_str().ok()?));
+    keys.filter(|key| key.len() >= SHORTEST_KEY && !credential::is_placeholder(key))
+        .map(str::to_owned)
+        .collect()
+}
+
+fn without(keys: &[String], line: String) -> String {
+    keys.iter().fold(line, |line, key| line.replace(key, REDACTED))
 }
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);

@@ -1,69 +1,99 @@
 //! An upstream's response that goes to the client as it is.
 
+use std::pin::Pin;
+use std::task::{Context, Poll, ready};
+
+use bytes::Bytes;
 use futures_util::FutureExt;
 use http_body_util::BodyExt;
+use hyper::body::{Body, Frame, SizeHint};
 use hyper::header::HeaderMap;
 use tokio::io::AsyncReadExt;
-use toolwire::adapters::note_passed_error;
+use toolwire::adapters::report_with_error;
 use toolwire_http::coding;
 
-use crate::Response;
 use crate::headers::end_to_end;
-use crate::log::Record;
+use crate::log::RequestLog;
+use crate::{Response, upstream};
 
 /// How much of a body is kept for the log, and for a recording.
 const ERROR_BYTES: usize = 64 << 10;
 const RECORDED_BYTES: usize = 64 << 20;
 
-/// It is logged as it begins, unless it is a model's error or is recorded.
-pub(crate) fn passed_on(upstream: reqwest::Response, mut record: Record) -> Response {
+/// It is logged as it begins, unless it is an error or is recorded.
+pub(crate) fn passed_on(upstream: reqwest::Response, mut log: RequestLog) -> Response {
     let (head, body) = hyper::Response::from(upstream).into_parts();
-    record.end(head.status.as_u16());
-    let most = match (&record.tape, &record.driver) {
-        (Some(_), _) => Some(RECORDED_BYTES),
-        (_, Some(_)) if head.status.as_u16() >= 400 => Some(ERROR_BYTES),
-        _ => None,
-    };
-    let mut response = Response::new(match most {
-        None => body.boxed_unsync(),
-        Some(most) => {
-            let mut copy = Copy { record, headers: head.headers.clone(), bytes: Vec::new(), most };
-            body.inspect_frame(move |frame| copy.add(frame.data_ref().map_or(&[], |bytes| bytes)))
-                .boxed_unsync()
-        }
+    let status = head.status.as_u16();
+    let mut response = Response::new(if log.tape.is_none() && status < 400 {
+        log.end(status);
+        body.boxed_unsync()
+    } else {
+        log.begin(status);
+        let most = if log.tape.is_some() { RECORDED_BYTES } else { ERROR_BYTES };
+        Watched { body, log, headers: head.headers.clone(), copy: Vec::new(), most }.boxed_unsync()
     });
     (*response.status_mut(), *response.headers_mut()) = (head.status, end_to_end(&head.headers));
     response
 }
 
-/// What has gone to the client. Its record gets it when the body is dropped.
-struct Copy {
-    record: Record,
+/// A body that keeps a copy of what has gone to the client. The log gets that when the body is dropped.
+struct Watched {
+    body: reqwest::Body,
+    log: RequestLog,
     headers: HeaderMap,
-    bytes: Vec<u8>,
+    copy: Vec<u8>,
     most: usize,
 }
 
-impl Copy {
-    fn add(&mut self, bytes: &[u8]) {
-        self.bytes.extend(&bytes[..bytes.len().min(self.most - self.bytes.len())]);
+impl Body for Watched {
+    type Data = Bytes;
+    type Error = reqwest::Error;
+
+    fn poll_frame(
+        self: Pin<&mut Self>,
+        context: &mut Context<'_>,
+    ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
+        let Self { body, log, copy, most, .. } = self.get_mut();
+        let next = ready!(Pin::new(body).poll_frame(context));
+        match &next {
+            Some(Ok(frame)) => {
+                copy.extend(frame.data_ref().into_iter().flatten().take(*most - copy.len()))
+            }
+            Some(Err(error)) => log.broke_off(&upstream::failed(upstream::BROKE_OFF, error)),
+            None => log.has_ended = true,
+        }
+        Poll::Ready(next)
+    }
+
+    fn is_end_stream(&self) -> bool {
+        self.body.is_end_stream()
+    }
+
+    fn size_hint(&self) -> SizeHint {
+        self.body.size_hint()
     }
 }
 
-impl Drop for Copy {
+impl Drop for Watched {
     fn drop(&mut self) {
+        let Self { body, log, headers, copy, most } = self;
+        // A body of a known length is not asked for its end.
+        log.has_ended |= body.size_hint().exact() == Some(0);
         let mut plain = Vec::new();
-        if let Some(reader) = coding::decoded(&self.headers, &self.bytes[..]) {
+        match coding::decoded(headers, &copy[..]) {
             // Bytes in memory never make a reader wait. What is cut off is kept as far as it goes.
-            reader.take(self.most as u64).read_to_end(&mut plain).now_or_never();
+            Some(reader) => _ = reader.take(*most as u64).read_to_end(&mut plain).now_or_never(),
+            None => plain.clone_from(copy),
         }
-        let Record { driver, tape, status, .. } = &mut self.record;
-        if let (Some(driver), Some(status @ 400..)) = (driver, *status) {
-            note_passed_error(driver, status, &plain);
+        if let Some(status @ 400..) = log.status {
+            log.final_report =
+                Some(Box::new(report_with_error(log.driver.as_ref(), status, &plain)));
         }
-        if let Some(tape) = tape {
+        if let Some(tape) = &mut log.tape {
             tape.received(&plain);
-            tape.received(&[]);
+            if log.has_ended {
+                tape.ended();
+            }
         }
     }
 }

@@ -18,8 +18,7 @@ use toolwire_http::coding;
 use crate::answer::Answer;
 use crate::guard::{self, Guard};
 use crate::headers::to_pairs;
-use crate::lines::Lines;
-use crate::log::{Books, Record};
+use crate::log::{Logs, RequestLog};
 use crate::passing::passed_on;
 use crate::recording::Recorder;
 use crate::upstream::{Outgoing, Upstream};
@@ -34,7 +33,7 @@ pub(crate) struct Relay {
     guard: Guard,
     max_body_bytes: usize,
     keep_alive: Duration,
-    books: Arc<Books>,
+    pub(crate) logs: Arc<Logs>,
 }
 
 impl Relay {
@@ -46,10 +45,11 @@ impl Relay {
             guard: Guard { hosts: settings.allowed_hosts, origins: settings.allowed_origins },
             max_body_bytes: settings.max_body_bytes,
             keep_alive: settings.keep_alive,
-            books: Arc::new(Books {
-                log: settings.log.map(|file| Lines::new(file, false)),
+            logs: Arc::new(Logs {
+                file: settings.log,
                 recorder: settings.recording.map(|own| Recorder::new(own, &settings.upstream)),
                 metrics: Default::default(),
+                tally: Default::default(),
             }),
         })
     }
@@ -66,24 +66,24 @@ impl Relay {
             return Response::new(whole_body("ok\n"));
         }
         if head.uri.path() == METRICS_PATH && self.guard.check(&head, own).is_ok() {
-            let mut response = Response::new(whole_body(self.books.metrics.text()));
+            let mut response = Response::new(whole_body(self.logs.metrics.text()));
             response.headers_mut().insert(
                 header::CONTENT_TYPE,
                 HeaderValue::from_static("text/plain; version=0.0.4"),
             );
             return response;
         }
-        let (origin, mut record) =
-            (self.guard.allowed_origin(&head.headers), Record::new(&head, self.books.clone()));
+        let (origin, mut log) =
+            (self.guard.allowed_origin(&head.headers), RequestLog::new(&head, self.logs.clone()));
         let mut response =
             match self.guard.check(&head, own).and_then(|()| self.upstream.outgoing(&head)) {
-                Err(refusal) => self.refuse(head.uri.path(), refusal, Some(body), record).await,
+                Err(refusal) => self.refuse(head.uri.path(), refusal, Some(body), log).await,
                 Ok(outgoing) => match guard::preflight(&head).filter(|_| origin.is_some()) {
                     Some(response) => {
-                        record.end(response.status().as_u16());
+                        log.end(response.status().as_u16());
                         response
                     }
-                    None => self.relay(head, outgoing, body, record).await,
+                    None => self.relay(head, outgoing, body, log).await,
                 },
             };
         origin.into_iter().for_each(|origin| guard::share_with(origin, &mut response));
@@ -95,7 +95,7 @@ impl Relay {
         head: Parts,
         outgoing: Outgoing,
         mut body: Incoming,
-        mut record: Record,
+        mut log: RequestLog,
     ) -> Response {
         let target = head.uri.path_and_query().map_or("/", |target| target.as_str());
         let path = self.upstream.url(target).path().to_owned();
@@ -108,12 +108,15 @@ impl Relay {
                     "not-translated",
                     "only requests for a model's answer are translated",
                 );
-                return self.refuse(&path, refusal, Some(body), record).await;
+                return self.refuse(&path, refusal, Some(body), log).await;
             };
-            let body = record.watching_for_tools(body);
+            let body = log.watching_for_tools(body);
             return match outgoing.send(target, &head.headers, reqwest::Body::wrap(body)).await {
-                Ok(response) => passed_on(response, record),
-                Err(refusal) => self.refuse(&path, refusal, None, record).await,
+                Ok(response) => {
+                    log.answered(response.status().as_u16(), &to_pairs(response.headers()));
+                    passed_on(response, log)
+                }
+                Err(refusal) => self.refuse(&path, refusal, None, log).await,
             };
         }
         let read = async {
@@ -122,10 +125,10 @@ impl Relay {
         };
         let (plain, given) = match read.await {
             Ok(bodies) => bodies,
-            Err(refusal) => return self.refuse(&path, refusal, Some(body), record).await,
+            Err(refusal) => return self.refuse(&path, refusal, Some(body), log).await,
         };
-        let (headers, recorder) = (to_pairs(&head.headers), self.books.recorder.as_ref());
-        record.tape = recorder.map(|own| {
+        let (headers, recorder) = (to_pairs(&head.headers), self.logs.recorder.as_ref());
+        log.tape = recorder.map(|own| {
             Box::new(own.start(target, &head.headers, plain.as_deref().unwrap_or(&given)))
         });
         let driver = self.gateway.drive(
@@ -135,7 +138,7 @@ impl Relay {
             plain.as_deref().unwrap_or(&given),
         );
         drop((plain, head, body));
-        Answer::new(driver, record, outgoing, given, self.keep_alive).respond().await
+        Answer::new(driver, log, outgoing, given, self.keep_alive).respond().await
     }
 
     async fn read(&self, body: &mut Incoming) -> Result<Bytes, Refusal> {
@@ -182,9 +185,9 @@ impl Relay {
         path: &str,
         refusal: Refusal,
         unread: Option<Incoming>,
-        mut record: Record,
+        mut log: RequestLog,
     ) -> Response {
-        record.note(&refusal);
+        log.note(&refusal);
         // A client that is still sending would see a broken connection in place of the answer.
         if let Some(mut body) = unread {
             _ = tokio::time::timeout(DRAINING, async {

@@ -104,6 +104,8 @@ impl Outgoing {
     }
 }
 
+pub(crate) const BROKE_OFF: &str = "the upstream's answer broke off";
+
 /// The refusal for a failure of the connection to the upstream.
 pub(crate) fn failed(what: &str, error: &dyn StdError) -> Refusal {
     let cause = with_causes(error);

@@ -27,7 +27,8 @@ pub(crate) struct JudgeArgs {
     /// Pick a target from a model's name; may be repeated
     #[arg(long, value_name = "NAME")]
     pub(crate) model: Vec<String>,
-    /// Allow for what this client does to tools: codex, gemini-cli, qwen-code, opencode or mcp-el
+    /// Allow for what this client does to tools: claude-code, codex, gemini-cli, qwen-code, opencode
+    /// or mcp-el
     #[arg(long, value_name = "NAME")]
     pub(crate) client: Option<String>,
     /// What a client puts before each name, such as mcp__server__

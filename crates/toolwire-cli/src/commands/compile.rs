@@ -5,9 +5,9 @@ use toolwire::{Change, ChangeCode, CompiledTools, Target};
 
 use super::print;
 use crate::args::CompileArgs;
+use crate::changes;
 use crate::failure::{Failure, Status, say};
 use crate::findings::counted;
-use crate::report;
 
 pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
     let target = args.wire.target.required()?;
@@ -15,7 +15,7 @@ pub(crate) fn compile(args: &CompileArgs) -> Result<Status, Failure> {
     let tools =
         args.source.tools()?.compile_with(&target, api, &args.wire.options(&args.source.limits));
     if let Some(file) = &args.emit.report {
-        report::write(file, &tools.report(), tools.errors())?;
+        changes::write(file, &tools.report(), tools.errors())?;
     }
     print(format_args!("{:#}", tools.declarations()))?;
     tools.errors().iter().for_each(|error| Failure::from(error.clone()).print());

@@ -15,9 +15,10 @@ mod serve;
 mod targets;
 
 use std::fmt::Display;
-use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::path::Path;
+
+use toolwire_http::LineFile;
 
 use crate::failure::Failure;
 pub(crate) use calls::calls;
@@ -53,7 +54,6 @@ fn print_json(value: &impl serde::Serialize) -> Result<(), Failure> {
     print(serde_json::to_string(value).map_err(io::Error::from)?)
 }
 
-fn open_log(file: &Path) -> Result<File, Failure> {
-    let opened = File::options().create(true).append(true).open(file);
-    opened.map_err(|error| Failure::io(file.display(), &error))
+fn open_log(file: &Path) -> Result<LineFile, Failure> {
+    LineFile::open(file).map_err(|error| Failure::io(file.display(), &error))
 }

@@ -1,55 +1,55 @@
 //! `toolwire replay`.
 
 use clap::FromArgMatches;
-use toolwire::Gateway;
 use toolwire::adapters::inert;
+use toolwire::{Gateway, Target};
 use toolwire_gateway::recording::{Difference, Recorded};
 
 use super::print;
-use super::serve::gateway;
+use super::serve::{gateway, named_target};
 use crate::args::{GatewayArgs, ReplayArgs};
 use crate::failure::{Failure, Status};
-use crate::rows::{self, Row};
+use crate::log_file::{self, Kind, Row};
+
+/// All that shapes the gateway of a replay.
+#[derive(PartialEq)]
+struct Setup {
+    upstream: String,
+    options: Vec<String>,
+    /// The recorded text of the target file that the options name.
+    target_file: Option<String>,
+}
 
 /// `given` has the words for the gateway's arguments.
 pub(crate) fn replay(args: &ReplayArgs, given: &[String]) -> Result<Status, Failure> {
     let (wanted, mut count, mut differing) = (args.only.or(args.cut), 0, 0);
-    let mut latest: Option<((String, Vec<String>), Gateway)> = None;
-    rows::read(&args.file, |row: Row<'_>| {
-        if !row.is_recorded {
-            return Err(Failure::usage(format_args!(
-                "line {} is of a log, which holds no bodies; record with --record",
-                row.line
-            )));
-        }
-        if wanted.is_some_and(|line| line != row.line) {
-            return Ok(());
+    let mut latest: Option<(Setup, Gateway)> = None;
+    log_file::read(&args.file, wanted, |row: Row<'_>| {
+        let line = row.line;
+        if row.kind != Kind::Recorded {
+            let message = format_args!(
+                "line {line} is of a log, which holds no bodies; record with --record"
+            );
+            return Err(Failure::usage(message));
         }
         count += 1;
         if args.cut.is_some() {
-            return print(String::from_utf8_lossy(row.text));
+            return print_recording(row.text);
         }
         let recorded: Recorded = row.parse()?;
-        let own = if args.no_recorded_options { &[][..] } else { &recorded.options };
-        let settings = (recorded.upstream.clone(), laid_over(own, given));
+        let setup = Setup::new(&recorded, args.no_recorded_options, given);
         // The same gateway keeps its compiled tools.
-        let gateway = match latest.take().filter(|(known, _)| *known == settings) {
+        let gateway = match latest.take().filter(|(known, _)| *known == setup) {
             Some((_, gateway)) => gateway,
-            None => gateway(
-                &GatewayArgs::from_arg_matches(
-                    &GatewayArgs::command().try_get_matches_from(&settings.1)?,
-                )?,
-                &settings.0,
-            )?,
+            None => setup.gateway(line)?,
         };
-        let differences = recorded.replay(&latest.insert((settings, gateway)).1);
+        let differences = recorded.replay(&latest.insert((setup, gateway)).1);
         differing += usize::from(!differences.is_empty());
+        let doubt = if recorded.has_masked_key { ", perhaps since a key was hidden" } else { "" };
         differences.iter().try_for_each(|Difference { place, recorded, replayed }| {
+            let [recorded, replayed] = [recorded, replayed].map(|excerpt| inert(excerpt));
             print(format_args!(
-                "line {}: {place} differs\n  recorded: {}\n  replayed: {}",
-                row.line,
-                inert(recorded),
-                inert(replayed)
+                "line {line}: {place} differs{doubt}\n  recorded: {recorded}\n  replayed: {replayed}"
             ))
         })
     })?;
@@ -61,12 +61,48 @@ pub(crate) fn replay(args: &ReplayArgs, given: &[String]) -> Result<Status, Fail
     Ok(Status::unless(differing > 0))
 }
 
-/// A given option replaces a recorded one of the same name.
-fn laid_over(recorded: &[String], given: &[String]) -> Vec<String> {
-    // These two exclude each other.
-    let name = |word: &String| {
-        word.split('=').next().unwrap_or_default().replace("--provider", "--target")
-    };
-    let stays = |word: &&String| !given.iter().any(|own| name(own) == name(word));
-    recorded.iter().filter(stays).chain(given).cloned().collect()
+/// It holds prompts, so a file that the shell has made for it gets a recording's permissions.
+fn print_recording(line: &[u8]) -> Result<(), Failure> {
+    #[cfg(unix)]
+    std::os::fd::AsFd::as_fd(&std::io::stdout())
+        .try_clone_to_owned()
+        .and_then(|output| toolwire_http::make_private(&output.into()))
+        .map_err(|error| Failure::io("standard output", &error))?;
+    print(String::from_utf8_lossy(line))
+}
+
+impl Setup {
+    /// A given option replaces a recorded one of the same name.
+    fn new(recorded: &Recorded, only_given: bool, given: &[String]) -> Self {
+        let stays =
+            |word: &&String| !only_given && !given.iter().any(|own| name(own) == name(word));
+        let kept = Vec::from_iter(recorded.options.iter().filter(stays));
+        let has_own_target = kept.iter().any(|word| word.starts_with("--target="));
+        Self {
+            upstream: recorded.upstream.clone(),
+            options: kept.into_iter().chain(given).cloned().collect(),
+            target_file: recorded.target_file.clone().filter(|_| has_own_target),
+        }
+    }
+
+    fn gateway(&self, line: usize) -> Result<Gateway, Failure> {
+        let matches = GatewayArgs::command().try_get_matches_from(&self.options).map_err(|error| {
+            let (options, cause) = (self.options.join(" "), error.kind());
+            Failure::usage(format_args!("line {line} cannot be replayed with `{options}`: {cause}; see --no-recorded-options"))
+        })?;
+        let args = GatewayArgs::from_arg_matches(&matches)?;
+        let target = match &self.target_file {
+            Some(text) => Some(Target::parse(text)?),
+            None => named_target(&args)?,
+        };
+        gateway(&args, target, &self.upstream)
+    }
+}
+
+/// An option's name. `--provider` counts as `--target`, since the two exclude each other.
+fn name(word: &str) -> &str {
+    match word.split('=').next().unwrap_or_default() {
+        "--provider" => "--target",
+        own => own,
+    }
 }

@@ -4,12 +4,14 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use serde::{Deserialize, Serialize};
+use toolwire::ErrorCode;
 use toolwire::adapters::inert;
+use toolwire_gateway::HUNG_UP;
 
 use super::{print, print_json};
 use crate::args::ReportArgs;
 use crate::failure::{Failure, Status};
-use crate::rows;
+use crate::log_file::{self, Kind as LineKind};
 
 /// So many kinds are counted apart in one table, which bounds the memory. The rest are counted together.
 const MOST_KINDS: usize = 1000;
@@ -19,7 +21,6 @@ const OTHERS: &str = "(others)";
 #[derive(Default, Deserialize)]
 #[serde(default)]
 struct Line {
-    method: Option<String>,
     upstream_api: Option<String>,
     searches: usize,
     refused_as_it_came: Vec<String>,
@@ -45,6 +46,13 @@ struct Call {
     fate: String,
     repairs: Vec<Coded>,
     error: Option<Coded>,
+}
+
+impl Call {
+    /// Whether it only says that a required call was not made.
+    fn is_missing(&self) -> bool {
+        self.error.as_ref().is_some_and(|error| error.code == ErrorCode::MissingCall.as_str())
+    }
 }
 
 #[derive(Deserialize)]
@@ -75,6 +83,7 @@ struct Summary {
     left_out: Table,
     provider_errors: Table,
     gateway_errors: Table,
+    hung_up: Table,
 }
 
 #[derive(Default, Serialize)]
@@ -91,32 +100,35 @@ struct Kind {
 
 pub(crate) fn report(args: &ReportArgs) -> Result<Status, Failure> {
     let mut summary = Summary::default();
-    rows::read(&args.file, |row| row.parse().map(|line| summary.add(line, row.line)))?;
+    log_file::read(&args.file, None, |row| {
+        row.parse().map(|line| summary.add(line, row.kind, row.line))
+    })?;
     if args.json { print_json(&summary) } else { print(summary.text()) }?;
     Ok(Status::Done)
 }
 
 impl Summary {
-    fn add(&mut self, line: Line, number: usize) {
+    fn add(&mut self, line: Line, kind: LineKind, number: usize) {
         let (mut calls, mut of_call) = (line.calls, None);
         match line.error {
+            Some(Error::OfGateway(code)) if code == HUNG_UP => self.hung_up.add([code], number),
             Some(Error::OfGateway(code)) => self.gateway_errors.add([code], number),
             Some(Error::OfCall(error)) => of_call = Some(error),
             None => {}
         }
-        if line.method.is_none() {
+        if kind == LineKind::ProxyLog {
             let fate = if of_call.is_some() { "invalid" } else { "valid" }.to_owned();
             calls.push(Call { tool: line.tool, fate, repairs: line.repairs, error: of_call });
         }
-        self.requests += usize::from(line.method.is_some());
+        self.requests += usize::from(kind != LineKind::ProxyLog);
         self.translated += usize::from(line.upstream_api.is_some());
         self.searches = self.searches.saturating_add(line.searches);
-        self.calls += calls.len();
+        self.calls += calls.iter().filter(|call| !call.is_missing()).count();
         self.refused_as_they_came.add(line.refused_as_it_came, number);
         self.left_out.add(line.left_out, number);
         for (call, unnamed) in calls
             .iter()
-            .map(|call| (call, "(no known tool)"))
+            .map(|call| (call, if call.is_missing() { "(no call)" } else { "(no known tool)" }))
             .chain(line.output.iter().map(|output| (output, "(the output)")))
         {
             let kind =
@@ -155,6 +167,7 @@ impl Summary {
             ("requests with something that had no counterpart", &self.left_out),
             ("the provider's errors", &self.provider_errors),
             ("the gateway's errors", &self.gateway_errors),
+            ("requests that the client gave up", &self.hung_up),
         ] {
             if table.count > 0 {
                 text += &format!("\n\n{title}: {}", table.count);

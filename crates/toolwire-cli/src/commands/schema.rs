@@ -5,9 +5,9 @@ use toolwire::{Api, Change, Json, Response};
 
 use super::print;
 use crate::args::{ExtractArgs, SchemaArgs};
+use crate::changes;
 use crate::failure::{Failure, Status, say};
 use crate::input::{Selected, narrowed, read_stdin};
-use crate::report;
 
 pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
     let api: Option<Api> = args.emit.api.as_deref().map(str::parse).transpose()?;
@@ -43,7 +43,7 @@ pub(crate) fn schema(args: &SchemaArgs) -> Result<Status, Failure> {
         }
     };
     if let Some(file) = &args.emit.report {
-        report::write(file, &changes, &[])?;
+        changes::write(file, &changes, &[])?;
     }
     print(text)?;
     Ok(Status::Done)

@@ -1,23 +1,32 @@
 //! `toolwire serve`.
 
-use std::fs::File;
-use std::path::Path;
+use std::path::{Path, absolute};
 use std::time::Duration;
 
-use toolwire::Gateway;
 use toolwire::adapters::{choose_target, gateway_target};
+use toolwire::{Gateway, Target};
 use toolwire_gateway::{Settings, recording};
+use toolwire_http::LineFile;
 
 use crate::args::{GatewayArgs, ServeArgs, TargetArgs};
 use crate::failure::{Failure, Status};
+use crate::input::load_target;
 use crate::launch::Launch;
 
 /// `options` has the words for its gateway's arguments.
 pub(crate) fn serve(args: ServeArgs, options: Vec<String>) -> Result<Status, Failure> {
-    let record = args.record.as_deref().map(open_recording);
+    let target = named_target(&args.gateway)?;
+    let record = args.record.as_deref().map(|path| open_recording(path, args.log.as_deref()));
+    let is_built_in =
+        args.gateway.wire.target.target.as_deref().is_some_and(|name| Target::named(name).is_ok());
+    let target_file = target.as_ref().filter(|_| !is_built_in).map(|own| own.file().to_owned());
     let settings = Settings {
-        gateway: gateway(&args.gateway, &args.upstream)?,
-        recording: record.transpose()?.map(|file| recording::Settings { file, options }),
+        gateway: gateway(&args.gateway, target, &args.upstream)?,
+        recording: record.transpose()?.map(|file| recording::Settings {
+            file,
+            options,
+            target_file,
+        }),
         upstream: args.upstream,
         listen: args.listen,
         allowed_hosts: args.allow_host,
@@ -40,7 +49,12 @@ pub(crate) fn serve(args: ServeArgs, options: Vec<String>) -> Result<Status, Fai
     Ok(Status::Done)
 }
 
-pub(super) fn gateway(args: &GatewayArgs, upstream: &str) -> Result<Gateway, Failure> {
+/// `target` stands for what `-t` names.
+pub(super) fn gateway(
+    args: &GatewayArgs,
+    target: Option<Target>,
+    upstream: &str,
+) -> Result<Gateway, Failure> {
     let options = args.checks.apply(args.wire.options(&args.limits));
     let mut gateway = Gateway::new()
         .options(&options)
@@ -64,30 +78,28 @@ pub(super) fn gateway(args: &GatewayArgs, upstream: &str) -> Result<Gateway, Fai
     if let Some(count) = args.max_tools {
         gateway = gateway.max_tools(count as usize);
     }
-    let TargetArgs { target, provider, model } = &args.wire.target;
+    let TargetArgs { provider, model, .. } = &args.wire.target;
     // The upstream is the provider, unless it only stands in front of one.
     choose_target(provider.as_deref(), "")?;
     let provider = provider.as_deref().unwrap_or(upstream);
     gateway = match (target, model) {
-        (Some(_), _) => gateway.target(&args.wire.target.required()?),
+        (Some(target), Some(model)) => gateway.target(&target.with_model(model)),
+        (Some(target), None) => gateway.target(&target),
         (None, Some(model)) => gateway.target(&gateway_target(provider, model)),
         (None, None) => gateway.host(provider),
     };
     Ok(gateway)
 }
 
-/// A recording holds prompts, so only its owner may read it.
-fn open_recording(path: &Path) -> Result<File, Failure> {
-    let mut options = File::options();
-    #[cfg(unix)]
-    std::os::unix::fs::OpenOptionsExt::mode(&mut options, 0o600);
-    let mut open = || {
-        let file = options.create(true).append(true).open(path)?;
-        #[cfg(unix)]
-        if file.metadata()?.is_file() {
-            file.set_permissions(std::os::unix::fs::PermissionsExt::from_mode(0o600))?;
-        }
-        Ok(file)
-    };
-    open().map_err(|error: std::io::Error| Failure::io(path.display(), &error))
+/// The target that `-t` names.
+pub(super) fn named_target(args: &GatewayArgs) -> Result<Option<Target>, Failure> {
+    args.wire.target.target.as_deref().map(load_target).transpose()
+}
+
+fn open_recording(path: &Path, log: Option<&Path>) -> Result<LineFile, Failure> {
+    if log.is_some_and(|log| absolute(log).ok() == absolute(path).ok()) {
+        return Err(Failure::usage("--log and --record name one file; give each its own"));
+    }
+    // It holds prompts, so only its owner may read it.
+    LineFile::open_private(path).map_err(|error| Failure::io(path.display(), &error))
 }

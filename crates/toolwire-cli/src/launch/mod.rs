@@ -2,7 +2,6 @@
 
 mod address;
 mod recipe;
-mod summary;
 
 use std::env;
 use std::ffi::{OsStr, OsString};
@@ -14,7 +13,6 @@ use toolwire_gateway::Settings;
 use crate::failure::{Failure, Status, say};
 use address::{Address, Version};
 use recipe::Recipe;
-use summary::Counter;
 
 /// A client that has no key falls back on its stored login, so it always gets one.
 const DUMMY_KEY: &str = "toolwire-has-no-key";
@@ -35,9 +33,7 @@ impl Launch<'_> {
             Some(_) => Version::Usual,
             None => Version::take_from(&mut settings.upstream),
         };
-        let counter =
-            Counter::of(&mut settings.log).map_err(|error| Failure::io("the log", &error))?;
-        let status = settings.serve_child(|own| {
+        let served = settings.serve_child(|own| {
             let address = Address::new(own, version);
             let mut command = Command::new(self.executable());
             recipe.apply(&mut command, self, &address, &key).map_err(|failure| {
@@ -46,8 +42,9 @@ impl Launch<'_> {
             address.exempt_from_proxies(&mut command);
             Ok(command)
         });
-        let status = status.map_err(|error| Failure::new(error.code, error))?;
-        say(format_args!("toolwire: {}", counter.finish()));
+        let (status, tally) = served.map_err(|error| Failure::new(error.code, error))?;
+        say(format_args!("toolwire: {tally}"));
+        tally.hints().for_each(say);
         Ok(Status::OfClient(exit_code(status)))
     }
 

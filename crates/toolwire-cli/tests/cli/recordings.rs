@@ -42,6 +42,18 @@ fn a_report_reads_the_proxy_s_log_and_prints_others_text_as_text() {
 }
 
 #[test]
+fn a_hang_up_is_no_error_and_a_missing_call_is_no_call() {
+    let call = json!({"fate": "unchanged", "repairs": [], "error": {"code": "missing-call"}});
+    let line = json!({"time": "t", "method": "POST", "millis": 1, "error": "client-hung-up", "calls": [call]});
+    let summary = run(&["report", "-", "--json"], line.to_string()).json();
+    assert_eq!(
+        [&summary["calls"], &summary["gateway_errors"]["count"], &summary["hung_up"]["count"]],
+        [0, 0, 1]
+    );
+    assert_eq!(summary["invalid"]["kinds"]["(no call): missing-call"]["count"], 1);
+}
+
+#[test]
 fn a_replay_is_exact_and_other_options_show_where_they_differ() {
     let same = run(&["replay", "-"], RECORDING);
     assert_eq!((same.status, &*same.stdout), (0, "exchanges replayed: 4; with a difference: 0\n"));
@@ -82,7 +94,14 @@ fn what_cannot_be_read_is_named() {
     assert!(cut_off.stdout.contains("replayed: 3;") && cut_off.stderr.contains("first line 4"));
     for (input, cause) in [
         (RECORDING.replace(r#""recording":1"#, r#""recording":2"#), "needs a later toolwire"),
-        (r#"{"time": "t", "method": "POST"}"#.to_owned(), "holds no bodies"),
+        (r#"{"time": "t", "method": "POST", "millis": 1}"#.to_owned(), "holds no bodies"),
+        (r#"{"time": "t", "level": "info"}"#.to_owned(), "no line of --log or --record"),
+        (RECORDING.replace("--target=", "--later="), "line 1 cannot be replayed with `"),
+        (
+            RECORDING.replace(r#""release""#, r#""lost""#),
+            "line 1 is damaged: missing field `release`\n",
+        ),
+        (RECORDING.replace(r#""body":""#, r#""body":7,"lost":""#), "a body is neither text nor"),
         ("POST /v1/messages 200 5 ms\n".to_owned(), "no line of --log or --record"),
     ] {
         let outcome = run(&["replay", "-"], input);

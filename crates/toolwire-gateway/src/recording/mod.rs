@@ -2,15 +2,16 @@
 //!
 //! It is a stored format, which `docs/recording.md` describes. Later releases must keep reading version 1.
 
+mod masking;
 mod replay;
 mod tape;
 
 use std::collections::BTreeMap;
-use std::fs::File;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use serde::{Deserialize, Serialize};
+use toolwire_http::LineFile;
 
 pub use replay::Difference;
 pub(crate) use tape::{Recorder, Tape};
@@ -20,10 +21,12 @@ pub const VERSION: u32 = 1;
 
 /// Where a server records, and what it must say of itself.
 pub struct Settings {
-    /// It is appended to.
-    pub file: File,
+    /// It gets a line for each exchange.
+    pub file: LineFile,
     /// The words of the command line that shape the gateway.
     pub options: Vec<String>,
+    /// The text of the target file that those words name, if any.
+    pub target_file: Option<String>,
 }
 
 /// One exchange. Its bodies are not compressed.
@@ -35,6 +38,12 @@ pub struct Recorded {
     pub upstream: String,
     /// As in [`Settings`].
     pub options: Vec<String>,
+    /// As in [`Settings`].
+    #[serde(default)]
+    pub target_file: Option<String>,
+    /// Whether a key was hidden in a body, so that a replay may differ.
+    #[serde(default)]
+    pub has_masked_key: bool,
     request: Request,
     attempts: Vec<Attempt>,
     response: Response,
@@ -86,7 +95,7 @@ struct Response {
 struct Body(Vec<u8>);
 
 #[derive(Deserialize, Serialize)]
-#[serde(untagged)]
+#[serde(untagged, expecting = "a body is neither text nor base64")]
 enum StoredBody {
     Text(String),
     Binary { base64: String },

@@ -2,25 +2,28 @@
 
 use hyper::header::HeaderMap;
 use toolwire::{Headers, Step};
-use toolwire_http::Secrets;
+use toolwire_http::{LineFile, Secrets};
 
+use super::masking::{mask, mask_answer, masked};
 use super::{Attempt, Body, Failure, KeptHeaders, Recorded, Request, Response, Settings, VERSION};
 use crate::Refusal;
-use crate::headers::to_pairs;
-use crate::lines::Lines;
+use crate::headers::{key_candidates, to_pairs};
 
 /// The only headers that a replay needs, and the only parts of a query.
 const KEPT_HEADERS: [&str; 3] = ["content-type", "retry-after", "user-agent"];
 const KEPT_QUERY: [&str; 2] = ["alt=sse", "beta=true"];
 
+/// A recording's file, and what each of its lines repeats.
 pub(crate) struct Recorder {
-    pub(crate) lines: Lines,
+    pub(crate) file: LineFile,
     upstream: String,
     options: Vec<String>,
-    /// Those of the command line.
+    target_file: Option<String>,
+    /// The keys in the upstream's URL and in the options.
     secrets: Secrets,
 }
 
+/// One exchange while it is being recorded.
 pub(crate) struct Tape {
     recorded: Recorded,
     /// A provider's error may repeat a key, and a prompt may quote one.
@@ -35,27 +38,30 @@ impl Recorder {
             secrets.add_from_url(url);
             secrets.add_from_path(url);
         }
-        let is_empty = settings.file.metadata().is_ok_and(|file| file.len() == 0);
         Self {
-            lines: Lines::new(settings.file, !is_empty),
-            upstream: secrets.hide(upstream.split(['?', '#']).next().unwrap_or_default()),
-            options: settings.options.iter().map(|word| secrets.hide(word)).collect(),
+            file: settings.file,
+            upstream: masked(upstream.split(['?', '#']).next().unwrap_or_default(), &secrets),
+            options: settings.options.iter().map(|word| masked(word, &secrets)).collect(),
+            target_file: settings.target_file,
             secrets,
         }
     }
 
     pub(crate) fn start(&self, path: &str, headers: &HeaderMap, body: &[u8]) -> Tape {
-        let (headers, mut secrets) = (to_pairs(headers), self.secrets.clone());
-        headers.iter().for_each(|(name, value)| secrets.add_found(name, value));
+        let mut secrets = self.secrets.clone();
+        for (name, value) in key_candidates(headers) {
+            secrets.add_found(name, &String::from_utf8_lossy(value.as_bytes()));
+        }
         secrets.add_from_url(&format!("http://host{path}"));
         let recorded = Recorded {
             recording: VERSION,
             release: env!("CARGO_PKG_VERSION").to_owned(),
             upstream: self.upstream.clone(),
             options: self.options.clone(),
+            target_file: self.target_file.clone(),
             request: Request {
                 path: kept_path(path),
-                headers: kept(&headers),
+                headers: kept(&to_pairs(headers)),
                 body: Body(body.to_vec()),
             },
             ..Recorded::default()
@@ -75,12 +81,12 @@ impl Tape {
         });
     }
 
-    /// No bytes say that the answer has ended.
     pub(crate) fn received(&mut self, bytes: &[u8]) {
-        self.edit_attempt(|attempt| {
-            attempt.answer.0.extend(bytes);
-            attempt.has_ended = bytes.is_empty();
-        });
+        self.edit_attempt(|attempt| attempt.answer.0.extend(bytes));
+    }
+
+    pub(crate) fn ended(&mut self) {
+        self.edit_attempt(|attempt| attempt.has_ended = true);
     }
 
     pub(crate) fn kept_alive(&mut self, event: &[u8]) {
@@ -94,7 +100,7 @@ impl Tape {
         let failure = Failure {
             status: refusal.status.as_u16(),
             code: refusal.code.to_owned(),
-            message: self.secrets.hide(&refusal.message),
+            message: masked(&refusal.message, &self.secrets),
         };
         self.edit_attempt(|attempt| attempt.failure = Some(failure));
     }
@@ -105,17 +111,16 @@ impl Tape {
 
     pub(crate) fn finish(self) -> Recorded {
         let Self { mut recorded, secrets } = self;
-        let attempts = recorded
-            .attempts
-            .iter_mut()
-            .flat_map(|attempt| attempt.body.iter_mut().chain([&mut attempt.answer]));
-        for Body(bytes) in
-            attempts.chain([&mut recorded.request.body]).chain(&mut recorded.response.body)
-        {
-            if secrets.may_be_in(&String::from_utf8_lossy(bytes)) {
-                *bytes = secrets.hide(&String::from_utf8_lossy(bytes)).into_bytes();
-            }
+        let Recorded { request, attempts, response, has_masked_key, .. } = &mut recorded;
+        request.path = masked(&request.path, &secrets);
+        *has_masked_key |= mask(&mut request.body.0, &secrets);
+        for Attempt { path, body, answer, .. } in attempts {
+            *path = masked(path, &secrets);
+            *has_masked_key |= body.as_mut().is_some_and(|body| mask(&mut body.0, &secrets));
+            *has_masked_key |= mask_answer(&mut answer.0, &secrets);
         }
+        *has_masked_key |=
+            response.body.as_mut().is_some_and(|body| mask_answer(&mut body.0, &secrets));
         recorded
     }
 }

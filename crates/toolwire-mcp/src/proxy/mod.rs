@@ -12,7 +12,6 @@ mod nulls;
 mod tools;
 
 use std::collections::HashMap;
-use std::fs::File;
 use std::io::{self, BufRead, BufReader, Write};
 use std::sync::mpsc::{self, Receiver, Sender};
 use std::sync::{Arc, Mutex, OnceLock};
@@ -21,6 +20,7 @@ use std::time::{Duration, Instant};
 
 use toolwire::Options;
 use toolwire::adapters::Client;
+use toolwire_http::LineFile;
 
 use crate::connection::Connection;
 use crate::lines::{Line, read_line};
@@ -47,7 +47,7 @@ pub struct Settings {
     /// Whether to list the tools' output schemas.
     pub output_schemas: bool,
     /// Where each call is logged.
-    pub log: Option<File>,
+    pub log: Option<LineFile>,
     /// The largest message in either direction.
     pub max_message_bytes: usize,
 }

@@ -1,6 +1,5 @@
 //! The two requests that the proxy rewrites: `tools/list` and `tools/call`.
 
-use std::io::Write;
 use std::sync::Arc;
 use std::thread;
 use std::time::{Duration, Instant, SystemTime};
@@ -11,8 +10,8 @@ use toolwire::{Call, Compiled, Decoded, Error, Json, ToolResult};
 use super::Proxy;
 use super::catalog::Catalog;
 use crate::connection::{Connection, Listing, Patience, Refusal};
-use crate::lock;
 use crate::message::{INVALID_PARAMS, Message};
+use crate::{lock, say};
 
 const LISTING_PATIENCE: Duration = Duration::from_secs(120);
 
@@ -94,14 +93,19 @@ impl Proxy {
         let tool = match catalog.tools.called(called) {
             Ok(tool) => tool,
             Err(error) => {
-                self.log(&format!("{called:.200}"), Err(&error), None);
+                // A model may write its arguments into the name.
+                let is_name = called.len() <= 128
+                    && called
+                        .bytes()
+                        .all(|byte| byte.is_ascii_alphanumeric() || b"_-./".contains(&byte));
+                self.log(is_name.then_some(called), Err(&error), None);
                 return self.answer(Message::error(id, INVALID_PARAMS, error.feedback()));
             }
         };
         let sent = params.get("arguments").map(Tree::to_string);
         let call = Call::new(tool.wire_name(), sent.as_deref().unwrap_or("{}"));
         let decoded = catalog.tools.decode(&call).map(|(_, decoded)| decoded);
-        self.log(tool.name(), decoded.as_ref(), Some(tool.compiled()));
+        self.log(Some(tool.name()), decoded.as_ref(), Some(tool.compiled()));
         let arguments = match &decoded {
             Ok(decoded) => decoded.value(),
             // A client that asked for a task reads any result as one.
@@ -140,8 +144,13 @@ impl Proxy {
     }
 
     /// Logs a call with only codes and paths, since values and messages may hold secrets.
-    fn log(&self, tool: &str, outcome: Result<&Decoded, &Error>, schema: Option<&Compiled>) {
-        let Some(mut file) = self.settings.log.as_ref() else { return };
+    fn log(
+        &self,
+        tool: Option<&str>,
+        outcome: Result<&Decoded, &Error>,
+        schema: Option<&Compiled>,
+    ) {
+        let Some(file) = self.settings.log.as_ref() else { return };
         let time = humantime::format_rfc3339_millis(SystemTime::now()).to_string();
         let server = self.settings.audience.server_name.as_ref().or(self.server.get());
         let Logged { repairs, error } =
@@ -153,10 +162,12 @@ impl Proxy {
         let line = Tree::object([
             ("time", Tree::of(&time)),
             ("server", Tree::of(&server)),
-            ("tool", tool.into()),
+            ("tool", Tree::of(&tool)),
             outcome,
         ]);
-        _ = file.write_all(format!("{line}\n").as_bytes());
+        if let Err(error) = file.append(&line.to_string()) {
+            say(format_args!("warning: cannot write the log: {error}"));
+        }
     }
 
     /// Notes the name that the server gives itself, for the log.

@@ -230,6 +230,7 @@ impl Driver {
         let is_translated = self.is_translated();
         if (400..600).contains(&status)
             && (is_translated
+                || !is_first
                 || self.exchange.answer.as_ref().is_some_and(|answer| answer.may_retry()))
         {
             (self.head, self.state) =
@@ -308,7 +309,8 @@ impl Driver {
     fn after_error(&mut self) {
         let ((status, headers), body) =
             (mem::take(&mut self.head), mem::take(&mut self.error_body));
-        let failure = self.note_error(status, &body);
+        let failure = failure_of_response(status, &body);
+        self.exchange.report.note_error(&failure);
         match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure.clone())) {
             Some(retry) => self.send_again(retry),
             None if self.has_attempt => {
@@ -317,12 +319,6 @@ impl Driver {
             None if self.is_translated() => self.respond_with(explained(failure), headers),
             None => self.end_with(Step::Respond { status, headers, body }),
         }
-    }
-
-    pub(crate) fn note_error(&mut self, status: u16, body: &[u8]) -> Failure {
-        let failure = failure_of_response(status, body);
-        self.exchange.report.note_error(&failure);
-        failure
     }
 
     fn respond_with(&mut self, failure: Failure, headers: Headers) {
