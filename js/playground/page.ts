@@ -76,7 +76,9 @@ async function keepInLink(): Promise<void> {
 
 function load({ source: text, call: sent, ...chosen }: State): void {
   const before = current();
-  if ((before.source || before.call) && !exampleOf(before)) own = before;
+  // A call that was only tried on an example's tools must not displace the user's tools.
+  const isTrial = Object.values(EXAMPLES).some((one) => one.source === before.source);
+  if ((before.source || before.call) && !exampleOf(before) && !(own && isTrial)) own = before;
   [source.text, call.text] = [text, sent];
   choice = { ...chosen, writtenFor: chosen.writtenFor ?? chosen.target };
   changed();

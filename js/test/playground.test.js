@@ -203,6 +203,7 @@ test("the user's text comes back after an example, and undoing keeps a link's te
   for (const label of ["Shorthand", "Recursion on Gemini", "Your own"]) {
     await page.selectOption("#example", label);
     await settled(page);
+    if (label === "Shorthand") await paste(page, "call", "{}");
   }
   assert.deepEqual([await texts(page), await page.inputValue("#target")], [own, "gemini"]);
 

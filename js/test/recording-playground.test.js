@@ -75,6 +75,25 @@ test("trouble stands out in the list, and a request's changes are marked and exp
   assert.match(await shown(await read(page), "#notes"), /sky\.now: withheld.*truncated/);
 });
 
+test("a client that hung up is no trouble", async (t) => {
+  const page = await give(await open(t), [lineWith({ error: "client-hung-up" })]);
+  assert.match(await shown(page, row(1)), /hung up/);
+  assert.deepEqual(await texts(page, "#exchanges .has-error"), []);
+});
+
+// `e2e/agents/run` makes this file.
+test("a real agent's recording opens", { skip: !process.env.RECORDING }, async (t) => {
+  const page = await give(await open(t), process.env.RECORDING);
+  const count = readFileSync(process.env.RECORDING, "utf8").trimEnd().split("\n").length;
+  assert.equal(await page.locator("#exchanges li").count(), count);
+  for (let line = 1; line <= count; line++) {
+    await click(await click(page, row(line)), "#request");
+    assert.match(await shown(page, "#notes"), /translated/);
+    assert.ok((await texts(page, ".cm-merge-b .cm-changedLine")).length > 0);
+  }
+  await screenshot(page, "real-agent");
+});
+
 test("a stream is compared by what its events say, in each attempt", async (t) => {
   const attempt = (answer) => ({ ...FIRST.attempts[0], answer });
   const line = lineWith({

@@ -64,13 +64,13 @@ function attempt(value: unknown) {
     status: number(own.status),
     headers: entries(own.headers, text),
     answer: body(own.answer),
-    hasEnded: own.has_ended !== false,
     failure: optional(own.failure, failure),
   };
 }
 
 function exchange(line: Fields) {
   const [request, response] = [fields(line.request), fields(line.response)];
+  const hasHungUp = line.error === "client-hung-up";
   return {
     release: text(line.release),
     time: text(line.time),
@@ -78,7 +78,8 @@ function exchange(line: Fields) {
     path: text(line.path),
     status: number(line.status),
     millis: number(line.millis),
-    error: text(line.error),
+    error: hasHungUp ? "" : text(line.error),
+    hasHungUp,
     requestId: text(line.request_id),
     api: text(line.api),
     upstreamApi: text(line.upstream_api),
@@ -89,6 +90,7 @@ function exchange(line: Fields) {
     errors: list(line.errors, change),
     refusedAsItCame: list(line.refused_as_it_came, text),
     alwaysEmpty: list(line.always_empty, text),
+    hasMaskedKey: line.has_masked_key === true,
     leftOut: list(line.left_out, text),
     history: entries(line.history, number),
     calls: list(line.calls, call),
@@ -127,5 +129,5 @@ export function readLine(json: string): Exchange | Skipped {
   }
   if (line.recording === VERSION) return exchange(line);
   if ((number(line.recording) ?? 0) > VERSION) return "later";
-  return "time" in line && "millis" in line ? "log" : "other";
+  return "time" in line && ("millis" in line || "tool" in line) ? "log" : "other";
 }

@@ -5,7 +5,7 @@ import { labelOf } from "../explained";
 import { counted, grouped } from "../lists";
 import type { Call, Exchange } from "./format";
 import type { Locate } from "./pointers";
-import { hasHungUp, outcomesOf, type Tone, toneOf } from "./summary";
+import { outcomesOf, type Tone, toneOf } from "./summary";
 
 export interface Note {
   tone: Tone;
@@ -79,6 +79,8 @@ export function requestNotes(exchange: Exchange, locate: Locate): Note[] {
     const places = leftOut.map((label) => ({ label, line: locate({ path: `/${label}` }) }));
     notes.push({ ...note("warning", "left out", "The provider has no counterpart for"), places });
   }
+  if (exchange.hasMaskedKey)
+    notes.push(note("quiet", "hidden key", "Stars stand where a body repeated the request's key."));
   if (hiddenTools > 0)
     notes.push(
       note("accent", "hidden", `The model had to search for ${counted(hiddenTools, "tool")}.`),
@@ -122,8 +124,16 @@ export function answerNotes(exchange: Exchange): Note[] {
   }
   for (const [at, { failure }] of attempts.entries())
     if (failure) notes.push(note("error", failure.code, failure.message, [`attempt ${at + 1}`]));
-  if (hasHungUp(exchange))
+  if (exchange.hasHungUp)
     notes.push(note("quiet", "hung up", "The client left before the provider's answer had ended."));
+  if (exchange.upstreamApi)
+    notes.push(
+      note(
+        "accent",
+        "translated",
+        `From \`${exchange.upstreamApi}\` into \`${exchange.api}\`, so the two forms differ throughout.`,
+      ),
+    );
   if (exchange.hasUnreadCall)
     notes.push(
       note(

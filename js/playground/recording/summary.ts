@@ -35,11 +35,6 @@ export function toneOf({ fate }: Call): Tone {
 export const outcomesOf = ({ calls, output }: Exchange): Call[] =>
   output ? [...calls, output] : calls;
 
-export function hasHungUp({ attempts, error }: Exchange): boolean {
-  const last = attempts.at(-1);
-  return last !== undefined && !last.hasEnded && !last.failure && !error;
-}
-
 function badgesOf(exchange: Exchange): Badge[] {
   const { status, error, providerError, errors, attempts } = exchange;
   const badges: Badge[] = [];
@@ -51,7 +46,7 @@ function badgesOf(exchange: Exchange): Badge[] {
   const failure = attempts.find((attempt) => attempt.failure)?.failure;
   if (failure && failure.code !== error) add("error", failure.code);
   if (status === undefined) add("warning", "no answer");
-  else if (hasHungUp(exchange)) add("quiet", "hung up");
+  else if (exchange.hasHungUp) add("quiet", "hung up");
   if (errors.length > 0) add("warning", counted(errors.length, "error"));
   if (exchange.alwaysEmpty.length > 0) add("warning", "always empty");
   if (exchange.hasUnreadCall) add("warning", "unread call");
