@@ -1,6 +1,7 @@
 """Claude Code and Codex finish an edit on each API that is not their own. See `run`."""
 
 import json
+import os
 import subprocess
 
 import pytest
@@ -103,3 +104,5 @@ def test_an_edit_with_reasoning_and_a_deferred_tool(agent, script, api, tmp_path
     assert KEY not in recording.read_text()
     replayed = subprocess.check_output([TOOLWIRE, "replay", recording], text=True)
     assert replayed == f"exchanges replayed: {len(server.seen)}; with a difference: 0\n"
+    with open(os.environ.get("RECORDING", os.devnull), "a") as for_playground:
+        for_playground.write(recording.read_text())
