@@ -86,11 +86,13 @@ def main() -> None:
         parser.add_argument(name, type=Path)
     parser.add_argument("--ways", nargs="+", choices=WAYS, default=list(WAYS))
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--target", help="the gateway's, in place of the one that it chooses")
     options = parser.parse_args()
     questions = [json.loads(line) for line in options.questions.read_text().splitlines()]
 
     llama = f"llama-server -m {options.model} --port PORT -c 8192 -np {AT_ONCE} --offline --jinja"
     serve = f"{options.toolwire} serve --prompt-tools --listen 127.0.0.1:PORT"
+    serve += f" --target {options.target}" if options.target else ""
     with (
         served(llama, "/health") as direct,
         served(f"{serve} --upstream {direct}", "/_toolwire/health") as gateway,
@@ -99,6 +101,8 @@ def main() -> None:
     ):
         print(f"{'':22}", *(f"{name:>8}" for name in VERDICTS))
         for way, part in product(options.ways, options.parts):
+            if not questions[PARTS[part]]:
+                continue
             client = OpenAI(base_url=f"{gateway if WAYS[way][0] else direct}/v1", api_key="none")
             answers = list(pool.map(partial(ask, client, way), questions[PARTS[part]]))
             print(*map(json.dumps, answers), sep="\n", file=log, flush=True)
