@@ -1,6 +1,6 @@
 """Real agents offer 369 real tools to a stand-in provider, directly and through the proxy.
 
-Each run prints its row of the table in docs/mcp.md. No model takes part. See `run`.
+Each run prints its row of the table in docs/figures.md. No model takes part. See `run`.
 """
 
 import json
@@ -184,4 +184,4 @@ def test_no_tool_is_refused_and_none_is_worse_off(label, tmp_path):
     assert all(
         after or not before for before, after in zip(direct.arrived, proxied.arrived, strict=True)
     )
-    assert row in (ROOT / "docs/mcp.md").read_text()
+    assert row in (ROOT / "docs/figures.md").read_text()

@@ -129,7 +129,4 @@ pub use targets::Target;
 #[doc = include_str!("../../../docs/running.md")]
 #[doc = include_str!("../../../docs/openapi.md")]
 #[doc = include_str!("../../../docs/check.md")]
-#[doc = include_str!("../../../docs/gateway.md")]
-#[doc = include_str!("../../../docs/translation.md")]
-#[doc = include_str!("../../../docs/text-calls.md")]
 struct Manual;

@@ -31,7 +31,7 @@ impl Verdict {
 }
 
 named_enum! {
-    /// Things that a schema can have, other than single keywords. `docs/targets.md` explains each.
+    /// Things that a schema can have, other than single keywords. `docs/target-files.md` explains each.
     pub(crate) enum Structure {
         OptionalProperty = "optional-property",
         AllOptionalObject = "all-optional-object",
@@ -75,7 +75,7 @@ named_enum! {
 }
 
 named_enum! {
-    /// A provider's limits. `docs/targets.md` explains each.
+    /// A provider's limits. `docs/target-files.md` explains each.
     pub(crate) enum Quota {
         ObjectDepth = "object-depth",
         SchemaDepth = "schema-depth",

@@ -95,6 +95,17 @@ fn findings(rule: Rule) -> Vec<Finding> {
     if found.is_empty() { found_on(clients.collect()) } else { found }
 }
 
+/// Names the targets, or the others if those are fewer.
+fn briefly(names: &[&str]) -> String {
+    let all = Target::all().map(|target| target.name().to_owned());
+    let others: Vec<_> = all.filter(|name| !names.contains(&name.as_str())).collect();
+    if others.len() < names.len() {
+        format!("all but {}", others.join(", "))
+    } else {
+        names.join(", ")
+    }
+}
+
 #[test]
 fn the_page_of_rules_is_current() {
     let mut page = format!(
@@ -120,86 +131,55 @@ fn the_page_of_rules_is_current() {
                 }
             }
             if start < seen.len() {
-                writeln!(page, "- {severity}: {}", seen[start..].join(", ")).unwrap();
+                writeln!(page, "- {severity}: {}", briefly(&seen[start..])).unwrap();
             }
         }
     }
     assert_current("rules.md", &page);
 }
 
-fn plain(value: &Value) -> String {
-    match value {
-        Value::String(text) if text.contains('\n') => format!("{text:?}"),
-        Value::String(text) => text.replace('|', "\\|"),
-        Value::Array(items) => items.iter().map(plain).collect::<Vec<_>>().join(", "),
-        other => other.to_string(),
-    }
+/// Each fact of one of a file's tables, as its key and its value without the evidence.
+fn facts<'a>(file: &'a Value, table: &str) -> impl Iterator<Item = (&'a String, &'a Value)> {
+    let bare = |fact: &'a Value| fact.get("verdict").or(fact.get("value")).unwrap_or(fact);
+    file[table].as_object().into_iter().flatten().map(move |(key, fact)| (key, bare(fact)))
 }
 
-fn fact_row(name: &str, fact: &Value) -> String {
-    let Some(fields) = fact.as_object() else {
-        return format!("| `{name}` | {} | |\n", plain(fact));
+fn summary_of(target: &Target) -> String {
+    let (name, file) = (target.name(), toml::from_str::<Value>(target.file()).unwrap());
+    let base = file["extends"].as_str().map(|base| format!(" Extends [{base}](#{base})."));
+    let mut text = format!(
+        "\n## {name}\n\n{}.{} [Evidence](../crates/toolwire/targets/{name}.toml) of {}.\n",
+        target.summary(),
+        base.unwrap_or_default(),
+        target.date()
+    );
+    let with_verdict = |verdicts: &[&str]| -> Vec<String> {
+        let all = ["keywords", "structure", "patterns"].map(|table| facts(&file, table));
+        let chosen =
+            all.into_iter().flatten().filter(|(_, it)| verdicts.iter().any(|one| it == one));
+        chosen.map(|(key, _)| format!("`{key}`")).collect()
     };
-    let (mut values, mut evidence) = (Vec::new(), Vec::new());
-    for (key, value) in fields {
-        match &**key {
-            "verdict" | "value" => values.insert(0, plain(value)),
-            "cautious" if value.is_string() => {
-                evidence.push(format!("Cautious about {}.", plain(value)))
-            }
-            "cautious" => evidence.push("Cautious.".to_owned()),
-            "source" => evidence.insert(0, format!("*{}*.", plain(value))),
-            "note" => evidence.push(plain(value)),
-            "error" => evidence.push(format!("Error: `` {} ``", plain(value))),
-            _ => values.push(format!("{key} `{}`", plain(value))),
-        }
+    let limits = facts(&file, "limits").map(|(key, count)| format!("`{key}` {count}")).collect();
+    let lists = [
+        ("Refuses", with_verdict(&["rejected"])),
+        ("Drops or overlooks", with_verdict(&["dropped", "ignored"])),
+        ("Takes", with_verdict(&["enforced", "hint"])),
+        ("Limits", limits),
+    ];
+    for (label, items) in lists.iter().filter(|(_, items)| !items.is_empty()) {
+        write!(text, "\n{label}: {}.\n", items.join(", ").replace('"', "")).unwrap();
     }
-    format!("| `{name}` | {} | {} |\n", values.join("; "), evidence.join(" "))
-}
-
-fn fact_rows(prefix: &str, table: &Value, page: &mut String) {
-    for (key, value) in table.as_object().unwrap() {
-        let name = format!("{prefix}{key}");
-        match &*name {
-            "version" | "name" | "summary" | "date" | "sources" => {}
-            "model" => value
-                .as_array()
-                .unwrap()
-                .iter()
-                .for_each(|table| *page += &fact_row("model", table)),
-            _ if value.is_object()
-                && value.get("value").is_none()
-                && matches!(prefix, "" | "output.") =>
-            {
-                fact_rows(&format!("{name}."), value, page)
-            }
-            _ => *page += &fact_row(&name, value),
-        }
-    }
+    text
 }
 
 #[test]
 fn the_page_of_facts_is_current() {
     let mut page = format!(
-        "{ORIGIN}\n\n# Facts\n\nWhat each target's file says, beyond the target that it extends. [Targets](targets.md) explains the keys.\n"
+        "{ORIGIN}\n\n# The built-in targets\n\n\
+         What each target says about a tool's schema, beyond the target that it extends. Its file has the\n\
+         source of each fact, and the facts about names, outputs, requests and single models.\n\
+         [Target files](target-files.md) explains the words.\n"
     );
-    for target in Target::all() {
-        let file: Value = toml::from_str(target.file()).unwrap();
-        write!(
-            page,
-            "\n## {}\n\n{}. Checked on {}.\n\n| Fact | Value | Evidence |\n|---|---|---|\n",
-            target.name(),
-            target.summary(),
-            target.date()
-        )
-        .unwrap();
-        fact_rows("", &file, &mut page);
-        page.push('\n');
-        for (id, source) in file["sources"].as_object().into_iter().flatten() {
-            let [place, confidence, date] =
-                ["where", "confidence", "date"].map(|key| plain(&source[key]));
-            writeln!(page, "- *{id}*: {place} ({confidence}, {date})").unwrap();
-        }
-    }
+    page.extend(Target::all().map(|target| summary_of(&target)));
     assert_current("facts.md", &page);
 }

@@ -1,4 +1,4 @@
-//! Reads a target file. `docs/targets.md` describes the format.
+//! Reads a target file. `docs/target-files.md` describes the format.
 //!
 //! A file is a stack of layers: those of the target that it extends, its own facts, and then its
 //! `[[model]]` tables. A later layer overrides an earlier one.
