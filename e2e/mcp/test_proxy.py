@@ -22,6 +22,16 @@ def test_all_pages_come_as_one_with_their_other_fields(stub):
     assert "error[dangling-ref]: tool `broken`" in proxy.end()[1]
 
 
+def test_more_tools_than_the_target_takes_are_all_listed_with_a_warning(tmp_path):
+    file = tmp_path / "tools.json"
+    tools = [{"name": f"do_{n}", "inputSchema": {"type": "object"}} for n in range(130)]
+    file.write_text(json.dumps({"tools": tools}))
+    with Proxy("-t", "openai", "--", *python("stub_server.py", file)) as proxy:
+        assert len(proxy.request("tools/list")["result"]["tools"]) == 130
+    told = proxy.end()[1]
+    assert "warning[too-many-tools]: there are 130 tools" in told and "--include" in told
+
+
 def test_a_call_before_any_list_is_restored_and_repaired(stub):
     arguments = {"n": str(10**30), "labels": [{"key": "a", "value": "b"}]}
     rest = {"_meta": {"progressToken": 1}, "task": {"ttl": 9}, "x-future": True}

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 
 use indexmap::IndexSet;
 use toolwire::adapters::{Client, Tree, compile_list, join_tools, tool_names};
-use toolwire::{CompiledTools, Json, Source, Tools};
+use toolwire::{CompiledTools, ErrorCode, Json, Source, Tools};
 
 use super::Settings;
 use super::mirrored::Mirrored;
@@ -50,10 +50,7 @@ impl Catalog {
         let names = renamed(&tools, settings, client);
         let tools =
             compile_list(&tools, &settings.audience.target(client), &settings.options, &names);
-        tools
-            .errors()
-            .iter()
-            .for_each(|error| say(format_args!("error[{}]: {error}", error.code())));
+        tools.errors().iter().for_each(tell);
         Self { tools, mirrored }
     }
 
@@ -65,6 +62,17 @@ impl Catalog {
 
     pub(super) fn headers(&self, tool: &str, arguments: &Json) -> Vec<(String, String)> {
         self.mirrored.get(tool).map(|mirrored| mirrored.headers(arguments)).unwrap_or_default()
+    }
+}
+
+fn tell(error: &toolwire::Error) {
+    let code = error.code();
+    if code == ErrorCode::TooManyTools {
+        // The client chooses what it sends, so the proxy leaves none out.
+        let advice = "narrow them with --include or --exclude, or let `toolwire serve` hide some";
+        say(format_args!("warning[{code}]: {}; all are listed, so {advice}", error.message()));
+    } else {
+        say(format_args!("error[{code}]: {error}"));
     }
 }
 
