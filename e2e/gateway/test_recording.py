@@ -6,6 +6,7 @@ import stat
 import subprocess
 import time
 from base64 import b64decode, b64encode
+from contextlib import closing
 from http.client import HTTPException
 
 import pytest
@@ -192,6 +193,73 @@ def test_each_error_of_the_provider_s_is_logged(tmp_path):
     assert [row["provider_error"]["type"] for row in logged] == ["overloaded_error"] * 3
     assert [row["error"] for row in logged] == [None, "retry-failed", None]
     assert logged[2]["request_id"] == "req_7"
+
+
+TEXT = chunk(choices=[{"index": 0, "delta": {"content": "Hello."}}])
+STOP = chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
+USAGE = {"prompt_tokens": 11, "completion_tokens": 3}
+EVENTS = [TEXT, STOP, chunk(choices=[], usage=USAGE), b"data: [DONE]\n\n"]
+
+
+@pytest.mark.parametrize("coding", ["identity", "gzip"])
+def test_an_answer_that_passes_untouched_is_logged_with_its_tokens(coding, tmp_path):
+    message = {"role": "assistant", "content": "Hello."}
+    whole = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}], "usage": USAGE})
+    bodies = [whole.encode(), b"".join(EVENTS)]
+    sent = [gzip.compress(body) if coding == "gzip" else body for body in bodies]
+
+    def script(request):
+        body = sent[len(request.server.seen) - 1]
+        request.begin(200, Content_Encoding=coding, Transfer_Encoding="chunked")
+        for byte in body:
+            request.wfile.write(b"1\r\n%c\r\n" % byte)
+        request.wfile.write(b"0\r\n\r\n")
+
+    recording = tmp_path / "recording"
+    with serving(script, "--record", recording) as (served, _):
+        assert [ask(served, {"messages": []}) for _ in sent] == sent
+        recorded = rows(recording, 2)
+    assert [(row["input_tokens"], row["output_tokens"]) for row in recorded] == [(11, 3)] * 2
+    assert [row["attempts"][0]["answer"].encode() for row in recorded] == bodies
+
+
+@pytest.mark.parametrize(
+    ("path", "event"),
+    [
+        (CHAT, {"error": {"code": "busy", "message": "No."}}),
+        (
+            "/v1/responses",
+            {
+                "type": "response.failed",
+                "response": {"status": "failed", "error": {"code": "busy", "message": "No."}},
+            },
+        ),
+    ],
+)
+def test_an_error_in_a_stream_that_passes_untouched_is_logged(path, event, tmp_path):
+    log, sent = tmp_path / "log", chunk(**event)
+    with serving(lambda request: request.stream([sent]), "--log", log) as (served, _):
+        assert ask(served, {"messages": [], "input": [], "stream": True}, path) == sent
+        [row] = rows(log, 1)
+    assert (row["status"], row["provider_error"]["code"]) == (200, "busy")
+
+
+@pytest.mark.parametrize("tools", [[], ["weather"]])
+@pytest.mark.parametrize(("events", "error"), [(EVENTS, None), ([TEXT], "client-hung-up")])
+def test_a_client_has_hung_up_only_if_it_has_missed_something(tools, events, error, tmp_path):
+    def script(request):
+        request.stream(events, ends=False)
+        # This waits until the gateway closes the connection.
+        request.rfile.read()
+
+    log = tmp_path / "log"
+    with serving(script, "--log", log) as (served, _):
+        connection = served.connect()
+        connection.request("POST", CHAT, json.dumps(asking(*tools, stream=True)))
+        with closing(connection), connection.getresponse() as response:
+            assert any(events[-1].strip() in line for line in response)
+        [row] = rows(log, 1)
+    assert row["error"] == error
 
 
 def test_an_answer_that_passes_untouched_is_recorded_as_far_as_it_came(tmp_path):

@@ -12,7 +12,7 @@ use hyper::body::{Body, Incoming};
 use hyper::header::HeaderMap;
 use hyper::http::request::Parts;
 use serde::Serialize;
-use toolwire::adapters::inert;
+use toolwire::adapters::{has_told_end, inert};
 use toolwire::{Change, Driver, Headers, Report};
 use toolwire_http::{LineFile, REDACTED, credential};
 
@@ -67,14 +67,14 @@ pub(crate) struct RequestLog {
     method: String,
     path: String,
     pub(crate) status: Option<u16>,
-    /// If it is dropped before that, the client has hung up.
+    /// Whether the whole body has gone to the client.
     pub(crate) has_ended: bool,
     /// Why the server has refused the request, or could not pass its answer on.
     problem: Option<&'static str>,
     /// What a failure of the network says of itself.
     pub(crate) cause: Option<String>,
     pub(crate) driver: Option<Driver>,
-    /// The report with a provider's error that has gone to the client unread. It replaces the driver's.
+    /// The report of a response that has gone to the client as it came. It replaces the driver's.
     pub(crate) final_report: Option<Box<Report>>,
     /// The API keys in the request's headers. The client's path may have one too, and the provider may repeat one.
     keys: Vec<String>,
@@ -176,9 +176,12 @@ impl Drop for RequestLog {
         let (tape, report) = (self.tape.take(), self.final_report.take());
         let Self { method, path, status, logs, keys, driver, .. } = &*self;
         let report = report.map(|own| *own).or_else(|| driver.as_ref().map(Driver::report));
+        // Many clients leave at a stream's last event, and do not wait for the end of the body.
+        let has_had_all =
+            self.has_ended || (status.is_some() && report.as_ref().is_some_and(has_told_end));
         let error = (self.problem.or_else(|| driver.as_ref()?.problem()))
             .or(self.has_unread_tools.load(Ordering::Relaxed).then_some(UNTOUCHED))
-            .or((!self.has_ended).then_some(HUNG_UP));
+            .or((!has_had_all).then_some(HUNG_UP));
         let elapsed = self.began.elapsed();
         let row = Row {
             time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),

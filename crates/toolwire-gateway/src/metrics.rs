@@ -23,7 +23,7 @@ const COUNTERS: [(&str, &str); 7] = [
     ("repairs_total", "Repairs to calls, by their kind."),
     ("retries_total", "Further attempts after something wrong."),
     ("searches_total", "Attempts that ended in the gateway's search."),
-    ("tokens_total", "The tokens of all attempts whose answers were read."),
+    ("tokens_total", "The tokens of all attempts."),
 ];
 const HISTOGRAMS: [(&str, &str); 2] = [
     ("first_byte_seconds", "The time until the client's response began."),

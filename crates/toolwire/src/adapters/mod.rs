@@ -10,7 +10,6 @@ pub use judging::{check_behind, targets_to_check};
 pub use tree::Tree;
 
 use crate::api::common::ResultKey;
-use crate::api::common::answer::failure_of_response;
 pub use crate::api::framing::{Frame, SseDecoder};
 use crate::api::{Api, Response};
 use crate::check::{Finding, Rule};
@@ -18,7 +17,8 @@ use crate::conversation::{ArgumentForm, Call};
 use crate::decode::ToolNames;
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-use crate::exchange::{Driver, Gateway, Headers, Report};
+pub use crate::exchange::PassedAnswer;
+use crate::exchange::{Gateway, Headers, Report};
 use crate::facade::{Compiled, CompiledTool, CompiledTools, Decoded, Earlier, Output};
 pub use crate::facade::{Logged, LoggedError};
 use crate::json::{Json, Value};
@@ -226,10 +226,7 @@ pub fn has_provider_error(report: &Report) -> bool {
     report.provider_error.is_some()
 }
 
-/// The report of a request whose error has gone to the client as it came.
-/// `driver` is `None` unless the request was for a model.
-pub fn report_with_error(driver: Option<&Driver>, status: u16, body: &[u8]) -> Report {
-    let mut report = driver.map_or_else(|| Report::new(None), Driver::report);
-    report.note_error(&failure_of_response(status, body));
-    report
+/// Whether what was written for the client says why the answer ends, be it a reason or an error.
+pub fn has_told_end(report: &Report) -> bool {
+    report.has_told_end
 }

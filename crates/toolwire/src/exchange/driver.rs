@@ -38,7 +38,7 @@ const BODY_HEADERS: [&str; 8] = [
     "etag",
 ];
 /// The longest body of an error that is read.
-const ERROR_BYTES: usize = 4 << 20;
+pub(super) const ERROR_BYTES: usize = 4 << 20;
 const JSON: &str = "application/json";
 
 /// The seconds that a client is told to wait, if the provider has not said and the client must be told.

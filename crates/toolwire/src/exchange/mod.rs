@@ -17,6 +17,7 @@ mod history;
 mod inbound;
 mod outbound;
 mod outcome;
+mod passed;
 mod provider_error;
 mod report;
 
@@ -33,6 +34,7 @@ pub use history::{History, Mended};
 use inbound::Inbound;
 use outbound::{Obstacle, Original, Rewritten};
 pub use outcome::{Fate, Outcome};
+pub use passed::PassedAnswer;
 pub use report::Report;
 
 /// Rewrites the answer to one request, which [`Gateway::exchange`] has rewritten.

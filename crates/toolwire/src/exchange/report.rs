@@ -39,6 +39,8 @@ pub struct Report {
     pub(super) errors: Vec<Error>,
     pub(super) outcomes: Vec<Outcome>,
     pub(super) has_unread_call: bool,
+    /// Whether what was written for the client says why the answer ends.
+    pub(crate) has_told_end: bool,
     pub(super) hidden_tools: usize,
     /// Why too many tools were not hidden.
     pub(super) bar_to_search: Option<&'static str>,
@@ -67,6 +69,7 @@ impl Report {
             errors: Vec::new(),
             outcomes: Vec::new(),
             has_unread_call: false,
+            has_told_end: false,
             hidden_tools: 0,
             bar_to_search: None,
             searches: 0,

@@ -19,6 +19,7 @@ pub(super) struct Client {
     /// The number of the attempt whose start the client has had.
     opened_by: Option<usize>,
     pub(super) has_had_call: bool,
+    pub(super) has_had_end: bool,
 }
 
 impl Client {
@@ -34,6 +35,7 @@ impl Client {
             encoder,
             opened_by: None,
             has_had_call: false,
+            has_had_end: false,
         }
     }
 
@@ -68,6 +70,7 @@ impl Client {
         self.has_had_call |= events
             .iter()
             .any(|event| matches!(event.kind(), EventKind::Call(..) | EventKind::CallStart(..)));
+        self.has_had_end |= events.iter().any(Event::ends_answer);
         if let Some(translator) = &mut self.translator {
             events = translator.apply(&events);
         }
