@@ -92,3 +92,24 @@ def test_a_recording_of_real_answers_replays_exactly(api, asking, tmp_path):
         served.process.wait()
     replay = subprocess.run([TOOLWIRE, "replay", recording], capture_output=True, text=True)
     assert replay.stdout == f"exchanges replayed: {len(given)}; with a difference: 0\n"
+    errors = [json.loads(line)["error"] for line in recording.read_text().splitlines()]
+    assert errors == [None] * len(given)
+
+
+@pytest.mark.parametrize("api", PATHS)
+def test_an_untouched_answer_is_logged_like_a_rewritten_one(api, tmp_path):
+    log = tmp_path / "log.jsonl"
+    with upstream(None) as server, gateway(server.url, "--log", log) as served:
+        for file, names in answers(api):
+            server.script = in_pieces(file)
+            path, body = in_own_api(api, names, file.suffix != ".json")
+            served.request(path, body).read()
+            served.next_line()
+            assert served.request(path, b"{}").read() == file.read_bytes()
+            served.next_line()
+        served.process.terminate()
+        served.process.wait()
+    fields = ["error", "provider_error", "input_tokens", "output_tokens"]
+    rows = [[row[name] for name in fields] for row in map(json.loads, log.read_text().splitlines())]
+    assert rows[1::2] == rows[::2]
+    assert any(tokens for *_, tokens in rows)

@@ -1,78 +1,21 @@
-"""What the gateway says of its work: the log, the metrics, and a recording with its replay."""
+"""A recording and its replay, and that no key is in anything that the gateway writes."""
 
-import gzip
 import json
 import stat
 import subprocess
 import time
 from base64 import b64decode, b64encode
-from contextlib import closing
 from http.client import HTTPException
 
 import pytest
-from serving import SCHEMA, TOOLWIRE, WIRE, gateway, serving, upstream
+from asking import CHAT, ask, asking, chunk, refusing, rows
+from serving import TOOLWIRE, WIRE, gateway, serving, upstream
 
 KEY = "sk-planted0123456789abcdefXYZ"
-CHAT = "/v1/chat/completions"
-
-
-def asking(*names, **more):
-    tools = [
-        {"type": "function", "function": {"name": name, "parameters": SCHEMA}} for name in names
-    ]
-    return {"model": "m", "messages": [{"role": "user", "content": "Go."}], "tools": tools, **more}
-
-
-def ask(served, body, path=CHAT, **headers):
-    """The client's answer, once the request's line is in the files."""
-    answer = served.request(path, body, **headers).read()
-    served.next_line()
-    return answer
-
-
-def rows(file, count):
-    deadline = time.monotonic() + 30
-    while len(lines := file.read_text().splitlines()) < count and time.monotonic() < deadline:
-        time.sleep(0.01)
-    return [json.loads(line) for line in lines]
 
 
 def toolwire(*arguments):
     return subprocess.run([TOOLWIRE, *map(str, arguments)], capture_output=True, text=True)
-
-
-def refusing(error, **headers):
-    return lambda request: request.send(json.dumps({"error": error}).encode(), 400, **headers)
-
-
-@pytest.mark.parametrize(
-    "error",
-    [
-        {"message": "Invalid schema for function 'sky_now': a-value is bad."},
-        {"message": "a-value is bad.", "param": "tools[1].function.parameters"},
-        {"message": "tools.1.custom.input_schema: a-value is bad"},
-    ],
-)
-def test_the_log_names_the_provider_s_error_and_the_client_s_tool(error, tmp_path):
-    log, error = tmp_path / "log", error | {"type": "invalid_request_error", "code": "bad"}
-    body = gzip.compress(json.dumps({"error": error}).encode())
-    headers = {"X_Request_Id": "req_7", "Content_Encoding": "gzip"}
-    with serving(lambda request: request.send(body, 400, **headers), "--log", log) as (served, _):
-        assert ask(served, asking("first", "sky.now")) == body
-        [row] = rows(log, 1)
-    wanted = {"status": 400, "type": "invalid_request_error", "code": "bad", "tool": "sky.now"}
-    assert (row["provider_error"], row["model"], row["request_id"]) == (wanted, "m", "req_7")
-    assert row["refused_as_it_came"] == ["tool-name"]
-    assert "a-value" not in log.read_text()
-
-
-def test_no_log_has_a_map_s_key(tmp_path):
-    log, arguments = tmp_path / "log", '{"city": "Oslo", "units": {"maria": 5, "4711": []}}'
-    with serving(lambda request: request.answer(arguments), "--log", log) as (served, _):
-        served.request(CHAT, asking("weather")).read()
-        told = served.next_line() + json.dumps(rows(log, 1)[0]["calls"])
-    assert "/units/*" in told
-    assert "maria" not in told and "4711" not in told
 
 
 HEADERS = [
@@ -85,10 +28,6 @@ HEADERS = [
     "Referer",
     "Accept",
 ]
-
-
-def chunk(**fields):
-    return f"data: {json.dumps(fields)}\n\n".encode()
 
 
 def repeating(request):
@@ -175,93 +114,6 @@ def test_what_only_looks_like_a_key_stays_in_a_recording(tmp_path):
     assert toolwire("replay", recording).returncode == 0
 
 
-def test_each_error_of_the_provider_s_is_logged(tmp_path):
-    def script(request):
-        error = {"type": "overloaded_error", "message": "Busy."}
-        if b"Stream" in request.body:
-            return request.stream([chunk(error=error)])
-        if b"Retry" in request.body and b"tool_call_id" not in request.body:
-            return request.answer("[")
-        return refusing(error, X_Request_Id="req_7")(request)
-
-    log = tmp_path / "log"
-    with serving(script, "--log", log, "--retries", 1) as (served, _):
-        ask(served, asking("weather", user="Stream", stream=True))
-        ask(served, asking("weather", user="Retry"))
-        ask(served, {"input": "a"}, "/v1/embeddings")
-        logged = rows(log, 3)
-    assert [row["provider_error"]["type"] for row in logged] == ["overloaded_error"] * 3
-    assert [row["error"] for row in logged] == [None, "retry-failed", None]
-    assert logged[2]["request_id"] == "req_7"
-
-
-TEXT = chunk(choices=[{"index": 0, "delta": {"content": "Hello."}}])
-STOP = chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
-USAGE = {"prompt_tokens": 11, "completion_tokens": 3}
-EVENTS = [TEXT, STOP, chunk(choices=[], usage=USAGE), b"data: [DONE]\n\n"]
-
-
-@pytest.mark.parametrize("coding", ["identity", "gzip"])
-def test_an_answer_that_passes_untouched_is_logged_with_its_tokens(coding, tmp_path):
-    message = {"role": "assistant", "content": "Hello."}
-    whole = json.dumps({"choices": [{"message": message, "finish_reason": "stop"}], "usage": USAGE})
-    bodies = [whole.encode(), b"".join(EVENTS)]
-    sent = [gzip.compress(body) if coding == "gzip" else body for body in bodies]
-
-    def script(request):
-        body = sent[len(request.server.seen) - 1]
-        request.begin(200, Content_Encoding=coding, Transfer_Encoding="chunked")
-        for byte in body:
-            request.wfile.write(b"1\r\n%c\r\n" % byte)
-        request.wfile.write(b"0\r\n\r\n")
-
-    recording = tmp_path / "recording"
-    with serving(script, "--record", recording) as (served, _):
-        assert [ask(served, {"messages": []}) for _ in sent] == sent
-        recorded = rows(recording, 2)
-    assert [(row["input_tokens"], row["output_tokens"]) for row in recorded] == [(11, 3)] * 2
-    assert [row["attempts"][0]["answer"].encode() for row in recorded] == bodies
-
-
-@pytest.mark.parametrize(
-    ("path", "event"),
-    [
-        (CHAT, {"error": {"code": "busy", "message": "No."}}),
-        (
-            "/v1/responses",
-            {
-                "type": "response.failed",
-                "response": {"status": "failed", "error": {"code": "busy", "message": "No."}},
-            },
-        ),
-    ],
-)
-def test_an_error_in_a_stream_that_passes_untouched_is_logged(path, event, tmp_path):
-    log, sent = tmp_path / "log", chunk(**event)
-    with serving(lambda request: request.stream([sent]), "--log", log) as (served, _):
-        assert ask(served, {"messages": [], "input": [], "stream": True}, path) == sent
-        [row] = rows(log, 1)
-    assert (row["status"], row["provider_error"]["code"]) == (200, "busy")
-
-
-@pytest.mark.parametrize("tools", [[], ["weather"]])
-@pytest.mark.parametrize(("events", "error"), [(EVENTS, None), ([TEXT], "client-hung-up")])
-def test_a_client_has_hung_up_only_if_it_has_missed_something(tools, events, error, tmp_path):
-    def script(request):
-        request.stream(events, ends=False)
-        # This waits until the gateway closes the connection.
-        request.rfile.read()
-
-    log = tmp_path / "log"
-    with serving(script, "--log", log) as (served, _):
-        connection = served.connect()
-        connection.request("POST", CHAT, json.dumps(asking(*tools, stream=True)))
-        with closing(connection), connection.getresponse() as response:
-            assert any(events[-1].strip() in line for line in response)
-        [row] = rows(log, 1)
-    assert row["error"] == error
-
-
 def test_an_answer_that_passes_untouched_is_recorded_as_far_as_it_came(tmp_path):
     def script(request):
         if b"Break" in request.body:
@@ -316,25 +168,6 @@ def test_a_recording_holds_its_target_file(tmp_path):
     target.unlink()
     assert toolwire("replay", recording).returncode == 0
     assert toolwire("replay", recording, "-t", "openai").returncode == 1
-
-
-def test_the_metrics_count_requests_calls_and_times():
-    with serving(lambda request: request.answer(WIRE), "-t", "openai-strict") as (served, _):
-        for _ in range(2):
-            ask(served, asking("weather"))
-        ask(served, None, "/v1/models", Host="elsewhere")
-        assert served.request("/_toolwire/metrics", Host="elsewhere").status == 403
-        time.sleep(0.1)
-        text = served.request("/_toolwire/metrics").read().decode()
-    samples = dict(line.rsplit(" ", 1) for line in text.splitlines() if line[0] != "#")
-    for name in [
-        'requests_total{api="openai-chat",status="200"}',
-        'calls_total{fate="valid"}',
-        'repairs_total{repair="trailing-comma"}',
-        'request_seconds_bucket{api="openai-chat",le="+Inf"}',
-        'first_byte_seconds_count{api="openai-chat"}',
-    ]:
-        assert samples[f"toolwire_{name}"] == "2", name
 
 
 def eventful(request):

@@ -9,6 +9,7 @@ import ssl
 import subprocess
 import threading
 import zlib
+from http.client import IncompleteRead
 
 import brotli
 import pytest
@@ -278,3 +279,13 @@ def test_a_start_that_cannot_work_says_why(options, words):
         [TOOLWIRE, "serve", *options], capture_output=True, text=True, timeout=PATIENCE
     )
     assert (done.returncode, words in done.stderr, "private" in done.stderr) == (2, True, False)
+
+
+@pytest.mark.parametrize("path", ["/v1/chat/completions", "/v1/completions"])
+def test_all_that_came_before_a_break_reaches_the_client(path):
+    pieces = [b"data: %d\n\n" % number for number in range(9)]
+    with serving(lambda request: request.stream(pieces, ends=False)) as (served, _):
+        for _ in range(30):
+            with pytest.raises(IncompleteRead) as broken:
+                served.request(path, {"messages": [], "stream": True}).read()
+            assert broken.value.partial == b"".join(pieces)

@@ -85,7 +85,7 @@ impl Answer {
     fn into_stream(self) -> Body {
         let frames = stream::unfold(self, async |mut this| {
             let Step::Emit(bytes) = this.step_for_client().await else {
-                this.log.has_ended = true;
+                this.log.is_body_sent = true;
                 return None;
             };
             Some((Ok(Frame::data(bytes.into())), this))

@@ -5,7 +5,10 @@
 //! ```text
 //! listen ─▶ guard ─▶ relay ─▶ upstream
 //!                      answer ◀──┘
-//!                        └─▶ log, metrics, tally, recording
+//!                        ├─▶ passing ─▶ watcher
+//!                        ▼                │
+//!                       log ◀─────────────┘
+//!                        └─▶ metrics, tally, recording
 //! ```
 
 mod answer;
@@ -20,6 +23,7 @@ pub mod recording;
 mod relay;
 mod tally;
 mod upstream;
+mod watcher;
 
 use std::fmt::{self, Display};
 use std::time::Duration;

@@ -24,6 +24,8 @@ const BUFFER_BYTES: usize = 32 << 10;
 /// The main thread's, for which the library's limits on nesting are made.
 const STACK_BYTES: usize = 8 << 20;
 const BACKLOG: u32 = 4096;
+/// How long the end of the process waits for tasks.
+const LAST_WORK: Duration = Duration::from_secs(1);
 
 impl Settings {
     /// Serves until SIGTERM or Ctrl-C.
@@ -62,9 +64,14 @@ impl Settings {
             let listener = bind(&address).map_err(failure)?;
             let address = listener.local_addr().map_err(failure)?;
             relay.upstream.refuse_to_be(address)?;
-            work(Server { address, listener, relay }).await
+            let watchers = relay.logs.watchers.clone();
+            let outcome = work(Server { address, listener, relay }).await;
+            // The last answer may have reached its client, and not yet the log.
+            watchers.close();
+            _ = tokio::time::timeout(LAST_WORK, watchers.wait()).await;
+            outcome
         });
-        runtime.shutdown_timeout(Duration::from_secs(1));
+        runtime.shutdown_timeout(LAST_WORK);
         outcome
     }
 }

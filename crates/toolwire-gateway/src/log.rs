@@ -9,16 +9,18 @@ use std::time::{Duration, Instant, SystemTime};
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
-use hyper::header::HeaderMap;
+
 use hyper::http::request::Parts;
 use serde::Serialize;
-use toolwire::adapters::{has_told_end, inert};
+use tokio_util::task::TaskTracker;
+use toolwire::adapters::{AnswerEnd, answer_end, inert};
 use toolwire::{Change, Driver, Headers, Report};
 use toolwire_http::{LineFile, REDACTED, credential};
 
 use crate::headers::key_candidates;
 use crate::metrics::Metrics;
 use crate::recording::{Recorded, Recorder, Tape};
+use crate::upstream::Upstream;
 use crate::{Refusal, Tally};
 
 const TOOLS: &[u8] = br#""tools":"#;
@@ -27,6 +29,9 @@ const TOOLS: &[u8] = br#""tools":"#;
 pub const HUNG_UP: &str = "client-hung-up";
 /// The same for one that was served, though its tools were not compiled.
 pub(crate) const UNTOUCHED: &str = "tools-passed-untouched";
+
+/// The same for an answer that the provider has ended with neither a reason nor an error.
+const INCOMPLETE: &str = "answer-incomplete";
 
 /// A shorter key may also be an ordinary word of a line.
 const SHORTEST_KEY: usize = 12;
@@ -41,6 +46,8 @@ pub(crate) struct Logs {
     pub(crate) recorder: Option<Recorder>,
     pub(crate) metrics: Metrics,
     pub(crate) tally: Mutex<Tally>,
+    /// The tasks that still have a request to log.
+    pub(crate) watchers: TaskTracker,
 }
 
 impl Logs {
@@ -58,8 +65,10 @@ impl Logs {
 
 /// What is known of a request. It is logged when it is dropped, so also when the client hangs up.
 pub(crate) struct RequestLog {
-    logs: Arc<Logs>,
+    pub(crate) logs: Arc<Logs>,
     began: Instant,
+    /// `None` unless the client was done before the request is logged.
+    duration: Option<Duration>,
     first_byte: Option<Duration>,
     request_id: Option<String>,
     /// `None` unless the exchange is recorded.
@@ -68,7 +77,7 @@ pub(crate) struct RequestLog {
     path: String,
     pub(crate) status: Option<u16>,
     /// Whether the whole body has gone to the client.
-    pub(crate) has_ended: bool,
+    pub(crate) is_body_sent: bool,
     /// Why the server has refused the request, or could not pass its answer on.
     problem: Option<&'static str>,
     /// What a failure of the network says of itself.
@@ -76,7 +85,7 @@ pub(crate) struct RequestLog {
     pub(crate) driver: Option<Driver>,
     /// The report of a response that has gone to the client as it came. It replaces the driver's.
     pub(crate) final_report: Option<Box<Report>>,
-    /// The API keys in the request's headers. The client's path may have one too, and the provider may repeat one.
+    /// The API keys in the request's headers and query. The client's path may have one too, and the provider may repeat one.
     keys: Vec<String>,
     /// Whether a request that only passes through has `"tools":` in its body.
     has_unread_tools: Arc<AtomicBool>,
@@ -105,23 +114,24 @@ struct RecordedRow<'a> {
 }
 
 impl RequestLog {
-    pub(crate) fn new(request: &Parts, logs: Arc<Logs>) -> Self {
+    pub(crate) fn new(request: &Parts, upstream: &Upstream, logs: Arc<Logs>) -> Self {
         let (method, path) = (request.method.to_string(), format!("{:.300}", request.uri.path()));
         Self {
             logs,
             began: Instant::now(),
+            duration: None,
             first_byte: None,
             request_id: None,
             tape: None,
             method,
             path,
             status: None,
-            has_ended: false,
+            is_body_sent: false,
             problem: None,
             cause: None,
             driver: None,
             final_report: None,
-            keys: keys_of(&request.headers),
+            keys: keys_of(request, upstream),
             has_unread_tools: Arc::default(),
         }
     }
@@ -167,7 +177,11 @@ impl RequestLog {
 
     pub(crate) fn end(&mut self, status: u16) {
         self.begin(status);
-        self.has_ended = true;
+        self.is_body_sent = true;
+    }
+
+    pub(crate) fn stop_clock(&mut self) {
+        self.duration = Some(self.began.elapsed());
     }
 }
 
@@ -176,13 +190,16 @@ impl Drop for RequestLog {
         let (tape, report) = (self.tape.take(), self.final_report.take());
         let Self { method, path, status, logs, keys, driver, .. } = &*self;
         let report = report.map(|own| *own).or_else(|| driver.as_ref().map(Driver::report));
-        // Many clients leave at a stream's last event, and do not wait for the end of the body.
-        let has_had_all =
-            self.has_ended || (status.is_some() && report.as_ref().is_some_and(has_told_end));
+        let bad_end = match status.and(report.as_ref()).and_then(answer_end) {
+            Some(AnswerEnd::Missing) => Some(INCOMPLETE),
+            // Many clients leave at a stream's last event, and do not wait for the end of the body.
+            Some(AnswerEnd::Stated) => None,
+            None => (!self.is_body_sent).then_some(HUNG_UP),
+        };
         let error = (self.problem.or_else(|| driver.as_ref()?.problem()))
             .or(self.has_unread_tools.load(Ordering::Relaxed).then_some(UNTOUCHED))
-            .or((!has_had_all).then_some(HUNG_UP));
-        let elapsed = self.began.elapsed();
+            .or(bad_end);
+        let elapsed = self.duration.unwrap_or_else(|| self.began.elapsed());
         let row = Row {
             time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             method,
@@ -231,9 +248,14 @@ impl Row<'_> {
     }
 }
 
-fn keys_of(headers: &HeaderMap) -> Vec<String> {
-    let long = key_candidates(headers).filter(|(_, value)| value.len() >= SHORTEST_KEY);
-    let keys = long.filter_map(|(name, value)| credential::find(name, value.to_str().ok()?));
+fn keys_of(request: &Parts, upstream: &Upstream) -> Vec<String> {
+    let url = upstream.url(request.uri.path_and_query().map_or("/", |own| own.as_str()));
+    let query = Vec::from_iter(url.query_pairs());
+    let values = key_candidates(&request.headers)
+        .filter_map(|(name, value)| Some((name, value.to_str().ok()?)))
+        .chain(query.iter().map(|(name, value)| (&**name, &**value)));
+    let long = values.filter(|(_, value)| value.len() >= SHORTEST_KEY);
+    let keys = long.filter_map(|(name, value)| credential::find(name, value));
     keys.filter(|key| key.len() >= SHORTEST_KEY && !credential::is_placeholder(key))
         .map(str::to_owned)
         .collect()

@@ -5,6 +5,7 @@ use std::fmt::Write;
 use std::sync::{Mutex, PoisonError};
 use std::time::Duration;
 
+use toolwire::adapters::has_provider_error;
 use toolwire::{Api, Report};
 
 use crate::log::Row;
@@ -13,12 +14,13 @@ use crate::log::Row;
 const BUCKETS: [f64; 11] = [0.01, 0.05, 0.25, 0.5, 1.0, 2.5, 5.0, 10.0, 30.0, 120.0, 600.0];
 
 /// Each metric's name after `toolwire_`, and what it is.
-const COUNTERS: [(&str, &str); 7] = [
+const COUNTERS: [(&str, &str); 8] = [
     ("requests_total", "Requests, by the client's API and the status that it got."),
     (
         "errors_total",
         "Requests that were refused or not finished, by the log's name for the cause.",
     ),
+    ("provider_errors_total", "Requests with an error of the provider's, also inside a stream."),
     ("calls_total", "Calls, by their fate."),
     ("repairs_total", "Repairs to calls, by their kind."),
     ("retries_total", "Further attempts after something wrong."),
@@ -27,7 +29,7 @@ const COUNTERS: [(&str, &str); 7] = [
 ];
 const HISTOGRAMS: [(&str, &str); 2] = [
     ("first_byte_seconds", "The time until the client's response began."),
-    ("request_seconds", "The time until a request was logged."),
+    ("request_seconds", "The time until the client's response ended."),
 ];
 
 #[derive(Default)]
@@ -69,6 +71,7 @@ impl Metrics {
             count("errors_total", format!(r#"error="{error}""#), 1);
         }
         let Some(report) = row.report else { return };
+        count("provider_errors_total", api.clone(), has_provider_error(report).into());
         for call in report.calls() {
             count("calls_total", format!(r#"fate="{}""#, call.fate()), 1);
             for repair in call.repairs() {

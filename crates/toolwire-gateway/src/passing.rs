@@ -6,42 +6,48 @@ use std::task::{Context, Poll, ready};
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Frame, SizeHint};
-use toolwire::adapters::PassedAnswer;
-use toolwire_http::coding::Decompressor;
+use tokio::sync::mpsc;
 
+use crate::Response;
 use crate::headers::end_to_end;
 use crate::log::RequestLog;
-use crate::{Response, upstream};
+use crate::watcher::Watcher;
 
-/// How much of a decompressed body is read for the log and for a recording.
-const WATCHED_BYTES: u64 = 64 << 20;
-
-/// A model's answer and an error are logged when they end. Anything else is logged as it begins.
-pub(crate) fn passed_on(upstream: reqwest::Response, mut log: RequestLog) -> Response {
+pub(crate) fn passed_on(upstream: reqwest::Response, log: RequestLog) -> Response {
     let (head, body) = hyper::Response::from(upstream).into_parts();
-    let status = head.status.as_u16();
-    let answer = PassedAnswer::new(log.driver.as_ref(), status);
-    let mut response = Response::new(if answer.is_none() && log.tape.is_none() {
-        log.end(status);
-        body.boxed_unsync()
-    } else {
-        log.begin(status);
-        let decompressor = Decompressor::new(&head.headers, WATCHED_BYTES);
-        Watched { body, log, decompressor, answer }.boxed_unsync()
-    });
+    let (token, tokens) = mpsc::channel(1);
+    let watcher = Watcher::start(&head, log);
+    let passing = Passing { body, watcher, progress: Ok(token), tokens };
+    let mut response = Response::new(passing.boxed_unsync());
     (*response.status_mut(), *response.headers_mut()) = (head.status, end_to_end(&head.headers));
     response
 }
 
-/// A body that shows the log what goes to the client.
-struct Watched {
+/// When a body fails, hyper closes the connection and forgets what it has not written yet, which is often
+/// the provider's last word. So each piece carries a token, and a failure waits until all tokens are dropped.
+struct Passing {
     body: reqwest::Body,
-    log: RequestLog,
-    decompressor: Decompressor,
-    answer: Option<PassedAnswer>,
+    watcher: Option<Watcher>,
+    /// The token to copy, or the failure that waits.
+    progress: Result<Token, Option<reqwest::Error>>,
+    /// Nothing is ever sent here. It closes with the last token.
+    tokens: mpsc::Receiver<()>,
 }
 
-impl Body for Watched {
+type Token = mpsc::Sender<()>;
+
+struct Unwritten {
+    piece: Bytes,
+    _token: Token,
+}
+
+impl AsRef<[u8]> for Unwritten {
+    fn as_ref(&self) -> &[u8] {
+        &self.piece
+    }
+}
+
+impl Body for Passing {
     type Data = Bytes;
     type Error = reqwest::Error;
 
@@ -49,22 +55,33 @@ impl Body for Watched {
         self: Pin<&mut Self>,
         context: &mut Context<'_>,
     ) -> Poll<Option<Result<Frame<Bytes>, Self::Error>>> {
-        let Self { body, log, decompressor, answer } = self.get_mut();
-        let next = ready!(Pin::new(body).poll_frame(context));
-        match &next {
-            Some(Ok(frame)) => {
-                let plain = decompressor.push(frame.data_ref().cloned().unwrap_or_default());
-                answer.iter_mut().for_each(|answer| answer.received(&plain));
-                log.tape.iter_mut().for_each(|tape| tape.received(&plain));
+        let Self { body, watcher, progress, tokens } = self.get_mut();
+        loop {
+            let token = match progress {
+                Ok(token) => token,
+                Err(failure) => return tokens.poll_recv(context).map(|_| failure.take().map(Err)),
+            };
+            match ready!(Pin::new(&mut *body).poll_frame(context)) {
+                Some(Ok(frame)) => {
+                    return Poll::Ready(Some(Ok(frame.map_data(|piece| {
+                        watcher.iter_mut().for_each(|watcher| watcher.passed(&piece));
+                        Bytes::from_owner(Unwritten { piece, _token: token.clone() })
+                    }))));
+                }
+                Some(Err(error)) => {
+                    watcher.take().into_iter().for_each(|watcher| watcher.broke_off(&error));
+                    *progress = Err(Some(error));
+                }
+                None => {
+                    watcher.take().into_iter().for_each(Watcher::ended);
+                    return Poll::Ready(None);
+                }
             }
-            Some(Err(error)) => log.broke_off(&upstream::failed(upstream::BROKE_OFF, error)),
-            None => log.has_ended = true,
         }
-        Poll::Ready(next)
     }
 
     fn is_end_stream(&self) -> bool {
-        self.body.is_end_stream()
+        self.progress.is_ok() && self.body.is_end_stream()
     }
 
     fn size_hint(&self) -> SizeHint {
@@ -72,14 +89,11 @@ impl Body for Watched {
     }
 }
 
-impl Drop for Watched {
+impl Drop for Passing {
     fn drop(&mut self) {
-        let Self { body, log, answer, .. } = self;
         // A body of a known length is not asked for its end.
-        log.has_ended |= body.size_hint().exact() == Some(0);
-        log.final_report = answer.take().map(|answer| Box::new(answer.into_report()));
-        if log.has_ended {
-            log.tape.iter_mut().for_each(|tape| tape.ended());
+        if self.body.size_hint().exact() == Some(0) {
+            self.watcher.take().into_iter().for_each(Watcher::ended);
         }
     }
 }

@@ -50,6 +50,7 @@ impl Relay {
                 recorder: settings.recording.map(|own| Recorder::new(own, &settings.upstream)),
                 metrics: Default::default(),
                 tally: Default::default(),
+                watchers: Default::default(),
             }),
         })
     }
@@ -73,8 +74,10 @@ impl Relay {
             );
             return response;
         }
-        let (origin, mut log) =
-            (self.guard.allowed_origin(&head.headers), RequestLog::new(&head, self.logs.clone()));
+        let (origin, mut log) = (
+            self.guard.allowed_origin(&head.headers),
+            RequestLog::new(&head, &self.upstream, self.logs.clone()),
+        );
         let mut response =
             match self.guard.check(&head, own).and_then(|()| self.upstream.outgoing(&head)) {
                 Err(refusal) => self.refuse(head.uri.path(), refusal, Some(body), log).await,

@@ -2,15 +2,12 @@
 
 use std::io;
 use std::pin::Pin;
-use std::sync::mpsc;
-use std::task::Poll;
 
 use async_compression::tokio::bufread::{BrotliDecoder, GzipDecoder, ZlibDecoder, ZstdDecoder};
-use bytes::Bytes;
-use futures_util::{FutureExt, stream};
+use futures_util::stream;
 use reqwest::Response;
 use reqwest::header::{self, HeaderMap, HeaderValue};
-use tokio::io::{AsyncBufRead, AsyncReadExt, BufReader};
+use tokio::io::{AsyncBufRead, BufReader};
 use tokio_util::io::StreamReader;
 
 const KNOWN: [&str; 5] = ["identity", "gzip", "deflate", "br", "zstd"];
@@ -54,39 +51,6 @@ pub fn body_of(response: Response) -> Option<Reader<'static>> {
         io::Result::Ok(chunk.map(|chunk| (chunk, response)))
     });
     decoded(&headers, StreamReader::new(Box::pin(chunks)))
-}
-
-/// Like [`decoded`], for a body whose pieces pass by on their way to somebody else.
-pub struct Decompressor {
-    /// The way in and the way out. `None` once nothing more is to be read.
-    pipe: Option<(mpsc::Sender<Bytes>, Reader<'static>)>,
-}
-
-impl Decompressor {
-    /// It gives at most `limit` bytes in all, and none for a coding that is not known.
-    pub fn new(headers: &HeaderMap, limit: u64) -> Self {
-        let (sender, receiver) = mpsc::channel();
-        let pieces = stream::poll_fn(move |_| match receiver.try_recv() {
-            Ok(piece) => Poll::Ready(Some(io::Result::Ok(piece))),
-            // Nobody needs waking, since each `push` reads again.
-            Err(_) => Poll::Pending,
-        });
-        let reader = decoded(headers, StreamReader::new(pieces));
-        Self { pipe: reader.map(|reader| (sender, Box::pin(reader.take(limit)) as Reader)) }
-    }
-
-    /// The bytes that this piece completes. After a damaged piece there are no more.
-    pub fn push(&mut self, piece: Bytes) -> Vec<u8> {
-        let mut plain = Vec::new();
-        if let Some((sender, reader)) = &mut self.pipe {
-            _ = sender.send(piece);
-            // Reading is over only at the body's end, at the limit, or after an error.
-            if reader.read_to_end(&mut plain).now_or_never().is_some() {
-                self.pipe = None;
-            }
-        }
-        plain
-    }
 }
 
 /// Narrows what the client accepts to what can be read here. An error passes as it is, so the

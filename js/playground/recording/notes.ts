@@ -109,7 +109,7 @@ export function answerNotes(exchange: Exchange): Note[] {
   const notes: Note[] = [];
   if (error)
     notes.push(
-      note("error", error, explain(error) ?? "The gateway ended the exchange with this error."),
+      note("error", error, explain(error) ?? "The gateway logged this error for the exchange."),
     );
   if (providerError) {
     const { status, type, code, tool } = providerError;

@@ -17,7 +17,7 @@ use crate::conversation::{ArgumentForm, Call};
 use crate::decode::ToolNames;
 pub use crate::diagnostics::ErrorRow;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, RepairCode};
-pub use crate::exchange::PassedAnswer;
+pub use crate::exchange::{AnswerEnd, PassedAnswer};
 use crate::exchange::{Gateway, Headers, Report};
 use crate::facade::{Compiled, CompiledTool, CompiledTools, Decoded, Earlier, Output};
 pub use crate::facade::{Logged, LoggedError};
@@ -226,7 +226,7 @@ pub fn has_provider_error(report: &Report) -> bool {
     report.provider_error.is_some()
 }
 
-/// Whether what was written for the client says why the answer ends, be it a reason or an error.
-pub fn has_told_end(report: &Report) -> bool {
-    report.has_told_end
+/// `None` until the client has had its answer's end.
+pub fn answer_end(report: &Report) -> Option<AnswerEnd> {
+    report.answer_end
 }

@@ -32,8 +32,8 @@ use common::request::RequestFormat;
 pub use common::tools::ToolChoice;
 use common::tools::{Layout, ToolFormat};
 pub use response::Response;
+pub(crate) use response_stream::Filter;
 pub use response_stream::{Delta, ResponseStream};
-pub(crate) use response_stream::{Filter, Reading};
 pub use route::Address;
 pub(crate) use route::Route;
 

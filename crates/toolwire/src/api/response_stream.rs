@@ -38,13 +38,12 @@ pub struct ResponseStream {
     tail: Vec<u8>,
 }
 
-/// What the bytes so far add up to. Unlike a [`ResponseStream`], it keeps that after an error.
-pub(crate) struct Reading {
+struct Reading {
     api: &'static dyn ModelApi,
     decoder: Decoder,
     reader: Reader,
     filter: Option<Box<dyn Filter>>,
-    pub(crate) answer: Answer,
+    answer: Answer,
     /// How many calls have been announced.
     announced: usize,
 }
@@ -84,7 +83,14 @@ impl ResponseStream {
         api: Api,
         filter: impl FnOnce(&'static dyn ModelApi) -> Option<Box<dyn Filter>>,
     ) -> Self {
-        let reading = api.model().map(|api| Reading::new(api, filter(api)));
+        let reading = api.model().map(|api| Reading {
+            api,
+            decoder: Decoder::default(),
+            reader: Reader::new(api, 0, 0, Text::default()).without_copies(),
+            filter: filter(api),
+            answer: Answer::default(),
+            announced: 0,
+        });
         Self { api, reading, tail: Vec::new() }
     }
 
@@ -98,7 +104,10 @@ impl ResponseStream {
             (bytes.as_ref(), self.reading.as_mut().map_err(|error| error.clone())?);
         self.tail.extend_from_slice(&bytes[bytes.len().saturating_sub(QUOTED_BYTES)..]);
         self.tail.drain(..self.tail.len().saturating_sub(QUOTED_BYTES));
-        reading.push(bytes).inspect_err(|error| self.reading = Err(error.clone()))
+        let mut decoded = Vec::new();
+        let framed = reading.decoder.push(bytes, &mut decoded);
+        let deltas = reading.take(decoded).and_then(|deltas| framed.map(|()| deltas));
+        deltas.inspect_err(|error| self.reading = Err(error.clone()))
     }
 
     /// Says that there are no more bytes.
@@ -109,7 +118,10 @@ impl ResponseStream {
     /// for a stream that just stops or is not of this API. Both quote the provider.
     pub fn finish(self) -> Result<Response, Error> {
         let mut reading = self.reading?;
-        reading.end()?;
+        let last = reading.decoder.finish();
+        reading.take(last)?;
+        let events = reading.reader.end(None);
+        reading.add(events, &mut Vec::new());
         match (reading.answer.failure(), reading.answer.reason.clone()) {
             (Some(failure), _) => Err(failure.to_error()),
             (None, Some(reason)) => Ok(Response::new(reading.api, &reading.answer, reason)),
@@ -124,26 +136,6 @@ impl ResponseStream {
 }
 
 impl Reading {
-    pub(crate) fn new(api: &'static dyn ModelApi, filter: Option<Box<dyn Filter>>) -> Self {
-        let reader = Reader::new(api, 0, 0, Text::default()).without_copies();
-        let (decoder, answer, announced) = Default::default();
-        Self { api, decoder, reader, filter, answer, announced }
-    }
-
-    pub(crate) fn push(&mut self, bytes: &[u8]) -> Result<Vec<Delta>, Error> {
-        let mut decoded = Vec::new();
-        let framed = self.decoder.push(bytes, &mut decoded);
-        self.take(decoded).and_then(|deltas| framed.map(|()| deltas))
-    }
-
-    pub(crate) fn end(&mut self) -> Result<(), Error> {
-        let last = self.decoder.finish();
-        self.take(last)?;
-        let events = self.reader.end(None);
-        self.add(events, &mut Vec::new());
-        Ok(())
-    }
-
     fn take(&mut self, decoded: Vec<Decoded>) -> Result<Vec<Delta>, Error> {
         let mut deltas = Vec::new();
         for piece in decoded {

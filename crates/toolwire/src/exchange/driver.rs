@@ -188,6 +188,7 @@ impl Gateway {
             sent = sent.or_else(|| (driver.path != given).then(|| body.to_vec()));
         }
         if let Some(refusal) = driver.exchange.refusal.take() {
+            driver.exchange.report.is_refused = true;
             driver.end_in(refusal, "refused");
         } else if !is_signed || (sent.is_none() && is_for_upstream) {
             driver.send(sent);
@@ -310,7 +311,7 @@ impl Driver {
         let ((status, headers), body) =
             (mem::take(&mut self.head), mem::take(&mut self.error_body));
         let failure = failure_of_response(status, &body);
-        self.exchange.report.note_error(&failure);
+        self.exchange.report.note_refusal(&failure, &headers);
         match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure.clone())) {
             Some(retry) => self.send_again(retry),
             None if self.has_attempt => {

@@ -9,6 +9,7 @@
 //! Both work on a [`conversation`](crate::conversation), and know no API's keys. An [`Exchange`] deals in
 //! bodies, and a [`Driver`] adds all that HTTP needs.
 
+mod answer_end;
 mod driver;
 mod expected;
 mod forwarding;
@@ -26,6 +27,7 @@ use std::fmt;
 use crate::api::Api;
 use crate::conversation::Failure;
 use crate::diagnostics::Error;
+pub use answer_end::AnswerEnd;
 pub use driver::{Driver, Headers, Step};
 use expected::{Expected, Translation};
 use forwarding::Asked;

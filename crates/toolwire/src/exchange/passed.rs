@@ -3,11 +3,14 @@
 use std::fmt;
 
 use super::driver::ERROR_BYTES;
-use super::{Driver, Report};
-use crate::api::Reading;
-use crate::api::common::answer::failure_of_response;
+use super::{AnswerEnd, Driver, Headers, Report};
+use crate::api::ModelApi;
+use crate::api::common::answer::{Decoded, Decoder, Reader, failure_of_response, is_pending};
+use crate::api::framing::Framing;
+use crate::conversation::{Event, EventKind};
+use crate::util::Text;
 
-/// Finds the provider's error and its count of tokens. What it cannot read is no failure, since the
+/// Finds the provider's error and its count of tokens. It skips what it cannot read, since the
 /// client gets the bytes all the same.
 pub struct PassedAnswer {
     report: Report,
@@ -15,21 +18,30 @@ pub struct PassedAnswer {
 }
 
 enum Content {
-    /// The status, and the body so far.
-    Error(u16, Vec<u8>),
+    /// The status, the headers, and the body so far.
+    Error(u16, Headers, Vec<u8>),
     Answer(Box<Reading>),
-    /// Nothing more can be learnt.
-    Unread,
+    /// A damaged binary frame hides where the next one begins.
+    Unreadable,
+}
+
+struct Reading {
+    api: &'static dyn ModelApi,
+    decoder: Decoder,
+    reader: Reader,
 }
 
 impl PassedAnswer {
     /// `driver` is `None` unless the request was for a model. Without one, only an error has
     /// anything to report, and any other status gives `None`.
-    pub fn new(driver: Option<&Driver>, status: u16) -> Option<Self> {
+    pub fn new(driver: Option<&Driver>, status: u16, headers: Headers) -> Option<Self> {
         let report = driver.map_or_else(|| Report::new(None), Driver::report);
         let content = match (status, report.api().map(|api| api.model())) {
-            (400.., _) => Content::Error(status, Vec::new()),
-            (200..300, Some(Ok(api))) => Content::Answer(Box::new(Reading::new(api, None))),
+            (400.., _) => Content::Error(status, headers, Vec::new()),
+            (200..300, Some(Ok(api))) => {
+                let reader = Reader::new(api, 0, 0, Text::default()).without_copies();
+                Content::Answer(Box::new(Reading { api, decoder: Decoder::default(), reader }))
+            }
             _ => return None,
         };
         Some(Self { report, content })
@@ -38,38 +50,69 @@ impl PassedAnswer {
     /// The next decompressed bytes.
     pub fn received(&mut self, bytes: &[u8]) {
         match &mut self.content {
-            Content::Error(_, body) => body.extend(bytes.iter().take(ERROR_BYTES - body.len())),
+            Content::Error(.., body) => body.extend(bytes.iter().take(ERROR_BYTES - body.len())),
             Content::Answer(reading) => {
-                if reading.push(bytes).is_err() {
-                    self.stop_reading();
+                let mut decoded = Vec::new();
+                let framed = reading.decoder.push(bytes, &mut decoded);
+                reading.take(decoded, &mut self.report);
+                if framed.is_err() {
+                    self.content = Content::Unreadable;
                 }
             }
-            Content::Unread => {}
+            Content::Unreadable => {}
         }
     }
 
-    /// The request's report, with what the response has told so far.
-    pub fn into_report(mut self) -> Report {
-        if let Content::Answer(reading) = &mut self.content {
-            _ = reading.end();
-        }
-        self.stop_reading();
-        self.report
-    }
-
-    fn stop_reading(&mut self) {
-        let report = &mut self.report;
-        match std::mem::replace(&mut self.content, Content::Unread) {
-            Content::Error(status, body) => report.note_error(&failure_of_response(status, &body)),
-            Content::Answer(reading) => {
-                let answer = reading.answer;
-                report.has_told_end = answer.reason.is_some() || answer.error.is_some();
-                answer.failure().into_iter().for_each(|own| report.note_error(own));
-                if let Some(usage) = &answer.usage {
-                    report.tokens = [usage.tokens.input, usage.tokens.output];
+    /// The request's report. `is_all` says whether the body was received up to its end.
+    pub fn into_report(self, is_all: bool) -> Report {
+        let Self { mut report, content } = self;
+        match content {
+            Content::Error(status, headers, body) => {
+                report.note_refusal(&failure_of_response(status, &body), &headers);
+            }
+            Content::Answer(mut reading) => {
+                let last = reading.decoder.finish();
+                reading.take(last, &mut report);
+                note(&reading.reader.end(None), &mut report);
+                // Without the whole body, or without any event, nothing says that an end is missing.
+                if !(is_all && reading.reader.has_begun()) {
+                    report.answer_end.take_if(|end| *end == AnswerEnd::Missing);
                 }
             }
-            Content::Unread => {}
+            Content::Unreadable => {}
+        }
+        report
+    }
+}
+
+impl Reading {
+    fn take(&mut self, decoded: Vec<Decoded>, report: &mut Report) {
+        for piece in decoded {
+            let events = match piece {
+                Decoded::Json(mut payload) => {
+                    let is_bare = self.decoder.framing() == Some(Framing::JsonLines);
+                    payload.is_body =
+                        !self.reader.has_begun() && self.api.is_body(&payload.json, is_bare, false);
+                    self.reader.read(payload).unwrap_or_default()
+                }
+                Decoded::Done(done) => self.reader.end(Some(done)),
+                Decoded::Blank(_) | Decoded::Damaged(..) | Decoded::CutOff(_) => continue,
+            };
+            note(&events, report);
+        }
+    }
+}
+
+fn note(events: &[Event], report: &mut Report) {
+    report.answer_end = AnswerEnd::after(report.answer_end, events);
+    for event in events {
+        match event.kind() {
+            EventKind::Usage(usage) => report.tokens = [usage.tokens.input, usage.tokens.output],
+            EventKind::Error(failure) => report.note_error(failure),
+            EventKind::Stop(reason) if report.provider_error.is_none() && !is_pending(reason) => {
+                reason.failure.iter().for_each(|failure| report.note_error(failure));
+            }
+            _ => {}
         }
     }
 }

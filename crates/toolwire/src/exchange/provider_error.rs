@@ -43,7 +43,8 @@ impl ProviderError {
             let mut quoted = failure.message.split(['\'', '"', '`']).skip(1).take(100);
             quoted.find_map(|name| for_client(&ToolName::new(None, name)))
         };
-        let [kind, code] = [&failure.kind, &failure.code].map(|word| format!("{word:.100}"));
+        let [kind, code] = [&failure.kind, &failure.code]
+            .map(|word| if is_name(word) { word.clone() } else { String::new() });
         Self {
             status: failure.status,
             kind,
@@ -51,6 +52,11 @@ impl ProviderError {
             tool: by_place().or_else(by_name).map(|name| name.flattened().to_string()),
         }
     }
+}
+
+/// Some servers put a sentence into an error's type or code, and that may quote a value or a key.
+fn is_name(word: &str) -> bool {
+    word.len() <= 64 && word.chars().all(|own| own.is_ascii_alphanumeric() || "_-.".contains(own))
 }
 
 impl fmt::Display for ProviderError {

@@ -6,10 +6,11 @@ use std::sync::Arc;
 
 use serde::ser::{Serialize, Serializer};
 
-use super::Outcome;
 use super::outbound::Toolset;
 use super::provider_error::{ProviderError, SentTools};
+use super::{AnswerEnd, Headers, Outcome};
 use crate::api::Api;
+use crate::api::common::answer::type_in_headers;
 use crate::conversation::Failure;
 use crate::diagnostics::{Change, ChangeCode, Error, ErrorCode, ErrorRow};
 use crate::facade::Output;
@@ -39,8 +40,9 @@ pub struct Report {
     pub(super) errors: Vec<Error>,
     pub(super) outcomes: Vec<Outcome>,
     pub(super) has_unread_call: bool,
-    /// Whether what was written for the client says why the answer ends.
-    pub(crate) has_told_end: bool,
+    pub(crate) answer_end: Option<AnswerEnd>,
+    /// Whether the client gets an error of toolwire's, and the provider is not asked.
+    pub(super) is_refused: bool,
     pub(super) hidden_tools: usize,
     /// Why too many tools were not hidden.
     pub(super) bar_to_search: Option<&'static str>,
@@ -69,7 +71,8 @@ impl Report {
             errors: Vec::new(),
             outcomes: Vec::new(),
             has_unread_call: false,
-            has_told_end: false,
+            answer_end: None,
+            is_refused: false,
             hidden_tools: 0,
             bar_to_search: None,
             searches: 0,
@@ -160,6 +163,12 @@ impl Report {
     pub(crate) fn note_error(&mut self, failure: &Failure) {
         self.provider_error =
             Some(ProviderError::new(failure, &self.sent_tools, self.tools.as_deref()));
+    }
+
+    /// For a response with an error status, whose type may be in a header.
+    pub(super) fn note_refusal(&mut self, failure: &Failure, headers: &Headers) {
+        let kind = type_in_headers(headers).unwrap_or(&failure.kind).to_owned();
+        self.note_error(&Failure { kind, ..failure.clone() });
     }
 
     /// Why, by its target's facts, the provider would have refused the request as it came.
@@ -256,14 +265,15 @@ impl fmt::Display for Report {
                     .unwrap_or_default();
                 write!(f, "{api}{upstream} for {}{model}: ", inert(target))?;
             }
+            (Some(api), None) if self.is_refused => write!(f, "{api}: ")?,
             (Some(api), None) => write!(f, "{api}: passed on as it is: ")?,
             (None, _) => {}
         }
-        f.write_str(&if parts.is_empty() {
-            "passed on".to_owned()
-        } else {
-            inert(&parts.join("; "))
-        })
+        match (parts.is_empty(), self.upstream_api) {
+            (true, Some(_)) => f.write_str("translated"),
+            (true, None) => f.write_str("passed on"),
+            (false, _) => f.write_str(&inert(&parts.join("; "))),
+        }
     }
 }
 

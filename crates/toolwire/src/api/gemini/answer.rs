@@ -110,7 +110,8 @@ pub(super) fn reason_of(payload: &Value, candidate: &Value, has_calls: bool) -> 
     let mut reason = read_reason(&word);
     if reason.stop == Stop::Malformed && !has_calls {
         let message = format!("{word} {}", candidate["finishMessage"].text());
-        reason.failure = Some(Failure::new(500, message.trim()));
+        reason.failure =
+            Some(Failure { code: word.to_string(), ..Failure::new(500, message.trim()) });
     }
     Some(reason)
 }

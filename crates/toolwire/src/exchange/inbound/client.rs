@@ -7,7 +7,7 @@ use super::translate::Translator;
 use crate::api::common::answer::{Decoder, Encoder, Writer, Written};
 use crate::conversation::{Event, EventKind, Failure, Head, Payload};
 use crate::diagnostics::{Error, ErrorCode};
-use crate::exchange::Expected;
+use crate::exchange::{AnswerEnd, Expected};
 
 pub(super) struct Client {
     expected: Arc<Expected>,
@@ -19,7 +19,7 @@ pub(super) struct Client {
     /// The number of the attempt whose start the client has had.
     opened_by: Option<usize>,
     pub(super) has_had_call: bool,
-    pub(super) has_had_end: bool,
+    pub(super) answer_end: Option<AnswerEnd>,
 }
 
 impl Client {
@@ -35,7 +35,7 @@ impl Client {
             encoder,
             opened_by: None,
             has_had_call: false,
-            has_had_end: false,
+            answer_end: None,
         }
     }
 
@@ -70,7 +70,7 @@ impl Client {
         self.has_had_call |= events
             .iter()
             .any(|event| matches!(event.kind(), EventKind::Call(..) | EventKind::CallStart(..)));
-        self.has_had_end |= events.iter().any(Event::ends_answer);
+        self.answer_end = AnswerEnd::after(self.answer_end, &events);
         if let Some(translator) = &mut self.translator {
             events = translator.apply(&events);
         }

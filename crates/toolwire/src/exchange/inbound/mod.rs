@@ -235,7 +235,7 @@ impl Inbound {
         let latest = &self.attempt.notes.outcomes;
         let calls = latest.iter().filter(|outcome| !outcome.is_search).cloned();
         report.outcomes = self.retry.earlier_outcomes().chain(calls).collect();
-        report.has_told_end = self.client.has_had_end;
+        report.answer_end = self.client.answer_end;
         report.has_unread_call = self.attempt.notes.has_unread_call;
         if let Some(failure) = self.attempt.answer().and_then(Answer::failure) {
             report.note_error(failure);

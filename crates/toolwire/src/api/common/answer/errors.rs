@@ -21,9 +21,12 @@ pub(crate) fn failure_in(value: &Value) -> Option<Failure> {
     let exception = value.members().iter().find(|(key, _)| key.ends_with("Exception"));
     let nested = [&value["error"], &value["choices"][0]["error"], &value["x_groq"]["error"]];
     let error = nested.into_iter().find(|error| !is_blank(error));
-    match error.or(exception.map(|(_, error)| error)) {
-        Some(error) => Some(read_failure(error)),
-        None => is_error(value).then(|| read_failure(value)),
+    match (error, exception) {
+        (Some(error), _) => Some(read_failure(error)),
+        (None, Some((name, error))) => {
+            Some(Failure { kind: name.to_string(), ..read_failure(error) })
+        }
+        (None, None) => is_error(value).then(|| read_failure(value)),
     }
 }
 
@@ -58,7 +61,8 @@ pub(crate) fn read_failure(error: &Value) -> Failure {
         words.find(|word| !matches!(*word, "" | "error")).unwrap_or_default().to_owned()
     };
     let status = error["code"].as_count().filter(|code| (400..600).contains(code)).unwrap_or(500);
-    let (kind, code) = (word(&["status", "type"]), word(&["code", "error_type"]));
+    let kind = without_namespace(&word(&["status", "type", "__type"])).to_owned();
+    let code = word(&["code", "error_type"]);
     let cause = cause_in(&format!("{kind} {code} {message:.2000}").to_lowercase());
     let delay = error.all_at("details.*.retryDelay").first().map_or("", |delay| delay.text());
     let wait =
@@ -71,6 +75,18 @@ pub(crate) fn read_failure(error: &Value) -> Failure {
         field: word(&["param"]),
         ..Failure::new(status as u16, message)
     }
+}
+
+/// An error's type, where the provider gives that in a header.
+pub(crate) fn type_in_headers(headers: &[(String, String)]) -> Option<&str> {
+    let (_, kind) =
+        headers.iter().find(|(name, _)| name.eq_ignore_ascii_case(CAUSES["type_header"].text()))?;
+    Some(without_namespace(kind.split(':').next()?))
+}
+
+/// AWS may write a type as `com.amazon.coral.validate#ValidationException`.
+fn without_namespace(kind: &str) -> &str {
+    kind.rsplit('#').next().unwrap_or(kind)
 }
 
 fn cause_in(words: &str) -> Option<Cause> {

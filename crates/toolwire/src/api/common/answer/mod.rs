@@ -25,11 +25,13 @@ pub(crate) use accumulator::Accumulator;
 pub(crate) use calls::{CallPiece, Calls, StreamedCall};
 pub(crate) use decoder::{Decoded, Decoder};
 pub(crate) use encoder::Encoder;
-pub(crate) use errors::{explained, failure_in, failure_of_response, place_of_tool, read_failure};
+pub(crate) use errors::{
+    explained, failure_in, failure_of_response, place_of_tool, read_failure, type_in_headers,
+};
 pub(crate) use numbering::Numbering;
 pub(crate) use positions::{Positions, index};
 pub(crate) use reader::Reader;
-pub(crate) use reasons::{ReasonWords, read_reason};
+pub(crate) use reasons::{ReasonWords, is_pending, read_reason};
 pub(crate) use sink::Sink;
 pub(crate) use usage::UsageLayout;
 pub(crate) use writer::{Run, Writer, Written, seen_or_new};

@@ -7,10 +7,19 @@ use crate::json::{Value, data_file};
 
 static REASONS: LazyLock<Value> = LazyLock::new(|| data_file(include_str!("stop_reasons.jsonc")));
 
-pub(crate) fn read_reason(word: &str) -> Reason {
+fn meaning_of(word: &str) -> &'static str {
     let is_word = |known: &Value| known.text().eq_ignore_ascii_case(word);
     let found = REASONS.members().iter().find(|(_, words)| words.items().iter().any(is_word));
-    let meaning = found.map_or("", |(meaning, _)| meaning.as_str());
+    found.map_or("", |(meaning, _)| meaning.as_str())
+}
+
+/// Whether the provider has only taken the request, and is still to answer it.
+pub(crate) fn is_pending(reason: &Reason) -> bool {
+    meaning_of(&reason.word) == "pending"
+}
+
+pub(crate) fn read_reason(word: &str) -> Reason {
+    let meaning = meaning_of(word);
     let stop = match meaning {
         "finished" | "called" => Stop::Finished,
         "length" => Stop::Length,
