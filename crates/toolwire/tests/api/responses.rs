@@ -239,7 +239,7 @@ fn an_error_quotes_the_provider() {
         frame(":exception-type", "throttlingException", &json!({"message": "Too busy"}));
     assert_eq!(
         Response::parse(Api::Bedrock, exception).unwrap_err().message(),
-        "the provider says: Too busy"
+        "the provider says: Too busy (throttlingException)"
     );
 }
 
