@@ -9,7 +9,6 @@ use std::time::{Duration, Instant, SystemTime};
 use bytes::Bytes;
 use http_body_util::BodyExt;
 use hyper::body::{Body, Incoming};
-
 use hyper::http::request::Parts;
 use serde::Serialize;
 use tokio_util::task::TaskTracker;

@@ -3,7 +3,7 @@
 use std::fmt;
 
 use super::common::answer::{Decoded, Decoder, Reader};
-use super::framing::Framing;
+
 use super::{Api, ModelApi, Response};
 use crate::conversation::{Answer, Event, EventKind};
 use crate::diagnostics::{Error, ErrorCode};
@@ -141,9 +141,7 @@ impl Reading {
         for piece in decoded {
             let events = match piece {
                 Decoded::Json(mut payload) => {
-                    let is_bare = self.decoder.framing() == Some(Framing::JsonLines);
-                    payload.is_body =
-                        !self.reader.has_begun() && self.api.is_body(&payload.json, is_bare, false);
+                    payload.is_body = self.reader.is_body(&payload, &self.decoder);
                     self.reader.read(payload)?
                 }
                 Decoded::Done(done) => self.reader.end(Some(done)),

@@ -107,8 +107,7 @@ fn rewritten(
     for piece in decoded {
         match piece {
             Decoded::Json(mut payload) => {
-                let is_bare = decoder.framing() == Some(Framing::JsonLines);
-                let is_body = !reader.has_begun() && format.is_body(&payload.json, is_bare, false);
+                let is_body = reader.is_body(&payload, &decoder);
                 (payload.is_body, encoder.is_stream) = (is_body, !is_body);
                 encoder.has_names |= payload.has_name;
                 events.extend(reader.read(payload).unwrap());

@@ -4,9 +4,7 @@ use std::fmt;
 
 use super::driver::ERROR_BYTES;
 use super::{AnswerEnd, Driver, Headers, Report};
-use crate::api::ModelApi;
 use crate::api::common::answer::{Decoded, Decoder, Reader, failure_of_response, is_pending};
-use crate::api::framing::Framing;
 use crate::conversation::{Event, EventKind};
 use crate::util::Text;
 
@@ -26,7 +24,6 @@ enum Content {
 }
 
 struct Reading {
-    api: &'static dyn ModelApi,
     decoder: Decoder,
     reader: Reader,
 }
@@ -40,7 +37,7 @@ impl PassedAnswer {
             (400.., _) => Content::Error(status, headers, Vec::new()),
             (200..300, Some(Ok(api))) => {
                 let reader = Reader::new(api, 0, 0, Text::default()).without_copies();
-                Content::Answer(Box::new(Reading { api, decoder: Decoder::default(), reader }))
+                Content::Answer(Box::new(Reading { decoder: Decoder::default(), reader }))
             }
             _ => return None,
         };
@@ -90,9 +87,7 @@ impl Reading {
         for piece in decoded {
             let events = match piece {
                 Decoded::Json(mut payload) => {
-                    let is_bare = self.decoder.framing() == Some(Framing::JsonLines);
-                    payload.is_body =
-                        !self.reader.has_begun() && self.api.is_body(&payload.json, is_bare, false);
+                    payload.is_body = self.reader.is_body(&payload, &self.decoder);
                     self.reader.read(payload).unwrap_or_default()
                 }
                 Decoded::Done(done) => self.reader.end(Some(done)),

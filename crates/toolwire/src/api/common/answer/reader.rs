@@ -6,8 +6,9 @@ use std::sync::Arc;
 use foldhash::HashMap;
 
 use super::order::Order;
-use super::{CallOrder, Sink, StreamReader, failure_in};
+use super::{CallOrder, Decoder, Sink, StreamReader, failure_in};
 use crate::api::ModelApi;
+use crate::api::framing::Framing;
 use crate::conversation::{
     Call, Event, EventKind, Node, Part, PartId, Payload, Reason, Stop, Usage,
 };
@@ -65,6 +66,12 @@ impl Reader {
 
     pub(crate) fn has_begun(&self) -> bool {
         self.sink.head.is_some()
+    }
+
+    /// Whether this payload of the decoder's is a whole body, when the request is not known.
+    pub(crate) fn is_body(&self, payload: &Payload, decoder: &Decoder) -> bool {
+        let is_bare = decoder.framing() == Some(Framing::JsonLines);
+        !self.has_begun() && self.api.is_body(&payload.json, is_bare, false)
     }
 
     pub(crate) fn holds_calls(&self) -> bool {
