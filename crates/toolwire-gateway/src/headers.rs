@@ -2,7 +2,6 @@
 
 use hyper::header::{self, HeaderMap, HeaderName, HeaderValue};
 use toolwire::Headers;
-use toolwire_http::credential;
 
 /// The headers that belong to one connection.
 const HOP_BY_HOP: [&str; 9] = [
@@ -42,17 +41,4 @@ pub(crate) fn from_pairs(pairs: &Headers) -> HeaderMap {
         Some((name.parse().ok()?, HeaderValue::from_bytes(&bytes).ok()?))
     };
     pairs.iter().filter_map(header).collect::<Vec<(HeaderName, _)>>().into_iter().collect()
-}
-
-/// The headers in which to look for the request's keys: all but those with the id of the agent's session.
-///
-/// The rule for credentials counts such an id, since it may open an MCP server. At a provider it opens
-/// nothing, and it stands in prompts and paths. Only under another credential's name is it a key.
-pub(crate) fn key_candidates(headers: &HeaderMap) -> impl Iterator<Item = (&str, &HeaderValue)> {
-    let all = headers.iter().map(|(name, value)| (name.as_str(), value));
-    let (session_ids, others): (Vec<_>, Vec<_>) =
-        all.partition(|(name, _)| name.ends_with("session-id") || name.ends_with("session_id"));
-    others.into_iter().filter(move |(name, value)| {
-        session_ids.iter().all(|(_, id)| id != value) || credential::is_named(name)
-    })
 }

@@ -15,6 +15,7 @@ mod answer;
 mod child;
 mod guard;
 mod headers;
+mod keys;
 mod listen;
 mod log;
 mod metrics;

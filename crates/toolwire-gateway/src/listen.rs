@@ -25,7 +25,7 @@ const BUFFER_BYTES: usize = 32 << 10;
 const STACK_BYTES: usize = 8 << 20;
 const BACKLOG: u32 = 4096;
 /// How long the end of the process waits for tasks.
-const LAST_WORK: Duration = Duration::from_secs(1);
+const WAIT_AT_EXIT: Duration = Duration::from_secs(1);
 
 impl Settings {
     /// Serves until SIGTERM or Ctrl-C.
@@ -68,10 +68,10 @@ impl Settings {
             let outcome = work(Server { address, listener, relay }).await;
             // The last answer may have reached its client, and not yet the log.
             watchers.close();
-            _ = tokio::time::timeout(LAST_WORK, watchers.wait()).await;
+            _ = tokio::time::timeout(WAIT_AT_EXIT, watchers.wait()).await;
             outcome
         });
-        runtime.shutdown_timeout(LAST_WORK);
+        runtime.shutdown_timeout(WAIT_AT_EXIT);
         outcome
     }
 }

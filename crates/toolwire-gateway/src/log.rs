@@ -14,9 +14,9 @@ use serde::Serialize;
 use tokio_util::task::TaskTracker;
 use toolwire::adapters::{AnswerEnd, answer_end, inert};
 use toolwire::{Change, Driver, Headers, Report};
-use toolwire_http::{LineFile, REDACTED, credential};
+use toolwire_http::LineFile;
 
-use crate::headers::key_candidates;
+use crate::keys::Keys;
 use crate::metrics::Metrics;
 use crate::recording::{Recorded, Recorder, Tape};
 use crate::upstream::Upstream;
@@ -26,14 +26,10 @@ const TOOLS: &[u8] = br#""tools":"#;
 
 /// The log's error for a request that the client has given up.
 pub const HUNG_UP: &str = "client-hung-up";
-/// The same for one that was served, though its tools were not compiled.
+/// The log's error for a request that was served, though its tools were not compiled.
 pub(crate) const UNTOUCHED: &str = "tools-passed-untouched";
-
-/// The same for an answer that the provider has ended with neither a reason nor an error.
+/// The log's error for an answer that the provider has ended with neither a reason nor an error.
 const INCOMPLETE: &str = "answer-incomplete";
-
-/// A shorter key may also be an ordinary word of a line.
-const SHORTEST_KEY: usize = 12;
 
 /// The headers in which providers give their id for a request.
 const REQUEST_IDS: [&str; 5] =
@@ -54,9 +50,9 @@ impl Logs {
         self.tally.lock().unwrap_or_else(PoisonError::into_inner)
     }
 
-    fn append(&self, file: &LineFile, row: &impl Serialize, keys: &[String], failure: &str) {
+    fn append(&self, file: &LineFile, row: &impl Serialize, keys: &Keys, failure: &str) {
         let line = serde_json::to_string(row).map_err(io::Error::from);
-        if let Err(error) = line.and_then(|line| file.append(&without(keys, line))) {
+        if let Err(error) = line.and_then(|line| file.append(&keys.hide(line))) {
             say(self.tally().write_error.insert(format!("{failure}: {error}")));
         }
     }
@@ -66,7 +62,7 @@ impl Logs {
 pub(crate) struct RequestLog {
     pub(crate) logs: Arc<Logs>,
     began: Instant,
-    /// `None` unless the client was done before the request is logged.
+    /// How long the client's response took, where a watcher logs the request only later.
     duration: Option<Duration>,
     first_byte: Option<Duration>,
     request_id: Option<String>,
@@ -84,8 +80,7 @@ pub(crate) struct RequestLog {
     pub(crate) driver: Option<Driver>,
     /// The report of a response that has gone to the client as it came. It replaces the driver's.
     pub(crate) final_report: Option<Box<Report>>,
-    /// The API keys in the request's headers and query. The client's path may have one too, and the provider may repeat one.
-    keys: Vec<String>,
+    keys: Keys,
     /// Whether a request that only passes through has `"tools":` in its body.
     has_unread_tools: Arc<AtomicBool>,
 }
@@ -130,7 +125,7 @@ impl RequestLog {
             cause: None,
             driver: None,
             final_report: None,
-            keys: keys_of(request, upstream),
+            keys: Keys::of(request, upstream),
             has_unread_tools: Arc::default(),
         }
     }
@@ -202,7 +197,7 @@ impl Drop for RequestLog {
         let row = Row {
             time: humantime::format_rfc3339_millis(SystemTime::now()).to_string(),
             method,
-            path: &without(keys, path.clone()),
+            path: &keys.hide(path.clone()),
             status: *status,
             millis: elapsed.as_millis(),
             error,
@@ -211,7 +206,7 @@ impl Drop for RequestLog {
         };
         logs.metrics.add(&row, self.first_byte, elapsed);
         let new_hint = logs.tally().add(&row);
-        say(without(keys, row.in_words(self.cause.as_deref())));
+        say(keys.hide(row.in_words(self.cause.as_deref())));
         new_hint.into_iter().for_each(say);
         if let Some(file) = &logs.file {
             logs.append(file, &row, keys, "cannot write the log");
@@ -245,23 +240,6 @@ impl Row<'_> {
             may_lack_api.then_some("note: if the upstream lacks this API, name the one that it has with --upstream-api")
         }
     }
-}
-
-fn keys_of(request: &Parts, upstream: &Upstream) -> Vec<String> {
-    let url = upstream.url(request.uri.path_and_query().map_or("/", |own| own.as_str()));
-    let query = Vec::from_iter(url.query_pairs());
-    let values = key_candidates(&request.headers)
-        .filter_map(|(name, value)| Some((name, value.to_str().ok()?)))
-        .chain(query.iter().map(|(name, value)| (&**name, &**value)));
-    let long = values.filter(|(_, value)| value.len() >= SHORTEST_KEY);
-    let keys = long.filter_map(|(name, value)| credential::find(name, value));
-    keys.filter(|key| key.len() >= SHORTEST_KEY && !credential::is_placeholder(key))
-        .map(str::to_owned)
-        .collect()
-}
-
-fn without(keys: &[String], line: String) -> String {
-    keys.iter().fold(line, |line, key| line.replace(key, REDACTED))
 }
 
 static IS_QUIET: AtomicBool = AtomicBool::new(false);

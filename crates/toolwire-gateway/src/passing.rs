@@ -36,6 +36,7 @@ struct Passing {
 
 type Token = mpsc::Sender<()>;
 
+/// A piece that hyper still has to write. It drops the piece when that is done.
 struct Unwritten {
     piece: Bytes,
     _token: Token,

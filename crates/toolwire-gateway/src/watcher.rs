@@ -42,7 +42,7 @@ impl Watcher {
         let (pieces, incoming) = mpsc::unbounded_channel();
         let (to_task, finished) = oneshot::channel();
         let findings =
-            Findings { answer, recorded: log.tape.is_some().then(Vec::new), is_all: false };
+            Findings { answer, recorded: log.tape.is_some().then(Vec::new), is_whole: false };
         let headers = head.headers.clone();
         log.logs.watchers.spawn(async move {
             let findings = findings.read(headers, incoming).await;
@@ -85,7 +85,7 @@ struct Findings {
     /// `None` unless the exchange is recorded.
     recorded: Option<Vec<u8>>,
     /// Whether every piece that has passed could be read.
-    is_all: bool,
+    is_whole: bool,
 }
 
 impl Findings {
@@ -103,7 +103,7 @@ impl Findings {
         while let Ok(bytes) = reader.fill_buf().await {
             let length = bytes.len().min(SLICE_BYTES);
             if length == 0 {
-                self.is_all = reader.limit() > 0;
+                self.is_whole = reader.limit() > 0;
                 break;
             }
             self.answer.iter_mut().for_each(|answer| answer.received(&bytes[..length]));
@@ -115,8 +115,8 @@ impl Findings {
     }
 
     fn add_to(self, mut log: RequestLog) {
-        let is_all = self.is_all && log.is_body_sent;
-        log.final_report = self.answer.map(|answer| Box::new(answer.into_report(is_all)));
+        let is_whole = self.is_whole && log.is_body_sent;
+        log.final_report = self.answer.map(|answer| Box::new(answer.into_report(is_whole)));
         if let Some((tape, recorded)) = log.tape.as_mut().zip(self.recorded) {
             tape.received(&recorded);
             if log.is_body_sent {

@@ -7,7 +7,8 @@ use toolwire_http::{LineFile, Secrets};
 use super::masking::{mask, mask_answer, masked};
 use super::{Attempt, Body, Failure, KeptHeaders, Recorded, Request, Response, Settings, VERSION};
 use crate::Refusal;
-use crate::headers::{key_candidates, to_pairs};
+use crate::headers::to_pairs;
+use crate::keys::key_candidates;
 
 /// The only headers that a replay needs, and the only parts of a query.
 const KEPT_HEADERS: [&str; 3] = ["content-type", "retry-after", "user-agent"];

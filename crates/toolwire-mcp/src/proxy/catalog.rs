@@ -50,7 +50,7 @@ impl Catalog {
         let names = renamed(&tools, settings, client);
         let tools =
             compile_list(&tools, &settings.audience.target(client), &settings.options, &names);
-        tools.errors().iter().for_each(tell);
+        tools.errors().iter().for_each(say_error);
         Self { tools, mirrored }
     }
 
@@ -65,7 +65,7 @@ impl Catalog {
     }
 }
 
-fn tell(error: &toolwire::Error) {
+fn say_error(error: &toolwire::Error) {
     let code = error.code();
     if code == ErrorCode::TooManyTools {
         // The client chooses what it sends, so the proxy leaves none out.

@@ -3,7 +3,6 @@
 use std::fmt;
 
 use super::common::answer::{Decoded, Decoder, Reader};
-
 use super::{Api, ModelApi, Response};
 use crate::conversation::{Answer, Event, EventKind};
 use crate::diagnostics::{Error, ErrorCode};

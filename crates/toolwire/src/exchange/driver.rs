@@ -311,7 +311,7 @@ impl Driver {
         let ((status, headers), body) =
             (mem::take(&mut self.head), mem::take(&mut self.error_body));
         let failure = failure_of_response(status, &body);
-        self.exchange.report.note_refusal(&failure, &headers);
+        self.exchange.report.note_error_response(&failure, &headers);
         match self.exchange.answer.as_mut().and_then(|answer| answer.retry_after(failure.clone())) {
             Some(retry) => self.send_again(retry),
             None if self.has_attempt => {

@@ -60,19 +60,19 @@ impl PassedAnswer {
         }
     }
 
-    /// The request's report. `is_all` says whether the body was received up to its end.
-    pub fn into_report(self, is_all: bool) -> Report {
+    /// The request's report. `is_whole` says whether the body was received up to its end.
+    pub fn into_report(self, is_whole: bool) -> Report {
         let Self { mut report, content } = self;
         match content {
             Content::Error(status, headers, body) => {
-                report.note_refusal(&failure_of_response(status, &body), &headers);
+                report.note_error_response(&failure_of_response(status, &body), &headers);
             }
             Content::Answer(mut reading) => {
                 let last = reading.decoder.finish();
                 reading.take(last, &mut report);
                 note(&reading.reader.end(None), &mut report);
                 // Without the whole body, or without any event, nothing says that an end is missing.
-                if !(is_all && reading.reader.has_begun()) {
+                if !(is_whole && reading.reader.has_begun()) {
                     report.answer_end.take_if(|end| *end == AnswerEnd::Missing);
                 }
             }

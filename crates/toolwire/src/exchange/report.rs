@@ -55,7 +55,7 @@ pub struct Report {
 }
 
 impl Report {
-    pub(crate) fn new(api: Option<Api>) -> Self {
+    pub(super) fn new(api: Option<Api>) -> Self {
         Self {
             api,
             upstream_api: None,
@@ -160,13 +160,13 @@ impl Report {
         self.tokens[1]
     }
 
-    pub(crate) fn note_error(&mut self, failure: &Failure) {
+    pub(super) fn note_error(&mut self, failure: &Failure) {
         self.provider_error =
             Some(ProviderError::new(failure, &self.sent_tools, self.tools.as_deref()));
     }
 
     /// For a response with an error status, whose type may be in a header.
-    pub(super) fn note_refusal(&mut self, failure: &Failure, headers: &Headers) {
+    pub(super) fn note_error_response(&mut self, failure: &Failure, headers: &Headers) {
         let kind = type_in_headers(headers).unwrap_or(&failure.kind).to_owned();
         self.note_error(&Failure { kind, ..failure.clone() });
     }
