@@ -63,6 +63,7 @@ def test_each_error_of_the_provider_s_is_logged(tmp_path):
 
 TEXT = chunk(choices=[{"index": 0, "delta": {"content": "Hello."}}])
 STOP = chunk(choices=[{"index": 0, "delta": {}, "finish_reason": "stop"}])
+OTHER_TEXT = chunk(choices=[{"index": 1, "delta": {"content": "Hi."}}])
 USAGE = {"prompt_tokens": 11, "completion_tokens": 3}
 EVENTS = [TEXT, STOP, chunk(choices=[], usage=USAGE), b"data: [DONE]\n\n"]
 
@@ -111,7 +112,15 @@ def test_an_error_in_a_stream_that_passes_untouched_is_logged(path, event, tmp_p
 
 
 @pytest.mark.parametrize("tools", [[], ["weather"]])
-@pytest.mark.parametrize(("events", "error"), [(EVENTS, None), ([TEXT], "client-hung-up")])
+@pytest.mark.parametrize(
+    ("events", "error"),
+    [
+        (EVENTS, None),
+        ([TEXT], "client-hung-up"),
+        ([OTHER_TEXT, *EVENTS], None),
+        ([TEXT, STOP, OTHER_TEXT], "client-hung-up"),
+    ],
+)
 def test_a_client_has_hung_up_only_if_it_has_missed_something(tools, events, error, tmp_path):
     def script(request):
         request.stream(events, ends=False)
@@ -224,3 +233,12 @@ def test_a_small_body_that_holds_many_events_takes_little_memory():
         assert ask(served, asking(stream=True)) == body
         status = Path(f"/proc/{served.process.pid}/status").read_text()
     assert int(status.split("VmHWM:")[1].split()[0]) < 100_000
+
+
+@pytest.mark.parametrize("key", ['","method":"POST', 'planted"0123456789'])
+def test_a_key_with_quotes_is_hidden_and_spoils_no_line(key, tmp_path):
+    log = tmp_path / "log"
+    with serving(refusing("No.", X_Request_Id=key), "--log", log) as (served, _):
+        ask(served, asking(), X_Api_Key=key)
+        [row] = rows(log, 1)
+    assert (row["method"], row["request_id"]) == ("POST", "[redacted]")

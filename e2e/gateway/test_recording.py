@@ -209,3 +209,16 @@ def test_a_full_disk_loses_no_answer():
         assert b"Oslo" in ask(served, asking("weather"))
         assert "cannot record" in served.next_line()
         assert b"Oslo" in ask(served, asking("weather"))
+
+
+def test_a_recorded_answer_is_asked_for_in_a_compression_that_can_be_read(tmp_path):
+    def script(request):
+        request.send(b"{}", Content_Encoding="snappy")
+
+    recording = tmp_path / "recording"
+    with serving(script, "--record", recording) as (served, seen):
+        assert ask(served, {"messages": []}, Accept_Encoding="snappy, gzip") == b"{}"
+        [row] = rows(recording, 1)
+    assert seen[0][1]["Accept-Encoding"] == "gzip"
+    # This provider has taken no notice, so the recording must not claim to have its whole answer.
+    assert not row["attempts"][0]["has_ended"]

@@ -125,7 +125,7 @@ impl Answer {
 
     fn send(&mut self, path: &str, headers: &Headers, body: Option<Vec<u8>>) {
         let (given, mut headers) = (std::mem::take(&mut self.given), from_pairs(headers));
-        if self.driver().reads_answer() {
+        if self.driver().reads_answer() || self.log.tape.is_some() {
             coding::accept_only_known(&mut headers);
         }
         // Given as bytes, the body would be kept until the upstream answers.

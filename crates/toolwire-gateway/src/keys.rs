@@ -31,6 +31,14 @@ impl Keys {
     pub(crate) fn hide(&self, text: String) -> String {
         self.0.iter().fold(text, |text, key| text.replace(key, REDACTED))
     }
+
+    /// Looks for each key as JSON spells it. So a key with quotes is found, and cannot match the text's own punctuation.
+    pub(crate) fn hide_in_json(&self, json: String) -> String {
+        self.0.iter().fold(json, |json, key| {
+            let quoted = serde_json::Value::from(key.as_str()).to_string();
+            json.replace(&quoted[1..quoted.len() - 1], REDACTED)
+        })
+    }
 }
 
 /// The headers in which to look for the request's keys: all but those with the id of the agent's session.

@@ -52,7 +52,7 @@ impl Logs {
 
     fn append(&self, file: &LineFile, row: &impl Serialize, keys: &Keys, failure: &str) {
         let line = serde_json::to_string(row).map_err(io::Error::from);
-        if let Err(error) = line.and_then(|line| file.append(&keys.hide(line))) {
+        if let Err(error) = line.and_then(|line| file.append(&keys.hide_in_json(line))) {
             say(self.tally().write_error.insert(format!("{failure}: {error}")));
         }
     }

@@ -119,7 +119,7 @@ impl Findings {
         log.final_report = self.answer.map(|answer| Box::new(answer.into_report(is_whole)));
         if let Some((tape, recorded)) = log.tape.as_mut().zip(self.recorded) {
             tape.received(&recorded);
-            if log.is_body_sent {
+            if is_whole {
                 tape.ended();
             }
         }

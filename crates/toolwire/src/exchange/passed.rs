@@ -4,6 +4,7 @@ use std::fmt;
 
 use super::driver::ERROR_BYTES;
 use super::{AnswerEnd, Driver, Headers, Report};
+use crate::api::ModelApi;
 use crate::api::common::answer::{Decoded, Decoder, Reader, failure_of_response, is_pending};
 use crate::conversation::{Event, EventKind};
 use crate::util::Text;
@@ -24,8 +25,11 @@ enum Content {
 }
 
 struct Reading {
+    api: &'static dyn ModelApi,
     decoder: Decoder,
     reader: Reader,
+    /// Whether the answer has alternatives, of which one may go on after another's reason.
+    has_open_alternatives: bool,
 }
 
 impl PassedAnswer {
@@ -37,7 +41,8 @@ impl PassedAnswer {
             (400.., _) => Content::Error(status, headers, Vec::new()),
             (200..300, Some(Ok(api))) => {
                 let reader = Reader::new(api, 0, 0, Text::default()).without_copies();
-                Content::Answer(Box::new(Reading { decoder: Decoder::default(), reader }))
+                let (decoder, has_open_alternatives) = Default::default();
+                Content::Answer(Box::new(Reading { api, decoder, reader, has_open_alternatives }))
             }
             _ => return None,
         };
@@ -75,6 +80,9 @@ impl PassedAnswer {
                 if !(is_whole && reading.reader.has_begun()) {
                     report.answer_end.take_if(|end| *end == AnswerEnd::Missing);
                 }
+                if !is_whole && reading.has_open_alternatives && report.provider_error.is_none() {
+                    report.answer_end = None;
+                }
             }
             Content::Unreadable => {}
         }
@@ -88,9 +96,15 @@ impl Reading {
             let events = match piece {
                 Decoded::Json(mut payload) => {
                     payload.is_body = self.reader.is_body(&payload, &self.decoder);
+                    let alternatives = self.api.answer_layout().split(&payload.json);
+                    self.has_open_alternatives |=
+                        !payload.is_body && !matches!(alternatives, Err(0));
                     self.reader.read(payload).unwrap_or_default()
                 }
-                Decoded::Done(done) => self.reader.end(Some(done)),
+                Decoded::Done(done) => {
+                    self.has_open_alternatives = false;
+                    self.reader.end(Some(done))
+                }
                 Decoded::Blank(_) | Decoded::Damaged(..) | Decoded::CutOff(_) => continue,
             };
             note(&events, report);
